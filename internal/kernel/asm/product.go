@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// products emits the register tiles of a matrix product. Four rows of three
+// vectors use twelve accumulators, which leaves the four registers that the
+// operands need.
+func products() {
+	for _, rows := range []int{1, 4} {
+		for vectors := 1; vectors <= 3; vectors++ {
+			tile(rows, vectors)
+		}
+	}
+	widen()
+}
+
+// tile emits C += A·B for a tile of C that is rows high and up to 4·vectors
+// wide; mask selects the lanes of the last vector that exist. Strides are in
+// bytes. The last vector of B is read whole, which the caller must allow.
+func tile(rows, vectors int) {
+	function(fmt.Sprintf("tile%dx%dAVX2", rows, 4*vectors),
+		"func(c *float64, cRow int, a *float64, aRow, aColumn int, b *float64, bRow, depth int, mask *int64)")
+	a, aRow, aColumn := word("a"), word("aRow"), word("aColumn")
+	b, bRow, depth := word("b"), word("bRow"), word("depth")
+	aRow3 := GP64()
+	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, aRow3)
+	column := []Mem{
+		{Base: a},
+		{Base: a, Index: aRow, Scale: 1},
+		{Base: a, Index: aRow, Scale: 2},
+		{Base: a, Index: aRow3, Scale: 1},
+	}
+	sums := zeroVectors(rows * vectors)
+
+	Label("next")
+	across := make([]reg.VecVirtual, vectors)
+	for v := range across {
+		across[v] = YMM()
+		VMOVUPD(Mem{Base: b, Disp: 32 * v}, across[v])
+	}
+	for r := range rows {
+		x := YMM()
+		VBROADCASTSD(column[r], x)
+		for v := range across {
+			VFMADD231PD(x, across[v], sums[r*vectors+v])
+		}
+	}
+	ADDQ(aColumn, a)
+	ADDQ(bRow, b)
+	DECQ(depth)
+	JNZ(LabelRef("next"))
+
+	c, cRow, maskAt := word("c"), word("cRow"), word("mask")
+	store := func(masked bool) {
+		mask := YMM()
+		VMOVDQU(Mem{Base: maskAt}, mask)
+		for r := range rows {
+			for v := range vectors {
+				sum, at := sums[r*vectors+v], Mem{Base: c, Disp: 32 * v}
+				if masked && v == vectors-1 {
+					old := YMM()
+					VMASKMOVPD(at, mask, old)
+					VADDPD(old, sum, sum)
+					VMASKMOVPD(sum, mask, at)
+				} else {
+					VADDPD(at, sum, sum)
+					VMOVUPD(sum, at)
+				}
+			}
+			ADDQ(cRow, c)
+		}
+		leave()
+	}
+	// Masked stores are slow on some processors, so whole tiles avoid them.
+	CMPQ(Mem{Base: maskAt, Disp: 24}, U8(0))
+	JE(LabelRef("ragged"))
+	store(false)
+	Label("ragged")
+	store(true)
+}
+
+// widen emits dst = scale·value, from float32 to float64.
+func widen() {
+	function("widenAVX2", "func(value *float32, n int, w *float64, scale float64)")
+	c := layouts[0].open()
+	scale := YMM()
+	VBROADCASTSD(Load(Param("scale"), XMM()), scale)
+	four := func(k int) {
+		x := YMM()
+		VCVTPS2PD(c.entry(c.values, 4*k), x)
+		VMULPD(scale, x, x)
+		VMOVUPD(x, c.weight(4*k))
+	}
+	loop("wide", c.i, c.n, 16, func() {
+		for k := range 4 {
+			four(k)
+		}
+	})
+	loop("four", c.i, c.n, 4, func() { four(0) })
+	loop("one", c.i, c.n, 1, func() {
+		x := XMM()
+		VMOVSS(c.entry(c.values, 0), x)
+		VCVTSS2SD(x, x, x)
+		VMULSD(scale.AsX(), x, x)
+		VMOVSD(x, c.weight(0))
+	})
+	leave()
+}

@@ -1,0 +1,12 @@
+//go:build !amd64 || purego
+
+package kernel
+
+func dot(x Row, w []float64, _ Row) float64     { return dotGo(x, w) }
+func axpy(a float64, x Row, w []float64)        { axpyGo(a, x, w) }
+func squaredNorm(x Row) float64                 { return squaredNormGo(x) }
+func widen(dst []float64, a float64, x Row)     { widenGo(dst, a, x) }
+func mulAdd(c, a, b Matrix)                     { mulAddGo(c, a, b) }
+func prefetch(*byte, int)                       {}
+func prefetchWeights(Row, []float64)            {}
+func axpySquares(a float64, x Row, w []float64) { axpySquaresGo(a, x, w) }

@@ -1,0 +1,115 @@
+// Package kernel holds the vector routines that training spends its time in.
+// Each has a plain Go version and, on amd64, an AVX2 twin chosen at run time;
+// the build tag purego leaves the assembly out. All of the module's unsafe
+// code lives here.
+//
+// Data is float32 and everything computed from it is float64.
+package kernel
+
+import "unsafe"
+
+//go:generate go run -C asm . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+
+// A Row is a view of one example's features. Its zero value is an empty row.
+//
+// The routines do not check a row against the weights: the caller guarantees
+// that every feature of the row has one.
+type Row struct {
+	index *uint32  // nil in a dense row
+	value *float32 // nil if every value is 1
+	n     int
+}
+
+// DenseRow returns the row whose feature j has value[j].
+func DenseRow(value []float32) Row {
+	return Row{value: unsafe.SliceData(value), n: len(value)}
+}
+
+// SparseRow returns the row whose feature index[k] has value[k]. The indices
+// are distinct, in any order.
+func SparseRow(index []uint32, value []float32) Row {
+	return Row{unsafe.SliceData(index), unsafe.SliceData(value[:len(index)]), len(index)}
+}
+
+// OnesRow returns the row in which the distinct features in index have value 1.
+func OnesRow(index []uint32) Row {
+	return Row{index: unsafe.SliceData(index), n: len(index)}
+}
+
+// Len returns the number of entries that the row stores.
+func (r Row) Len() int { return r.n }
+
+// Entry returns the feature and the value of the k-th stored entry. A dense
+// row stores its zeros too.
+func (r Row) Entry(k int) (feature int, value float64) {
+	feature, value = k, 1
+	if r.index != nil {
+		feature = int(r.indices()[k])
+	}
+	if r.value != nil {
+		value = float64(r.values()[k])
+	}
+	return feature, value
+}
+
+func (r Row) indices() []uint32 { return unsafe.Slice(r.index, r.n) }
+func (r Row) values() []float32 { return unsafe.Slice(r.value, r.n) }
+
+// Dot returns x·w.
+func Dot(x Row, w []float64) float64 { return dot(x, w, x) }
+
+// DotAhead returns x·w, and meanwhile fetches into the cache as much of next
+// as x is long. Spreading the requests over the loop hides a long row's
+// memory latency without flooding the processor's miss queue.
+func DotAhead(x Row, w []float64, next Row) float64 { return dot(x, w, next) }
+
+// Axpy adds a·x to w.
+func Axpy(a float64, x Row, w []float64) { axpy(a, x, w) }
+
+// SquaredNorm returns x·x.
+func SquaredNorm(x Row) float64 {
+	if x.value == nil {
+		return float64(x.n)
+	}
+	return squaredNorm(x)
+}
+
+// Expand sets dst to a·x, zeros included.
+func Expand(dst []float64, a float64, x Row) {
+	if x.index != nil {
+		clear(dst)
+		axpy(a, x, dst)
+		return
+	}
+	clear(dst[x.n:])
+	widen(dst, a, x)
+}
+
+// Prefetch asks for the start of x to be brought into the cache: all of a
+// short row, and enough of a long one to set the hardware prefetcher going.
+func Prefetch(x Row) {
+	const most = 64 // entries
+	bytes := 4 * min(x.n, most)
+	if x.index != nil {
+		prefetch((*byte)(unsafe.Pointer(x.index)), bytes)
+	}
+	if x.value != nil {
+		prefetch((*byte)(unsafe.Pointer(x.value)), bytes)
+	}
+}
+
+// PrefetchWeights asks for the weights of a short sparse row to be brought into
+// the cache. A long row overlaps its own misses.
+func PrefetchWeights(x Row, w []float64) {
+	const longest, cached = 128, 1 << 16
+	if x.index != nil && x.n <= longest && len(w) > cached {
+		prefetchWeights(x, w)
+	}
+}
+
+// PrefetchSlice asks for all of s to be brought into the cache.
+func PrefetchSlice[T any](s []T) {
+	if len(s) > 0 {
+		prefetch((*byte)(unsafe.Pointer(&s[0])), len(s)*int(unsafe.Sizeof(s[0])))
+	}
+}

@@ -1,0 +1,74 @@
+package kernel
+
+// The plain Go twins define what each routine computes.
+
+func dotGo(x Row, w []float64) (sum float64) {
+	switch {
+	case x.value == nil:
+		for _, j := range x.indices() {
+			sum += w[j]
+		}
+	case x.index == nil:
+		w = w[:x.n]
+		for j, v := range x.values() {
+			sum += float64(v) * w[j]
+		}
+	default:
+		value := x.values()
+		for k, j := range x.indices() {
+			sum += float64(value[k]) * w[j]
+		}
+	}
+	return sum
+}
+
+func axpyGo(a float64, x Row, w []float64) {
+	switch {
+	case x.value == nil:
+		for _, j := range x.indices() {
+			w[j] += a
+		}
+	case x.index == nil:
+		w = w[:x.n]
+		for j, v := range x.values() {
+			w[j] += a * float64(v)
+		}
+	default:
+		value := x.values()
+		for k, j := range x.indices() {
+			w[j] += a * float64(value[k])
+		}
+	}
+}
+
+func axpySquaresGo(a float64, x Row, w []float64) {
+	for k := range x.n {
+		j, v := x.Entry(k)
+		w[j] += a * (v * v)
+	}
+}
+
+func squaredNormGo(x Row) (sum float64) {
+	for _, v := range x.values() {
+		sum += float64(v) * float64(v)
+	}
+	return sum
+}
+
+func widenGo(dst []float64, a float64, x Row) {
+	for j, v := range x.values() {
+		dst[j] = a * float64(v)
+	}
+}
+
+func mulAddGo(c, a, b Matrix) {
+	for i := range c.Rows {
+		out := c.Row(i)
+		for k := range a.Columns {
+			x := a.Data[i*a.rowStep+k*a.columnStep]
+			for j, y := range b.Row(k) {
+				out[j] += x * y
+			}
+		}
+	}
+}
