@@ -1,0 +1,53 @@
+// Package dataset holds labelled, weighted rows of features, ready to train on
+// or to score. Package datafile reads them from files, and a [Builder] makes
+// them from values in memory.
+package dataset
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/feature"
+)
+
+// A Schema says what a data set's features mean. Training data has one of its
+// own, and data for a model to score is read with the model's.
+type Schema = feature.Schema
+
+// A Dataset is rows with their schema. It never changes, so any number of
+// goroutines may use it at once.
+type Dataset block.Set
+
+func (d *Dataset) set() *block.Set { return (*block.Set)(d) }
+
+// Rows returns the number of rows.
+func (d *Dataset) Rows() int { return d.set().Rows() }
+
+// Schema returns the meaning of the features.
+func (d *Dataset) Schema() Schema { return d.set().Schema() }
+
+// Subset returns the rows that keep accepts, given their positions from 0.
+// It shares their features instead of copying them.
+func (d *Dataset) Subset(keep func(row int) bool) *Dataset {
+	return (*Dataset)(d.set().Filter(func(_ *block.Block, _, row int) bool { return keep(row) }))
+}
+
+// Weighted returns the same rows with the given weights, one for each. A row
+// of weight 2 counts exactly as two copies of it, and one of weight 0 not at all.
+func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
+	if len(weights) != d.Rows() {
+		return nil, fmt.Errorf("there are %d weights for %d rows", len(weights), d.Rows())
+	}
+	var err error
+	weighted := d.set().Reweigh(func(b *block.Block, i, row int) float64 {
+		if w := weights[row]; err == nil && (w < 0 || math.IsNaN(w) || math.IsInf(w, 0)) {
+			err = fmt.Errorf("%s: the weight is %v, but must be finite and not negative", b.Where(i), w)
+		}
+		return weights[row]
+	})
+	if err != nil {
+		return nil, err
+	}
+	return (*Dataset)(weighted), nil
+}

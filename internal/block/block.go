@@ -1,0 +1,106 @@
+// Package block stores rows of features compactly, a few thousand at a time.
+// Readers build blocks, and solvers and models go through them.
+package block
+
+import (
+	"fmt"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Block is a run of labelled, weighted rows. Once in a Set it never changes,
+// so views and concurrent fits can share it.
+type Block struct {
+	Label  []float64
+	Weight []float64 // nil if every row has weight 1
+
+	// Row i is entries start[i] to end[i] of index and value.
+	index      []uint32  // nil if the rows are dense
+	value      []float32 // nil if every value is 1
+	start, end []uint32
+	entries    int
+
+	source    string
+	firstLine int
+	line      []uint32 // each row's distance from firstLine; nil if that is its position
+}
+
+// Len returns the number of rows.
+func (b *Block) Len() int { return len(b.start) }
+
+// Entries returns the number of values stored: the cost of going through the block.
+func (b *Block) Entries() int { return b.entries }
+
+// Dense reports whether the rows store their zeros. They then have one length.
+func (b *Block) Dense() bool { return b.index == nil && b.value != nil }
+
+// Binary reports whether the rows store no values, because all are 1.
+func (b *Block) Binary() bool { return b.value == nil }
+
+// Row returns the features of row i.
+func (b *Block) Row(i int) kernel.Row {
+	from, to := b.start[i], b.end[i]
+	switch {
+	case b.value == nil:
+		return kernel.OnesRow(b.index[from:to])
+	case b.index == nil:
+		return kernel.DenseRow(b.value[from:to])
+	default:
+		return kernel.SparseRow(b.index[from:to], b.value[from:to])
+	}
+}
+
+// PrefetchBounds asks for what Row will need for rows from to to.
+func (b *Block) PrefetchBounds(from, to int) { kernel.PrefetchSlice(b.start[from:to]) }
+
+// WeightOf returns the weight of row i.
+func (b *Block) WeightOf(i int) float64 {
+	if b.Weight == nil {
+		return 1
+	}
+	return b.Weight[i]
+}
+
+// Place records where the block came from: a file's name and the line from
+// which its rows' lines count, or no name and a row number.
+func (b *Block) Place(source string, firstLine int) { b.source, b.firstLine = source, firstLine }
+
+// Where names the origin of row i, for messages.
+func (b *Block) Where(i int) string {
+	line := b.firstLine + int(b.lineOffset(i))
+	if b.source == "" {
+		return fmt.Sprintf("row %d", line)
+	}
+	return fmt.Sprintf("%s line %d", b.source, line)
+}
+
+func (b *Block) lineOffset(i int) uint32 {
+	if b.line == nil {
+		return uint32(i)
+	}
+	return b.line[i]
+}
+
+// Select returns a view of the given rows. It shares their features.
+func (b *Block) Select(rows []int) *Block {
+	view := *b
+	view.Label, view.Weight = pick(b.Label, rows), pick(b.Weight, rows)
+	view.start, view.end = pick(b.start, rows), pick(b.end, rows)
+	view.line, view.entries = make([]uint32, len(rows)), 0
+	for k, i := range rows {
+		view.line[k] = b.lineOffset(i)
+		view.entries += int(b.end[i] - b.start[i])
+	}
+	return &view
+}
+
+func pick[T any](s []T, rows []int) []T {
+	if s == nil {
+		return nil
+	}
+	picked := make([]T, len(rows))
+	for k, i := range rows {
+		picked[k] = s[i]
+	}
+	return picked
+}

@@ -1,0 +1,178 @@
+package block
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Builder gathers rows and packs them into blocks. A reader appends a row's
+// entries to Index and Value, then calls EndRow. The zero value is ready to use.
+type Builder struct {
+	Index []uint32
+	Value []float32
+
+	end    []uint32
+	label  []float64
+	weight []float64
+	line   []uint32
+
+	words   kernel.Arena[uint32]
+	singles kernel.Arena[float32]
+	doubles kernel.Arena[float64]
+}
+
+// Rows returns the number of rows gathered.
+func (b *Builder) Rows() int { return len(b.end) }
+
+func (b *Builder) rowStart(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return int(b.end[i-1])
+}
+
+// SortRow puts the open row's entries in order of index. If an index occurs
+// twice it returns that index and false.
+func (b *Builder) SortRow() (repeated uint32, ok bool) {
+	type entry struct {
+		index uint32
+		value float32
+	}
+	from := b.rowStart(b.Rows())
+	index, value := b.Index[from:], b.Value[from:]
+	entries := make([]entry, len(index))
+	for k := range entries {
+		entries[k] = entry{index[k], value[k]}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.index, b.index) })
+	for k, e := range entries {
+		if k > 0 && e.index == index[k-1] {
+			return e.index, false
+		}
+		index[k], value[k] = e.index, e.value
+	}
+	return 0, true
+}
+
+// DropZeros removes the open row's entries of value 0.
+func (b *Builder) DropZeros() {
+	n := b.rowStart(b.Rows())
+	for k := n; k < len(b.Index); k++ {
+		if b.Value[k] != 0 {
+			b.Index[n], b.Value[n] = b.Index[k], b.Value[k]
+			n++
+		}
+	}
+	b.Index, b.Value = b.Index[:n], b.Value[:n]
+}
+
+// DiscardRow forgets the open row's entries.
+func (b *Builder) DiscardRow() {
+	n := b.rowStart(b.Rows())
+	b.Index, b.Value = b.Index[:n], b.Value[:n]
+}
+
+// EndRow closes the open row, whose indices must be distinct and whose values
+// must not be 0. Its line counts from the block's first, which is 0.
+func (b *Builder) EndRow(label, weight float64, line int) {
+	b.end = append(b.end, uint32(len(b.Index)))
+	b.label = append(b.label, label)
+	b.weight = append(b.weight, weight)
+	b.line = append(b.line, uint32(line))
+}
+
+// Reset forgets the rows gathered.
+func (b *Builder) Reset() {
+	b.Index, b.Value = b.Index[:0], b.Value[:0]
+	b.end, b.label, b.weight, b.line = b.end[:0], b.label[:0], b.weight[:0], b.line[:0]
+}
+
+// Translate replaces the gathered indices by the schema's features, and drops
+// the entries that it does not know.
+func (b *Builder) Translate(schema *feature.IndexMap) {
+	n, k := 0, 0
+	for i, end := range b.end {
+		for ; k < int(end); k++ {
+			if j, known := schema.Feature(b.Index[k]); known {
+				b.Index[n], b.Value[n] = j, b.Value[k]
+				n++
+			}
+		}
+		b.end[i] = uint32(n)
+	}
+	b.Index, b.Value = b.Index[:n], b.Value[:n]
+}
+
+// Block packs the gathered rows, whose indices are features, and resets.
+func (b *Builder) Block() *Block {
+	width := 0
+	if len(b.Index) > 0 {
+		width = int(slices.Max(b.Index)) + 1
+	}
+	return b.pack(0, width)
+}
+
+// Raw packs the gathered rows, whose indices are the user's own and ascend
+// along each row, and resets.
+func (b *Builder) Raw() Raw {
+	raw := Raw{first: 1}
+	for i, end := range b.end {
+		if start := b.rowStart(i); start < int(end) {
+			raw.first = min(raw.first, b.Index[start])
+			raw.largest = max(raw.largest, b.Index[end-1])
+		}
+	}
+	raw.Block = b.pack(raw.first, int(raw.largest)+1-int(raw.first))
+	return raw
+}
+
+// pack stores the rows in the layout that suits them. Their indices lie in
+// [first, first+width), and dense rows store index first in column 0.
+func (b *Builder) pack(first uint32, width int) *Block {
+	defer b.Reset()
+	n := b.Rows()
+	packed := &Block{Label: clone(&b.doubles, b.label)}
+	if !allOnes(b.weight) {
+		packed.Weight = clone(&b.doubles, b.weight)
+	}
+	if n > 0 && int(b.line[n-1]) != n-1 {
+		packed.line = clone(&b.words, b.line)
+	}
+	bounds := b.words.Make(n + 1)
+	packed.start, packed.end = bounds[:n], bounds[1:]
+
+	// Over a third full, dense rows take little more memory and are far faster.
+	if 3*len(b.Index) > n*width {
+		packed.value, packed.entries = b.singles.Make(n*width), n*width
+		for i, end := range b.end {
+			row, start := packed.value[i*width:][:width], b.rowStart(i)
+			value := b.Value[start:end]
+			for k, index := range b.Index[start:end] {
+				row[index-first] = value[k]
+			}
+			packed.end[i] = uint32((i + 1) * width)
+		}
+		return packed
+	}
+	copy(packed.end, b.end)
+	packed.index, packed.entries = clone(&b.words, b.Index), len(b.Index)
+	if !allOnes(b.Value) {
+		packed.value = clone(&b.singles, b.Value)
+	}
+	return packed
+}
+
+func clone[T uint32 | float32 | float64](arena *kernel.Arena[T], s []T) []T {
+	c := arena.Make(len(s))
+	copy(c, s)
+	return c
+}
+
+// allOnes compares s with itself shifted by one, which runs at memcmp's speed.
+func allOnes[T float32 | float64](s []T) bool {
+	return len(s) == 0 || s[0] == 1 && bytes.Equal(kernel.Bytes(s[1:]), kernel.Bytes(s[:len(s)-1]))
+}

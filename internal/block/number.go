@@ -1,0 +1,169 @@
+package block
+
+import (
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/parallel"
+)
+
+// A Raw block still holds the user's indices instead of features.
+type Raw struct {
+	*Block
+	first   uint32 // the index in column 0 of a dense row
+	largest uint32
+}
+
+// Number learns a schema from raw blocks and rewrites them in its terms.
+//
+// Indices within reach of a dense row keep their order, so that those rows
+// stay compact. The others follow, the most frequent first, which packs the
+// weights that most rows touch into the fewest cache lines.
+func Number(raw []Raw, threads int) ([]*Block, *feature.IndexMap) {
+	var largest uint32
+	entries, denseEnd := 0, int64(0)
+	for _, r := range raw {
+		largest, entries = max(largest, r.largest), entries+r.entries
+		if r.Dense() {
+			denseEnd = max(denseEnd, int64(r.largest)+1)
+		}
+	}
+	var indices, counts []uint32
+	if tables := (entries/2 + 1<<16) / (int(largest) + 1); tables > 0 {
+		indices, counts = countInTables(raw, largest, min(tables, threads))
+	} else {
+		indices, counts = countInMap(raw)
+	}
+	sparse, _ := slices.BinarySearchFunc(indices, denseEnd, func(index uint32, end int64) int {
+		return int(min(1, max(-1, int64(index)-end)))
+	})
+	sortByFrequency(indices[sparse:], counts[sparse:])
+
+	schema := feature.NewIndexMap(indices)
+	blocks := make([]*Block, len(raw))
+	parallel.For(threads, len(raw), func(_, k int) {
+		if blocks[k] = raw[k].Block; raw[k].Dense() {
+			raw[k].renumberDense(schema)
+		} else {
+			schema.Renumber(raw[k].index)
+		}
+	})
+	return blocks, schema
+}
+
+// countInTables returns the indices in use, ascending, and how many sparse
+// rows have each.
+func countInTables(raw []Raw, largest uint32, lanes int) (indices, counts []uint32) {
+	tables := make([][]uint32, lanes)
+	for lane := range tables {
+		tables[lane] = kernel.Make[uint32](int(largest) + 1)
+	}
+	parallel.For(lanes, len(raw), func(lane, k int) {
+		table, r := tables[lane], raw[k]
+		for _, index := range r.index {
+			table[index]++
+		}
+		for column := range r.denseWidth() {
+			if index := r.first + uint32(column); table[index] == 0 && r.uses(column) {
+				table[index] = 1
+			}
+		}
+	})
+	counts = tables[0][:0]
+	indices = make([]uint32, 0, len(tables[0]))
+	for index := range tables[0] {
+		var count uint32
+		for _, table := range tables {
+			count += table[index]
+		}
+		if count > 0 {
+			indices, counts = append(indices, uint32(index)), append(counts, count)
+		}
+	}
+	return indices, counts
+}
+
+// countInMap is countInTables for indices too scattered for a table.
+func countInMap(raw []Raw) (indices, counts []uint32) {
+	count := map[uint32]uint32{}
+	for _, r := range raw {
+		for _, index := range r.index {
+			count[index]++
+		}
+		for column := range r.denseWidth() {
+			if r.uses(column) {
+				count[r.first+uint32(column)]++
+			}
+		}
+	}
+	indices = slices.Sorted(maps.Keys(count))
+	for _, index := range indices {
+		counts = append(counts, count[index])
+	}
+	return indices, counts
+}
+
+// sortByFrequency is a stable counting sort by descending ⌊log₂ count⌋, which
+// is as fine as a cache can tell.
+func sortByFrequency(indices, counts []uint32) {
+	var next [34]int
+	for _, count := range counts {
+		next[bits.LeadingZeros32(count)+1]++
+	}
+	for rank := 1; rank < len(next); rank++ {
+		next[rank] += next[rank-1]
+	}
+	for k, index := range slices.Clone(indices) {
+		rank := bits.LeadingZeros32(counts[k])
+		indices[next[rank]] = index
+		next[rank]++
+	}
+}
+
+func (r Raw) denseWidth() int {
+	if !r.Dense() {
+		return 0
+	}
+	return int(r.end[0])
+}
+
+func (r Raw) uses(column int) bool {
+	for _, start := range r.start {
+		if r.value[int(start)+column] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// renumberDense moves each column to its feature's place.
+func (r Raw) renumberDense(schema *feature.IndexMap) {
+	last, _ := schema.Feature(r.largest)
+	width, oldWidth := int(last)+1, r.denseWidth()
+	source := make([]int, width) // each feature's column, or -1 for an index 0 that this block lacks
+	moved := width != oldWidth
+	for j, index := range schema.Indices()[:width] {
+		source[j] = int(index) - int(r.first)
+		moved = moved || source[j] != j
+	}
+	if !moved {
+		return
+	}
+	old, row := r.value, make([]float32, width)
+	if width > oldWidth {
+		r.value = make([]float32, r.Len()*width)
+	}
+	for i := range r.Len() {
+		for j, column := range source {
+			if column >= 0 {
+				row[j] = old[i*oldWidth+column]
+			}
+		}
+		copy(r.value[i*width:], row)
+		r.end[i] = uint32((i + 1) * width)
+	}
+	r.entries = r.Len() * width
+}

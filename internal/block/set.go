@@ -1,0 +1,101 @@
+package block
+
+import (
+	"strconv"
+
+	"github.com/descent/descent/internal/feature"
+)
+
+// A Set is a data set: blocks, and what their numbers mean. It is the inside
+// of a dataset.Dataset.
+type Set struct {
+	blocks     []*Block
+	schema     feature.Schema
+	labelNames []string
+}
+
+// NewSet returns the set of the given blocks, all of whose features must be
+// in the schema. If labelNames is not nil, labels are positions in it.
+func NewSet(blocks []*Block, schema feature.Schema, labelNames []string) *Set {
+	s := &Set{schema: schema, labelNames: labelNames}
+	for _, b := range blocks {
+		if b.Len() > 0 {
+			s.blocks = append(s.blocks, b)
+		}
+	}
+	return s
+}
+
+// Blocks returns the blocks in order. None is empty.
+func (s *Set) Blocks() []*Block { return s.blocks }
+
+// Schema returns the meaning of the features.
+func (s *Set) Schema() feature.Schema { return s.schema }
+
+// LabelNames returns the text that labels stand for, or nil if they are numbers.
+func (s *Set) LabelNames() []string { return s.labelNames }
+
+// LabelName returns a label as text; a number has its shortest form.
+func (s *Set) LabelName(label float64) string {
+	if s.labelNames != nil {
+		return s.labelNames[int(label)]
+	}
+	return NumberName(label)
+}
+
+// NumberName returns the one spelling of a numeric label.
+func NumberName(label float64) string {
+	if label == 0 {
+		return "0" // not "-0"
+	}
+	if whole := int64(label); float64(whole) == label {
+		return strconv.FormatInt(whole, 10)
+	}
+	return strconv.FormatFloat(label, 'g', -1, 64)
+}
+
+// Rows returns the number of rows.
+func (s *Set) Rows() (n int) {
+	for _, b := range s.blocks {
+		n += b.Len()
+	}
+	return n
+}
+
+// Filter returns a view of the rows that keep accepts. It is given each row's
+// block, its place there and its place in the set, in order.
+func (s *Set) Filter(keep func(b *Block, i, row int) bool) *Set {
+	views := make([]*Block, len(s.blocks))
+	var kept []int
+	row := 0
+	for k, b := range s.blocks {
+		kept = kept[:0]
+		for i := range b.Len() {
+			if keep(b, i, row+i) {
+				kept = append(kept, i)
+			}
+		}
+		row += b.Len()
+		if views[k] = b; len(kept) < b.Len() {
+			views[k] = b.Select(kept)
+		}
+	}
+	return NewSet(views, s.schema, s.labelNames)
+}
+
+// Reweigh returns a view in which each row has the weight that weigh gives it,
+// called as by Filter.
+func (s *Set) Reweigh(weigh func(b *Block, i, row int) float64) *Set {
+	views := make([]*Block, len(s.blocks))
+	row := 0
+	for k, b := range s.blocks {
+		view := *b
+		view.Weight = make([]float64, b.Len())
+		for i := range view.Weight {
+			view.Weight[i] = weigh(b, i, row+i)
+		}
+		row += b.Len()
+		views[k] = &view
+	}
+	return NewSet(views, s.schema, s.labelNames)
+}

@@ -1,0 +1,141 @@
+package libsvm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/descent/descent/internal/format/lines"
+	"github.com/descent/descent/internal/text"
+)
+
+// A sighting counts the labels of one kind and remembers the first.
+type sighting struct {
+	count, line int
+	source      string
+	token       string
+}
+
+func (s *sighting) see(token []byte, line int) {
+	if s.count++; s.count == 1 {
+		s.token, s.line = string(token), line
+	}
+}
+
+func (s *sighting) merge(later sighting, source string, firstLine int) {
+	if s.count == 0 {
+		s.token, s.source, s.line = later.token, source, firstLine+later.line
+	}
+	s.count += later.count
+}
+
+// A dictionary numbers names in order of appearance.
+type dictionary struct {
+	names []string
+	codes map[string]float64
+}
+
+func (d *dictionary) code(name []byte) float64 {
+	code, known := d.codes[string(name)]
+	if !known {
+		if d.codes == nil {
+			d.codes = map[string]float64{}
+		}
+		code, d.names = float64(len(d.names)), append(d.names, string(name))
+		d.codes[string(name)] = code
+	}
+	return code
+}
+
+// chunkLabels reads the labels of one chunk. A number stands for itself, and a
+// word for its place in the chunk's dictionary.
+type chunkLabels struct {
+	dictionary
+	numbers, words sighting
+}
+
+func (l *chunkLabels) read(token []byte, line int) (float64, error) {
+	if label, ok := singleDigit(token); ok {
+		l.numbers.see(token, line)
+		return label, nil
+	}
+	if _, known := l.codes[string(token)]; !known {
+		label, err := parseNumber(token)
+		if !errors.Is(err, strconv.ErrSyntax) {
+			if math.IsNaN(label) || math.IsInf(label, 0) {
+				return 0, fmt.Errorf("the label %s is not a finite number; mend or remove the row", text.Quote(token))
+			}
+			l.numbers.see(token, line)
+			return label, nil
+		}
+		if err := checkWord(token); err != nil {
+			return 0, err
+		}
+	}
+	l.words.see(token, line)
+	return l.code(token), nil
+}
+
+func singleDigit(token []byte) (label float64, ok bool) {
+	digit := token[len(token)-1] - '0'
+	switch {
+	case digit > 9 || len(token) > 2:
+		return 0, false
+	case len(token) == 1 || token[0] == '+':
+		return float64(digit), true
+	}
+	return float64(-int(digit)), token[0] == '-'
+}
+
+// checkWord refuses what is more likely a mistake than the name of a class.
+func checkWord(token []byte) error {
+	switch {
+	case !utf8.Valid(token) || bytes.ContainsFunc(token, unicode.IsControl):
+		return fmt.Errorf("%s is not UTF-8 text; is this a LIBSVM file?", text.Quote(token))
+	case bytes.ContainsAny(token, ",;"):
+		return fmt.Errorf("%s is not one label; a LIBSVM row is a single label, then index:value pairs, with spaces between",
+			text.Quote(token))
+	case bytes.ContainsRune(token, ':'):
+		return fmt.Errorf("the row starts with %s where its label should be", text.Quote(token))
+	}
+	return nil
+}
+
+// fileLabels joins the labels of successive chunks.
+type fileLabels struct {
+	dictionary
+	numbers, words sighting
+}
+
+// adopt counts a chunk's labels and recodes its words by the joint dictionary.
+func (f *fileLabels) adopt(chunk chunkLabels, labels []float64, source string, firstLine int) {
+	f.numbers.merge(chunk.numbers, source, firstLine)
+	f.words.merge(chunk.words, source, firstLine)
+	if chunk.words.count == 0 || f.numbers.count > 0 {
+		return
+	}
+	codes := make([]float64, len(chunk.names))
+	for k, name := range chunk.names {
+		codes[k] = f.code([]byte(name))
+	}
+	for i, label := range labels {
+		labels[i] = codes[int(label)]
+	}
+}
+
+// mixed returns an error that blames the rarer kind if labels are of both.
+func (f *fileLabels) mixed() error {
+	if f.numbers.count == 0 || f.words.count == 0 {
+		return nil
+	}
+	odd, usual, verdict := f.words, f.numbers, "is not a number, unlike"
+	if odd.count > usual.count {
+		odd, usual, verdict = usual, odd, "is a number, unlike"
+	}
+	return &lines.Error{Source: odd.source, Line: odd.line, Err: fmt.Errorf(
+		"the label %s %s %s; mend or remove the row", text.Quote(odd.token), verdict, text.Plural(usual.count, "other"))}
+}

@@ -1,0 +1,64 @@
+// Package text words numbers and the user's own strings for messages.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Quote returns s in quotes, cut short if it is long, with anything that could
+// disturb a terminal escaped.
+func Quote[S string | []byte](s S) string {
+	const most = 40 // bytes
+	if len(s) <= most {
+		return strconv.Quote(string(s))
+	}
+	end := most
+	for end > most-utf8.UTFMax && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return strconv.Quote(string(s[:end]) + "…")
+}
+
+// Plain returns s as it is if that is safe to print, and quoted otherwise.
+func Plain(s string) string {
+	if s != "" && utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return s
+	}
+	return strconv.Quote(s)
+}
+
+// Count returns n with its thousands separated by commas.
+func Count(n int) string {
+	s := strconv.Itoa(n)
+	for at := len(s) - 3; at > 0 && s[at-1] != '-'; at -= 3 {
+		s = s[:at] + "," + s[at:]
+	}
+	return s
+}
+
+// Plural returns a count of things, such as "1 row" or "2,000 classes".
+func Plural(n int, thing string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(thing, "s"):
+		thing += "es"
+	default:
+		thing += "s"
+	}
+	return Count(n) + " " + thing
+}
+
+// List returns the first few of names, separated by commas.
+func List(names []string) string {
+	const most = 12
+	shown := make([]string, min(most, len(names)))
+	for k := range shown {
+		shown[k] = Plain(names[k])
+	}
+	if len(names) > most {
+		shown = append(shown, "and "+Count(len(names)-most)+" more")
+	}
+	return strings.Join(shown, ", ")
+}
