@@ -1,0 +1,69 @@
+package solver
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// lineSearch returns a step at which the slope along the direction has fallen to
+// a tenth of its start, −promise. It needs no pass over the features, and goes
+// by slopes because, near the optimum, values differ by less than their rounding.
+func (m *newton) lineSearch(promise float64) float64 {
+	w, d := m.penalised(m.Weights), m.penalised(m.direction)
+	wd, dd := m.L2*floats.Dot(w, d), m.L2*floats.Dot(d, d)
+
+	low, lowSlope := 0.0, -promise
+	high, highSlope := math.Inf(1), math.Inf(1)
+	step := 1.0
+	for try := range 60 {
+		slope, curvature := m.slopeAt(step)
+		slope, curvature = slope+wd+step*dd, curvature+dd
+		// A slight upward slope may follow a long climb, unless the line still curves.
+		if math.Abs(slope) <= promise/10 && (slope <= 0 || curvature*step >= promise/4) {
+			return step
+		}
+		if slope < 0 {
+			low, lowSlope = step, slope
+		} else {
+			high, highSlope = step, slope
+		}
+		if high-low <= 1e-3*low {
+			break
+		}
+		next := step - slope/curvature
+		switch inside := low < next && next < high; {
+		case math.IsInf(high, 1):
+			step = min(max(next, 1.2*step), 8*step)
+		case inside && try%4 != 3:
+			step = next
+		case low > 0 && high > 4*low:
+			step = math.Sqrt(low * high)
+		case low == 0:
+			step = high / 16
+		default: // the secant, kept off the ends
+			fraction := lowSlope / (lowSlope - highSlope)
+			step = low + (high-low)*min(max(fraction, 0.2), 0.8)
+		}
+		if math.IsNaN(step) {
+			break
+		}
+	}
+	return low
+}
+
+// slopeAt returns the derivatives of the mean smoothed loss along the direction.
+func (m *newton) slopeAt(step float64) (slope, curvature float64) {
+	m.Work += float64(m.rows * rowOverhead / 2)
+	sums := m.sums(func(at int, p *part) (sums [4]float64) {
+		scores := m.Newton.Scores[at]
+		for i, u := range m.along[at] {
+			a, curvature := m.smooth(at, i, p.y[i], scores[i]+step*u)
+			cu := m.share(p, i) * u
+			sums[0] -= cu * a
+			sums[1] += cu * u * curvature
+		}
+		return sums
+	})
+	return sums[0], sums[1]
+}

@@ -1,0 +1,155 @@
+// Package solver minimises a penalised mean loss over a data set, and proves how
+// close to the optimum it came.
+//
+// With cᵢ the share of row i in the total weight, the problem and its dual are
+//
+//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b) + λ/2·‖w‖²
+//	D(a)    = Σ cᵢ·Dual(yᵢ, aᵢ) − ‖Σ cᵢaᵢxᵢ‖²/2λ,  where Σ cᵢaᵢ = 0 if b is free.
+//
+// D(a) ≤ P(w, b) for every a, w and b. One driver (Solve) decides when to stop
+// and computes both sides from scratch; a method only supplies epochs that
+// improve w, b and a, and is trusted with nothing.
+package solver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/loss"
+)
+
+// A Problem is an objective to minimise. Its weights are laid out as
+// kernel.Batch describes.
+type Problem struct {
+	// Data has at least one row, and none of weight 0.
+	Data *block.Set
+	// Target turns a label into the loss's y.
+	Target    func(label float64) float64
+	Scores    int // K, for each row
+	Loss      loss.Loss
+	L2        float64
+	Intercept bool
+}
+
+// A part is a block with what the problem makes of its rows.
+type part struct {
+	*block.Block
+	y     []float64
+	norms []float64 // ‖xᵢ‖²; nil if every value is 1
+}
+
+// norm returns ‖x‖² for row i, which is x.
+func (p *part) norm(i int, x kernel.Row) float64 {
+	if p.norms == nil {
+		return float64(x.Len())
+	}
+	return p.norms[i]
+}
+
+// perRow holds numbers for each row, block by block.
+type perRow [][]float64
+
+// A task is a problem made ready for passes over its rows.
+type task struct {
+	Problem
+	ctx     context.Context //nolint:containedctx // a task lives for one call
+	threads int
+
+	parts          []part
+	rows, features int
+	entries        int
+	perWeight      float64   // 1/Σs
+	meanNorm       float64   // Σ cᵢ‖xᵢ‖²
+	combination    []float64 // scratch for the certificate's Σ cᵢaᵢxᵢ
+	sweepers       []*sweeper
+	work           *float64 // entries visited so far
+}
+
+func newTask(ctx context.Context, p Problem, threads int, work *float64) *task {
+	t := &task{Problem: p, ctx: ctx, threads: threads, features: p.Data.Schema().Len(), work: work}
+	for _, b := range p.Data.Blocks() {
+		t.parts = append(t.parts, part{Block: b})
+		t.rows, t.entries = t.rows+b.Len(), t.entries+b.Entries()
+	}
+	sums := t.sums(func(_ int, part *part) (sums [4]float64) {
+		part.y = targets(part.Label, p.Target)
+		if !part.Binary() {
+			part.norms = make([]float64, part.Len())
+		}
+		for i := range part.Len() {
+			norm, weight := kernel.SquaredNorm(part.Row(i)), part.WeightOf(i)
+			if part.norms != nil {
+				part.norms[i] = norm
+			}
+			sums[0] += weight
+			sums[1] += weight * norm
+		}
+		return sums
+	})
+	t.perWeight, t.meanNorm = 1/sums[0], sums[1]/sums[0]
+	return t
+}
+
+// targets maps labels to y, sharing their memory if that changes nothing.
+func targets(labels []float64, target func(float64) float64) []float64 {
+	if !slices.ContainsFunc(labels, func(label float64) bool { return target(label) != label }) {
+		return labels
+	}
+	y := make([]float64, len(labels))
+	for i, label := range labels {
+		y[i] = target(label)
+	}
+	return y
+}
+
+// share returns cᵢ.
+func (t *task) share(p *part, i int) float64 { return p.WeightOf(i) * t.perWeight }
+
+// size returns the number of weights, intercepts included.
+func (t *task) size() int { return (t.features + 1) * t.Scores }
+
+// penalised returns the weights without the intercepts.
+func (t *task) penalised(w []float64) []float64 { return w[:t.features*t.Scores] }
+
+func (t *task) intercepts(w []float64) []float64 { return w[t.features*t.Scores:] }
+
+func (t *task) newWeights() []float64 { return kernel.Make[float64](t.size()) }
+
+// newPerRow returns k zeros for each row.
+func (t *task) newPerRow(k int) perRow {
+	flat, split := kernel.Make[float64](t.rows*k), make(perRow, len(t.parts))
+	for at, p := range t.parts {
+		split[at], flat = flat[:p.Len()*k], flat[p.Len()*k:]
+	}
+	return split
+}
+
+// each calls do for every part, in parallel. Like every pass it does nothing
+// once the context is done, and the driver then discards the epoch.
+func (t *task) each(do func(at int, p *part)) {
+	parallel.For(t.threads, len(t.parts), func(_, at int) {
+		if t.ctx.Err() == nil {
+			do(at, &t.parts[at])
+		}
+	})
+}
+
+// sums adds up a few terms from each part. It adds them in the parts' order, so
+// the result does not depend on timing.
+func (t *task) sums(terms func(at int, p *part) [4]float64) (total [4]float64) {
+	partial := make([][4]float64, len(t.parts))
+	t.each(func(at int, p *part) { partial[at] = terms(at, p) })
+	for _, terms := range partial {
+		for k, term := range terms {
+			total[k] += term
+		}
+	}
+	return total
+}
+
+func (t *task) sum(term func(at int, p *part) float64) float64 {
+	return t.sums(func(at int, p *part) [4]float64 { return [4]float64{term(at, p)} })[0]
+}

@@ -1,0 +1,73 @@
+// Package loss defines the losses that a linear model can be fitted with, each
+// once: its value, its derivatives, its conjugate and its dual step.
+//
+// Throughout, p is a row's score and y its target: a number, or ±1 for two
+// classes. The row's dual variable a equals −∂ℓ/∂p at the optimum.
+package loss
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Loss is a function ℓ(y, p) that is convex in p. The types of this package
+// are the only ones, since a stored model must be able to name its loss.
+type Loss interface {
+	// Name returns the loss as the command line spells it.
+	Name() string
+	// Traits returns what solvers need to know of its shape.
+	Traits() Traits
+	// Value returns ℓ(y, p).
+	Value(y, p float64) float64
+	// Derivatives returns the first and second derivatives in p. At a kink the
+	// slope is a subgradient.
+	Derivatives(y, p float64) (slope, curvature float64)
+	// Dual returns −ℓ*(−a), the least value of ℓ(y, p) + a·p, for a in DualRange.
+	Dual(y, a float64) float64
+	// DualRange returns the interval on which Dual is finite. It contains 0.
+	DualRange(y float64) (low, high float64)
+	// DualStep moves a towards the maximiser of Dual(y, x) − (x−a)·p − q/2·(x−a)²,
+	// where q > 0. It never descends, and lands on the maximiser if Dual is
+	// piecewise quadratic.
+	DualStep(y, a, p, q float64) float64
+
+	sealed()
+}
+
+// Traits describes the shape of a loss.
+type Traits struct {
+	// Classes is set if the loss is for classification.
+	Classes bool
+	// MaxSlope bounds |∂ℓ/∂p|. It is +Inf if the loss is not Lipschitz.
+	MaxSlope float64
+	// MaxCurvature bounds ∂²ℓ/∂p² away from kinks, and may be +Inf. It is 0
+	// exactly if the loss is piecewise linear.
+	MaxCurvature float64
+}
+
+// Kinked reports whether the loss is piecewise linear.
+func (t Traits) Kinked() bool { return t.MaxCurvature == 0 }
+
+var all = []Loss{Logistic{}, Hinge{}, SquaredHinge{}}
+
+// Parse returns the loss of a given name.
+func Parse(name string) (Loss, error) {
+	names := make([]string, len(all))
+	for k, l := range all {
+		if names[k] = l.Name(); names[k] == name {
+			return l, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no loss %q; choose from %s", name, strings.Join(names, ", "))
+}
+
+// clamp is min(high, max(low, x)) without the cost of ordering NaNs and zeros.
+func clamp(x, low, high float64) float64 {
+	if x < low {
+		return low
+	}
+	if x > high {
+		return high
+	}
+	return x
+}
