@@ -1,0 +1,14 @@
+// Package descent fits linear models, and proves how close each fit is to the
+// optimum. There is no learning rate and no number of epochs to choose.
+//
+// [Train] minimises
+//
+//	Σ sᵢ·ℓ(yᵢ, w·xᵢ + b) / Σ sᵢ  +  λ/2·‖w‖²
+//
+// over weights w and an unpenalised intercept b, for rows xᵢ with labels yᵢ and
+// weights sᵢ. It stops when a lower bound on the optimum, from the dual
+// problem, shows that the objective is within [Options.Tolerance] of it.
+//
+// Package datafile reads the rows from a file, package dataset builds them in
+// memory, and package loss has the choices of ℓ.
+package descent

@@ -1,0 +1,113 @@
+// Package cli is the command line: flags in, text out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/text"
+)
+
+const (
+	exitFailure   = 1
+	exitWrongCall = 2
+)
+
+// Main runs the process's command line and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	started := false // whether cobra accepted the call
+	root := newRoot()
+	for _, c := range root.Commands() {
+		run := c.RunE
+		c.RunE = func(c *cobra.Command, args []string) error {
+			started = true
+			return run(c, args)
+		}
+	}
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "descent: interrupted")
+		return exitFailure
+	case !started || isWrongCall(err):
+		fmt.Fprintf(os.Stderr, "descent: %s\nSee %s --help.\n", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
+		return exitWrongCall
+	}
+	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one has been worded already
+		err = fmt.Errorf("cannot %s %s: %w", pathErr.Op, text.Plain(pathErr.Path), pathErr.Err)
+	}
+	fmt.Fprintln(os.Stderr, "descent:", err)
+	return exitFailure
+}
+
+func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "descent",
+		Long: `descent trains linear models, with no learning rate to tune, and proves how
+close each fit is to the optimum.`,
+		Example: `  descent train a9a -o a9a.model
+  descent eval a9a.model a9a.t
+  descent predict a9a.model a9a.t -o predictions.csv`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(trainCommand(), predictCommand(), evalCommand(), inspectCommand(), exportCommand())
+	for _, c := range root.Commands() {
+		c.Flags().SortFlags = false
+		c.DisableFlagsInUseLine = true
+	}
+	return root
+}
+
+// A wrongCall is a fault in the command line itself.
+type wrongCall struct{ error }
+
+func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+
+func isWrongCall(err error) bool {
+	_, wrong := errors.AsType[wrongCall](err)
+	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, outfile.ErrIsInput)
+}
+
+// arguments accepts from least to most arguments; a negative most is no limit.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("got %s, but the call is: %s", text.Plural(len(args), "argument"), c.UseLine())
+		}
+		return nil
+	}
+}
+
+func warn(c *cobra.Command, format string, args ...any) {
+	fmt.Fprintf(c.ErrOrStderr(), "descent: warning: "+format+"\n", args...)
+}
+
+// output sends a result to the file at path, or to standard output if there is none.
+func output(c *cobra.Command, path string, inputs []string, fill func(io.Writer) error) error {
+	if path == "" || path == "-" {
+		return fill(c.OutOrStdout())
+	}
+	if err := outfile.Check(path, inputs...); err != nil {
+		return err
+	}
+	return outfile.Write(c.Context(), path, fill)
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/text"
+)
+
+func evalCommand() *cobra.Command {
+	var asJSON bool
+	c := &cobra.Command{
+		Use:   "eval MODEL DATA [--json]",
+		Short: "Measure a model on labelled rows",
+		Example: `  descent eval a9a.model a9a.t
+  descent eval a9a.model a9a.t --json`,
+		Args: arguments(2, 2),
+		RunE: func(c *cobra.Command, args []string) error {
+			m, err := modelfile.Load(args[0])
+			if err != nil {
+				return err
+			}
+			meter := metrics.NewMeter(m)
+			err = datafile.Scan(c.Context(), args[1], datafile.Options{Schema: m.Schema},
+				func(rows *dataset.Dataset) error { return meter.Add((*block.Set)(rows)) })
+			if err != nil {
+				return err
+			}
+			result, err := meter.Metrics()
+			if err != nil {
+				return err
+			}
+			if result.UnknownRows > 0 {
+				warn(c, "training never saw the label of %s (%s); such rows count as wrong.\nThe model's classes are %s.",
+					text.Plural(result.UnknownRows, "row"), text.List(result.UnknownLabels), text.List(m.Classes()))
+			}
+			if asJSON {
+				return printJSON(c, metricsJSON(result))
+			}
+			s := describeMetrics(result)
+			return s.print(c)
+		},
+	}
+	c.Flags().BoolVar(&asJSON, "json", false, "print the metrics as JSON")
+	return c
+}
+
+func metricsJSON(result metrics.Metrics) map[string]any {
+	object := map[string]any{"rows": result.Rows}
+	for name, value := range result.Values {
+		object[name] = model.Finite(value)
+	}
+	if result.UnknownRows > 0 {
+		object["unknown_label_rows"] = result.UnknownRows
+	}
+	return object
+}
+
+func describeMetrics(result metrics.Metrics) (s summary) {
+	s.add("rows", "%s", text.Count(result.Rows))
+	for _, name := range metrics.Names {
+		switch value, measured := result.Values[name]; {
+		case !measured || math.IsNaN(value):
+		case strings.HasSuffix(name, "accuracy"):
+			s.add(name, "%.2f%%", 100*value)
+		default:
+			s.add(name, "%.6g", value)
+		}
+	}
+	return s
+}

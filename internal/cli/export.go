@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/modelfile"
+)
+
+var exporters = map[string]func(io.Writer, *model.Model) error{"json": export.JSON}
+
+func exportCommand() *cobra.Command {
+	var format, path string
+	formats := strings.Join(slices.Sorted(maps.Keys(exporters)), ", ")
+	c := &cobra.Command{
+		Use:     "export MODEL --to FORMAT [-o FILE]",
+		Short:   "Write a model in a form that other tools read",
+		Example: `  descent export a9a.model --to json -o weights.json`,
+		Args:    arguments(1, 1),
+		RunE: func(c *cobra.Command, args []string) error {
+			write, known := exporters[format]
+			if !known {
+				return wrongCallf("--to must name a format: %s", formats)
+			}
+			m, err := modelfile.Load(args[0])
+			if err != nil {
+				return err
+			}
+			return output(c, path, args, func(w io.Writer) error { return write(w, m) })
+		},
+	}
+	c.Flags().StringVar(&format, "to", "", "the `FORMAT`: "+formats)
+	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
+	return c
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/text"
+)
+
+func trainCommand() *cobra.Command {
+	var (
+		modelPath string
+		asJSON    bool
+		flags     fitFlags
+	)
+	c := &cobra.Command{
+		Use:   "train DATA... -o MODEL [flags]",
+		Short: "Fit a model, and prove how close it is to the optimum",
+		Long: `Fit a linear model to LIBSVM files, or to standard input (-).
+
+It minimises the mean loss plus λ/2·‖w‖², and stops when a lower bound on the
+optimum proves that the objective is within --tol of it.`,
+		Example: `  descent train a9a -o a9a.model
+  descent train a9a -o svm.model --loss hinge -C 0.1
+  xzcat big.svm.xz | descent train - -o big.model --l2 1e-6 --json`,
+		Args: arguments(1, -1),
+		RunE: func(c *cobra.Command, paths []string) error {
+			opts, err := flags.options()
+			if err != nil {
+				return err
+			}
+			if modelPath == "" || modelPath == "-" {
+				return wrongCallf("name a file for the model with -o, such as -o my.model")
+			}
+			if err := outfile.Check(modelPath, paths...); err != nil {
+				return err
+			}
+			m, took, err := readAndTrain(c, paths, opts)
+			if err != nil {
+				return err
+			}
+			if err := outfile.Write(c.Context(), modelPath, m.Write); err != nil {
+				return err
+			}
+			fit := m.Fit()
+			warnAbout(c, fit)
+			if asJSON {
+				return printJSON(c, struct {
+					model.Record
+					Seconds seconds `json:"seconds"`
+				}{model.NewRecord(fit), took})
+			}
+			s := describeFit(fit)
+			s.add("time", "%s to read, %s to fit", duration(took.Read), duration(took.Fit))
+			s.add("model", "%s", text.Plain(modelPath))
+			return s.print(c)
+		},
+	}
+	c.Flags().StringVarP(&modelPath, "output", "o", "", "write the model to `MODEL`")
+	flags.register(c.Flags())
+	c.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
+	return c
+}
+
+type seconds struct {
+	Read float64 `json:"read"`
+	Fit  float64 `json:"fit"`
+}
+
+func readAndTrain(c *cobra.Command, paths []string, opts descent.Options) (*descent.Model, seconds, error) {
+	bar := startProgress(opts.Tolerance)
+	defer bar.stop()
+	opts.Progress = bar.show
+
+	start := time.Now()
+	data, err := datafile.ReadAll(c.Context(), paths, datafile.Options{Threads: opts.Threads})
+	if err != nil {
+		return nil, seconds{}, err
+	}
+	read := time.Now()
+	m, _, err := descent.Train(c.Context(), data, opts)
+	return m, seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}, err
+}
+
+func warnAbout(c *cobra.Command, fit descent.Fit) {
+	if !fit.Converged {
+		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
+			shortfall(fit), fit.Tolerance)
+	}
+	if fit.Receding {
+		warn(c, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
+			"The predictions are settled but those weights are not; a small --l2 would settle them.")
+	}
+}

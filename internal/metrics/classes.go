@@ -1,0 +1,93 @@
+package metrics
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/text"
+)
+
+// A classTally measures a classifier. Its sums are of row weights.
+type classTally struct {
+	model   *model.Model
+	classOf map[string]int
+
+	actual, predicted, right []float64 // by class
+	surprise                 float64
+	ranking                  ranking
+
+	unknownRows   int
+	unknownLabels []string
+}
+
+func newClassTally(m *model.Model) *classTally {
+	k := len(m.Classes())
+	t := &classTally{
+		model: m, classOf: map[string]int{},
+		actual: make([]float64, k), predicted: make([]float64, k), right: make([]float64, k),
+	}
+	for class, name := range m.Classes() {
+		t.classOf[name] = class
+	}
+	return t
+}
+
+func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) error {
+	m, k := t.model, t.model.Scores()
+	for i, label := range b.Label {
+		row, weight := scores[i*k:][:k], b.WeightOf(i)
+		guess := m.Class(row)
+		t.predicted[guess] += weight
+		name := data.LabelName(label)
+		class, known := t.classOf[name]
+		if !known {
+			t.noteUnknown(name)
+			continue
+		}
+		if t.actual[class] += weight; guess == class {
+			t.right[class] += weight
+		}
+		if m.HasProbabilities() {
+			t.surprise += weight * m.Surprise(class, row)
+		}
+		if k == 1 {
+			t.ranking.add(row[0], class, weight)
+		}
+	}
+	return nil
+}
+
+func (t *classTally) noteUnknown(label string) {
+	const most = 5
+	t.unknownRows++
+	if len(t.unknownLabels) < most && !slices.Contains(t.unknownLabels, label) {
+		t.unknownLabels = append(t.unknownLabels, label)
+	}
+}
+
+func (t *classTally) report(r *Metrics) error {
+	if t.unknownRows > 0 && t.unknownRows == r.Rows {
+		return fmt.Errorf("no row's label (%s) is one of the model's classes (%s)",
+			text.List(t.unknownLabels), text.List(t.model.Classes()))
+	}
+	r.UnknownRows, r.UnknownLabels = t.unknownRows, t.unknownLabels
+	r.Values = map[string]float64{
+		"accuracy": floats.Sum(t.right) / floats.Sum(t.predicted),
+		"log_loss": math.NaN(),
+	}
+	if t.model.HasProbabilities() {
+		r.Values["log_loss"] = t.surprise / floats.Sum(t.actual)
+	}
+	r.Values["auc"] = t.ranking.auc()
+	r.Values["precision"], r.Values["recall"], r.Values["f1"] = t.right[1]/t.predicted[1], t.right[1]/t.actual[1], t.f1(1)
+	return nil
+}
+
+func (t *classTally) f1(class int) float64 {
+	return 2 * t.right[class] / (t.actual[class] + t.predicted[class])
+}

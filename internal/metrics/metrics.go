@@ -1,0 +1,61 @@
+// Package metrics measures a model against labelled rows.
+package metrics
+
+import (
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/model"
+)
+
+// Metrics say how well a model predicts some rows. Rows count by their weights.
+type Metrics struct {
+	Rows int
+	// Values holds each metric under its name in the manual, such as "accuracy"
+	// or "auc". One that the model or the rows leave undefined is NaN.
+	Values map[string]float64
+	// UnknownRows counts the rows whose label is none of the model's classes,
+	// and UnknownLabels lists the first few of those labels. The rows count as
+	// wrong in the accuracy, and not at all in log_loss and auc.
+	UnknownRows   int
+	UnknownLabels []string
+}
+
+// Names lists every metric, in the order to show them.
+var Names = []string{"accuracy", "log_loss", "auc", "precision", "recall", "f1"}
+
+// A tally takes in rows of one kind of model.
+type tally interface {
+	add(data *block.Set, b *block.Block, scores []float64) error
+	report(*Metrics) error
+}
+
+// A Meter measures rows as they come.
+type Meter struct {
+	model *model.Model
+	rows  int
+	tally tally
+}
+
+// NewMeter returns a meter that has seen no rows.
+func NewMeter(m *model.Model) *Meter { return &Meter{model: m, tally: newClassTally(m)} }
+
+// Add measures some more rows.
+func (m *Meter) Add(data *block.Set) error {
+	scored, err := m.model.Score(data)
+	if err != nil {
+		return err
+	}
+	for b, scores := range scored {
+		if err := m.tally.add(data, b, scores); err != nil {
+			return err
+		}
+		m.rows += b.Len()
+	}
+	return nil
+}
+
+// Metrics returns the metrics of the rows so far.
+func (m *Meter) Metrics() (Metrics, error) {
+	result := Metrics{Rows: m.rows}
+	err := m.tally.report(&result)
+	return result, err
+}

@@ -1,0 +1,82 @@
+package modelfile
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
+)
+
+// A header describes the arrays that make up the body.
+type header struct {
+	Fit    model.Record `json:"fit"`
+	Schema schemaHeader `json:"schema"`
+}
+
+type schemaHeader struct {
+	Kind     string `json:"kind"`
+	Features int    `json:"features"`
+}
+
+const indexKind = "index"
+
+// describe splits a model into a header and arrays.
+func describe(m *model.Model) (header, []any) {
+	indices := m.Schema.(*feature.IndexMap).Indices()
+	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, []any{indices, m.Weights}
+}
+
+// decode undoes describe. A checksum shows only that a file is as it was
+// written, so this checks everything that scoring relies on.
+func decode(headerJSON, body []byte) (*model.Model, error) {
+	var h header
+	if err := json.Unmarshal(headerJSON, &h); err != nil {
+		return nil, err
+	}
+	m := &model.Model{Fit: h.Fit.Restore()}
+	var err error
+	if m.Loss, err = loss.Parse(m.Fit.Loss); err != nil {
+		return nil, err
+	}
+	if err := checkClasses(m.Classes(), m.Loss); err != nil {
+		return nil, err
+	}
+	if h.Schema.Kind != indexKind {
+		return nil, fmt.Errorf("its schema is of the unknown kind %q", h.Schema.Kind)
+	}
+	n := h.Schema.Features
+	if n < 0 || n > len(body) || 4*n+8*(n+1)*m.Scores() != len(body) {
+		return nil, errors.New("its size does not match its features")
+	}
+	indices := make([]uint32, n)
+	m.Weights = make([]float64, (n+1)*m.Scores())
+	for _, array := range []any{indices, m.Weights} {
+		used, err := binary.Decode(body, order, array)
+		if err != nil {
+			return nil, err
+		}
+		body = body[used:]
+	}
+	schema := feature.NewIndexMap(indices)
+	if m.Schema = schema; !schema.Distinct() {
+		return nil, errors.New("two features have the same index")
+	}
+	if slices.ContainsFunc(m.Weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
+		return nil, errors.New("a weight is not finite")
+	}
+	return m, nil
+}
+
+func checkClasses(classes []string, l loss.Loss) error {
+	distinct := len(slices.Compact(slices.Sorted(slices.Values(classes))))
+	if l.Traits().Classes && distinct == len(classes) && distinct == 2 {
+		return nil
+	}
+	return fmt.Errorf("its classes do not suit the %s loss", l.Name())
+}

@@ -1,0 +1,96 @@
+package descent
+
+import (
+	"context"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/outfile"
+)
+
+// A Model is a fitted linear model. It never changes, so any number of
+// goroutines may use it at once.
+type Model struct{ inner *model.Model }
+
+func wrap(inner *model.Model, err error) (*Model, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Model{inner}, nil
+}
+
+// Load reads the model file at path. It refuses one that is cut short or altered.
+func Load(path string) (*Model, error) { return wrap(modelfile.Load(path)) }
+
+// Read is Load for a stream.
+func Read(r io.Reader) (*Model, error) { return wrap(modelfile.Read(r)) }
+
+// Write writes the model's file to w.
+func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.inner) }
+
+// Save writes the model to path. If it fails, an earlier file there stays whole.
+func (m *Model) Save(path string) error { return outfile.Write(context.Background(), path, m.Write) }
+
+// Schema returns the schema with which to read data for the model to score.
+func (m *Model) Schema() dataset.Schema { return m.inner.Schema }
+
+// Classes returns the classes. Of two, the second is the positive one.
+func (m *Model) Classes() []string { return slices.Clone(m.inner.Classes()) }
+
+// Fit returns how the model was fitted.
+func (m *Model) Fit() Fit { return m.inner.Fit.Clone() }
+
+// Intercepts returns b, for each score. A model of two classes has one score.
+func (m *Model) Intercepts() []float64 { return slices.Clone(m.inner.Intercepts()) }
+
+// Weights yields the nonzero weights of a score, by the names of their features.
+func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.inner.Terms(score) }
+
+// A Prediction is what a model makes of one row.
+type Prediction struct {
+	Class string
+	// Scores holds w·x + b for each score.
+	Scores []float64
+	// Probabilities holds one for each class, or is nil if the loss gives none.
+	Probabilities []float64
+}
+
+// Predict returns a prediction for each row. The data must have the model's schema.
+func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
+	scored, err := m.inner.Score((*block.Set)(data))
+	if err != nil {
+		return nil, err
+	}
+	predictions := make([]Prediction, 0, data.Rows())
+	classes := m.inner.Classes()
+	for _, scores := range scored {
+		for row := range slices.Chunk(slices.Clone(scores), m.inner.Scores()) {
+			p := Prediction{Class: classes[m.inner.Class(row)], Scores: row}
+			if m.inner.HasProbabilities() {
+				p.Probabilities = make([]float64, len(classes))
+				m.inner.Probabilities(p.Probabilities, row)
+			}
+			predictions = append(predictions, p)
+		}
+	}
+	return predictions, nil
+}
+
+// Metrics say how well a model predicts some rows. Values holds each by name,
+// such as "accuracy" or "auc".
+type Metrics = metrics.Metrics
+
+// Evaluate measures the model on labelled data, which must have its schema.
+func (m *Model) Evaluate(data *dataset.Dataset) (Metrics, error) {
+	meter := metrics.NewMeter(m.inner)
+	if err := meter.Add((*block.Set)(data)); err != nil {
+		return Metrics{}, err
+	}
+	return meter.Metrics()
+}
