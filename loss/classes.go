@@ -73,6 +73,13 @@ func (Hinge) Derivatives(y, p float64) (slope, curvature float64) {
 
 func (Hinge) DualStep(y, a, p, q float64) float64 { return y * clamp(y*a+(1-y*p)/q, 0, 1) }
 
+func (Hinge) Kinks() int { return 1 }
+
+func (Hinge) Kink(y float64, _ int) (at, low, high float64) {
+	low, high = marginRange(y, 1)
+	return y, low, high
+}
+
 // SquaredHinge is max(0, 1 − m)².
 type SquaredHinge struct{}
 

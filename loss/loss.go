@@ -45,8 +45,15 @@ type Traits struct {
 	MaxCurvature float64
 }
 
-// Kinked reports whether the loss is piecewise linear.
-func (t Traits) Kinked() bool { return t.MaxCurvature == 0 }
+// A PiecewiseLinear loss is a sum over its kinks of the greatest value of
+// a·(at − p), for a from low to high.
+type PiecewiseLinear interface {
+	Loss
+	// Kinks returns how many there are.
+	Kinks() int
+	// Kink returns the k-th, counting from 0.
+	Kink(y float64, k int) (at, low, high float64)
+}
 
 var all = []Loss{Logistic{}, Hinge{}, SquaredHinge{}}
 

@@ -50,6 +50,11 @@ func (b *Block) Row(i int) kernel.Row {
 	}
 }
 
+// Gather fills a batch with some of the rows.
+func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
+	batch.Cut(b.index, b.value, b.start, b.end, rows)
+}
+
 // PrefetchBounds asks for what Row will need for rows from to to.
 func (b *Block) PrefetchBounds(from, to int) { kernel.PrefetchSlice(b.start[from:to]) }
 

@@ -20,6 +20,12 @@ func dotSparseAVX2(index *uint32, value *float32, n int, w *float64, nextIndex *
 func axpySparseAVX2(index *uint32, value *float32, n int, w *float64, a float64)
 
 //go:noescape
+func dotsSparseAVX2(rows *byte, count int, w *float64, z *float64)
+
+//go:noescape
+func axpysSparseAVX2(rows *byte, count int, w *float64, z *float64)
+
+//go:noescape
 func axpySparseSquaresAVX2(index *uint32, value *float32, n int, w *float64, a float64)
 
 //go:noescape
@@ -27,6 +33,12 @@ func dotOnesAVX2(index *uint32, n int, w *float64, nextIndex *uint32, nextValue 
 
 //go:noescape
 func axpyOnesAVX2(index *uint32, n int, w *float64, a float64)
+
+//go:noescape
+func dotsOnesAVX2(rows *byte, count int, w *float64, z *float64)
+
+//go:noescape
+func axpysOnesAVX2(rows *byte, count int, w *float64, z *float64)
 
 //go:noescape
 func squaredNormAVX2(value *float32, n int) float64

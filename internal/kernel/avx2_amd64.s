@@ -520,6 +520,277 @@ oneDone:
 	VZEROUPPER
 	RET
 
+// func dotsSparseAVX2(rows *byte, count int, w *float64, z *float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·dotsSparseAVX2(SB), NOSPLIT, $8-32
+	MOVQ rows+0(FP), AX
+	MOVQ count+8(FP), CX
+	MOVQ z+24(FP), DX
+	MOVQ w+16(FP), BX
+
+row:
+	LEAQ    24(AX), SI
+	CMPQ    CX, $0x01
+	CMOVQEQ AX, SI
+	MOVQ    (AX), DI
+	MOVQ    16(AX), R8
+	XORQ    R9, R9
+	MOVQ    (SI), R10
+	MOVQ    8(AX), R11
+	MOVQ    8(SI), SI
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	LEAQ    -16(R8), R12
+	CMPQ    R9, R12
+	JG      wideDone
+
+wide:
+	PREFETCHT0  (R10)(R9*4)
+	PREFETCHT0  (SI)(R9*4)
+	MOVL        (DI)(R9*4), R13
+	MOVL        4(DI)(R9*4), R14
+	MOVL        8(DI)(R9*4), R15
+	MOVL        12(DI)(R9*4), BP
+	VMOVSD      (BX)(R13*8), X4
+	VMOVHPD     (BX)(R14*8), X4, X4
+	VMOVSD      (BX)(R15*8), X5
+	VMOVHPD     (BX)(BP*8), X5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VCVTPS2PD   (R11)(R9*4), Y5
+	VFMADD231PD Y5, Y4, Y0
+	MOVL        16(DI)(R9*4), R13
+	MOVL        20(DI)(R9*4), R14
+	MOVL        24(DI)(R9*4), R15
+	MOVL        28(DI)(R9*4), BP
+	VMOVSD      (BX)(R13*8), X6
+	VMOVHPD     (BX)(R14*8), X6, X6
+	VMOVSD      (BX)(R15*8), X4
+	VMOVHPD     (BX)(BP*8), X4, X4
+	VINSERTF128 $0x01, X4, Y6, Y6
+	VCVTPS2PD   16(R11)(R9*4), Y5
+	VFMADD231PD Y5, Y6, Y1
+	MOVL        32(DI)(R9*4), R13
+	MOVL        36(DI)(R9*4), R14
+	MOVL        40(DI)(R9*4), R15
+	MOVL        44(DI)(R9*4), BP
+	VMOVSD      (BX)(R13*8), X7
+	VMOVHPD     (BX)(R14*8), X7, X7
+	VMOVSD      (BX)(R15*8), X4
+	VMOVHPD     (BX)(BP*8), X4, X4
+	VINSERTF128 $0x01, X4, Y7, Y7
+	VCVTPS2PD   32(R11)(R9*4), Y5
+	VFMADD231PD Y5, Y7, Y2
+	MOVL        48(DI)(R9*4), R13
+	MOVL        52(DI)(R9*4), R14
+	MOVL        56(DI)(R9*4), R15
+	MOVL        60(DI)(R9*4), BP
+	VMOVSD      (BX)(R13*8), X8
+	VMOVHPD     (BX)(R14*8), X8, X8
+	VMOVSD      (BX)(R15*8), X4
+	VMOVHPD     (BX)(BP*8), X4, X4
+	VINSERTF128 $0x01, X4, Y8, Y8
+	VCVTPS2PD   48(R11)(R9*4), Y5
+	VFMADD231PD Y5, Y8, Y3
+	ADDQ        $0x00000010, R9
+	CMPQ        R9, R12
+	JLE         wide
+
+wideDone:
+	LEAQ -4(R8), SI
+	CMPQ R9, SI
+	JG   fourDone
+
+four:
+	MOVL        (DI)(R9*4), R10
+	MOVL        4(DI)(R9*4), R12
+	MOVL        8(DI)(R9*4), R13
+	MOVL        12(DI)(R9*4), R14
+	VMOVSD      (BX)(R10*8), X9
+	VMOVHPD     (BX)(R12*8), X9, X9
+	VMOVSD      (BX)(R13*8), X4
+	VMOVHPD     (BX)(R14*8), X4, X4
+	VINSERTF128 $0x01, X4, Y9, Y9
+	VCVTPS2PD   (R11)(R9*4), Y5
+	VFMADD231PD Y5, Y9, Y0
+	ADDQ        $0x00000004, R9
+	CMPQ        R9, SI
+	JLE         four
+
+fourDone:
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	LEAQ         -1(R8), SI
+	CMPQ         R9, SI
+	JG           oneDone
+
+one:
+	MOVL        (DI)(R9*4), R8
+	VMOVSD      (BX)(R8*8), X1
+	VMOVSS      (R11)(R9*4), X2
+	VCVTSS2SD   X2, X2, X2
+	VFMADD231SD X2, X1, X0
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, SI
+	JLE         one
+
+oneDone:
+	VMOVSD X0, (DX)
+	ADDQ   $0x18, AX
+	ADDQ   $0x08, DX
+	DECQ   CX
+	JNZ    row
+	VZEROUPPER
+	RET
+
+// func axpysSparseAVX2(rows *byte, count int, w *float64, z *float64)
+// Requires: AVX, CMOV, FMA3
+TEXT ·axpysSparseAVX2(SB), NOSPLIT, $0-32
+	MOVQ rows+0(FP), AX
+	MOVQ count+8(FP), CX
+	MOVQ z+24(FP), DX
+	MOVQ w+16(FP), BX
+
+row:
+	LEAQ         24(AX), SI
+	CMPQ         CX, $0x01
+	CMOVQEQ      AX, SI
+	MOVQ         (AX), DI
+	MOVQ         16(AX), R8
+	XORQ         R9, R9
+	MOVQ         (SI), R10
+	MOVQ         8(AX), R10
+	MOVQ         8(SI), SI
+	VBROADCASTSD (DX), Y0
+	LEAQ         -16(R8), SI
+	CMPQ         R9, SI
+	JG           wideDone
+
+wide:
+	MOVL         (DI)(R9*4), R11
+	MOVL         4(DI)(R9*4), R12
+	MOVL         8(DI)(R9*4), R13
+	MOVL         12(DI)(R9*4), R14
+	VMOVSD       (BX)(R11*8), X1
+	VMOVHPD      (BX)(R12*8), X1, X1
+	VMOVSD       (BX)(R13*8), X2
+	VMOVHPD      (BX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VCVTPS2PD    (R10)(R9*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVSD       X1, (BX)(R11*8)
+	VMOVHPD      X1, (BX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, X2
+	VMOVSD       X2, (BX)(R13*8)
+	VMOVHPD      X2, (BX)(R14*8)
+	MOVL         16(DI)(R9*4), R11
+	MOVL         20(DI)(R9*4), R12
+	MOVL         24(DI)(R9*4), R13
+	MOVL         28(DI)(R9*4), R14
+	VMOVSD       (BX)(R11*8), X3
+	VMOVHPD      (BX)(R12*8), X3, X3
+	VMOVSD       (BX)(R13*8), X1
+	VMOVHPD      (BX)(R14*8), X1, X1
+	VINSERTF128  $0x01, X1, Y3, Y3
+	VCVTPS2PD    16(R10)(R9*4), Y2
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVSD       X3, (BX)(R11*8)
+	VMOVHPD      X3, (BX)(R12*8)
+	VEXTRACTF128 $0x01, Y3, X1
+	VMOVSD       X1, (BX)(R13*8)
+	VMOVHPD      X1, (BX)(R14*8)
+	MOVL         32(DI)(R9*4), R11
+	MOVL         36(DI)(R9*4), R12
+	MOVL         40(DI)(R9*4), R13
+	MOVL         44(DI)(R9*4), R14
+	VMOVSD       (BX)(R11*8), X4
+	VMOVHPD      (BX)(R12*8), X4, X4
+	VMOVSD       (BX)(R13*8), X1
+	VMOVHPD      (BX)(R14*8), X1, X1
+	VINSERTF128  $0x01, X1, Y4, Y4
+	VCVTPS2PD    32(R10)(R9*4), Y2
+	VFMADD231PD  Y2, Y0, Y4
+	VMOVSD       X4, (BX)(R11*8)
+	VMOVHPD      X4, (BX)(R12*8)
+	VEXTRACTF128 $0x01, Y4, X1
+	VMOVSD       X1, (BX)(R13*8)
+	VMOVHPD      X1, (BX)(R14*8)
+	MOVL         48(DI)(R9*4), R11
+	MOVL         52(DI)(R9*4), R12
+	MOVL         56(DI)(R9*4), R13
+	MOVL         60(DI)(R9*4), R14
+	VMOVSD       (BX)(R11*8), X5
+	VMOVHPD      (BX)(R12*8), X5, X5
+	VMOVSD       (BX)(R13*8), X1
+	VMOVHPD      (BX)(R14*8), X1, X1
+	VINSERTF128  $0x01, X1, Y5, Y5
+	VCVTPS2PD    48(R10)(R9*4), Y2
+	VFMADD231PD  Y2, Y0, Y5
+	VMOVSD       X5, (BX)(R11*8)
+	VMOVHPD      X5, (BX)(R12*8)
+	VEXTRACTF128 $0x01, Y5, X1
+	VMOVSD       X1, (BX)(R13*8)
+	VMOVHPD      X1, (BX)(R14*8)
+	ADDQ         $0x00000010, R9
+	CMPQ         R9, SI
+	JLE          wide
+
+wideDone:
+	LEAQ -4(R8), SI
+	CMPQ R9, SI
+	JG   fourDone
+
+four:
+	MOVL         (DI)(R9*4), R11
+	MOVL         4(DI)(R9*4), R12
+	MOVL         8(DI)(R9*4), R13
+	MOVL         12(DI)(R9*4), R14
+	VMOVSD       (BX)(R11*8), X6
+	VMOVHPD      (BX)(R12*8), X6, X6
+	VMOVSD       (BX)(R13*8), X1
+	VMOVHPD      (BX)(R14*8), X1, X1
+	VINSERTF128  $0x01, X1, Y6, Y6
+	VCVTPS2PD    (R10)(R9*4), Y2
+	VFMADD231PD  Y2, Y0, Y6
+	VMOVSD       X6, (BX)(R11*8)
+	VMOVHPD      X6, (BX)(R12*8)
+	VEXTRACTF128 $0x01, Y6, X1
+	VMOVSD       X1, (BX)(R13*8)
+	VMOVHPD      X1, (BX)(R14*8)
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, SI
+	JLE          four
+
+fourDone:
+	LEAQ -1(R8), SI
+	CMPQ R9, SI
+	JG   oneDone
+
+one:
+	MOVL        (DI)(R9*4), R8
+	VMOVSD      (BX)(R8*8), X1
+	VMOVSS      (R10)(R9*4), X2
+	VCVTSS2SD   X2, X2, X2
+	VFMADD231SD X2, X0, X1
+	VMOVSD      X1, (BX)(R8*8)
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, SI
+	JLE         one
+
+oneDone:
+	ADDQ $0x18, AX
+	ADDQ $0x08, DX
+	DECQ CX
+	JNZ  row
+	VZEROUPPER
+	RET
+
 // func axpySparseSquaresAVX2(index *uint32, value *float32, n int, w *float64, a float64)
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·axpySparseSquaresAVX2(SB), NOSPLIT, $0-40
@@ -829,6 +1100,207 @@ one:
 	JLE    one
 
 oneDone:
+	VZEROUPPER
+	RET
+
+// func dotsOnesAVX2(rows *byte, count int, w *float64, z *float64)
+// Requires: AVX, CMOV, MMX+
+TEXT ·dotsOnesAVX2(SB), NOSPLIT, $0-32
+	MOVQ rows+0(FP), AX
+	MOVQ count+8(FP), CX
+	MOVQ z+24(FP), DX
+	MOVQ w+16(FP), BX
+
+row:
+	LEAQ    24(AX), SI
+	CMPQ    CX, $0x01
+	CMOVQEQ AX, SI
+	MOVQ    (AX), DI
+	MOVQ    16(AX), R8
+	XORQ    R9, R9
+	MOVQ    (SI), SI
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	LEAQ    -8(R8), R10
+	CMPQ    R9, R10
+	JG      wideDone
+
+wide:
+	PREFETCHT0  (SI)(R9*4)
+	MOVL        (DI)(R9*4), R11
+	MOVL        4(DI)(R9*4), R12
+	MOVL        8(DI)(R9*4), R13
+	MOVL        12(DI)(R9*4), R14
+	VMOVSD      (BX)(R11*8), X2
+	VMOVHPD     (BX)(R12*8), X2, X2
+	VMOVSD      (BX)(R13*8), X3
+	VMOVHPD     (BX)(R14*8), X3, X3
+	VINSERTF128 $0x01, X3, Y2, Y2
+	VADDPD      Y2, Y0, Y0
+	MOVL        16(DI)(R9*4), R11
+	MOVL        20(DI)(R9*4), R12
+	MOVL        24(DI)(R9*4), R13
+	MOVL        28(DI)(R9*4), R14
+	VMOVSD      (BX)(R11*8), X3
+	VMOVHPD     (BX)(R12*8), X3, X3
+	VMOVSD      (BX)(R13*8), X2
+	VMOVHPD     (BX)(R14*8), X2, X2
+	VINSERTF128 $0x01, X2, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, R10
+	JLE         wide
+
+wideDone:
+	LEAQ -4(R8), SI
+	CMPQ R9, SI
+	JG   fourDone
+
+four:
+	MOVL        (DI)(R9*4), R10
+	MOVL        4(DI)(R9*4), R11
+	MOVL        8(DI)(R9*4), R12
+	MOVL        12(DI)(R9*4), R13
+	VMOVSD      (BX)(R10*8), X4
+	VMOVHPD     (BX)(R11*8), X4, X4
+	VMOVSD      (BX)(R12*8), X2
+	VMOVHPD     (BX)(R13*8), X2, X2
+	VINSERTF128 $0x01, X2, Y4, Y4
+	VADDPD      Y4, Y0, Y0
+	ADDQ        $0x00000004, R9
+	CMPQ        R9, SI
+	JLE         four
+
+fourDone:
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	LEAQ         -1(R8), SI
+	CMPQ         R9, SI
+	JG           oneDone
+
+one:
+	MOVL   (DI)(R9*4), R8
+	VMOVSD (BX)(R8*8), X1
+	VADDSD X1, X0, X0
+	ADDQ   $0x00000001, R9
+	CMPQ   R9, SI
+	JLE    one
+
+oneDone:
+	VMOVSD X0, (DX)
+	ADDQ   $0x18, AX
+	ADDQ   $0x08, DX
+	DECQ   CX
+	JNZ    row
+	VZEROUPPER
+	RET
+
+// func axpysOnesAVX2(rows *byte, count int, w *float64, z *float64)
+// Requires: AVX, CMOV
+TEXT ·axpysOnesAVX2(SB), NOSPLIT, $0-32
+	MOVQ rows+0(FP), AX
+	MOVQ count+8(FP), CX
+	MOVQ z+24(FP), DX
+	MOVQ w+16(FP), BX
+
+row:
+	LEAQ         24(AX), SI
+	CMPQ         CX, $0x01
+	CMOVQEQ      AX, SI
+	MOVQ         (AX), DI
+	MOVQ         16(AX), R8
+	XORQ         R9, R9
+	MOVQ         (SI), SI
+	VBROADCASTSD (DX), Y0
+	LEAQ         -8(R8), SI
+	CMPQ         R9, SI
+	JG           wideDone
+
+wide:
+	MOVL   (DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   4(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   8(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   12(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   16(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   20(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   24(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   28(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	ADDQ   $0x00000008, R9
+	CMPQ   R9, SI
+	JLE    wide
+
+wideDone:
+	LEAQ -4(R8), SI
+	CMPQ R9, SI
+	JG   fourDone
+
+four:
+	MOVL   (DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   4(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   8(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	MOVL   12(DI)(R9*4), R10
+	VMOVSD (BX)(R10*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R10*8)
+	ADDQ   $0x00000004, R9
+	CMPQ   R9, SI
+	JLE    four
+
+fourDone:
+	LEAQ -1(R8), SI
+	CMPQ R9, SI
+	JG   oneDone
+
+one:
+	MOVL   (DI)(R9*4), R8
+	VMOVSD (BX)(R8*8), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (BX)(R8*8)
+	ADDQ   $0x00000001, R9
+	CMPQ   R9, SI
+	JLE    one
+
+oneDone:
+	ADDQ $0x18, AX
+	ADDQ $0x08, DX
+	DECQ CX
+	JNZ  row
 	VZEROUPPER
 	RET
 

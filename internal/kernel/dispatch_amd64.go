@@ -36,6 +36,46 @@ func axpy(a float64, x Row, w []float64) {
 	}
 }
 
+// sparseRun returns how many of the first rows are sparse and alike in layout,
+// and so can go to the assembly in one call.
+func sparseRun(rows []Row) (n int) {
+	for hasAVX2 && n < len(rows) && rows[n].index != nil && (rows[n].value == nil) == (rows[0].value == nil) {
+		n++
+	}
+	return n
+}
+
+func dots(rows []Row, w, z []float64) {
+	for len(rows) > 0 {
+		n := sparseRun(rows)
+		switch _ = z[max(1, n)-1]; {
+		case n == 0:
+			z[0], n = dot(rows[0], w, rows[min(1, len(rows)-1)]), 1
+		case rows[0].value == nil:
+			dotsOnesAVX2((*byte)(unsafe.Pointer(&rows[0])), n, &w[0], &z[0])
+		default:
+			dotsSparseAVX2((*byte)(unsafe.Pointer(&rows[0])), n, &w[0], &z[0])
+		}
+		rows, z = rows[n:], z[n:]
+	}
+}
+
+func axpys(rows []Row, w, z []float64) {
+	for len(rows) > 0 {
+		n := sparseRun(rows)
+		switch _ = z[max(1, n)-1]; {
+		case n == 0:
+			n = 1
+			axpy(z[0], rows[0], w)
+		case rows[0].value == nil:
+			axpysOnesAVX2((*byte)(unsafe.Pointer(&rows[0])), n, &w[0], &z[0])
+		default:
+			axpysSparseAVX2((*byte)(unsafe.Pointer(&rows[0])), n, &w[0], &z[0])
+		}
+		rows, z = rows[n:], z[n:]
+	}
+}
+
 func axpySquares(a float64, x Row, w []float64) {
 	switch weights := unsafe.SliceData(w); {
 	case !hasAVX2:

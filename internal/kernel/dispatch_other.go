@@ -10,3 +10,5 @@ func mulAdd(c, a, b Matrix)                     { mulAddGo(c, a, b) }
 func prefetch(*byte, int)                       {}
 func prefetchWeights(Row, []float64)            {}
 func axpySquares(a float64, x Row, w []float64) { axpySquaresGo(a, x, w) }
+func dots(rows []Row, w, z []float64)           { dotsGo(rows, w, z) }
+func axpys(rows []Row, w, z []float64)          { axpysGo(rows, w, z) }

@@ -53,3 +53,28 @@ func MulAdd(c, a, b Matrix) {
 	}
 	mulAdd(c, a, b)
 }
+
+// AddPairs adds to the square matrix m a term that, with its transpose, makes
+// a·(x, 1)(x, 1)ᵀ. The 1 belongs to the last row and column.
+func AddPairs(m Matrix, a float64, x Row) {
+	last := m.Row(m.Rows - 1)
+	last[m.Rows-1] += a / 2
+	axpy(a, x, last)
+	if x.value == nil {
+		index := x.indices()
+		for k, j := range index {
+			row := m.Row(int(j))
+			row[j] += a / 2
+			for _, other := range index[:k] {
+				row[other] += a
+			}
+		}
+		return
+	}
+	for k := range x.n {
+		j, value := x.Entry(k)
+		row := m.Row(j)
+		row[j] += a / 2 * value * value
+		axpy(a*value, Row{x.index, x.value, k}, row)
+	}
+}

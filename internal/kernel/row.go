@@ -18,7 +18,7 @@ type Row struct {
 	index *uint32  // nil in a dense row
 	value *float32 // nil if every value is 1
 	n     int
-}
+} // the assembly knows this layout
 
 // DenseRow returns the row whose feature j has value[j].
 func DenseRow(value []float32) Row {
@@ -101,10 +101,14 @@ func Prefetch(x Row) {
 // PrefetchWeights asks for the weights of a short sparse row to be brought into
 // the cache. A long row overlaps its own misses.
 func PrefetchWeights(x Row, w []float64) {
-	const longest, cached = 128, 1 << 16
-	if x.index != nil && x.n <= longest && len(w) > cached {
+	if x.waitsForWeights(w) {
 		prefetchWeights(x, w)
 	}
+}
+
+func (r Row) waitsForWeights(w []float64) bool {
+	const longest, cached = 128, 1 << 16
+	return len(w) > cached && r.index != nil && r.n <= longest
 }
 
 // PrefetchSlice asks for all of s to be brought into the cache.

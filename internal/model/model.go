@@ -57,15 +57,17 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 	}
 	return func(yield func(*block.Block, []float64) bool) {
 		var batch kernel.Batch
+		var rows []int32
 		var scores []float64
 		k := m.Scores()
 		for _, b := range data.Blocks() {
 			scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
 			for first := 0; first < b.Len(); first += kernel.BatchRows {
-				batch.Rows = batch.Rows[:0]
+				rows = rows[:0]
 				for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
-					batch.Rows = append(batch.Rows, b.Row(i))
+					rows = append(rows, int32(i))
 				}
+				b.Gather(&batch, rows)
 				batch.Scores(scores[first*k:], m.Weights, k)
 			}
 			if !yield(b, scores) {

@@ -39,8 +39,9 @@ type AscentState struct {
 func newAscent(r *run) *ascent {
 	m := &ascent{run: r, deck: deck{task: r.task}}
 	if r.Intercept {
-		// A longer feature slows every step; a shorter one, the intercept.
-		m.interceptNorm = 0.1 * r.meanNorm
+		// A longer feature slows every step; a shorter one, the intercept. Under a
+		// strong penalty, rows move w so little that it can be far longer than they.
+		m.interceptNorm = max(0.1*r.meanNorm, r.L2*math.Sqrt(float64(r.rows)))
 	}
 	if r.Ascent == nil {
 		r.Ascent = &AscentState{

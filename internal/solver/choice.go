@@ -1,21 +1,32 @@
 package solver
 
-import "math"
+import (
+	"cmp"
+	"math"
+
+	"github.com/descent/descent/loss"
+)
 
 // This file chooses between dual ascent, whose epochs are cheap but many if the
 // problem is badly conditioned, and Newton's method, whose cost is higher but
 // hardly depends on conditioning. Costs are in entries visited.
 
-// newtonCost estimates a whole solution by Newton's method.
+// ascentPenalty is how much longer ascent takes over an entry than a pass does,
+// since it visits rows out of order and one at a time.
+const ascentPenalty = 2
+
+// newtonCost estimates a whole solution by Newton's method. The constants are
+// typical counts on public data sets.
 func (t *task) newtonCost() float64 {
-	steps, passesPerStep := 8.0, 6.0
-	if t.Loss.Traits().Kinked() {
-		steps = 30
+	steps, iterations := 8.0, 12.0
+	if t.kinked() {
+		steps, iterations = 14, 70
 	}
-	if factor := t.factorCost(); t.canFactor() && factor < passesPerStep*t.passCost() {
-		return steps * (t.passCost() + factor)
+	perStep := iterations * t.passCost()
+	if t.canFactor() {
+		perStep = min(perStep, t.passCost()+t.factorCost())
 	}
-	return steps * passesPerStep * t.passCost()
+	return steps * perStep
 }
 
 // isSmall reports whether the exact optimum is a few milliseconds away. There
@@ -29,9 +40,10 @@ func (r *run) firstMethod(only string) method {
 	case r.Newton != nil || only == "newton" || r.L2 == 0 || r.isSmall():
 		return newNewton(r)
 	}
-	// With more rows than features, ascent takes about this many epochs.
-	stiffness := r.Loss.Traits().MaxCurvature * r.meanNorm / (r.L2 * float64(r.rows))
-	if r.rows > 4*r.features && 5*(1+stiffness)*r.passCost() > r.newtonCost() {
+	// With more rows than features, ascent takes about this many epochs. Since
+	// most rows come to rest, a kink acts like a curvature of about 1.
+	epochs := 5 * (1 + cmp.Or(r.Loss.Traits().MaxCurvature, 1)*r.meanNorm/(r.L2*float64(r.rows)))
+	if r.rows > 4*r.features && ascentPenalty*epochs*r.passCost() > r.newtonCost() {
 		return newNewton(r)
 	}
 	return newAscent(r)
@@ -48,6 +60,11 @@ func (r *run) checkOverdue() bool {
 func (r *run) ascentIsSlow(gap float64) bool {
 	rate := math.Log(r.CheckedGap/gap) / (r.Work - r.CheckedAt)
 	remaining := math.Log(gap/r.goal(r.Objective)) / rate
-	newton := r.newtonCost()
+	newton := r.newtonCost() / ascentPenalty
 	return math.IsNaN(gap) || r.Work > 2*newton || r.Work > newton/4 && !(rate > 0 && remaining < newton)
+}
+
+func (t *task) kinked() bool {
+	_, kinked := t.Loss.(loss.PiecewiseLinear)
+	return kinked
 }

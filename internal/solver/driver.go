@@ -119,7 +119,8 @@ func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
 	if s.Resume == nil {
 		r.start(s.Start)
 	}
-	if s.only == "" && r.isSmall() {
+	polishing := s.only == "" && r.isSmall()
+	if polishing {
 		r.tolerance = min(r.tolerance, 1e-11)
 	}
 	m := r.firstMethod(s.only)
@@ -128,7 +129,7 @@ func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
 			r.Methods = append(r.Methods, m.name())
 		}
 		f := m.epoch()
-		checking := f.check || f.stuck || r.Ascent != nil && r.checkOverdue()
+		checking := f.check || f.stuck || polishing || r.Ascent != nil && r.checkOverdue()
 		if checking {
 			f.gap = r.check()
 		}

@@ -9,8 +9,8 @@ import (
 // lineSearch returns a step at which the slope along the direction has fallen to
 // a tenth of its start, −promise. It needs no pass over the features, and goes
 // by slopes because, near the optimum, values differ by less than their rounding.
-func (m *newton) lineSearch(promise float64) float64 {
-	w, d := m.penalised(m.Weights), m.penalised(m.direction)
+func (m *newton) lineSearch(direction []float64, promise float64) float64 {
+	w, d := m.penalised(m.Weights), m.penalised(direction)
 	wd, dd := m.L2*floats.Dot(w, d), m.L2*floats.Dot(d, d)
 
 	low, lowSlope := 0.0, -promise
@@ -52,17 +52,11 @@ func (m *newton) lineSearch(promise float64) float64 {
 	return low
 }
 
-// slopeAt returns the derivatives of the mean smoothed loss along the direction.
+// slopeAt returns the derivatives of the mean loss along the direction.
 func (m *newton) slopeAt(step float64) (slope, curvature float64) {
 	m.Work += float64(m.rows * rowOverhead / 2)
-	sums := m.sums(func(at int, p *part) (sums [4]float64) {
-		scores := m.Newton.Scores[at]
-		for i, u := range m.along[at] {
-			a, curvature := m.smooth(at, i, p.y[i], scores[i]+step*u)
-			cu := m.share(p, i) * u
-			sums[0] -= cu * a
-			sums[1] += cu * u * curvature
-		}
+	sums := m.sums(func(at int, _ *part) (sums [4]float64) {
+		sums[0], sums[1] = m.terms.along(at, m.Newton.Scores[at], m.along[at], step)
 		return sums
 	})
 	return sums[0], sums[1]

@@ -5,50 +5,33 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/loss"
 )
 
-// newton is Newton's method with conjugate gradients and a line search. An
-// epoch is one step.
-//
-// A kinked loss has no curvature to use, so it is replaced by the smooth
-//
-//	max over a of  Dual(y, a) − a·p − width/2·(a − centre)²,
-//
-// whose maximiser is the loss's own dual step. Each time that problem is nearly
-// solved, the centres move to the maximisers and the width shrinks. This is the
-// augmented Lagrangian method; it reaches the optimum of the true loss while
-// the width is still positive (Li, Sun and Toh 2018).
+// newton is Newton's method with a line search. An epoch is one step.
 type newton struct {
 	*run
-	kinked    bool
-	curved    [][]int32 // each part's rows of positive curvature
-	direction []float64
-	along     perRow // X·direction
-	cg        *cgScratch
-	moments   []float64 // Σ cᵢxᵢⱼ², once needed
+	system    *system
+	terms     terms
+	smoothing *smoothing // the terms if the loss has kinks, else nil
+	along     perRow     // X·direction
 }
 
 // NewtonState is what Newton's method carries from one epoch to the next.
 type NewtonState struct {
-	Random rand.PCG
-	Steps  int
+	System    SystemState
+	Smoothing SmoothingState
+	Steps     int
 
-	// At the current weights: the scores, each row's cᵢ·ℓ″ and the gradient.
-	Scores, Curvature perRow
-	Gradient          []float64
-	// Value is the true objective, and RowGap the rows' part of the duality gap.
+	// At the current weights: the scores, the gradient, the true objective and
+	// the rows' part of the duality gap.
+	Scores        perRow
+	Gradient      []float64
 	Value, RowGap float64
 
-	// Damping is added to the Hessian, times each column's mean square, after a
-	// step that had to be cut short (Levenberg and Marquardt).
-	Damping float64
 	// Forcing is how exactly the next direction is to be found.
-	Forcing        float64
-	Preconditioner Preconditioner
-
-	Centre      perRow
-	Width       float64
-	StepsAtThis int // centre
+	Forcing float64
 
 	// LeastGap is the best forecast so far, and Idle the steps since then that
 	// were lost in rounding.
@@ -57,17 +40,29 @@ type NewtonState struct {
 }
 
 func newNewton(r *run) *newton {
-	m := &newton{
-		run: r, kinked: r.Loss.Traits().Kinked(), curved: make([][]int32, len(r.parts)),
-		direction: r.newWeights(), along: r.scores, cg: r.newCGScratch(),
+	resumed := r.Newton != nil
+	if !resumed {
+		r.startNewton()
 	}
-	if r.Newton != nil {
-		m.listCurved()
-		return m
+	m := &newton{run: r, system: newSystem(r.task, &r.Newton.System), terms: smoothTerms{r.task}, along: r.scores}
+	if l, kinked := r.Loss.(loss.PiecewiseLinear); kinked {
+		m.smoothing = newSmoothing(r.task, l, &r.Newton.Smoothing)
+		if m.terms = m.smoothing; !resumed {
+			m.smoothing.recentre(r.Alpha)
+		}
 	}
+	if !resumed {
+		m.differentiate()
+	}
+	return m
+}
+
+func (r *run) startNewton() {
 	s := &NewtonState{
-		Random: *rand.NewPCG(r.seed, 1), Forcing: 0.1, LeastGap: math.Inf(1),
-		Scores: r.newPerRow(r.Scores), Curvature: r.newPerRow(r.Scores), Gradient: r.newWeights(),
+		System:    SystemState{Random: *rand.NewPCG(r.seed, 1), Curvature: r.newPerRow(r.Scores)},
+		Smoothing: SmoothingState{Width: r.Baseline, Narrowest: 1e-9 * r.Baseline},
+		Scores:    r.newPerRow(r.Scores), Gradient: r.newWeights(),
+		Forcing: 0.1, LeastGap: math.Inf(1),
 	}
 	if r.Ascent != nil { // take over from its best point, which may be none
 		clear(r.Weights)
@@ -77,12 +72,6 @@ func newNewton(r *run) *newton {
 		r.score(s.Scores, r.Weights)
 	}
 	r.Ascent, r.Newton = nil, s
-	if m.kinked {
-		s.Centre, s.Width = r.newPerRow(1), r.Baseline
-		m.recentre()
-	}
-	m.differentiate()
-	return m
 }
 
 func (m *newton) name() string { return "newton" }
@@ -91,35 +80,76 @@ func (m *newton) name() string { return "newton" }
 const maxNewtonSteps = 2000
 
 func (m *newton) epoch() forecast {
-	s := m.Newton
-	m.findDirection()
-	m.score(m.along, m.direction)
-	promise := -floats.Dot(s.Gradient, m.direction) // twice the decrease that the model predicts
+	s, direction := m.Newton, m.findDirection()
+	m.score(m.along, direction)
+	promise := -floats.Dot(s.Gradient, direction) // twice the decrease that the model predicts
 	step := 0.0
 	if promise > 0 {
-		step = m.lineSearch(promise)
-		m.advance(step)
-		m.adaptDamping(step, promise)
+		step = m.lineSearch(direction, promise)
+		m.advance(direction, step)
 	}
 	s.Steps++
-	s.StepsAtThis++
-	scale, goal := m.scale(s.Value), m.goal(s.Value)
+	s.Smoothing.Steps++
+	scale := m.scale(s.Value)
 	s.Forcing = min(0.1, max(1e-3, math.Sqrt(promise/scale)))
+	if m.smoothing != nil {
+		s.Forcing = 0.1
+	}
 
 	m.differentiate()
 	remaining := promise * max(1, step) // what this smooth problem may still have to give
-	recentring := m.kinked && remaining <= s.RowGap/2 && s.RowGap > goal/4
 	f := m.forecast(remaining)
+	recentring := m.smoothing != nil && remaining <= s.RowGap/4 && s.RowGap > 0.7*m.goal(s.Value)
 	if f.gap < s.LeastGap/2 || remaining > 1e-14*scale || recentring {
 		s.LeastGap, s.Idle = min(s.LeastGap, f.gap), 0
 	} else {
 		s.Idle++
 	}
-	f.stuck = s.Idle >= 4 || s.Steps >= maxNewtonSteps || math.IsNaN(f.gap)
-	if recentring && !f.check {
-		m.narrow()
+	f.stuck = s.Idle >= 8 || s.Steps >= maxNewtonSteps || math.IsNaN(f.gap)
+	switch {
+	case f.check || f.stuck:
+	case recentring:
+		m.smoothing.narrow(m.Alpha)
+		m.differentiate()
+	case m.smoothing != nil && s.Idle > 0:
+		m.smoothing.widen(m.Alpha, m.Baseline)
+		m.differentiate()
 	}
 	return f
+}
+
+func (m *newton) findDirection() []float64 {
+	m.system.reset()
+	floats.ScaleTo(m.system.residual, -1, m.Newton.Gradient)
+	m.system.solve(m.Newton.Forcing)
+	return m.system.solution
+}
+
+func (m *newton) advance(direction []float64, step float64) {
+	floats.AddScaled(m.Weights, step, direction)
+	m.each(func(at int, _ *part) {
+		floats.AddScaled(m.Newton.Scores[at], step, m.along[at])
+		if m.smoothing != nil {
+			m.smoothing.brace(at, m.Newton.Scores[at], m.along[at], m.system.Curvature[at], step)
+		}
+	})
+}
+
+// differentiate brings the objective, its derivatives and the dual point up to
+// the scores.
+func (m *newton) differentiate() {
+	s := m.Newton
+	values, gaps := make([]float64, len(m.parts)), make([]float64, len(m.parts))
+	m.sweep(sweep{out: s.Gradient, visit: func(at int, _ *part, rows []int32, z []float64) {
+		first := int(rows[0])
+		of := func(all perRow) []float64 { return all[at][first*m.Scores:][:len(z)] }
+		value, gap := m.terms.differentiate(at, first, of(s.Scores), of(m.Alpha), of(m.system.Curvature), z)
+		values[at] += value
+		gaps[at] += gap
+	}})
+	s.Value, s.RowGap = floats.Sum(values)+m.penalty(m.Weights), floats.Sum(gaps)
+	floats.AddScaled(m.penalised(s.Gradient), m.L2, m.penalised(m.Weights))
+	m.fixIntercepts(s.Gradient)
 }
 
 func (m *newton) forecast(remaining float64) forecast {
@@ -140,7 +170,7 @@ func (m *newton) forecast(remaining float64) forecast {
 func (m *newton) forecastUnpenalised(remaining float64) forecast {
 	s := m.Newton
 	f := forecast{gap: min(remaining+s.RowGap, s.Value)}
-	f.stationary = remaining <= m.goal(s.Value)/1000 && s.RowGap <= m.goal(s.Value)/4 || s.Value <= m.goal(0)
+	f.stationary = remaining <= m.goal(s.Value)/1000 && s.RowGap <= 0.7*m.goal(s.Value) || s.Value <= m.goal(0)
 	f.check = f.stationary
 	if _, curvature := m.Loss.Derivatives(1, 2); curvature > 0 { // the loss never reaches 0
 		least, _ := m.marginRange(s.Scores)
@@ -164,102 +194,3 @@ func (m *newton) marginRange(scores perRow) (least, most float64) {
 }
 
 func (m *newton) checked(perRow, float64) {}
-
-func (m *newton) advance(step float64) {
-	floats.AddScaled(m.Weights, step, m.direction)
-	m.each(func(at int, _ *part) { floats.AddScaled(m.Newton.Scores[at], step, m.along[at]) })
-}
-
-// adaptDamping eases the damping after a full step. After a short one it adds
-// the curvature that would have made that step a full one.
-func (m *newton) adaptDamping(step, promise float64) {
-	s := m.Newton
-	switch {
-	case step > 0.7:
-		s.Damping /= 10
-	case step < 0.1 && step > 0:
-		size := 0.0
-		for j, moment := range m.columnMoments() {
-			size += moment * m.direction[j] * m.direction[j]
-		}
-		s.Damping += 0.1 * (1/step - 1) * promise / size
-	}
-}
-
-// narrow starts the next smooth problem, the narrower if this one was easy.
-func (m *newton) narrow() {
-	s := m.Newton
-	switch {
-	case s.StepsAtThis <= 3:
-		s.Width /= 5
-	case s.StepsAtThis <= 8:
-		s.Width /= 2.5
-	default:
-		s.Width /= 1.5
-	}
-	s.Width, s.StepsAtThis = max(s.Width, 1e-9*m.Baseline), 0
-	m.recentre()
-	m.differentiate()
-}
-
-func (m *newton) recentre() {
-	m.each(func(at int, _ *part) { copy(m.Newton.Centre[at], m.Alpha[at]) })
-}
-
-// smooth returns a = −ℓ′ and ℓ″ of the smoothed loss for row i of a part.
-func (m *newton) smooth(at, i int, y, p float64) (a, curvature float64) {
-	if !m.kinked {
-		slope, curvature := m.Loss.Derivatives(y, p)
-		return -slope, curvature
-	}
-	a = m.Loss.DualStep(y, m.Newton.Centre[at][i], p, m.Newton.Width)
-	if a != 0 {
-		if low, high := m.Loss.DualRange(y); low < a && a < high {
-			return a, 1 / m.Newton.Width
-		}
-	}
-	return a, 0
-}
-
-// differentiate brings the dual point and the derivatives up to the scores.
-func (m *newton) differentiate() {
-	s := m.Newton
-	values, gaps := make([]float64, len(m.parts)), make([]float64, len(m.parts))
-	m.sweep(sweep{out: s.Gradient, visit: func(at int, p *part, rows []int32, z []float64) {
-		var value, gap float64
-		for k, i := range rows {
-			y, score, c := p.y[i], s.Scores[at][i], m.share(p, int(i))
-			a, curvature := m.smooth(at, int(i), y, score)
-			m.Alpha[at][i], s.Curvature[at][i], z[k] = a, c*curvature, -c*a
-			loss := m.Loss.Value(y, score)
-			if value += c * loss; m.kinked {
-				gap += c * (loss - m.Loss.Dual(y, a) + a*score)
-			}
-		}
-		values[at] += value
-		gaps[at] += gap
-	}})
-	s.Value, s.RowGap = floats.Sum(values)+m.penalty(m.Weights), floats.Sum(gaps)
-	floats.AddScaled(m.penalised(s.Gradient), m.L2, m.penalised(m.Weights))
-	m.fixIntercepts(s.Gradient)
-	m.listCurved()
-}
-
-// fixIntercepts zeroes v's part along intercepts that the problem lacks.
-func (t *task) fixIntercepts(v []float64) {
-	if !t.Intercept {
-		clear(t.intercepts(v))
-	}
-}
-
-func (m *newton) listCurved() {
-	m.each(func(at int, _ *part) {
-		curved := m.curved[at][:0]
-		for i, curvature := range m.Newton.Curvature[at] {
-			if curvature > 0 {
-				curved = append(curved, int32(i))
-			}
-		}
-		m.curved[at] = curved
-	})
-}

@@ -17,6 +17,7 @@ import (
 // columns' means if there is an intercept to absorb them.
 type Preconditioner struct {
 	Factor          []float64 // laid out by kernel.NewMatrix; nil while the diagonal serves
+	Exact           bool      // no row was left out of it
 	Diagonal, Means []float64
 
 	Spent           float64 // work that a fresh factor would have saved
@@ -31,16 +32,18 @@ const flopsPerEntry = 12
 // canFactor reports whether a factor's memory is in proportion to the data's.
 func (t *task) canFactor() bool { return t.size()*t.features <= max(1<<24, t.entries) }
 
+func pairsCost(length float64) float64 { return length * (length + rowOverhead) / 4 }
+
 // outerCost returns the work of adding one row of a given length to a Hessian.
 func (t *task) outerCost(length float64) float64 {
 	d := float64(t.features + 1)
-	return min(length*(length+rowOverhead), d+d*d/2/flopsPerEntry)
+	return min(pairsCost(length), d+d*d/2/flopsPerEntry)
 }
 
 // sampleSize returns how many of so many rows to build a factor from: several
 // for each feature, and more if they cost under a few passes.
 func (t *task) sampleSize(rows, growth int) float64 {
-	affordable := 2 * t.passCost() / t.outerCost(float64(t.entries)/float64(t.rows)+1)
+	affordable := 4 * t.passCost() / t.outerCost(float64(t.entries)/float64(t.rows)+1)
 	return min(float64(rows), max(6*float64(t.features+10), affordable)*math.Pow(4, float64(growth)))
 }
 
@@ -52,15 +55,15 @@ func (t *task) costOfFactor(sample float64) float64 {
 // factorCost returns the work of a factor when every row is curved.
 func (t *task) factorCost() float64 { return t.costOfFactor(t.sampleSize(t.rows, 0)) }
 
-func (m *newton) curvedRows() (n int) {
-	for _, rows := range m.curved {
+func (s *system) curvedRows() (n int) {
+	for _, rows := range s.curved {
 		n += len(rows)
 	}
 	return n
 }
 
-func (m *newton) buildCost() float64 {
-	return m.costOfFactor(m.sampleSize(m.curvedRows(), m.Newton.Preconditioner.Growth))
+func (s *system) buildCost() float64 {
+	return s.costOfFactor(s.sampleSize(s.curvedRows(), s.Preconditioner.Growth))
 }
 
 // columnSums returns Σ hᵢxᵢⱼ and Σ hᵢxᵢⱼ² over the given rows, for each feature
@@ -77,51 +80,51 @@ func (t *task) columnSums(only [][]int32, h func(at, i int) float64) (sums, squa
 	return sums, squares
 }
 
-func (m *newton) columnMoments() []float64 {
-	if m.moments == nil {
-		work := m.Work // a resumed run computes them again, and must not count that
-		_, m.moments = m.columnSums(nil, func(at, i int) float64 { return m.share(&m.parts[at], i) })
-		m.Work = work
+func (s *system) columnMoments() []float64 {
+	if s.moments == nil {
+		work := *s.work // a resumed run computes them again, and must not count that
+		_, s.moments = s.columnSums(nil, func(at, i int) float64 { return s.share(&s.parts[at], i) })
+		*s.work = work
 	}
-	return m.moments
+	return s.moments
 }
 
-func (m *newton) curvatureOf(at, i int) float64 { return m.Newton.Curvature[at][i] }
+func (s *system) curvatureOf(at, i int) float64 { return s.Curvature[at][i] }
 
 // flatCurvature stands in for column j's where no row and no penalty gives any.
-func (m *newton) flatCurvature(j int) float64 {
-	return 1e-6*m.columnMoments()[j]/m.Baseline + minDivisor
+func (s *system) flatCurvature(j int) float64 {
+	return 1e-6*s.columnMoments()[j] + minDivisor
 }
 
-func (m *newton) buildDiagonal() {
-	p := &m.Newton.Preconditioner
-	p.Means, p.Diagonal = m.columnSums(m.curved, m.curvatureOf)
-	total := p.Diagonal[m.features]
-	if !m.Intercept || total == 0 {
+func (s *system) buildDiagonal() {
+	p := &s.Preconditioner
+	p.Means, p.Diagonal = s.columnSums(s.curved, s.curvatureOf)
+	total := p.Diagonal[s.features]
+	if !s.Intercept || total == 0 {
 		clear(p.Means)
 	} else {
 		floats.Scale(1/total, p.Means)
 	}
-	p.Means[m.features] = 0
+	p.Means[s.features] = 0
 	for j, square := range p.Diagonal {
 		// The whole diagonal would scatter the many eigenvalues that sit at λ,
 		// so a hundredth of it is used (Hsia, Chiang and Lin 2018).
 		spread := max(square-total*p.Means[j]*p.Means[j], 1e-14*square)
-		if p.Diagonal[j] = m.cg.ridge[j] + spread/100; p.Diagonal[j] == 0 {
-			p.Diagonal[j] = m.flatCurvature(j)
+		if p.Diagonal[j] = s.ridge(j) + spread/100; p.Diagonal[j] == 0 {
+			p.Diagonal[j] = s.flatCurvature(j)
 		}
 	}
 }
 
-func (m *newton) buildFactor() {
-	p, n := &m.Newton.Preconditioner, m.features+1
-	size := m.sampleSize(m.curvedRows(), p.Growth)
-	m.Work += m.costOfFactor(size)
+func (s *system) buildFactor() {
+	p, n := &s.Preconditioner, s.features+1
+	size := s.sampleSize(s.curvedRows(), p.Growth)
+	*s.work += s.costOfFactor(size)
 	h := kernel.NewMatrix(n, n)
-	m.addOuterProducts(h, m.sampleRows(size, &m.Newton.Random))
+	s.addOuterProducts(h, s.sampleRows(size, &s.Random))
 
-	if int(size) < m.curvedRows() { // a rare feature may have escaped the sample
-		_, diagonal := m.columnSums(m.curved, m.curvatureOf)
+	if int(size) < s.curvedRows() { // a rare feature may have escaped the sample
+		_, diagonal := s.columnSums(s.curved, s.curvatureOf)
 		for j, exact := range diagonal {
 			if h.Row(j)[j] < exact/4 {
 				h.Row(j)[j] = exact
@@ -130,15 +133,15 @@ func (m *newton) buildFactor() {
 	}
 	for j := range n {
 		entry := &h.Row(j)[j]
-		if *entry += m.cg.ridge[j] + 1e-13**entry; *entry == 0 {
-			*entry = m.flatCurvature(j)
+		if *entry += s.ridge(j) + 1e-13**entry; *entry == 0 {
+			*entry = s.flatCurvature(j)
 		}
-		if !m.Intercept && j < m.features {
-			h.Row(j)[m.features] = 0
+		if !s.Intercept && j < s.features {
+			h.Row(j)[s.features] = 0
 		}
 	}
-	linalg.Factor(h, m.threads)
-	*p = Preconditioner{Factor: h.Data, Growth: p.Growth}
+	linalg.Factor(h, s.threads)
+	*p = Preconditioner{Factor: h.Data, Exact: int(size) >= s.curvedRows(), Growth: p.Growth}
 }
 
 // A weightedRow is a term h·xxᵀ of a Hessian.
@@ -149,17 +152,17 @@ type weightedRow struct {
 
 // sampleRows draws about size of the curved rows, each with a chance in
 // proportion to its curvature, and weighs them to keep the sum unbiased.
-func (m *newton) sampleRows(size float64, random *rand.PCG) []weightedRow {
+func (s *system) sampleRows(size float64, random *rand.PCG) []weightedRow {
 	var threshold float64 // rows above it are certain
-	if int(size) < m.curvedRows() {
-		threshold = m.sum(func(at int, _ *part) float64 { return floats.Sum(m.Newton.Curvature[at]) }) / size
+	if int(size) < s.curvedRows() {
+		threshold = s.sum(func(at int, _ *part) float64 { return floats.Sum(s.Curvature[at]) }) / size
 	}
 	sample := make([]weightedRow, 0, int(size)+1)
-	for at, rows := range m.curved {
+	for at, rows := range s.curved {
 		for _, i := range rows {
-			h := m.curvatureOf(at, int(i))
+			h := s.curvatureOf(at, int(i))
 			if h >= threshold || float64(random.Uint64()>>11)*0x1p-53*threshold < h {
-				sample = append(sample, weightedRow{m.parts[at].Row(int(i)), max(h, threshold)})
+				sample = append(sample, weightedRow{s.parts[at].Row(int(i)), max(h, threshold)})
 			}
 		}
 	}
@@ -173,7 +176,7 @@ func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow) {
 	n := sum.Rows
 	var long, short []weightedRow
 	for _, row := range rows {
-		if length := float64(row.x.Len()); t.outerCost(length) < length*(length+rowOverhead) {
+		if length := float64(row.x.Len()); t.outerCost(length) < pairsCost(length) {
 			long = append(long, row)
 		} else {
 			short = append(short, row)
@@ -189,34 +192,38 @@ func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow) {
 		}
 		linalg.AddGram(sum, tile, tile, t.threads)
 	}
-	// Each thread owns every lanes-th row of the sum.
-	lanes := max(1, min(t.threads, len(short)/1024))
+	if len(short) == 0 {
+		return
+	}
+	// Each thread has a sum of its own, while that costs less than the rows do.
+	lanes := max(1, min(t.threads, len(short)/max(256, n)))
+	halves := make([]kernel.Matrix, lanes)
 	parallel.Each(lanes, func(lane int) {
-		for _, row := range short {
-			for k := range row.x.Len() {
-				if j, value := row.x.Entry(k); j%lanes == lane {
-					out := sum.Row(j)
-					kernel.Axpy(row.h*value, row.x, out)
-					out[n-1] += row.h * value
-				}
-			}
+		halves[lane] = kernel.NewMatrix(n, n)
+		for _, row := range short[lane*len(short)/lanes : (lane+1)*len(short)/lanes] {
+			kernel.AddPairs(halves[lane], row.h, row.x)
 		}
 	})
-	for _, row := range short {
-		sum.Row(n - 1)[n-1] += row.h
+	for _, half := range halves {
+		for j := range n {
+			row, across := sum.Row(j), half.Row(j)
+			for k := j; k < n; k++ {
+				row[k] += across[k] + half.Row(k)[j]
+			}
+		}
 	}
 }
 
 // precondition sets z to M⁻¹·r.
-func (m *newton) precondition(z, r []float64) {
-	p := &m.Newton.Preconditioner
+func (s *system) precondition(z, r []float64) {
+	p := &s.Preconditioner
 	if p.Factor != nil {
 		copy(z, r)
 		linalg.Solve(kernel.PaddedMatrix(p.Factor, len(z), len(z)), z)
-		m.Work += float64(m.size() * m.features / 2)
+		*s.work += float64(s.size() * s.features / 2)
 		return
 	}
-	floats.AddScaledTo(z, r, -r[m.features], p.Means)
+	floats.AddScaledTo(z, r, -r[s.features], p.Means)
 	floats.Div(z, p.Diagonal)
-	z[m.features] -= floats.Dot(p.Means, z)
+	z[s.features] -= floats.Dot(p.Means, z)
 }

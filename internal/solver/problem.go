@@ -130,8 +130,9 @@ func (t *task) newPerRow(k int) perRow {
 // each calls do for every part, in parallel. Like every pass it does nothing
 // once the context is done, and the driver then discards the epoch.
 func (t *task) each(do func(at int, p *part)) {
-	parallel.For(t.threads, len(t.parts), func(_, at int) {
-		if t.ctx.Err() == nil {
+	lanes := min(t.threads, len(t.parts))
+	parallel.Each(lanes, func(lane int) { // the lanes of a sweep, whose caches hold the rows
+		for at := lane; at < len(t.parts) && t.ctx.Err() == nil; at += lanes {
 			do(at, &t.parts[at])
 		}
 	})

@@ -93,10 +93,7 @@ func (w *sweeper) sweepPart(t *task, s *sweep, at int, out []float64) {
 	for len(remaining) > 0 {
 		rows := remaining[:min(kernel.BatchRows, len(remaining))]
 		remaining = remaining[len(rows):]
-		w.batch.Rows = w.batch.Rows[:0]
-		for _, i := range rows {
-			w.batch.Rows = append(w.batch.Rows, p.Row(int(i)))
-		}
+		p.Gather(&w.batch, rows)
 		z := w.z[:len(rows)*t.Scores]
 		if s.in != nil {
 			w.batch.Scores(z, s.in, t.Scores)

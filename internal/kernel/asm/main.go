@@ -15,6 +15,9 @@ func main() {
 	for _, l := range layouts {
 		dot(l)
 		axpy(l)
+		if l.index {
+			batches(l)
+		}
 		if l.value {
 			l.name, l.squared = l.name+"Squares", true
 			axpy(l)

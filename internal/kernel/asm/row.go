@@ -128,7 +128,15 @@ func dot(l layout) {
 	if l.value {
 		next = append(next, word("nextValue"))
 	}
-	sums := zeroVectors(l.vectorsPerTurn)
+	sum := c.dot(next)
+	VZEROUPPER()
+	Store(sum, ReturnIndex(0))
+	RET()
+}
+
+// dot multiplies the row by the weights, and fetches as much from each of next.
+func (c cursor) dot(next []reg.Register) reg.Register {
+	sums := zeroVectors(c.vectorsPerTurn)
 	four := func(k int) {
 		w, _ := c.gather(4 * k)
 		c.addFour(4*k, w, sums[k])
@@ -150,16 +158,20 @@ func dot(l layout) {
 		VMOVSD(c.weight(0), w)
 		c.addOne(w, sum)
 	})
-	VZEROUPPER()
-	Store(sum, ReturnIndex(0))
-	RET()
+	return sum
 }
 
 func axpy(l layout) {
 	function("axpy"+l.name+"AVX2", "func("+l.parameters()+", a float64)")
 	c := l.open()
+	c.axpy(Load(Param("a"), XMM()))
+	leave()
+}
+
+// axpy adds factor times the row to the weights.
+func (c cursor) axpy(factor Op) {
 	a := YMM()
-	VBROADCASTSD(Load(Param("a"), XMM()), a)
+	VBROADCASTSD(factor, a)
 	one := func(k int) {
 		w, at := XMM(), c.weight(k)
 		VMOVSD(at, w)
@@ -167,7 +179,7 @@ func axpy(l layout) {
 		VMOVSD(w, at)
 	}
 	four := func(k int) {
-		if !l.value { // nothing to multiply, so vectors would only add shuffles
+		if !c.value { // nothing to multiply, so vectors would only add shuffles
 			for j := range 4 {
 				one(4*k + j)
 			}
@@ -177,14 +189,13 @@ func axpy(l layout) {
 		c.addFour(4*k, a, w)
 		scatter()
 	}
-	loop("wide", c.i, c.n, 4*l.vectorsPerTurn, func() {
-		for k := range l.vectorsPerTurn {
+	loop("wide", c.i, c.n, 4*c.vectorsPerTurn, func() {
+		for k := range c.vectorsPerTurn {
 			four(k)
 		}
 	})
 	loop("four", c.i, c.n, 4, func() { four(0) })
 	loop("one", c.i, c.n, 1, func() { one(0) })
-	leave()
 }
 
 func squaredNorm() {

@@ -1,0 +1,38 @@
+package solver
+
+// terms is the rows' part of the smooth function that Newton's method minimises.
+// Each call covers many rows, so that the loss's arithmetic is not held up by
+// dispatch.
+type terms interface {
+	// differentiate takes some consecutive rows of a part, from first, and their
+	// scores. It sets their dual values a = −ℓ′, their curvatures cᵢ·ℓ″ and their
+	// slopes cᵢ·ℓ′, and returns their part of the true objective and of the gap.
+	differentiate(at, first int, scores, alpha, curvature, slope []float64) (value, gap float64)
+	// along returns a part's derivatives on the line scores + step·direction.
+	along(at int, scores, direction []float64, step float64) (slope, curvature float64)
+}
+
+// smoothTerms is a loss whose slope is continuous.
+type smoothTerms struct{ *task }
+
+func (t smoothTerms) differentiate(at, first int, scores, alpha, curvature, slope []float64) (value, gap float64) {
+	p := &t.parts[at]
+	for k, score := range scores {
+		y, c := p.y[first+k], t.share(p, first+k)
+		g, h := t.Loss.Derivatives(y, score)
+		alpha[k], curvature[k], slope[k] = -g, c*h, c*g
+		value += c * t.Loss.Value(y, score)
+	}
+	return value, 0
+}
+
+func (t smoothTerms) along(at int, scores, direction []float64, step float64) (slope, curvature float64) {
+	p := &t.parts[at]
+	for i, u := range direction {
+		g, h := t.Loss.Derivatives(p.y[i], scores[i]+step*u)
+		cu := t.share(p, i) * u
+		slope += cu * g
+		curvature += cu * u * h
+	}
+	return slope, curvature
+}
