@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,6 +84,7 @@ func readAndTrain(c *cobra.Command, paths []string, opts descent.Options) (*desc
 		return nil, seconds{}, err
 	}
 	read := time.Now()
+	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
 	m, _, err := descent.Train(c.Context(), data, opts)
 	return m, seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}, err
 }

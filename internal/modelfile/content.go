@@ -29,7 +29,15 @@ const indexKind = "index"
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
 	indices := m.Schema.(*feature.IndexMap).Indices()
-	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, []any{indices, m.Weights}
+	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, append(pieces(indices), pieces(m.Weights)...)
+}
+
+// pieces cuts an array up, so that encoding it takes little memory.
+func pieces[T any](array []T) (cut []any) {
+	for piece := range slices.Chunk(array, 1<<13) {
+		cut = append(cut, piece)
+	}
+	return cut
 }
 
 // decode undoes describe. A checksum shows only that a file is as it was

@@ -51,14 +51,14 @@ func Write(w io.Writer, m *model.Model) error {
 	for _, array := range arrays {
 		p.BodyLength += uint64(binary.Size(array))
 	}
-	file := make([]byte, 0, len(signature)+binary.Size(p)+len(header)+int(p.BodyLength)+crc32.Size)
+	sum := crc32.New(castagnoli)
+	summed := io.MultiWriter(w, sum)
 	for _, piece := range append([]any{[]byte(signature), p, header}, arrays...) {
-		if file, err = binary.Append(file, order, piece); err != nil {
+		if err := binary.Write(summed, order, piece); err != nil {
 			return err
 		}
 	}
-	_, err = w.Write(order.AppendUint32(file, crc32.Checksum(file, castagnoli)))
-	return err
+	return binary.Write(w, order, sum.Sum32())
 }
 
 // Read reads a model, and refuses one that is not whole.

@@ -55,7 +55,7 @@ type perRow [][]float64
 // A task is a problem made ready for passes over its rows.
 type task struct {
 	Problem
-	ctx     context.Context //nolint:containedctx // a task lives for one call
+	ctx     context.Context // a task lives for one call
 	threads int
 
 	parts          []part
