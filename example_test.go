@@ -63,12 +63,12 @@ func ExampleModel_Predict() {
 
 // A fit ends soon after its context does.
 func ExampleTrain_cancel() {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	data, err := datafile.Read(ctx, "examples/heart_scale", datafile.Options{})
+	data, err := datafile.Read(context.Background(), "examples/heart_scale", datafile.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	_, _, err = descent.Train(ctx, data, descent.Options{Progress: func(descent.Progress) { cancel() }})
 	fmt.Println(err)
 	// Output: context canceled

@@ -51,7 +51,7 @@ func Number(raw []Raw, threads int) ([]*Block, *feature.IndexMap) {
 			schema.Renumber(raw[k].index)
 		}
 	})
-	return blocks, schema
+	return blocks, feature.NewIndexMap(indices) // without the inverse, which training has no use for
 }
 
 // countInTables returns the indices in use, ascending, and how many sparse

@@ -10,5 +10,15 @@ func mulAdd(c, a, b Matrix)                     { mulAddGo(c, a, b) }
 func prefetch(*byte, int)                       {}
 func prefetchWeights(Row, []float64)            {}
 func axpySquares(a float64, x Row, w []float64) { axpySquaresGo(a, x, w) }
-func dots(rows []Row, w, z []float64)           { dotsGo(rows, w, z) }
-func axpys(rows []Row, w, z []float64)          { axpysGo(rows, w, z) }
+
+func dots(rows []Row, w, z []float64) {
+	for i, x := range rows {
+		z[i] = dotGo(x, w)
+	}
+}
+
+func axpys(rows []Row, w, z []float64) {
+	for i, x := range rows {
+		axpyGo(z[i], x, w)
+	}
+}

@@ -39,7 +39,7 @@ type Arena[T number] struct {
 
 // Make returns n zeros.
 func (a *Arena[T]) Make(n int) []T {
-	const largestSlab = 16 << 20 // elements
+	const largestSlab = 4 << 20 // elements; the runtime may touch all of one to zero it
 	if n > len(a.free) {
 		a.free = Make[T](max(n, min(4*a.taken, largestSlab)))
 	}

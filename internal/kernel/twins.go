@@ -41,18 +41,6 @@ func axpyGo(a float64, x Row, w []float64) {
 	}
 }
 
-func dotsGo(rows []Row, w, z []float64) {
-	for i, x := range rows {
-		z[i] = dotGo(x, w)
-	}
-}
-
-func axpysGo(rows []Row, w, z []float64) {
-	for i, x := range rows {
-		axpyGo(z[i], x, w)
-	}
-}
-
 func axpySquaresGo(a float64, x Row, w []float64) {
 	for k := range x.n {
 		j, v := x.Entry(k)

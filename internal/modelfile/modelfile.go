@@ -51,14 +51,18 @@ func Write(w io.Writer, m *model.Model) error {
 	for _, array := range arrays {
 		p.BodyLength += uint64(binary.Size(array))
 	}
-	sum := crc32.New(castagnoli)
-	summed := io.MultiWriter(w, sum)
+	var encoded []byte
+	var sum uint32
 	for _, piece := range append([]any{[]byte(signature), p, header}, arrays...) {
-		if err := binary.Write(summed, order, piece); err != nil {
+		if encoded, err = binary.Append(encoded[:0], order, piece); err != nil {
 			return err
 		}
+		if _, err := w.Write(encoded); err != nil {
+			return err
+		}
+		sum = crc32.Update(sum, castagnoli, encoded)
 	}
-	return binary.Write(w, order, sum.Sum32())
+	return binary.Write(w, order, sum)
 }
 
 // Read reads a model, and refuses one that is not whole.

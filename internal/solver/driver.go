@@ -188,10 +188,13 @@ func (r *run) check() (gap float64) {
 	if bound > r.Bound {
 		r.Bound = bound
 	}
+	if r.Ascent != nil { // it never gets stuck, so its earlier points are not worth their memory
+		r.Objective = r.Baseline
+	}
 	if objective <= r.Objective {
 		if r.Objective = objective; r.within(r.tolerance) {
 			r.Best = r.Weights // the run is over, so they will not change
-		} else {
+		} else if r.Ascent == nil {
 			r.Best = append(r.Best[:0], r.Weights...)
 		}
 	}

@@ -3,6 +3,7 @@ package solver
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -64,9 +65,11 @@ func (r *run) startNewton() {
 		Scores:    r.newPerRow(r.Scores), Gradient: r.newWeights(),
 		Forcing: 0.1, LeastGap: math.Inf(1),
 	}
-	if r.Ascent != nil { // take over from its best point, which may be none
-		clear(r.Weights)
-		copy(r.Weights, r.Best)
+	if r.Ascent != nil { // take over from its point, unless that is worse than none
+		if r.Objective == r.Baseline {
+			clear(r.Weights)
+		}
+		r.Best = slices.Clone(r.Weights)
 	}
 	if r.Ascent != nil || r.warm {
 		r.score(s.Scores, r.Weights)

@@ -103,7 +103,8 @@ func (c *chunker) next(buffer []byte) (chunk []byte, turn int, err error) {
 	c.Lock()
 	defer c.Unlock()
 	turn, c.turns = c.turns, c.turns+1
-	chunk, c.rest = append(buffer[:0], c.rest...), c.rest[:0]
+	chunk = append(buffer[:0], c.rest...) //nolint:gocritic // it reuses the buffer
+	c.rest = c.rest[:0]
 	for c.err == nil {
 		old := len(chunk)
 		chunk = slices.Grow(chunk, chunkSize+Slack+1)
@@ -127,7 +128,7 @@ func (c *chunker) next(buffer []byte) (chunk []byte, turn int, err error) {
 func (c *chunker) fill(p []byte) (n int) {
 	for n < len(p) && c.err == nil {
 		var more int
-		if more, c.err = c.r.Read(p[n:]); c.err == io.EOF {
+		if more, c.err = c.r.Read(p[n:]); errors.Is(c.err, io.EOF) {
 			c.err = errEnd
 		}
 		n += more
