@@ -42,7 +42,7 @@ func (b *Batch) Cut(index []uint32, value []float32, start, end []uint32, rows [
 }
 
 // Scores sets z to X·W + b.
-func (b *Batch) Scores(z, weights []float64, k int) {
+func (b *Batch) Scores(z, weights []float64, _ int) {
 	z = z[:len(b.Rows)]
 	if last := len(b.Rows) - 1; last >= 0 && b.Rows[0].waitsForWeights(weights) {
 		for i, x := range b.Rows {
@@ -59,7 +59,7 @@ func (b *Batch) Scores(z, weights []float64, k int) {
 }
 
 // AddTransposed adds Xᵀ·z to the weights, and the sum of z to the intercepts.
-func (b *Batch) AddTransposed(weights, z []float64, k int) {
+func (b *Batch) AddTransposed(weights, z []float64, _ int) {
 	rows, factors := slices.Grow(b.moving[:0], len(b.Rows))[:len(b.Rows)], slices.Grow(b.factors[:0], len(b.Rows))[:len(b.Rows)]
 	n, sum := 0, 0.0
 	for i, factor := range z[:len(b.Rows)] {
@@ -81,7 +81,7 @@ func (b *Batch) AddTransposed(weights, z []float64, k int) {
 }
 
 // AddSquaresTransposed is AddTransposed with every entry of X squared.
-func (b *Batch) AddSquaresTransposed(weights, z []float64, k int) {
+func (b *Batch) AddSquaresTransposed(weights, z []float64, _ int) {
 	for i, x := range b.Rows {
 		axpySquares(z[i], x, weights)
 		weights[len(weights)-1] += z[i]
