@@ -6,31 +6,47 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// certify computes, in one pass and from nothing but its arguments, the
-// objective at w and a lower bound on the optimum from the dual point alpha.
-// The bound is −Inf if there is no penalty. It leaves w's scores in scores.
-func (t *task) certify(w []float64, alpha, scores perRow) (objective, bound float64) {
+// certify computes, in one pass, the objective at w and a lower bound on the
+// optimum from the dual point alpha. The bound is −Inf if there is no penalty.
+// It leaves w's scores in scores.
+//
+// If linked, λw is already the float64 sum Σ cᵢaᵢxᵢ that the bound needs, so
+// only the rows whose dual values are trimmed need adding to it.
+func (t *task) certify(w []float64, alpha, scores perRow, linked bool) (objective, bound float64) {
 	if t.L2 == 0 {
 		t.score(scores, w)
 		return t.meanLoss(scores), math.Inf(-1)
 	}
 	trim := t.balance(alpha)
-	if t.combination == nil {
-		t.combination = t.newWeights()
+	var v []float64
+	if !linked || trim.sign != 0 {
+		if t.combination == nil {
+			t.combination = t.newWeights()
+		}
+		v = t.combination
 	}
-	v, duals := t.combination, make([]float64, len(t.parts))
+	duals := make([]float64, len(t.parts))
 	t.sweep(sweep{in: w, out: v, visit: func(at int, p *part, rows []int32, z []float64) {
 		copy(scores[at][rows[0]:], z)
 		dual := 0.0
 		for k, i := range rows {
 			a, c := trim.apply(p.y[i], alpha[at][i]), t.share(p, int(i))
-			dual += c * t.Loss.Dual(p.y[i], a)
+			if dual += c * t.Loss.Dual(p.y[i], a); linked {
+				a -= alpha[at][i]
+			}
 			z[k] = c * a
 		}
 		duals[at] += dual
 	}})
-	v = t.penalised(v)
-	return t.meanLoss(scores) + t.penalty(w), floats.Sum(duals) - floats.Dot(v, v)/(2*t.L2)
+	penalty := t.penalty(w)
+	conjugate := penalty // ‖v‖²/2λ, if v = λw
+	if v != nil {
+		if v = t.penalised(v); linked {
+			floats.AddScaled(v, t.L2, t.penalised(w))
+		}
+		conjugate = floats.Dot(v, v) / (2 * t.L2)
+	}
+	return t.meanLoss(scores) + penalty, floats.Sum(duals) - conjugate
 }
 
 func (t *task) penalty(w []float64) float64 {

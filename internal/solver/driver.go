@@ -184,7 +184,7 @@ func (r *run) start(from *Start) {
 // check certifies the current point, keeps the best of each side, and returns
 // the current point's own gap.
 func (r *run) check() (gap float64) {
-	objective, bound := r.certify(r.Weights, r.Alpha, r.scores)
+	objective, bound := r.certify(r.Weights, r.Alpha, r.scores, r.Ascent != nil)
 	if bound > r.Bound {
 		r.Bound = bound
 	}

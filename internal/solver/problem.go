@@ -7,8 +7,7 @@
 //	D(a)    = Σ cᵢ·Dual(yᵢ, aᵢ) − ‖Σ cᵢaᵢxᵢ‖²/2λ,  where Σ cᵢaᵢ = 0 if b is free.
 //
 // D(a) ≤ P(w, b) for every a, w and b. One driver (Solve) decides when to stop
-// and computes both sides from scratch; a method only supplies epochs that
-// improve w, b and a, and is trusted with nothing.
+// and computes both sides; a method only supplies epochs that improve w, b and a.
 package solver
 
 import (

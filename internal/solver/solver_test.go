@@ -110,7 +110,7 @@ func TestBoundHoldsForArbitraryDualPoints(t *testing.T) {
 				alpha[at][i] = -slope
 			}
 		}
-		if _, bound := task.certify(task.newWeights(), alpha, task.newPerRow(1)); bound > p.Optimum()+1e-12 {
+		if _, bound := task.certify(task.newWeights(), alpha, task.newPerRow(1), false); bound > p.Optimum()+1e-12 {
 			t.Errorf("the bound %v is above the optimum %v", bound, p.Optimum())
 		}
 	})
