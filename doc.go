@@ -3,12 +3,13 @@
 //
 // [Train] minimises
 //
-//	Σ sᵢ·ℓ(yᵢ, w·xᵢ + b) / Σ sᵢ  +  λ/2·‖w‖²
+//	Σ sᵢ·ℓ(yᵢ, w·xᵢ + b) / Σ sᵢ  +  λ/2·‖w‖²  +  λ₁·‖w‖₁
 //
 // over weights w and an unpenalised intercept b, for rows xᵢ with labels yᵢ and
 // weights sᵢ. It stops when a lower bound on the optimum, from the dual
 // problem, shows that the objective is within [Options.Tolerance] of it.
 //
 // Package datafile reads the rows from a file, package dataset builds them in
-// memory, and package loss has the choices of ℓ.
+// memory, and package loss has the choices of ℓ. Package convex has the gradient
+// methods for functions of the caller's own.
 package descent

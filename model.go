@@ -40,7 +40,7 @@ func (m *Model) Save(path string) error { return outfile.Write(context.Backgroun
 // Schema returns the schema with which to read data for the model to score.
 func (m *Model) Schema() dataset.Schema { return m.inner.Schema }
 
-// Classes returns the classes. Of two, the second is the positive one.
+// Classes returns the classes, or nil for a regression. Of two, the second is the positive one.
 func (m *Model) Classes() []string { return slices.Clone(m.inner.Classes()) }
 
 // Fit returns how the model was fitted.
@@ -54,7 +54,9 @@ func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.inner.T
 
 // A Prediction is what a model makes of one row.
 type Prediction struct {
+	// Class is a classifier's prediction, and Value a regression's.
 	Class string
+	Value float64
 	// Scores holds w·x + b for each score.
 	Scores []float64
 	// Probabilities holds one for each class, or is nil if the loss gives none.
@@ -71,7 +73,12 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 	classes := m.inner.Classes()
 	for _, scores := range scored {
 		for row := range slices.Chunk(slices.Clone(scores), m.inner.Scores()) {
-			p := Prediction{Class: classes[m.inner.Class(row)], Scores: row}
+			p := Prediction{Scores: row}
+			if classes == nil {
+				p.Value = m.inner.Value(row[0])
+			} else {
+				p.Class = classes[m.inner.Class(row)]
+			}
 			if m.inner.HasProbabilities() {
 				p.Probabilities = make([]float64, len(classes))
 				m.inner.Probabilities(p.Probabilities, row)
@@ -80,6 +87,26 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 		}
 	}
 	return predictions, nil
+}
+
+// Margins returns y·(w·x + b) for each row, with y = ±1, for a model of two
+// classes. A row's slack is max(0, 1 − margin).
+func (m *Model) Margins(data *dataset.Dataset) ([]float64, error) {
+	scored, err := m.inner.Score((*block.Set)(data))
+	if err != nil {
+		return nil, err
+	}
+	margins := make([]float64, 0, data.Rows())
+	for b, scores := range scored {
+		for i := range b.Len() {
+			margin, err := m.inner.Margin((*block.Set)(data), b, i, scores[i])
+			if err != nil {
+				return nil, err
+			}
+			margins = append(margins, margin)
+		}
+	}
+	return margins, nil
 }
 
 // Metrics say how well a model predicts some rows. Values holds each by name,

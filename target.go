@@ -4,21 +4,28 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/loss"
 )
 
 // A target is what a data set's labels are taken to be.
 type target struct {
-	classes []string
+	classes []string  // nil for numbers
 	labels  []float64 // of each class
+
+	mean, deviation float64 // of numbers
 }
 
-// distinctLabels returns the labels in use, or more than model.MaxClasses of them.
+// mostLabels is how many distinct labels are counted before giving up.
+const mostLabels = 1 << 16
+
+// distinctLabels returns the labels in use, or more than mostLabels of them.
 func distinctLabels(data *block.Set) []float64 {
 	seen := map[float64]bool{}
 	for _, b := range data.Blocks() {
@@ -29,7 +36,7 @@ func distinctLabels(data *block.Set) []float64 {
 				seen[label], recent = true, [2]float64{label, recent[0]}
 			}
 		}
-		if len(seen) > model.MaxClasses {
+		if len(seen) > mostLabels {
 			break
 		}
 	}
@@ -37,41 +44,129 @@ func distinctLabels(data *block.Set) []float64 {
 }
 
 func findTarget(data *block.Set, opts Options) (target, error) {
-	t := target{labels: distinctLabels(data)}
+	task := opts.namedTask()
+	if task == Regress {
+		return numericTarget(data, opts.Loss)
+	}
+	labels := distinctLabels(data)
+	if task == "" && !opts.namesClasses() && !lookLikeClasses(data, labels) {
+		return numericTarget(data, nil)
+	}
+	return classTarget(data, labels, opts.Positive)
+}
+
+// lookLikeClasses reports whether labels are text, two values, or whole numbers that repeat.
+func lookLikeClasses(data *block.Set, labels []float64) bool {
+	if data.LabelNames() != nil || len(labels) <= 2 {
+		return true
+	}
+	const few = 20
+	whole := !slices.ContainsFunc(labels, func(label float64) bool { return label != math.Trunc(label) })
+	return whole && len(labels) < data.Rows() && len(labels) <= min(mostLabels, max(few, data.Rows()/2))
+}
+
+func classTarget(data *block.Set, labels []float64, positive string) (target, error) {
+	if len(labels) > model.MaxClasses {
+		return target{}, fmt.Errorf("there are %s or more distinct labels, but at most %s can be classes.\n"+
+			"If they are quantities, use --task regress", text.Count(len(labels)), text.Count(model.MaxClasses))
+	}
+	t := target{labels: labels}
 	if data.LabelNames() != nil {
 		slices.SortFunc(t.labels, func(a, b float64) int { return cmp.Compare(data.LabelName(a), data.LabelName(b)) })
 	}
 	for _, label := range t.labels {
 		t.classes = append(t.classes, data.LabelName(label))
 	}
-	switch n := len(t.classes); {
-	case n == 1:
+	if len(t.classes) == 1 {
 		return t, fmt.Errorf("every row has the label %s; there is only one class, and a classifier needs two", text.Quote(t.classes[0]))
-	case n > 2:
-		return t, fmt.Errorf("the labels are %s, but only two classes can be fitted", text.List(t.classes))
 	}
-	return t, t.putLast(opts.Positive)
+	return t, t.putLast(positive)
 }
 
-// find returns the place of the class that a user means by name, or −1.
-func (t target) find(name string) int {
-	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(t.classes, name) {
-		name = block.NumberName(number)
+func numericTarget(data *block.Set, l loss.Loss) (target, error) {
+	const largest = 1e100 // so that squares and their sums stay finite
+	var total, sum, squares float64
+	for _, b := range data.Blocks() {
+		for i, y := range b.Label {
+			switch {
+			case data.LabelNames() != nil:
+				return target{}, fmt.Errorf("%s: the label %s is not a number, which a regression needs",
+					b.Where(i), text.Quote(data.LabelName(y)))
+			case y < 0 && l == loss.Poisson{}:
+				return target{}, fmt.Errorf("%s: the target %v is negative, but the poisson loss is for counts and rates", b.Where(i), y)
+			case math.Abs(y) > largest:
+				return target{}, fmt.Errorf("%s: the target %v is beyond the limit of ±%v; rescale it", b.Where(i), y, largest)
+			}
+			total, sum = total+b.WeightOf(i), sum+b.WeightOf(i)*y
+		}
 	}
-	return slices.Index(t.classes, name)
+	t := target{mean: sum / total}
+	for _, b := range data.Blocks() {
+		for i, y := range b.Label {
+			squares += b.WeightOf(i) * (y - t.mean) * (y - t.mean)
+		}
+	}
+	if t.deviation = math.Sqrt(squares / total); t.deviation <= 1e-15*math.Abs(t.mean) { // the target is constant
+		t.deviation = cmp.Or(math.Abs(t.mean), 1)
+	}
+	return t, nil
+}
+
+// complete fills in the default loss and its default parameter.
+func (t target) complete(l loss.Loss) loss.Loss {
+	switch l {
+	case nil:
+		if t.classes != nil {
+			return loss.Logistic{}
+		}
+		return loss.Squared{}
+	case loss.Quantile{}:
+		return loss.Quantile{Tau: 0.5}
+	case loss.Huber{}:
+		return loss.Huber{Delta: 1.345 * t.deviation}
+	case loss.EpsilonInsensitive{}:
+		return loss.EpsilonInsensitive{Tube: 0.1 * t.deviation}
+	}
+	return l
+}
+
+// defaultPenalty returns the λ·Σs under which rescaling a target rescales its predictions.
+func (t target) defaultPenalty(l loss.Loss) float64 {
+	switch l.(type) {
+	case loss.Absolute, loss.Quantile, loss.EpsilonInsensitive:
+		return 1 / t.deviation
+	case loss.Poisson:
+		return cmp.Or(t.mean, 1)
+	}
+	return 1
+}
+
+// find returns the place of the class that a user means by name.
+func (t target) find(name string) (int, error) {
+	spelling := name
+	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(t.classes, name) {
+		spelling = block.NumberName(number)
+	}
+	if at := slices.Index(t.classes, spelling); at >= 0 {
+		return at, nil
+	}
+	return 0, fmt.Errorf("%s is not one of the classes: %s", text.Quote(name), text.List(t.classes))
 }
 
 // putLast makes a class the positive one.
 func (t target) putLast(positive string) error {
-	switch at := t.find(positive); {
-	case positive == "":
-	case at < 0:
-		return fmt.Errorf("the positive class %s is not one of the classes: %s", text.Quote(positive), text.List(t.classes))
-	case at == 0:
+	if positive == "" {
+		return nil
+	}
+	if len(t.classes) > 2 {
+		return fmt.Errorf("only one of two classes can be positive, and there are %d: %s", len(t.classes), text.List(t.classes))
+	}
+	at, err := t.find(positive)
+	if err == nil && at == 0 {
 		slices.Reverse(t.classes)
 		slices.Reverse(t.labels)
 	}
-	return nil
+	return err
 }
 
 // against returns the y that is +1 for one class and −1 for the rest.
@@ -84,4 +179,41 @@ func (t target) against(class int) func(label float64) float64 {
 		}
 		return signs[side]
 	}
+}
+
+// place returns the y that is a label's class, counted from 0.
+func (t target) place() func(label float64) float64 {
+	places := make(map[float64]float64, len(t.labels))
+	for class, label := range t.labels {
+		places[label] = float64(class)
+	}
+	return func(label float64) float64 { return places[label] }
+}
+
+// weighClasses returns the rows with the class weights that the options ask for.
+func (t target) weighClasses(rows *block.Set, opts Options) (*block.Set, error) {
+	if !opts.Balanced && len(opts.ClassWeights) == 0 {
+		return rows, nil
+	}
+	place, factors := t.place(), slices.Repeat([]float64{1}, len(t.classes))
+	if opts.Balanced {
+		totals := make([]float64, len(t.classes))
+		for _, b := range rows.Blocks() {
+			for i, label := range b.Label {
+				totals[int(place(label))] += b.WeightOf(i)
+			}
+		}
+		each := rows.TotalWeight() / float64(len(totals))
+		for class, total := range totals {
+			factors[class] = each / total
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(opts.ClassWeights)) {
+		class, err := t.find(name)
+		if err != nil {
+			return nil, err
+		}
+		factors[class] *= opts.ClassWeights[name]
+	}
+	return rows.Reweigh(func(b *block.Block, i, _ int) float64 { return b.WeightOf(i) * factors[int(place(b.Label[i]))] }), nil
 }

@@ -8,15 +8,13 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
+	"sync"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/text"
 	"github.com/descent/descent/loss"
 )
 
@@ -24,96 +22,148 @@ import (
 // Objective, the LowerBound on the optimum, and whether it Converged.
 type Fit = model.Fit
 
-// ErrSeparable says that the classes can be separated and there is no penalty,
-// so that larger weights are always better and no finite model is best.
-var ErrSeparable = solver.ErrSeparable
+var (
+	// ErrSeparable says that the classes can be separated and there is no penalty,
+	// so that larger weights are always better and no finite model is best.
+	ErrSeparable = solver.ErrSeparable
+	// ErrOverlap says that a hard margin was asked of classes that overlap.
+	ErrOverlap = solver.ErrOverlap
+)
 
-// Train fits a model to data. If rounding stops it short of the tolerance it
-// still returns its best model, with Converged false. If the context ends it
-// soon returns the context's error.
+// Train fits a model to data. If it stops short of the tolerance it still
+// returns its best model, with Converged false. If the context ends it soon
+// returns the context's error.
 func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Model, Fit, error) {
-	if err := opts.Check(); err != nil {
-		return nil, Fit{}, err
-	}
-	rows, totalWeight := weightedRows((*block.Set)(data))
-	if rows.Rows() == 0 {
-		return nil, Fit{}, errors.New("there are no rows to train on")
-	}
-	t, err := findTarget(rows, opts)
+	j, err := newJob(data, opts)
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	problem := solver.Problem{
-		Data: rows, Target: t.against(1), Scores: 1, Loss: cmp.Or[loss.Loss](opts.Loss, loss.Logistic{}),
-		L2: opts.Penalty.lambda(totalWeight), Intercept: !opts.NoIntercept,
-	}
-	settings, err := opts.settings(rows, t)
+	results, err := j.solveAll(ctx)
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	result, err := solver.Solve(ctx, problem, settings)
-	if errors.Is(err, ErrSeparable) {
-		err = fmt.Errorf("%w; use a penalty, such as the default", err)
-	}
-	if err != nil {
-		return nil, Fit{}, err
-	}
-	fit := Fit{
-		Rows: data.Rows(), Features: rows.Schema().Len(), Classes: t.classes,
-		Loss: problem.Loss.Name(), L2: problem.L2, HasIntercept: problem.Intercept, Tolerance: settings.Tolerance,
-		Solver: strings.Join(result.Methods, "+"), Passes: math.Round(10*result.Passes) / 10,
-		Objective: result.Objective, LowerBound: model.Finite(result.Bound),
-		Converged: result.Converged, Receding: result.Receding,
-	}
-	if problem.Loss == (loss.Hinge{}) {
-		fit.SupportVectors = countSupport(result.Alpha)
-	}
-	m := &Model{&model.Model{Schema: rows.Schema(), Loss: problem.Loss, Weights: result.Weights, Fit: fit}}
+	m := j.assemble(results)
 	return m, m.Fit(), nil
 }
 
-// weightedRows returns the rows that count, and their total weight.
-func weightedRows(data *block.Set) (rows *block.Set, totalWeight float64) {
-	rows = data
-	for _, b := range data.Blocks() {
-		if b.Weight == nil {
-			totalWeight += float64(b.Len())
-			continue
+// solveAll gives each problem its own threads, so a result does not depend on
+// what ran beside it.
+func (j *job) solveAll(ctx context.Context) ([]solver.Result, error) {
+	n, threads := len(j.problems), parallel.Threads(j.Threads)
+	results, errs := make([]solver.Result, n), make([]error, n)
+	var reporting sync.Mutex
+	parallel.For(threads, n, func(_, k int) {
+		s := j.settings(k, max(1, threads/n))
+		if j.Progress != nil {
+			s.Observe = func(p solver.Progress, _ *solver.State) {
+				reporting.Lock()
+				defer reporting.Unlock()
+				j.Progress(Progress{k, n, p.Method, p.Passes, p.Gap, p.Certified, p.Done, p.Guarantee, p.Objective})
+			}
 		}
-		totalWeight += floats.Sum(b.Weight)
-		if rows == data && slices.Contains(b.Weight, 0) {
-			rows = data.Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
-		}
-	}
-	return rows, totalWeight
+		results[k], errs[k] = j.solve(ctx, k, s)
+	})
+	return results, cmp.Or(errs...)
 }
 
-func (o Options) settings(rows *block.Set, t target) (solver.Settings, error) {
-	s := solver.Settings{Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Seed: o.Seed, Threads: parallel.Threads(o.Threads)}
-	if o.Progress != nil {
-		s.Observe = func(p solver.Progress, _ *solver.State) {
-			o.Progress(Progress{p.Method, p.Passes, p.Gap, p.Certified})
+func (j *job) settings(problem, threads int) solver.Settings {
+	s := solver.Settings{Tolerance: cmp.Or(j.Tolerance, DefaultTolerance), Seed: j.Seed, Threads: threads}
+	if j.Solver != nil {
+		s.Plan = new(j.Solver.plan())
+		s.Plan.Pegasos = j.Penalty.named
+	}
+	if j.Start != nil {
+		s.Start = &solver.Start{}
+		for all := range slices.Chunk(j.Start.inner.Weights, len(j.problems)) {
+			s.Start.Weights = append(s.Start.Weights, all[problem])
 		}
 	}
-	if o.Start != nil {
-		if !feature.Same(o.Start.Schema(), rows.Schema()) || !slices.Equal(o.Start.Classes(), t.classes) {
-			return s, errors.New("the model to start from has another schema or other classes than the data")
-		}
-		s.Start = &solver.Start{Weights: o.Start.inner.Weights}
-	}
-	return s, nil
+	return s
 }
 
-// countSupport counts support vectors from a dual point, in which |a| is α/C.
-func countSupport(alpha [][]float64) *model.SupportVectors {
+func (j *job) solve(ctx context.Context, problem int, s solver.Settings) (solver.Result, error) {
+	solve := solver.Solve
+	if j.isHardMargin() {
+		solve = solver.HardMargin
+	} else if j.isConstant() {
+		solve = solver.Constant
+	}
+	result, err := solve(ctx, j.problems[problem], s)
+	switch {
+	case errors.Is(err, ErrSeparable):
+		err = fmt.Errorf("%w; use a penalty, such as the default", err)
+	case errors.Is(err, ErrOverlap):
+		err = fmt.Errorf("%w, so there is no hard margin; use a finite C", err)
+	}
+	if err != nil && ctx.Err() == nil && len(j.problems) > 1 {
+		err = fmt.Errorf("class %s against the rest: %w", text.Plain(j.classes[problem]), err)
+	}
+	return result, err
+}
+
+// assemble makes one model of the problems' results.
+func (j *job) assemble(results []solver.Result) *Model {
+	p := j.problems[0]
+	fit := Fit{
+		Rows: j.rows, Features: p.Data.Schema().Len(), Classes: j.classes, HardMargin: j.isHardMargin(),
+		L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Tolerance: cmp.Or(j.Tolerance, DefaultTolerance),
+		Converged: true, Run: sumRuns(results),
+	}
+	model.SetLoss(&fit, p.Loss)
+	var methods []string
+	bound := 0.0
+	for _, r := range results {
+		for _, method := range r.Methods {
+			if !slices.Contains(methods, method) {
+				methods = append(methods, method)
+			}
+		}
+		fit.Passes, fit.Objective, bound = fit.Passes+r.Passes, fit.Objective+r.Objective, bound+r.Bound
+		fit.Converged, fit.Receding = fit.Converged && r.Converged, fit.Receding || r.Receding
+	}
+	fit.Solver, fit.Passes, fit.LowerBound = strings.Join(methods, "+"), math.Round(10*fit.Passes)/10, model.Finite(bound)
+	if p.Loss == (loss.Hinge{}) || fit.HardMargin {
+		fit.SupportVectors = countSupport(results)
+	}
+	return &Model{&model.Model{Schema: p.Data.Schema(), Loss: p.Loss, Weights: interleave(results), Fit: fit}}
+}
+
+func interleave(results []solver.Result) []float64 {
+	if len(results) == 1 {
+		return results[0].Weights
+	}
+	weights := make([]float64, len(results)*len(results[0].Weights))
+	for k, r := range results {
+		for j, w := range r.Weights {
+			weights[j*len(results)+k] = w
+		}
+	}
+	return weights
+}
+
+// sumRuns returns the first problem's run, with the guarantee for them all.
+func sumRuns(results []solver.Result) *model.Run {
+	run := results[0].Run
+	for _, r := range results[1:] {
+		if run != nil && run.Guarantee != nil {
+			*run.Guarantee += *r.Run.Guarantee
+		}
+	}
+	return run
+}
+
+// countSupport counts support vectors from dual points, in which |a| is α/C.
+func countSupport(results []solver.Result) *model.SupportVectors {
+	const rounding = 1e-9
 	var count model.SupportVectors
-	for _, part := range alpha {
-		for _, a := range part {
-			const rounding = 1e-9
-			if a = math.Abs(a); a >= 1-rounding {
-				count.Inside++
-			} else if a > rounding {
-				count.OnMargin++
+	for _, r := range results {
+		for _, part := range r.Alpha {
+			for _, a := range part {
+				if a = math.Abs(a); a >= 1-rounding {
+					count.Inside++
+				} else if a > rounding {
+					count.OnMargin++
+				}
 			}
 		}
 	}

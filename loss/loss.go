@@ -55,9 +55,12 @@ type PiecewiseLinear interface {
 	Kink(y float64, k int) (at, low, high float64)
 }
 
-var all = []Loss{Logistic{}, Hinge{}, SquaredHinge{}}
+var all = []Loss{
+	Logistic{}, Hinge{}, SquaredHinge{},
+	Squared{}, Absolute{}, Quantile{}, Huber{}, EpsilonInsensitive{}, Poisson{},
+}
 
-// Parse returns the loss of a given name.
+// Parse returns the loss of a given name, with any parameter at its default.
 func Parse(name string) (Loss, error) {
 	names := make([]string, len(all))
 	for k, l := range all {

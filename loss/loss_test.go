@@ -4,15 +4,23 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // forEachCase calls check with targets and scores that suit each loss.
 func forEachCase(t *testing.T, check func(t *testing.T, l Loss, y, p float64, rng *rand.Rand)) {
-	for _, l := range all {
+	for _, l := range []Loss{
+		Logistic{}, Hinge{}, SquaredHinge{}, Squared{}, Absolute{}, Quantile{0.2}, Huber{0.7}, EpsilonInsensitive{0.4}, Poisson{},
+	} {
 		t.Run(l.Name(), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 1))
 			for range 2000 {
-				check(t, l, float64(2*rng.IntN(2)-1), 3*rng.NormFloat64(), rng)
+				y := float64(rng.IntN(9)) / 2
+				if l.Traits().Classes {
+					y = float64(2*rng.IntN(2) - 1)
+				}
+				check(t, l, y, 3*rng.NormFloat64(), rng)
 			}
 		})
 	}
@@ -36,6 +44,15 @@ func TestValues(t *testing.T) {
 		{Hinge{}, -1, 0.5, 1.5},
 		{Hinge{}, 1, 1.5, 0},
 		{SquaredHinge{}, 1, -2, 9},
+		{Squared{}, 5, 2, 4.5},
+		{Absolute{}, 2, 5, 3},
+		{Quantile{0.75}, 5, 1, 3},
+		{Quantile{0.75}, 1, 5, 1},
+		{Huber{2}, 1, 0, 0.5},
+		{Huber{2}, 0, 5, 8},
+		{EpsilonInsensitive{2}, 0, 5, 3},
+		{EpsilonInsensitive{2}, 0, 1, 0},
+		{Poisson{}, 2, 0.5, math.Sqrt(math.E) - 1},
 	} {
 		if got := c.loss.Value(c.y, c.p); math.Abs(got-c.want) > 1e-14*c.want {
 			t.Errorf("%s(%v, %v) = %v, want %v", c.loss.Name(), c.y, c.p, got, c.want)
@@ -80,7 +97,7 @@ func TestDualStepsClimbToTheMaximum(t *testing.T) {
 		height := func(a float64) float64 { return l.Dual(y, a) - (a-start)*p - q/2*(a-start)*(a-start) }
 		low, high := l.DualRange(y)
 		a := start
-		for range 200 {
+		for range 400 {
 			next := l.DualStep(y, a, p+q*(a-start), q)
 			if next < low || next > high || height(next) < height(a)-1e-9 {
 				t.Fatalf("y %v, p %v, q %v: the step from %v to %v descends or leaves the range", y, p, q, a, next)
@@ -113,6 +130,31 @@ func TestKinksAddUpToTheLoss(t *testing.T) {
 			t.Fatalf("at (%v, %v) the kinks give %v, want %v", y, p, sum, want)
 		}
 	})
+}
+
+func TestSoftmax(t *testing.T) {
+	var l Softmax
+	pi, a, change := make([]float64, 3), make([]float64, 3), make([]float64, 3)
+	if got := l.Probabilities(pi, 1, []float64{1e300, -1e300, 1e300}); got != 2e300 || pi[0] != 0.5 || pi[2] != 0.5 || pi[1] > 1e-200 {
+		t.Errorf("at extreme scores the loss is %v and the probabilities %v", got, pi)
+	}
+	rng := rand.New(rand.NewPCG(2, 2))
+	for range 2000 {
+		y, p := rng.IntN(3), []float64{3 * rng.NormFloat64(), 3 * rng.NormFloat64(), 3 * rng.NormFloat64()}
+		want := math.Log(math.Exp(p[0])+math.Exp(p[1])+math.Exp(p[2])) - p[y]
+		value := l.Probabilities(pi, y, p)
+		l.DualAt(a, y, pi)
+		if math.Abs(value-want) > 1e-12 || math.Abs(l.Dual(y, a)-want-floats.Dot(a, p)) > 1e-12 {
+			t.Fatalf("class %d at %v: the loss is %v, want %v, or its dual is not tight", y, p, value, want)
+		}
+		p[rng.IntN(3)] += 5 * rng.NormFloat64()
+		before, q := l.Dual(y, a), math.Exp(2*rng.NormFloat64())
+		l.DualStep(change, y, a, p, q)
+		floats.Add(a, change)
+		if gain := l.Dual(y, a) - before - floats.Dot(change, p) - q/2*floats.Dot(change, change); !(gain > 0) {
+			t.Fatalf("class %d at %v, q = %v: the step gains %v", y, p, q, gain)
+		}
+	}
 }
 
 func TestFastFunctionsMatchTheLibrary(t *testing.T) {

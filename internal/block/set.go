@@ -62,6 +62,19 @@ func (s *Set) Rows() (n int) {
 	return n
 }
 
+// TotalWeight returns the sum of the rows' weights.
+func (s *Set) TotalWeight() (total float64) {
+	for _, b := range s.blocks {
+		if b.Weight == nil {
+			total += float64(b.Len())
+		}
+		for _, weight := range b.Weight {
+			total += weight
+		}
+	}
+	return total
+}
+
 // Filter returns a view of the rows that keep accepts. It is given each row's
 // block, its place there and its place in the set, in order.
 func (s *Set) Filter(keep func(b *Block, i, row int) bool) *Set {

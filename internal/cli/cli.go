@@ -69,7 +69,8 @@ close each fit is to the optimum.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(trainCommand(), predictCommand(), evalCommand(), inspectCommand(), exportCommand())
+	root.AddCommand(trainCommand(), predictCommand(), evalCommand(), inspectCommand(), exportCommand(),
+		planCommand(), compareCommand())
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false
 		c.DisableFlagsInUseLine = true

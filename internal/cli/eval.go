@@ -69,7 +69,7 @@ func describeMetrics(result metrics.Metrics) (s summary) {
 	for _, name := range metrics.Names {
 		switch value, measured := result.Values[name]; {
 		case !measured || math.IsNaN(value):
-		case strings.HasSuffix(name, "accuracy"):
+		case strings.HasSuffix(name, "accuracy") || name == "coverage":
 			s.add(name, "%.2f%%", 100*value)
 		default:
 			s.add(name, "%.6g", value)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/descent/descent"
@@ -9,19 +12,29 @@ import (
 
 // fitFlags are the flags that say what to fit, and how.
 type fitFlags struct {
-	set   *pflag.FlagSet
-	opts  descent.Options // those that flags fill directly
-	loss  string
-	l2, c float64
+	set                   *pflag.FlagSet
+	opts                  descent.Options // those that flags fill directly
+	loss                  string
+	quantile, delta, tube float64
+	l2, c, l1             float64
+	classWeights          []string
+	steps                 stepFlags
 }
 
 func (f *fitFlags) register(set *pflag.FlagSet) {
 	f.set = set
-	set.StringVar(&f.loss, "loss", "", "the `loss`: logistic (default), hinge or squared-hinge")
-	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default 1/rows)")
-	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows)")
+	set.StringVar((*string)(&f.opts.Task), "task", "", "the `task`: classify or regress (default: by the labels)")
+	set.StringVar(&f.loss, "loss", "", "the `loss`: for classes, logistic (default), hinge or squared-hinge;\n"+
+		"for numbers, squared (default), absolute, quantile, huber,\nepsilon-insensitive or poisson")
+	set.Float64Var(&f.quantile, "quantile", 0, "the quantile loss's `τ` (default 0.5)")
+	set.Float64Var(&f.delta, "delta", 0, "where the huber loss turns straight, `δ` (default 1.345σ)")
+	set.Float64Var(&f.tube, "tube", 0, "the epsilon-insensitive loss's `ε` (default 0.1σ)")
+	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default for classes: 1/rows)")
+	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows); may be 0 or inf")
+	set.Float64Var(&f.l1, "l1", 0, "the L1 penalty `λ₁`, which makes weights exactly 0")
 	set.BoolVar(&f.opts.NoIntercept, "no-intercept", false, "fit no intercept")
 	set.StringVar(&f.opts.Positive, "positive", "", "the positive `class` of two (default: the second, sorted)")
+	set.StringSliceVar(&f.classWeights, "class-weight", nil, "balanced, or `class=weight` pairs with commas between")
 	set.Float64Var(&f.opts.Tolerance, "tol", descent.DefaultTolerance, "stop within this relative `gap` of the optimum")
 	set.Uint64Var(&f.opts.Seed, "seed", 0, "seed the random order of rows with `n`")
 	set.IntVar(&f.opts.Threads, "threads", 0, "use at most `n` threads (default: one for each processor)")
@@ -29,10 +42,8 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 
 func (f *fitFlags) options() (opts descent.Options, err error) {
 	opts = f.opts
-	if f.set.Changed("loss") {
-		if opts.Loss, err = loss.Parse(f.loss); err != nil {
-			return opts, wrongCall{err}
-		}
+	if opts.Loss, err = f.parseLoss(); err != nil {
+		return opts, err
 	}
 	switch l2, c := f.set.Changed("l2"), f.set.Changed("cost"); {
 	case l2 && c:
@@ -42,8 +53,77 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	case c:
 		opts.Penalty = descent.C(f.c)
 	}
+	if f.set.Changed("l1") {
+		opts.Penalty = opts.Penalty.WithL1(f.l1)
+	}
 	if opts.Tolerance == 0 {
 		return opts, wrongCallf("--tol must be above 0, such as 1e-4")
 	}
+	if err := f.parseClassWeights(&opts); err != nil {
+		return opts, err
+	}
 	return opts, opts.Check()
+}
+
+// withSolver is options for a command that also has the step flags.
+func (f *fitFlags) withSolver() (descent.Options, error) {
+	opts, err := f.options()
+	if err != nil {
+		return opts, err
+	}
+	if opts.Solver, err = f.steps.solver(); err != nil {
+		return opts, err
+	}
+	return opts, opts.Check()
+}
+
+func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
+	if f.set.Changed("loss") {
+		if l, err = loss.Parse(f.loss); err != nil {
+			return nil, wrongCall{err}
+		}
+	}
+	for _, p := range []struct {
+		flag  string
+		value float64
+		loss  loss.Loss
+	}{
+		{"quantile", f.quantile, loss.Quantile{Tau: f.quantile}},
+		{"delta", f.delta, loss.Huber{Delta: f.delta}},
+		{"tube", f.tube, loss.EpsilonInsensitive{Tube: f.tube}},
+	} {
+		switch {
+		case !f.set.Changed(p.flag):
+		case f.loss != p.loss.Name():
+			return nil, wrongCallf("--%s is for --loss %s", p.flag, p.loss.Name())
+		case p.value == 0 && p.flag == "tube":
+			l = loss.Absolute{}
+		case p.value == 0:
+			return nil, wrongCallf("--%s must be above 0", p.flag)
+		default:
+			l = p.loss
+		}
+	}
+	return l, nil
+}
+
+func (f *fitFlags) parseClassWeights(opts *descent.Options) error {
+	opts.ClassWeights = map[string]float64{}
+	for _, pair := range f.classWeights {
+		if pair == "balanced" {
+			opts.Balanced = true
+			continue
+		}
+		at := strings.LastIndexAny(pair, "=:")
+		weight, err := strconv.ParseFloat(strings.TrimSpace(pair[at+1:]), 64)
+		if at < 0 || err != nil {
+			return wrongCallf("--class-weight takes balanced, or pairs such as spam=5,ham=1; not %q", pair)
+		}
+		class := strings.TrimSpace(pair[:at])
+		if _, twice := opts.ClassWeights[class]; twice {
+			return wrongCallf("--class-weight names %q twice", class)
+		}
+		opts.ClassWeights[class] = weight
+	}
+	return nil
 }

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/modelfile"
 	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/loss"
 )
 
 func inspectCommand() *cobra.Command {
@@ -28,9 +30,13 @@ func inspectCommand() *cobra.Command {
 			}
 			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts()}
 			for score := range m.Scores() {
+				if m.Fit.SupportVectors != nil || m.Loss == (loss.SquaredHinge{}) {
+					view.widths = append(view.widths, m.MarginWidth(score))
+				}
 				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, uint(m.Schema.Len())))))
 			}
 			if asJSON {
+				view.MarginWidth = widthsJSON(view.widths)
 				return printJSON(c, view)
 			}
 			s := view.describe()
@@ -48,16 +54,39 @@ type inspection struct {
 	Nonzeros  int            `json:"nonzero_weights"`
 	Intercept []float64      `json:"intercept"`
 	Strongest [][]model.Term `json:"strongest"`
+	// MarginWidth is an SVM's: one number for two classes, else a list.
+	MarginWidth any `json:"margin_width,omitempty"`
+	widths      []float64
+}
+
+func widthsJSON(widths []float64) any {
+	finite := make([]*float64, len(widths))
+	for k, width := range widths {
+		finite[k] = model.Finite(width)
+	}
+	switch len(finite) {
+	case 0:
+		return nil
+	case 1:
+		return finite[0]
+	}
+	return finite
 }
 
 func (v inspection) describe() summary {
 	s := describeFit(v.Fit)
+	if len(v.widths) == 1 {
+		s.add("margin width", "%s", describeWidth(v.widths[0]))
+	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
 	for score, terms := range v.Strongest {
 		s = append(s, "")
 		heading := "weight"
 		if len(v.Strongest) > 1 {
 			heading = fmt.Sprintf("weight for class %s", text.Plain(v.Classes[score]))
+			if v.widths != nil {
+				heading += ", whose margin's width is " + describeWidth(v.widths[score])
+			}
 		}
 		s.add("feature", "%s", heading)
 		if v.HasIntercept {
@@ -68,4 +97,11 @@ func (v inspection) describe() summary {
 		}
 	}
 	return s
+}
+
+func describeWidth(width float64) string {
+	if math.IsInf(width, 1) {
+		return "infinite"
+	}
+	return fmt.Sprintf("%.6g", width)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent"
 )
@@ -19,6 +20,7 @@ type progress struct {
 	display   *mpb.Progress
 	bar       *mpb.Bar
 	tolerance float64
+	done      []float64 // by problem
 	latest    atomic.Pointer[descent.Progress]
 }
 
@@ -40,7 +42,14 @@ func (p *progress) caption(decor.Statistics) string {
 	if at == nil {
 		return "reading"
 	}
-	return fmt.Sprintf("gap %.1e → %.0e  %s, %.0f passes", at.Gap, p.tolerance, at.Solver, at.Passes)
+	caption := fmt.Sprintf("%s, %.0f passes", at.Solver, at.Passes)
+	if !math.IsNaN(at.Gap) {
+		caption = fmt.Sprintf("gap %.1e → %.0e  %s", at.Gap, p.tolerance, caption)
+	}
+	if at.Problems > 1 {
+		caption += fmt.Sprintf(", class %d of %d", at.Problem+1, at.Problems)
+	}
+	return caption
 }
 
 func (p *progress) show(at descent.Progress) {
@@ -48,9 +57,15 @@ func (p *progress) show(at descent.Progress) {
 		return
 	}
 	p.latest.Store(&at)
-	if done := math.Log(at.Gap) / math.Log(p.tolerance); done > 0 {
-		p.bar.SetCurrent(int64(min(done*barSteps, barSteps-1)))
+	done := at.Done
+	if !math.IsNaN(at.Gap) {
+		done = min(1, max(0, math.Log(at.Gap)/math.Log(p.tolerance)))
 	}
+	if p.done == nil {
+		p.done = make([]float64, at.Problems)
+	}
+	p.done[at.Problem] = done
+	p.bar.SetCurrent(int64(floats.Sum(p.done) / float64(at.Problems) * (barSteps - 1)))
 }
 
 // stop wipes the bar from the screen.

@@ -3,12 +3,14 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -35,19 +37,29 @@ func printJSON(c *cobra.Command, v any) error {
 
 func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
-	s.add("task", "classify %s (positive) against %s", text.Plain(fit.Classes[1]), text.Plain(fit.Classes[0]))
+	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
 	s.add("solver", "%s, %g passes", fit.Solver, fit.Passes)
+	if fit.Run != nil {
+		s.add("steps", "%s", describeSteps(fit.Run))
+	}
 	s.add("objective", "%.7g", fit.Objective)
+	if fit.Run != nil && fit.Solver != "asgd" {
+		s.add("guarantee", "%s", describeGuarantee(fit))
+	}
 	switch {
 	case fit.LowerBound != nil && fit.Converged:
 		s.add("lower bound", "%.7g: proven %s", *fit.LowerBound, shortfall(fit))
 	case fit.LowerBound != nil:
 		s.add("lower bound", "%.7g: proven only %s", *fit.LowerBound, shortfall(fit))
+	case fit.Run != nil:
 	case fit.Converged:
 		s.add("lower bound", "none without a penalty; the fit is stationary")
 	default:
 		s.add("lower bound", "none without a penalty; the fit is not yet stationary")
+	}
+	if fit.Run != nil && !fit.Converged {
+		s.add("converged", "not proven; more steps come closer, and --solver auto goes all the way")
 	}
 	if sv := fit.SupportVectors; sv != nil {
 		s.add("support vectors", "%s on the margin, %s inside it", text.Count(sv.OnMargin), text.Count(sv.Inside))
@@ -55,15 +67,71 @@ func describeFit(fit descent.Fit) (s summary) {
 	return s
 }
 
+func describeTask(fit descent.Fit) string {
+	switch {
+	case fit.Classes == nil:
+		return "regress"
+	case len(fit.Classes) == 2:
+		return fmt.Sprintf("classify %s (positive) against %s", text.Plain(fit.Classes[1]), text.Plain(fit.Classes[0]))
+	}
+	how := "each against the rest"
+	if fit.Loss == "logistic" {
+		how = "by softmax"
+	}
+	return fmt.Sprintf("classify into %s, %s: %s", text.Plural(len(fit.Classes), "class"), how, text.List(fit.Classes))
+}
+
 func describeProblem(fit descent.Fit) string {
-	parts := []string{fit.Loss + " loss", "no penalty"}
-	if fit.L2 > 0 {
-		parts[1] = fmt.Sprintf("L2 penalty %.4g", fit.L2)
+	parts := []string{fit.Loss + " loss"}
+	for _, p := range []struct {
+		name  string
+		value float64
+	}{{"quantile", fit.Quantile}, {"delta", fit.Delta}, {"tube", fit.Tube}, {"L2 penalty", fit.L2}, {"L1 penalty", fit.L1}} {
+		if p.value > 0 {
+			parts = append(parts, fmt.Sprintf("%s %.4g", p.name, p.value))
+		}
+	}
+	if fit.HardMargin {
+		parts = []string{"hard margin"}
+	} else if fit.L2 == 0 && fit.L1 == 0 {
+		parts = append(parts, "no penalty")
 	}
 	if !fit.HasIntercept {
 		parts = append(parts, "no intercept")
 	}
 	return strings.Join(parts, ", ")
+}
+
+func describeSteps(run *model.Run) string {
+	line := fmt.Sprintf("%s on %s each, of size %.4g", text.Count(run.Steps), text.Plural(run.Batch, "row"), run.FirstStep)
+	if run.LastStep != run.FirstStep {
+		line += fmt.Sprintf(" down to %.4g", run.LastStep)
+	}
+	if run.Radius > 0 {
+		line += fmt.Sprintf("; B = %.4g", run.Radius)
+	}
+	if run.Lipschitz > 0 {
+		line += fmt.Sprintf("; ρ = %.4g", run.Lipschitz)
+	}
+	return line
+}
+
+func describeGuarantee(fit descent.Fit) string {
+	run := fit.Run
+	if run.Guarantee == nil {
+		return "none: " + run.Void
+	}
+	what, best := "objective", "the optimum"
+	if run.OfRisk {
+		what = "true risk, if the rows are independent draws,"
+	}
+	if run.OfRisk || fit.Solver != "gd" {
+		what = "expected " + what
+	}
+	if run.Radius > 0 {
+		best = "the best in the ball"
+	}
+	return fmt.Sprintf("the %s is within %.4g of %s", what, *run.Guarantee, best)
 }
 
 // shortfall says how far from the optimum a fit may be.
@@ -73,9 +141,9 @@ func shortfall(fit descent.Fit) string {
 	}
 	gap, bound := fit.Objective-*fit.LowerBound, *fit.LowerBound
 	switch {
-	case gap <= 1e-13*bound || gap == 0:
+	case gap <= 1e-13*math.Abs(bound) || gap == 0:
 		return "optimal, to rounding"
-	case gap < bound && (gap <= fit.Tolerance*bound || !fit.Converged):
+	case gap < bound && fit.Loss != "poisson" && (gap <= fit.Tolerance*bound || !fit.Converged):
 		return fmt.Sprintf("within %.1e of the optimum, relatively", gap/bound)
 	}
 	return fmt.Sprintf("within %.1e of the optimum", gap)

@@ -24,14 +24,17 @@ func trainCommand() *cobra.Command {
 		Short: "Fit a model, and prove how close it is to the optimum",
 		Long: `Fit a linear model to LIBSVM files, or to standard input (-).
 
-It minimises the mean loss plus λ/2·‖w‖², and stops when a lower bound on the
-optimum proves that the objective is within --tol of it.`,
+It minimises the mean loss plus λ/2·‖w‖² + λ₁·‖w‖₁, and stops when a lower bound
+on the optimum proves that the objective is within --tol of it. The solvers gd,
+sgd and asgd take a set number of gradient steps instead.`,
 		Example: `  descent train a9a -o a9a.model
   descent train a9a -o svm.model --loss hinge -C 0.1
+  descent train a9a -o sparse.model --l1 1e-4
+  descent train a9a -o sgd.model --solver sgd --loss hinge --radius 5 --steps 1000000
   xzcat big.svm.xz | descent train - -o big.model --l2 1e-6 --json`,
 		Args: arguments(1, -1),
 		RunE: func(c *cobra.Command, paths []string) error {
-			opts, err := flags.options()
+			opts, err := flags.withSolver()
 			if err != nil {
 				return err
 			}
@@ -64,6 +67,7 @@ optimum proves that the objective is within --tol of it.`,
 	}
 	c.Flags().StringVarP(&modelPath, "output", "o", "", "write the model to `MODEL`")
 	flags.register(c.Flags())
+	flags.steps.register(c.Flags())
 	c.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	return c
 }
@@ -90,7 +94,7 @@ func readAndTrain(c *cobra.Command, paths []string, opts descent.Options) (*desc
 }
 
 func warnAbout(c *cobra.Command, fit descent.Fit) {
-	if !fit.Converged {
+	if !fit.Converged && fit.Run == nil {
 		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
 			shortfall(fit), fit.Tolerance)
 	}

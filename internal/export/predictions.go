@@ -13,15 +13,19 @@ import (
 
 // Predictions writes a model's predictions as CSV, one line for each row.
 type Predictions struct {
-	model   *model.Model
-	out     *csv.Writer
-	classes []string // as cells
-	started bool
+	// Margins adds each row's margin and slack, which need its label.
+	Margins bool
+
+	probabilities []float64
+	model         *model.Model
+	out           *csv.Writer
+	classes       []string // as cells
+	started       bool
 }
 
 // NewPredictions returns a writer that has written nothing yet.
 func NewPredictions(w io.Writer, m *model.Model) *Predictions {
-	p := &Predictions{model: m, out: csv.NewWriter(w)}
+	p := &Predictions{model: m, out: csv.NewWriter(w), probabilities: make([]float64, len(m.Classes()))}
 	for _, class := range m.Classes() {
 		p.classes = append(p.classes, cell(class))
 	}
@@ -42,20 +46,29 @@ func cell(s string) string {
 }
 
 func (p *Predictions) header() []string {
-	names := []string{"prediction"}
-	if !p.model.HasProbabilities() {
-		return append(names, "score")
+	names, prefix := []string{"prediction"}, "score_"
+	if p.model.HasProbabilities() {
+		prefix = "p_"
 	}
-	for _, class := range p.model.Classes() {
-		names = append(names, "p_"+class)
+	if p.model.HasProbabilities() || p.model.Scores() > 1 {
+		for _, class := range p.model.Classes() {
+			names = append(names, prefix+class)
+		}
+	} else if p.classes != nil {
+		names = append(names, "score")
+	}
+	if p.Margins {
+		names = append(names, "margin", "slack")
 	}
 	return names
 }
 
+func number(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+
 // Write writes and flushes the predictions for some more rows.
 func (p *Predictions) Write(data *block.Set) error {
-	m, k := p.model, p.model.Scores()
-	scored, err := m.Score(data)
+	k := p.model.Scores()
+	scored, err := p.model.Score(data)
 	if err != nil {
 		return err
 	}
@@ -64,21 +77,35 @@ func (p *Predictions) Write(data *block.Set) error {
 		_ = p.out.Write(p.header()) // a failure stays in out.Error
 	}
 	var record []string
-	probabilities := make([]float64, len(p.classes))
 	for b, scores := range scored {
 		for i := range b.Len() {
-			numbers := scores[i*k:][:k]
-			record = append(record[:0], p.classes[m.Class(numbers)])
-			if m.HasProbabilities() {
-				m.Probabilities(probabilities, numbers)
-				numbers = probabilities
-			}
-			for _, x := range numbers {
-				record = append(record, strconv.FormatFloat(x, 'g', -1, 64))
+			record = p.appendPrediction(record[:0], scores[i*k:][:k])
+			if p.Margins {
+				margin, err := p.model.Margin(data, b, i, scores[i])
+				if err != nil {
+					return err
+				}
+				record = append(record, number(margin), number(max(0, 1-margin)))
 			}
 			_ = p.out.Write(record)
 		}
 	}
 	p.out.Flush()
 	return p.out.Error()
+}
+
+func (p *Predictions) appendPrediction(record []string, scores []float64) []string {
+	m := p.model
+	if p.classes == nil {
+		return append(record, number(m.Value(scores[0])))
+	}
+	record = append(record, p.classes[m.Class(scores)])
+	if m.HasProbabilities() {
+		m.Probabilities(p.probabilities, scores)
+		scores = p.probabilities
+	}
+	for _, x := range scores {
+		record = append(record, number(x))
+	}
+	return record
 }

@@ -11,6 +11,12 @@ func dotDenseAVX2(value *float32, n int, w *float64, nextIndex *uint32, nextValu
 func axpyDenseAVX2(value *float32, n int, w *float64, a float64)
 
 //go:noescape
+func dotWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64, width int)
+
+//go:noescape
+func axpyWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64, width int)
+
+//go:noescape
 func axpyDenseSquaresAVX2(value *float32, n int, w *float64, a float64)
 
 //go:noescape
@@ -18,6 +24,12 @@ func dotSparseAVX2(index *uint32, value *float32, n int, w *float64, nextIndex *
 
 //go:noescape
 func axpySparseAVX2(index *uint32, value *float32, n int, w *float64, a float64)
+
+//go:noescape
+func dotWideSparseAVX2(index *uint32, value *float32, n int, w *float64, stride int, z *float64, width int)
+
+//go:noescape
+func axpyWideSparseAVX2(index *uint32, value *float32, n int, w *float64, stride int, z *float64, width int)
 
 //go:noescape
 func dotsSparseAVX2(rows *byte, count int, w *float64, z *float64)
@@ -33,6 +45,12 @@ func dotOnesAVX2(index *uint32, n int, w *float64, nextIndex *uint32, nextValue 
 
 //go:noescape
 func axpyOnesAVX2(index *uint32, n int, w *float64, a float64)
+
+//go:noescape
+func dotWideOnesAVX2(index *uint32, n int, w *float64, stride int, z *float64, width int)
+
+//go:noescape
+func axpyWideOnesAVX2(index *uint32, n int, w *float64, stride int, z *float64, width int)
 
 //go:noescape
 func dotsOnesAVX2(rows *byte, count int, w *float64, z *float64)
@@ -66,6 +84,24 @@ func tile4x8AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *flo
 
 //go:noescape
 func tile4x12AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile1x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile1x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile1x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile8x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile8x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+
+//go:noescape
+func tile8x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
 
 //go:noescape
 func widenAVX2(value *float32, n int, w *float64, scale float64)

@@ -181,6 +181,1071 @@ oneDone:
 	VZEROUPPER
 	RET
 
+// func dotWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX, FMA3
+TEXT ·dotWideDenseAVX2(SB), NOSPLIT, $0-48
+	MOVQ   n+8(FP), AX
+	MOVQ   w+16(FP), CX
+	XORQ   DX, DX
+	MOVQ   value+0(FP), BX
+	MOVQ   stride+24(FP), SI
+	MOVQ   z+32(FP), DI
+	MOVQ   width+40(FP), R8
+	CMPQ   R8, $0x0c
+	JNE    width12Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width12twoDone
+
+width12two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231PD  64(R9), Y6, Y2
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y3
+	VFMADD231PD  32(R9), Y6, Y4
+	VFMADD231PD  64(R9), Y6, Y5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width12two
+
+width12twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width12oneDone
+
+width12one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R8), Y6, Y0
+	VFMADD231PD  32(R8), Y6, Y1
+	VFMADD231PD  64(R8), Y6, Y2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width12one
+
+width12oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD Y2, 64(DI)
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ   R8, $0x0b
+	JNE    width11Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width11twoDone
+
+width11two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R9), Y8, Y0
+	VFMADD231PD  32(R9), Y8, Y1
+	VFMADD231PD  64(R9), X8, X2
+	VFMADD231SD  80(R9), X8, X3
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R9), Y8, Y4
+	VFMADD231PD  32(R9), Y8, Y5
+	VFMADD231PD  64(R9), X8, X6
+	VFMADD231SD  80(R9), X8, X7
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width11two
+
+width11twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width11oneDone
+
+width11one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R8), Y8, Y0
+	VFMADD231PD  32(R8), Y8, Y1
+	VFMADD231PD  64(R8), X8, X2
+	VFMADD231SD  80(R8), X8, X3
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width11one
+
+width11oneDone:
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y6, Y2, Y2
+	VMOVUPD X2, 64(DI)
+	VADDPD  Y7, Y3, Y3
+	VMOVSD  X3, 80(DI)
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ   R8, $0x0a
+	JNE    width10Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width10twoDone
+
+width10two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231PD  64(R9), X6, X2
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y3
+	VFMADD231PD  32(R9), Y6, Y4
+	VFMADD231PD  64(R9), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width10two
+
+width10twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width10oneDone
+
+width10one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R8), Y6, Y0
+	VFMADD231PD  32(R8), Y6, Y1
+	VFMADD231PD  64(R8), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width10one
+
+width10oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD X2, 64(DI)
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ   R8, $0x09
+	JNE    width9Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width9twoDone
+
+width9two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231SD  64(R9), X6, X2
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y3
+	VFMADD231PD  32(R9), Y6, Y4
+	VFMADD231SD  64(R9), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width9two
+
+width9twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width9oneDone
+
+width9one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R8), Y6, Y0
+	VFMADD231PD  32(R8), Y6, Y1
+	VFMADD231SD  64(R8), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width9one
+
+width9oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 64(DI)
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ   R8, $0x08
+	JNE    width8Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width8twoDone
+
+width8two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231PD  32(R9), Y4, Y1
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y2
+	VFMADD231PD  32(R9), Y4, Y3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width8two
+
+width8twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width8oneDone
+
+width8one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R8), Y4, Y0
+	VFMADD231PD  32(R8), Y4, Y1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width8one
+
+width8oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ   R8, $0x07
+	JNE    width7Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width7twoDone
+
+width7two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), X6, X1
+	VFMADD231SD  48(R9), X6, X2
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y3
+	VFMADD231PD  32(R9), X6, X4
+	VFMADD231SD  48(R9), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width7two
+
+width7twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width7oneDone
+
+width7one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R8), Y6, Y0
+	VFMADD231PD  32(R8), X6, X1
+	VFMADD231SD  48(R8), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width7one
+
+width7oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD X1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 48(DI)
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ   R8, $0x06
+	JNE    width6Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width6twoDone
+
+width6two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231PD  32(R9), X4, X1
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y2
+	VFMADD231PD  32(R9), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width6two
+
+width6twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width6oneDone
+
+width6one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R8), Y4, Y0
+	VFMADD231PD  32(R8), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width6one
+
+width6oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD X1, 32(DI)
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ   R8, $0x05
+	JNE    width5Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width5twoDone
+
+width5two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231SD  32(R9), X4, X1
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y2
+	VFMADD231SD  32(R9), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width5two
+
+width5twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width5oneDone
+
+width5one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R8), Y4, Y0
+	VFMADD231SD  32(R8), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width5one
+
+width5oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 32(DI)
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ   R8, $0x04
+	JNE    width4Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width4twoDone
+
+width4two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), Y2, Y0
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), Y2, Y1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width4two
+
+width4twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width4oneDone
+
+width4one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R8), Y2, Y0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width4one
+
+width4oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ   R8, $0x03
+	JNE    width3Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width3twoDone
+
+width3two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), X4, X0
+	VFMADD231SD  16(R9), X4, X1
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), X4, X2
+	VFMADD231SD  16(R9), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width3two
+
+width3twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width3oneDone
+
+width3one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R8), X4, X0
+	VFMADD231SD  16(R8), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width3one
+
+width3oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD X0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 16(DI)
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ   R8, $0x02
+	JNE    width2Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width2twoDone
+
+width2two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), X2, X0
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), X2, X1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width2two
+
+width2twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width2oneDone
+
+width2one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R8), X2, X0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width2one
+
+width2oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD X0, (DI)
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R8, $0x01
+	JNE    width1Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width1twoDone
+
+width1two:
+	LEAQ         (DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R9), X2, X0
+	LEAQ         1(DX), R9
+	IMULQ        SI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS 4(BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R9), X2, X1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R8
+	JLE          width1two
+
+width1twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width1oneDone
+
+width1one:
+	LEAQ         (DX), R8
+	IMULQ        SI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R8), X2, X0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width1one
+
+width1oneDone:
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (DI)
+	VZEROUPPER
+	RET
+
+width1Not:
+	RET
+
+// func axpyWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX, FMA3
+TEXT ·axpyWideDenseAVX2(SB), NOSPLIT, $0-48
+	MOVQ    n+8(FP), AX
+	MOVQ    w+16(FP), CX
+	XORQ    DX, DX
+	MOVQ    value+0(FP), BX
+	MOVQ    stride+24(FP), SI
+	MOVQ    z+32(FP), DI
+	MOVQ    width+40(FP), R8
+	CMPQ    R8, $0x0c
+	JNE     width12Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), Y2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width12oneDone
+
+width12one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (DI), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      32(DI), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(DI)
+	VMOVUPD      64(DI), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPD      Y4, 64(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width12one
+
+width12oneDone:
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ    R8, $0x0b
+	JNE     width11Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), X2
+	VMOVSD  80(DI), X3
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width11oneDone
+
+width11one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      (DI), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (DI)
+	VMOVUPD      32(DI), Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      64(DI), X5
+	VFMADD231PD  X2, X4, X5
+	VMOVUPD      X5, 64(DI)
+	VMOVSD       80(DI), X5
+	VFMADD231SD  X3, X4, X5
+	VMOVSD       X5, 80(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width11one
+
+width11oneDone:
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ    R8, $0x0a
+	JNE     width10Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width10oneDone
+
+width10one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (DI), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      32(DI), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(DI)
+	VMOVUPD      64(DI), X4
+	VFMADD231PD  X2, X3, X4
+	VMOVUPD      X4, 64(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width10one
+
+width10oneDone:
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ    R8, $0x09
+	JNE     width9Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVSD  64(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width9oneDone
+
+width9one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (DI), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      32(DI), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(DI)
+	VMOVSD       64(DI), X4
+	VFMADD231SD  X2, X3, X4
+	VMOVSD       X4, 64(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width9one
+
+width9oneDone:
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ    R8, $0x08
+	JNE     width8Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width8oneDone
+
+width8one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (DI), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      32(DI), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPD      Y3, 32(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width8one
+
+width8oneDone:
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ    R8, $0x07
+	JNE     width7Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), X1
+	VMOVSD  48(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width7oneDone
+
+width7one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (DI), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      32(DI), X4
+	VFMADD231PD  X1, X3, X4
+	VMOVUPD      X4, 32(DI)
+	VMOVSD       48(DI), X4
+	VFMADD231SD  X2, X3, X4
+	VMOVSD       X4, 48(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width7one
+
+width7oneDone:
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ    R8, $0x06
+	JNE     width6Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width6oneDone
+
+width6one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (DI), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      32(DI), X3
+	VFMADD231PD  X1, X2, X3
+	VMOVUPD      X3, 32(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width6one
+
+width6oneDone:
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ    R8, $0x05
+	JNE     width5Not
+	VMOVUPD (DI), Y0
+	VMOVSD  32(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width5oneDone
+
+width5one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (DI), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVSD       32(DI), X3
+	VFMADD231SD  X1, X2, X3
+	VMOVSD       X3, 32(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width5one
+
+width5oneDone:
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ    R8, $0x04
+	JNE     width4Not
+	VMOVUPD (DI), Y0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width4oneDone
+
+width4one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      (DI), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width4one
+
+width4oneDone:
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ    R8, $0x03
+	JNE     width3Not
+	VMOVUPD (DI), X0
+	VMOVSD  16(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width3oneDone
+
+width3one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (DI), X3
+	VFMADD231PD  X0, X2, X3
+	VMOVUPD      X3, (DI)
+	VMOVSD       16(DI), X3
+	VFMADD231SD  X1, X2, X3
+	VMOVSD       X3, 16(DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width3one
+
+width3oneDone:
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ    R8, $0x02
+	JNE     width2Not
+	VMOVUPD (DI), X0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width2oneDone
+
+width2one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      (DI), X2
+	VFMADD231PD  X0, X1, X2
+	VMOVUPD      X2, (DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width2one
+
+width2oneDone:
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R8, $0x01
+	JNE    width1Not
+	VMOVSD (DI), X0
+	LEAQ   -1(AX), AX
+	CMPQ   DX, AX
+	JG     width1oneDone
+
+width1one:
+	LEAQ         (DX), DI
+	IMULQ        SI, DI
+	ADDQ         CX, DI
+	VBROADCASTSS (BX)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVSD       (DI), X2
+	VFMADD231SD  X0, X1, X2
+	VMOVSD       X2, (DI)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width1one
+
+width1oneDone:
+	VZEROUPPER
+	RET
+
+width1Not:
+	RET
+
 // func axpyDenseSquaresAVX2(value *float32, n int, w *float64, a float64)
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·axpyDenseSquaresAVX2(SB), NOSPLIT, $0-32
@@ -518,6 +1583,1073 @@ one:
 
 oneDone:
 	VZEROUPPER
+	RET
+
+// func dotWideSparseAVX2(index *uint32, value *float32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX, FMA3
+TEXT ·dotWideSparseAVX2(SB), NOSPLIT, $0-56
+	MOVQ   n+16(FP), AX
+	MOVQ   w+24(FP), CX
+	XORQ   DX, DX
+	MOVQ   index+0(FP), BX
+	MOVQ   value+8(FP), SI
+	MOVQ   stride+32(FP), DI
+	MOVQ   z+40(FP), R8
+	MOVQ   width+48(FP), R9
+	CMPQ   R9, $0x0c
+	JNE    width12Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width12twoDone
+
+width12two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y0
+	VFMADD231PD  32(R10), Y6, Y1
+	VFMADD231PD  64(R10), Y6, Y2
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y3
+	VFMADD231PD  32(R10), Y6, Y4
+	VFMADD231PD  64(R10), Y6, Y5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width12two
+
+width12twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width12oneDone
+
+width12one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231PD  64(R9), Y6, Y2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width12one
+
+width12oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(R8)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD Y2, 64(R8)
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ   R9, $0x0b
+	JNE    width11Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width11twoDone
+
+width11two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R10), Y8, Y0
+	VFMADD231PD  32(R10), Y8, Y1
+	VFMADD231PD  64(R10), X8, X2
+	VFMADD231SD  80(R10), X8, X3
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R10), Y8, Y4
+	VFMADD231PD  32(R10), Y8, Y5
+	VFMADD231PD  64(R10), X8, X6
+	VFMADD231SD  80(R10), X8, X7
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width11two
+
+width11twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width11oneDone
+
+width11one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X8
+	VCVTPS2PD    X8, Y8
+	VFMADD231PD  (R9), Y8, Y0
+	VFMADD231PD  32(R9), Y8, Y1
+	VFMADD231PD  64(R9), X8, X2
+	VFMADD231SD  80(R9), X8, X3
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width11one
+
+width11oneDone:
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD Y1, 32(R8)
+	VADDPD  Y6, Y2, Y2
+	VMOVUPD X2, 64(R8)
+	VADDPD  Y7, Y3, Y3
+	VMOVSD  X3, 80(R8)
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ   R9, $0x0a
+	JNE    width10Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width10twoDone
+
+width10two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y0
+	VFMADD231PD  32(R10), Y6, Y1
+	VFMADD231PD  64(R10), X6, X2
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y3
+	VFMADD231PD  32(R10), Y6, Y4
+	VFMADD231PD  64(R10), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width10two
+
+width10twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width10oneDone
+
+width10one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231PD  64(R9), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width10one
+
+width10oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(R8)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD X2, 64(R8)
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ   R9, $0x09
+	JNE    width9Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width9twoDone
+
+width9two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y0
+	VFMADD231PD  32(R10), Y6, Y1
+	VFMADD231SD  64(R10), X6, X2
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y3
+	VFMADD231PD  32(R10), Y6, Y4
+	VFMADD231SD  64(R10), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width9two
+
+width9twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width9oneDone
+
+width9one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231SD  64(R9), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width9one
+
+width9oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(R8)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 64(R8)
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ   R9, $0x08
+	JNE    width8Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width8twoDone
+
+width8two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y0
+	VFMADD231PD  32(R10), Y4, Y1
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y2
+	VFMADD231PD  32(R10), Y4, Y3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width8two
+
+width8twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width8oneDone
+
+width8one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231PD  32(R9), Y4, Y1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width8one
+
+width8oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD Y1, 32(R8)
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ   R9, $0x07
+	JNE    width7Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width7twoDone
+
+width7two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y0
+	VFMADD231PD  32(R10), X6, X1
+	VFMADD231SD  48(R10), X6, X2
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R10), Y6, Y3
+	VFMADD231PD  32(R10), X6, X4
+	VFMADD231SD  48(R10), X6, X5
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width7two
+
+width7twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width7oneDone
+
+width7one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X6
+	VCVTPS2PD    X6, Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), X6, X1
+	VFMADD231SD  48(R9), X6, X2
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width7one
+
+width7oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD X1, 32(R8)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 48(R8)
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ   R9, $0x06
+	JNE    width6Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width6twoDone
+
+width6two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y0
+	VFMADD231PD  32(R10), X4, X1
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y2
+	VFMADD231PD  32(R10), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width6two
+
+width6twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width6oneDone
+
+width6one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231PD  32(R9), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width6one
+
+width6oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD X1, 32(R8)
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ   R9, $0x05
+	JNE    width5Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width5twoDone
+
+width5two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y0
+	VFMADD231SD  32(R10), X4, X1
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), Y4, Y2
+	VFMADD231SD  32(R10), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width5two
+
+width5twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width5oneDone
+
+width5one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231SD  32(R9), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width5one
+
+width5oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 32(R8)
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ   R9, $0x04
+	JNE    width4Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width4twoDone
+
+width4two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R10), Y2, Y0
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R10), Y2, Y1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width4two
+
+width4twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width4oneDone
+
+width4one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), Y2, Y0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width4one
+
+width4oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (R8)
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ   R9, $0x03
+	JNE    width3Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width3twoDone
+
+width3two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), X4, X0
+	VFMADD231SD  16(R10), X4, X1
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R10), X4, X2
+	VFMADD231SD  16(R10), X4, X3
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width3two
+
+width3twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width3oneDone
+
+width3one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  (R9), X4, X0
+	VFMADD231SD  16(R9), X4, X1
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width3one
+
+width3oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD X0, (R8)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 16(R8)
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ   R9, $0x02
+	JNE    width2Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width2twoDone
+
+width2two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R10), X2, X0
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R10), X2, X1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width2two
+
+width2twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width2oneDone
+
+width2one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231PD  (R9), X2, X0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width2one
+
+width2oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD X0, (R8)
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R9, $0x01
+	JNE    width1Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R9
+	CMPQ   DX, R9
+	JG     width1twoDone
+
+width1two:
+	MOVL         (BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R10), X2, X0
+	MOVL         4(BX)(DX*4), R10
+	IMULQ        DI, R10
+	ADDQ         CX, R10
+	VBROADCASTSS 4(SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R10), X2, X1
+	ADDQ         $0x00000002, DX
+	CMPQ         DX, R9
+	JLE          width1two
+
+width1twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width1oneDone
+
+width1one:
+	MOVL         (BX)(DX*4), R9
+	IMULQ        DI, R9
+	ADDQ         CX, R9
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VFMADD231SD  (R9), X2, X0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width1one
+
+width1oneDone:
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (R8)
+	VZEROUPPER
+	RET
+
+width1Not:
+	RET
+
+// func axpyWideSparseAVX2(index *uint32, value *float32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX, FMA3
+TEXT ·axpyWideSparseAVX2(SB), NOSPLIT, $0-56
+	MOVQ    n+16(FP), AX
+	MOVQ    w+24(FP), CX
+	XORQ    DX, DX
+	MOVQ    index+0(FP), BX
+	MOVQ    value+8(FP), SI
+	MOVQ    stride+32(FP), DI
+	MOVQ    z+40(FP), R8
+	MOVQ    width+48(FP), R9
+	CMPQ    R9, $0x0c
+	JNE     width12Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), Y1
+	VMOVUPD 64(R8), Y2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width12oneDone
+
+width12one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (R8), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      32(R8), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(R8)
+	VMOVUPD      64(R8), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPD      Y4, 64(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width12one
+
+width12oneDone:
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ    R9, $0x0b
+	JNE     width11Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), Y1
+	VMOVUPD 64(R8), X2
+	VMOVSD  80(R8), X3
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width11oneDone
+
+width11one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      (R8), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (R8)
+	VMOVUPD      32(R8), Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPD      Y5, 32(R8)
+	VMOVUPD      64(R8), X5
+	VFMADD231PD  X2, X4, X5
+	VMOVUPD      X5, 64(R8)
+	VMOVSD       80(R8), X5
+	VFMADD231SD  X3, X4, X5
+	VMOVSD       X5, 80(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width11one
+
+width11oneDone:
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ    R9, $0x0a
+	JNE     width10Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), Y1
+	VMOVUPD 64(R8), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width10oneDone
+
+width10one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (R8), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      32(R8), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(R8)
+	VMOVUPD      64(R8), X4
+	VFMADD231PD  X2, X3, X4
+	VMOVUPD      X4, 64(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width10one
+
+width10oneDone:
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ    R9, $0x09
+	JNE     width9Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), Y1
+	VMOVSD  64(R8), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width9oneDone
+
+width9one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (R8), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      32(R8), Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPD      Y4, 32(R8)
+	VMOVSD       64(R8), X4
+	VFMADD231SD  X2, X3, X4
+	VMOVSD       X4, 64(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width9one
+
+width9oneDone:
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ    R9, $0x08
+	JNE     width8Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), Y1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width8oneDone
+
+width8one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (R8), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      32(R8), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPD      Y3, 32(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width8one
+
+width8oneDone:
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ    R9, $0x07
+	JNE     width7Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), X1
+	VMOVSD  48(R8), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width7oneDone
+
+width7one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      (R8), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      32(R8), X4
+	VFMADD231PD  X1, X3, X4
+	VMOVUPD      X4, 32(R8)
+	VMOVSD       48(R8), X4
+	VFMADD231SD  X2, X3, X4
+	VMOVSD       X4, 48(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width7one
+
+width7oneDone:
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ    R9, $0x06
+	JNE     width6Not
+	VMOVUPD (R8), Y0
+	VMOVUPD 32(R8), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width6oneDone
+
+width6one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (R8), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      32(R8), X3
+	VFMADD231PD  X1, X2, X3
+	VMOVUPD      X3, 32(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width6one
+
+width6oneDone:
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ    R9, $0x05
+	JNE     width5Not
+	VMOVUPD (R8), Y0
+	VMOVSD  32(R8), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width5oneDone
+
+width5one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (R8), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (R8)
+	VMOVSD       32(R8), X3
+	VFMADD231SD  X1, X2, X3
+	VMOVSD       X3, 32(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width5one
+
+width5oneDone:
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ    R9, $0x04
+	JNE     width4Not
+	VMOVUPD (R8), Y0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width4oneDone
+
+width4one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      (R8), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width4one
+
+width4oneDone:
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ    R9, $0x03
+	JNE     width3Not
+	VMOVUPD (R8), X0
+	VMOVSD  16(R8), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width3oneDone
+
+width3one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      (R8), X3
+	VFMADD231PD  X0, X2, X3
+	VMOVUPD      X3, (R8)
+	VMOVSD       16(R8), X3
+	VFMADD231SD  X1, X2, X3
+	VMOVSD       X3, 16(R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width3one
+
+width3oneDone:
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ    R9, $0x02
+	JNE     width2Not
+	VMOVUPD (R8), X0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width2oneDone
+
+width2one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      (R8), X2
+	VFMADD231PD  X0, X1, X2
+	VMOVUPD      X2, (R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width2one
+
+width2oneDone:
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R9, $0x01
+	JNE    width1Not
+	VMOVSD (R8), X0
+	LEAQ   -1(AX), AX
+	CMPQ   DX, AX
+	JG     width1oneDone
+
+width1one:
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI)(DX*4), X1
+	VCVTPS2PD    X1, Y1
+	VMOVSD       (R8), X2
+	VFMADD231SD  X0, X1, X2
+	VMOVSD       X2, (R8)
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          width1one
+
+width1oneDone:
+	VZEROUPPER
+	RET
+
+width1Not:
 	RET
 
 // func dotsSparseAVX2(rows *byte, count int, w *float64, z *float64)
@@ -1101,6 +3233,975 @@ one:
 
 oneDone:
 	VZEROUPPER
+	RET
+
+// func dotWideOnesAVX2(index *uint32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX
+TEXT ·dotWideOnesAVX2(SB), NOSPLIT, $0-48
+	MOVQ   n+8(FP), AX
+	MOVQ   w+16(FP), CX
+	XORQ   DX, DX
+	MOVQ   index+0(FP), BX
+	MOVQ   stride+24(FP), SI
+	MOVQ   z+32(FP), DI
+	MOVQ   width+40(FP), R8
+	CMPQ   R8, $0x0c
+	JNE    width12Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width12twoDone
+
+width12two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDPD 64(R9), Y2, Y2
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y3, Y3
+	VADDPD 32(R9), Y4, Y4
+	VADDPD 64(R9), Y5, Y5
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width12two
+
+width12twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width12oneDone
+
+width12one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), Y1, Y1
+	VADDPD 64(R8), Y2, Y2
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width12one
+
+width12oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD Y2, 64(DI)
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ   R8, $0x0b
+	JNE    width11Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width11twoDone
+
+width11two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDPD 64(R9), X2, X2
+	VADDSD 80(R9), X3, X3
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y4, Y4
+	VADDPD 32(R9), Y5, Y5
+	VADDPD 64(R9), X6, X6
+	VADDSD 80(R9), X7, X7
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width11two
+
+width11twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width11oneDone
+
+width11one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), Y1, Y1
+	VADDPD 64(R8), X2, X2
+	VADDSD 80(R8), X3, X3
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width11one
+
+width11oneDone:
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y6, Y2, Y2
+	VMOVUPD X2, 64(DI)
+	VADDPD  Y7, Y3, Y3
+	VMOVSD  X3, 80(DI)
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ   R8, $0x0a
+	JNE    width10Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width10twoDone
+
+width10two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDPD 64(R9), X2, X2
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y3, Y3
+	VADDPD 32(R9), Y4, Y4
+	VADDPD 64(R9), X5, X5
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width10two
+
+width10twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width10oneDone
+
+width10one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), Y1, Y1
+	VADDPD 64(R8), X2, X2
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width10one
+
+width10oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD X2, 64(DI)
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ   R8, $0x09
+	JNE    width9Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width9twoDone
+
+width9two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDSD 64(R9), X2, X2
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y3, Y3
+	VADDPD 32(R9), Y4, Y4
+	VADDSD 64(R9), X5, X5
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width9two
+
+width9twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width9oneDone
+
+width9one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), Y1, Y1
+	VADDSD 64(R8), X2, X2
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width9one
+
+width9oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 64(DI)
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ   R8, $0x08
+	JNE    width8Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width8twoDone
+
+width8two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y2, Y2
+	VADDPD 32(R9), Y3, Y3
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width8two
+
+width8twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width8oneDone
+
+width8one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), Y1, Y1
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width8one
+
+width8oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD Y1, 32(DI)
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ   R8, $0x07
+	JNE    width7Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width7twoDone
+
+width7two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), X1, X1
+	VADDSD 48(R9), X2, X2
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y3, Y3
+	VADDPD 32(R9), X4, X4
+	VADDSD 48(R9), X5, X5
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width7two
+
+width7twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width7oneDone
+
+width7one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), X1, X1
+	VADDSD 48(R8), X2, X2
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width7one
+
+width7oneDone:
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD X1, 32(DI)
+	VADDPD  Y5, Y2, Y2
+	VMOVSD  X2, 48(DI)
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ   R8, $0x06
+	JNE    width6Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width6twoDone
+
+width6two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), X1, X1
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y2, Y2
+	VADDPD 32(R9), X3, X3
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width6two
+
+width6twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width6oneDone
+
+width6one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDPD 32(R8), X1, X1
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width6one
+
+width6oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD X1, 32(DI)
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ   R8, $0x05
+	JNE    width5Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width5twoDone
+
+width5two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	VADDSD 32(R9), X1, X1
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y2, Y2
+	VADDSD 32(R9), X3, X3
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width5two
+
+width5twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width5oneDone
+
+width5one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	VADDSD 32(R8), X1, X1
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width5one
+
+width5oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 32(DI)
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ   R8, $0x04
+	JNE    width4Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width4twoDone
+
+width4two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y0, Y0
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), Y1, Y1
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width4two
+
+width4twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width4oneDone
+
+width4one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), Y0, Y0
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width4one
+
+width4oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ   R8, $0x03
+	JNE    width3Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width3twoDone
+
+width3two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), X0, X0
+	VADDSD 16(R9), X1, X1
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), X2, X2
+	VADDSD 16(R9), X3, X3
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width3two
+
+width3twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width3oneDone
+
+width3one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), X0, X0
+	VADDSD 16(R8), X1, X1
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width3one
+
+width3oneDone:
+	VADDPD  Y2, Y0, Y0
+	VMOVUPD X0, (DI)
+	VADDPD  Y3, Y1, Y1
+	VMOVSD  X1, 16(DI)
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ   R8, $0x02
+	JNE    width2Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width2twoDone
+
+width2two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), X0, X0
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDPD (R9), X1, X1
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width2two
+
+width2twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width2oneDone
+
+width2one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDPD (R8), X0, X0
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width2one
+
+width2oneDone:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD X0, (DI)
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R8, $0x01
+	JNE    width1Not
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -2(AX), R8
+	CMPQ   DX, R8
+	JG     width1twoDone
+
+width1two:
+	MOVL   (BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDSD (R9), X0, X0
+	MOVL   4(BX)(DX*4), R9
+	IMULQ  SI, R9
+	ADDQ   CX, R9
+	VADDSD (R9), X1, X1
+	ADDQ   $0x00000002, DX
+	CMPQ   DX, R8
+	JLE    width1two
+
+width1twoDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   width1oneDone
+
+width1one:
+	MOVL   (BX)(DX*4), R8
+	IMULQ  SI, R8
+	ADDQ   CX, R8
+	VADDSD (R8), X0, X0
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width1one
+
+width1oneDone:
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (DI)
+	VZEROUPPER
+	RET
+
+width1Not:
+	RET
+
+// func axpyWideOnesAVX2(index *uint32, n int, w *float64, stride int, z *float64, width int)
+// Requires: AVX
+TEXT ·axpyWideOnesAVX2(SB), NOSPLIT, $0-48
+	MOVQ    n+8(FP), AX
+	MOVQ    w+16(FP), CX
+	XORQ    DX, DX
+	MOVQ    index+0(FP), BX
+	MOVQ    stride+24(FP), SI
+	MOVQ    z+32(FP), DI
+	MOVQ    width+40(FP), R8
+	CMPQ    R8, $0x0c
+	JNE     width12Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), Y2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width12oneDone
+
+width12one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y3
+	VADDPD  Y0, Y3, Y3
+	VMOVUPD Y3, (DI)
+	VMOVUPD 32(DI), Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 32(DI)
+	VMOVUPD 64(DI), Y3
+	VADDPD  Y2, Y3, Y3
+	VMOVUPD Y3, 64(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width12one
+
+width12oneDone:
+	VZEROUPPER
+	RET
+
+width12Not:
+	CMPQ    R8, $0x0b
+	JNE     width11Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), X2
+	VMOVSD  80(DI), X3
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width11oneDone
+
+width11one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y4
+	VADDPD  Y0, Y4, Y4
+	VMOVUPD Y4, (DI)
+	VMOVUPD 32(DI), Y4
+	VADDPD  Y1, Y4, Y4
+	VMOVUPD Y4, 32(DI)
+	VMOVUPD 64(DI), X4
+	VADDPD  X2, X4, X4
+	VMOVUPD X4, 64(DI)
+	VMOVSD  80(DI), X4
+	VADDSD  X3, X4, X4
+	VMOVSD  X4, 80(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width11one
+
+width11oneDone:
+	VZEROUPPER
+	RET
+
+width11Not:
+	CMPQ    R8, $0x0a
+	JNE     width10Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width10oneDone
+
+width10one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y3
+	VADDPD  Y0, Y3, Y3
+	VMOVUPD Y3, (DI)
+	VMOVUPD 32(DI), Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 32(DI)
+	VMOVUPD 64(DI), X3
+	VADDPD  X2, X3, X3
+	VMOVUPD X3, 64(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width10one
+
+width10oneDone:
+	VZEROUPPER
+	RET
+
+width10Not:
+	CMPQ    R8, $0x09
+	JNE     width9Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVSD  64(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width9oneDone
+
+width9one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y3
+	VADDPD  Y0, Y3, Y3
+	VMOVUPD Y3, (DI)
+	VMOVUPD 32(DI), Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 32(DI)
+	VMOVSD  64(DI), X3
+	VADDSD  X2, X3, X3
+	VMOVSD  X3, 64(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width9one
+
+width9oneDone:
+	VZEROUPPER
+	RET
+
+width9Not:
+	CMPQ    R8, $0x08
+	JNE     width8Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width8oneDone
+
+width8one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y2
+	VADDPD  Y0, Y2, Y2
+	VMOVUPD Y2, (DI)
+	VMOVUPD 32(DI), Y2
+	VADDPD  Y1, Y2, Y2
+	VMOVUPD Y2, 32(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width8one
+
+width8oneDone:
+	VZEROUPPER
+	RET
+
+width8Not:
+	CMPQ    R8, $0x07
+	JNE     width7Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), X1
+	VMOVSD  48(DI), X2
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width7oneDone
+
+width7one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y3
+	VADDPD  Y0, Y3, Y3
+	VMOVUPD Y3, (DI)
+	VMOVUPD 32(DI), X3
+	VADDPD  X1, X3, X3
+	VMOVUPD X3, 32(DI)
+	VMOVSD  48(DI), X3
+	VADDSD  X2, X3, X3
+	VMOVSD  X3, 48(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width7one
+
+width7oneDone:
+	VZEROUPPER
+	RET
+
+width7Not:
+	CMPQ    R8, $0x06
+	JNE     width6Not
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width6oneDone
+
+width6one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y2
+	VADDPD  Y0, Y2, Y2
+	VMOVUPD Y2, (DI)
+	VMOVUPD 32(DI), X2
+	VADDPD  X1, X2, X2
+	VMOVUPD X2, 32(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width6one
+
+width6oneDone:
+	VZEROUPPER
+	RET
+
+width6Not:
+	CMPQ    R8, $0x05
+	JNE     width5Not
+	VMOVUPD (DI), Y0
+	VMOVSD  32(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width5oneDone
+
+width5one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y2
+	VADDPD  Y0, Y2, Y2
+	VMOVUPD Y2, (DI)
+	VMOVSD  32(DI), X2
+	VADDSD  X1, X2, X2
+	VMOVSD  X2, 32(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width5one
+
+width5oneDone:
+	VZEROUPPER
+	RET
+
+width5Not:
+	CMPQ    R8, $0x04
+	JNE     width4Not
+	VMOVUPD (DI), Y0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width4oneDone
+
+width4one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, (DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width4one
+
+width4oneDone:
+	VZEROUPPER
+	RET
+
+width4Not:
+	CMPQ    R8, $0x03
+	JNE     width3Not
+	VMOVUPD (DI), X0
+	VMOVSD  16(DI), X1
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width3oneDone
+
+width3one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), X2
+	VADDPD  X0, X2, X2
+	VMOVUPD X2, (DI)
+	VMOVSD  16(DI), X2
+	VADDSD  X1, X2, X2
+	VMOVSD  X2, 16(DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width3one
+
+width3oneDone:
+	VZEROUPPER
+	RET
+
+width3Not:
+	CMPQ    R8, $0x02
+	JNE     width2Not
+	VMOVUPD (DI), X0
+	LEAQ    -1(AX), AX
+	CMPQ    DX, AX
+	JG      width2oneDone
+
+width2one:
+	MOVL    (BX)(DX*4), DI
+	IMULQ   SI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), X1
+	VADDPD  X0, X1, X1
+	VMOVUPD X1, (DI)
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, AX
+	JLE     width2one
+
+width2oneDone:
+	VZEROUPPER
+	RET
+
+width2Not:
+	CMPQ   R8, $0x01
+	JNE    width1Not
+	VMOVSD (DI), X0
+	LEAQ   -1(AX), AX
+	CMPQ   DX, AX
+	JG     width1oneDone
+
+width1one:
+	MOVL   (BX)(DX*4), DI
+	IMULQ  SI, DI
+	ADDQ   CX, DI
+	VMOVSD (DI), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (DI)
+	ADDQ   $0x00000001, DX
+	CMPQ   DX, AX
+	JLE    width1one
+
+width1oneDone:
+	VZEROUPPER
+	RET
+
+width1Not:
 	RET
 
 // func dotsOnesAVX2(rows *byte, count int, w *float64, z *float64)
@@ -1839,6 +4940,471 @@ ragged:
 	VADDPD     Y0, Y11, Y11
 	VMASKMOVPD Y11, Y12, 64(AX)
 	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tile1x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile1x8AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+
+next:
+	VMOVUPD.Z    (BX), K1, Z1
+	VBROADCASTSD (AX), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, K1, Z0
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, K1, (CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tile1x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile1x16AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+
+next:
+	VMOVUPD      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	VBROADCASTSD (AX), Z4
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z4, Z3, Z1
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, Z0
+	VADDPD       64(CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z1, K1, 64(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tile1x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile1x24AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+
+next:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	VBROADCASTSD (AX), Z6
+	VFMADD231PD  Z6, Z3, Z0
+	VFMADD231PD  Z6, Z4, Z1
+	VFMADD231PD  Z6, Z5, Z2
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, Z0
+	VADDPD       64(CX), Z1, Z1
+	VADDPD       128(CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z1, 64(CX)
+	VMOVUPD      Z2, K1, 128(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tile8x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile8x8AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+
+next:
+	VMOVUPD.Z    (BX), K1, Z8
+	VBROADCASTSD (AX), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (AX)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (AX)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (AX)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (R9)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R9)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, K1, Z0
+	ADDQ         AX, CX
+	VADDPD       (CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	VADDPD       (CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	VADDPD       (CX), Z3, K1, Z3
+	ADDQ         AX, CX
+	VADDPD       (CX), Z4, K1, Z4
+	ADDQ         AX, CX
+	VADDPD       (CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPD       (CX), Z6, K1, Z6
+	ADDQ         AX, CX
+	VADDPD       (CX), Z7, K1, Z7
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z1, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z2, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z7, K1, (CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tile8x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile8x16AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	VPXORQ Z11, Z11, Z11
+	VPXORQ Z12, Z12, Z12
+	VPXORQ Z13, Z13, Z13
+	VPXORQ Z14, Z14, Z14
+	VPXORQ Z15, Z15, Z15
+
+next:
+	VMOVUPD      (BX), Z16
+	VMOVUPD.Z    64(BX), K1, Z17
+	VBROADCASTSD (AX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (AX)(CX*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (AX)(CX*2), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (AX)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (R9), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (R9)(CX*1), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (R9)(CX*2), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (R9)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, Z0
+	VADDPD       64(CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	VADDPD       (CX), Z2, Z2
+	VADDPD       64(CX), Z3, K1, Z3
+	ADDQ         AX, CX
+	VADDPD       (CX), Z4, Z4
+	VADDPD       64(CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPD       (CX), Z6, Z6
+	VADDPD       64(CX), Z7, K1, Z7
+	ADDQ         AX, CX
+	VADDPD       (CX), Z8, Z8
+	VADDPD       64(CX), Z9, K1, Z9
+	ADDQ         AX, CX
+	VADDPD       (CX), Z10, Z10
+	VADDPD       64(CX), Z11, K1, Z11
+	ADDQ         AX, CX
+	VADDPD       (CX), Z12, Z12
+	VADDPD       64(CX), Z13, K1, Z13
+	ADDQ         AX, CX
+	VADDPD       (CX), Z14, Z14
+	VADDPD       64(CX), Z15, K1, Z15
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z1, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z2, (CX)
+	VMOVUPD      Z3, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z4, (CX)
+	VMOVUPD      Z5, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z6, (CX)
+	VMOVUPD      Z7, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z8, (CX)
+	VMOVUPD      Z9, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z10, (CX)
+	VMOVUPD      Z11, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z12, (CX)
+	VMOVUPD      Z13, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z15, K1, 64(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tile8x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// Requires: AVX, AVX512F
+TEXT ·tile8x24AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	VPXORQ Z11, Z11, Z11
+	VPXORQ Z12, Z12, Z12
+	VPXORQ Z13, Z13, Z13
+	VPXORQ Z14, Z14, Z14
+	VPXORQ Z15, Z15, Z15
+	VPXORQ Z16, Z16, Z16
+	VPXORQ Z17, Z17, Z17
+	VPXORQ Z18, Z18, Z18
+	VPXORQ Z19, Z19, Z19
+	VPXORQ Z20, Z20, Z20
+	VPXORQ Z21, Z21, Z21
+	VPXORQ Z22, Z22, Z22
+	VPXORQ Z23, Z23, Z23
+
+next:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      64(BX), Z25
+	VMOVUPD.Z    128(BX), K1, Z26
+	VBROADCASTSD (AX), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
+	VBROADCASTSD (AX)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
+	VBROADCASTSD (AX)(CX*2), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
+	VBROADCASTSD (AX)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
+	VBROADCASTSD (R9), Z27
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
+	VBROADCASTSD (R9)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
+	VBROADCASTSD (R9)(CX*2), Z27
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
+	VBROADCASTSD (R9)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPD       (CX), Z0, Z0
+	VADDPD       64(CX), Z1, Z1
+	VADDPD       128(CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	VADDPD       (CX), Z3, Z3
+	VADDPD       64(CX), Z4, Z4
+	VADDPD       128(CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPD       (CX), Z6, Z6
+	VADDPD       64(CX), Z7, Z7
+	VADDPD       128(CX), Z8, K1, Z8
+	ADDQ         AX, CX
+	VADDPD       (CX), Z9, Z9
+	VADDPD       64(CX), Z10, Z10
+	VADDPD       128(CX), Z11, K1, Z11
+	ADDQ         AX, CX
+	VADDPD       (CX), Z12, Z12
+	VADDPD       64(CX), Z13, Z13
+	VADDPD       128(CX), Z14, K1, Z14
+	ADDQ         AX, CX
+	VADDPD       (CX), Z15, Z15
+	VADDPD       64(CX), Z16, Z16
+	VADDPD       128(CX), Z17, K1, Z17
+	ADDQ         AX, CX
+	VADDPD       (CX), Z18, Z18
+	VADDPD       64(CX), Z19, Z19
+	VADDPD       128(CX), Z20, K1, Z20
+	ADDQ         AX, CX
+	VADDPD       (CX), Z21, Z21
+	VADDPD       64(CX), Z22, Z22
+	VADDPD       128(CX), Z23, K1, Z23
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z1, 64(CX)
+	VMOVUPD      Z2, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z3, (CX)
+	VMOVUPD      Z4, 64(CX)
+	VMOVUPD      Z5, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z6, (CX)
+	VMOVUPD      Z7, 64(CX)
+	VMOVUPD      Z8, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z9, (CX)
+	VMOVUPD      Z10, 64(CX)
+	VMOVUPD      Z11, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z12, (CX)
+	VMOVUPD      Z13, 64(CX)
+	VMOVUPD      Z14, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z15, (CX)
+	VMOVUPD      Z16, 64(CX)
+	VMOVUPD      Z17, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z18, (CX)
+	VMOVUPD      Z19, 64(CX)
+	VMOVUPD      Z20, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPD      Z21, (CX)
+	VMOVUPD      Z22, 64(CX)
+	VMOVUPD      Z23, K1, 128(CX)
+	ADDQ         AX, CX
 	VZEROUPPER
 	RET
 

@@ -35,7 +35,10 @@ func TestBatchProducts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for _, features := range []int{1, 7, 37, 70_000} {
 		for _, count := range []int{0, 1, 9, BatchRows} {
-			for _, k := range []int{1} {
+			for _, k := range []int{1, 3, 10, 29} {
+				if features*k > 250_000 {
+					continue
+				}
 				rows, full := mixedRows(t, rng, count, features)
 				w, z := guarded[float64](t, rng, (features+1)*k), guarded[float64](t, rng, count*k)
 				clear(z[:len(z)/4])
@@ -49,7 +52,7 @@ func TestBatchProducts(t *testing.T) {
 						}
 					}
 				}
-				batch := Batch{Rows: rows}
+				batch := Batch{rows: rows}
 				scores, squares := guarded[float64](t, rng, len(z)), slices.Clone(w)
 				batch.Scores(scores, w, k)
 				batch.AddSquaresTransposed(squares, z, k)
@@ -67,7 +70,7 @@ func TestCut(t *testing.T) {
 	index, value, bounds := []uint32{4, 2, 9}, []float32{1.5, 2.5, 3.5}, []uint32{0, 2, 3, 3}
 	var batch Batch
 	batch.Cut(index, value, bounds[:3], bounds[1:], []int32{1, 2, 0})
-	if got := batch.Rows; got[0] != SparseRow(index[2:], value[2:]) || got[1].Len() != 0 || got[2] != SparseRow(index[:2], value) {
+	if got := batch.rows; got[0] != SparseRow(index[2:], value[2:]) || got[1].Len() != 0 || got[2] != SparseRow(index[:2], value) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -106,52 +106,39 @@ func widen(dst []float64, a float64, x Row) {
 
 func prefetch(p *byte, n int) { prefetchBytes(p, n) }
 
-type tileFunc func(c *float64, cRow int, a *float64, aRow, aColumn int, b *float64, bRow, depth int, mask *int64)
+func prefetchWeights(x Row, w []float64) { prefetchWeightsAMD64(x.index, x.n, &w[0]) }
 
-var (
-	lowTiles  = [...]tileFunc{tile1x4AVX2, tile1x8AVX2, tile1x12AVX2}
-	highTiles = [...]tileFunc{tile4x4AVX2, tile4x8AVX2, tile4x12AVX2}
+// strip is the most scores that the wide routines keep in registers.
+const strip = 12
 
-	// The four words from laneMasks[3-k] select lanes 0 to k.
-	laneMasks = [...]int64{-1, -1, -1, -1, 0, 0, 0}
-)
-
-func mulAdd(c, a, b Matrix) {
-	if !hasAVX2 {
-		mulAddGo(c, a, b)
-		return
-	}
-	// Tiles read b in whole vectors. The last rows of b, where that could run
-	// past its memory, are left to the twin.
-	reach := (b.Columns + 3) &^ 3
-	safe := b.Rows
-	for safe > 0 && (safe-1)*b.rowStep+reach > cap(b.Data) {
-		safe--
-	}
-	if safe < b.Rows {
-		mulAddGo(c, a.Slice(0, a.Rows, safe, b.Rows), b.Slice(safe, b.Rows, 0, b.Columns))
-	}
-	const (
-		width = 12
-		slab  = 256 // rows of b at a time: a strip of them stays in the first-level cache
-	)
-	for k := 0; k < safe; k += slab {
-		depth := min(slab, safe-k)
-		for j := 0; j < c.Columns; j += width {
-			last := min(width, c.Columns-j) - 1
-			mask := &laneMasks[3-last%4]
-			for i := 0; i < c.Rows; {
-				tile, height := highTiles[last/4], 4
-				if c.Rows-i < height {
-					tile, height = lowTiles[last/4], 1
-				}
-				tile(&c.Data[i*c.rowStep+j], 8*c.rowStep,
-					&a.Data[i*a.rowStep+k*a.columnStep], 8*a.rowStep, 8*a.columnStep,
-					&b.Data[k*b.rowStep+j], 8*b.rowStep, depth, mask)
-				i += height
-			}
+func dotWide(z []float64, x Row, w []float64) {
+	for first := 0; first < len(z); first += strip {
+		switch width, stride := min(strip, len(z)-first), 8*len(z); {
+		case !hasAVX2 || x.n == 0:
+			dotWideGo(z, x, w)
+			return
+		case x.value == nil:
+			dotWideOnesAVX2(x.index, x.n, &w[first], stride, &z[first], width)
+		case x.index == nil:
+			dotWideDenseAVX2(x.value, x.n, &w[first], stride, &z[first], width)
+		default:
+			dotWideSparseAVX2(x.index, x.value, x.n, &w[first], stride, &z[first], width)
 		}
 	}
 }
 
-func prefetchWeights(x Row, w []float64) { prefetchWeightsAMD64(x.index, x.n, &w[0]) }
+func axpyWide(z []float64, x Row, w []float64) {
+	for first := 0; first < len(z); first += strip {
+		switch width, stride := min(strip, len(z)-first), 8*len(z); {
+		case !hasAVX2 || x.n == 0:
+			axpyWideGo(z, x, w)
+			return
+		case x.value == nil:
+			axpyWideOnesAVX2(x.index, x.n, &w[first], stride, &z[first], width)
+		case x.index == nil:
+			axpyWideDenseAVX2(x.value, x.n, &w[first], stride, &z[first], width)
+		default:
+			axpyWideSparseAVX2(x.index, x.value, x.n, &w[first], stride, &z[first], width)
+		}
+	}
+}

@@ -10,6 +10,8 @@ func mulAdd(c, a, b Matrix)                     { mulAddGo(c, a, b) }
 func prefetch(*byte, int)                       {}
 func prefetchWeights(Row, []float64)            {}
 func axpySquares(a float64, x Row, w []float64) { axpySquaresGo(a, x, w) }
+func dotWide(z []float64, x Row, w []float64)   { dotWideGo(z, x, w) }
+func axpyWide(z []float64, x Row, w []float64)  { axpyWideGo(z, x, w) }
 
 func dots(rows []Row, w, z []float64) {
 	for i, x := range rows {

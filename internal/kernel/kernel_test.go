@@ -73,6 +73,23 @@ func TestAxpy(t *testing.T) {
 	})
 }
 
+func TestWide(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 9))
+	forEveryRow(t, func(t *testing.T, x Row, narrow []float64) {
+		for k := 1 + x.Len()%3; k < 27; k += 3 {
+			w, z, want := guarded[float64](t, rng, len(narrow)*k), guarded[float64](t, rng, k), make([]float64, k)
+			twin := slices.Clone(w)
+			AxpyWide(z, x, w)
+			axpyWideGo(z, x, twin)
+			DotWide(z, x, w)
+			dotWideGo(want, x, twin)
+			if !slices.EqualFunc(w, twin, near) || !slices.EqualFunc(z, want, near) {
+				t.Fatalf("length %d, %d scores: got %v, want %v", x.Len(), k, z, want)
+			}
+		}
+	})
+}
+
 func TestAxpySquares(t *testing.T) {
 	forEveryRow(t, func(t *testing.T, x Row, w []float64) {
 		want := slices.Clone(w)
@@ -99,13 +116,15 @@ func TestExpandAndSquaredNorm(t *testing.T) {
 	})
 }
 
-func TestMulAdd(t *testing.T) {
+func TestMulAdd(t *testing.T) { checkProduct(t, MulAdd) }
+
+func checkProduct(t *testing.T, mulAdd func(c, a, b Matrix)) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	random := func(rows, columns int) Matrix {
 		return AsMatrix(guarded[float64](t, rng, rows*columns), rows, columns)
 	}
 	for rows := range 10 {
-		for columns := range 27 {
+		for columns := range 35 {
 			for _, depth := range []int{0, 1, 5, 300} {
 				a, b, c := random(rows, depth), random(depth, columns), random(rows, columns)
 				if (rows+columns)%2 == 0 {
@@ -119,7 +138,7 @@ func TestMulAdd(t *testing.T) {
 						}
 					}
 				}
-				MulAdd(c, a, b)
+				mulAdd(c, a, b)
 				if !slices.EqualFunc(c.Data, want, near) {
 					t.Fatalf("%d×%d by %d×%d: got %v, want %v", rows, depth, depth, columns, c.Data, want)
 				}

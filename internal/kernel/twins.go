@@ -41,6 +41,26 @@ func axpyGo(a float64, x Row, w []float64) {
 	}
 }
 
+func dotWideGo(z []float64, x Row, w []float64) {
+	clear(z)
+	for k := range x.n {
+		j, v := x.Entry(k)
+		for s, weight := range w[j*len(z):][:len(z)] {
+			z[s] += v * weight
+		}
+	}
+}
+
+func axpyWideGo(z []float64, x Row, w []float64) {
+	for k := range x.n {
+		j, v := x.Entry(k)
+		weights := w[j*len(z):][:len(z)]
+		for s, a := range z {
+			weights[s] += a * v
+		}
+	}
+}
+
 func axpySquaresGo(a float64, x Row, w []float64) {
 	for k := range x.n {
 		j, v := x.Entry(k)

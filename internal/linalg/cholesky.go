@@ -15,7 +15,7 @@ import (
 // also writes to some entries just under the diagonal.
 func AddGram(c, a, b kernel.Matrix, threads int) {
 	const (
-		strip      = 12      // as wide as the product's register tile
+		strip      = 24      // as wide as the product's register tile
 		worthWhile = 1 << 21 // multiplications that repay waking a thread
 	)
 	n := c.Columns

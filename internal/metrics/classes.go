@@ -38,7 +38,7 @@ func newClassTally(m *model.Model) *classTally {
 }
 
 func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) error {
-	m, k := t.model, t.model.Scores()
+	m, k, scratch := t.model, t.model.Scores(), make([]float64, len(t.actual))
 	for i, label := range b.Label {
 		row, weight := scores[i*k:][:k], b.WeightOf(i)
 		guess := m.Class(row)
@@ -53,7 +53,7 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 			t.right[class] += weight
 		}
 		if m.HasProbabilities() {
-			t.surprise += weight * m.Surprise(class, row)
+			t.surprise += weight * m.Surprise(class, row, scratch)
 		}
 		if k == 1 {
 			t.ranking.add(row[0], class, weight)
@@ -82,6 +82,19 @@ func (t *classTally) report(r *Metrics) error {
 	}
 	if t.model.HasProbabilities() {
 		r.Values["log_loss"] = t.surprise / floats.Sum(t.actual)
+	}
+	var recalls, f1s []float64
+	for class, actual := range t.actual {
+		if actual > 0 {
+			recalls = append(recalls, t.right[class]/actual)
+		}
+		if actual+t.predicted[class] > 0 {
+			f1s = append(f1s, t.f1(class))
+		}
+	}
+	if r.Values["balanced_accuracy"] = floats.Sum(recalls) / float64(len(recalls)); len(t.actual) > 2 {
+		r.Values["macro_f1"] = floats.Sum(f1s) / float64(len(f1s))
+		return nil
 	}
 	r.Values["auc"] = t.ranking.auc()
 	r.Values["precision"], r.Values["recall"], r.Values["f1"] = t.right[1]/t.predicted[1], t.right[1]/t.actual[1], t.f1(1)

@@ -20,7 +20,10 @@ type Metrics struct {
 }
 
 // Names lists every metric, in the order to show them.
-var Names = []string{"accuracy", "log_loss", "auc", "precision", "recall", "f1"}
+var Names = []string{
+	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1",
+	"rmse", "mae", "r2", "poisson_deviance", "mean_loss", "coverage",
+}
 
 // A tally takes in rows of one kind of model.
 type tally interface {
@@ -36,7 +39,12 @@ type Meter struct {
 }
 
 // NewMeter returns a meter that has seen no rows.
-func NewMeter(m *model.Model) *Meter { return &Meter{model: m, tally: newClassTally(m)} }
+func NewMeter(m *model.Model) *Meter {
+	if m.Classes() == nil {
+		return &Meter{model: m, tally: &numberTally{model: m}}
+	}
+	return &Meter{model: m, tally: newClassTally(m)}
+}
 
 // Add measures some more rows.
 func (m *Meter) Add(data *block.Set) error {

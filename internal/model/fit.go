@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/descent/descent/loss"
 )
 
 // A Fit says what problem a model was fitted to, and how well.
@@ -14,7 +16,13 @@ type Fit struct {
 	Classes []string `json:"classes"`
 
 	Loss string `json:"loss"`
-	// L2 is λ and L1 is λ₁.
+	// Quantile, Delta and Tube are the parameters of the losses that have them.
+	Quantile float64 `json:"quantile,omitempty"`
+	Delta    float64 `json:"delta,omitempty"`
+	Tube     float64 `json:"tube,omitempty"`
+	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
+	HardMargin bool `json:"hard_margin,omitempty"`
+	// L2 is λ, which is +Inf for C = 0, and L1 is λ₁.
 	L2           float64 `json:"-"`
 	L1           float64 `json:"l1"`
 	HasIntercept bool    `json:"has_intercept"`
@@ -25,7 +33,11 @@ type Fit struct {
 	Solver string  `json:"solver"`
 	Passes float64 `json:"passes"`
 
-	// Objective is the mean loss plus the penalty.
+	// Run is set by the solvers that take a set number of gradient steps.
+	Run *Run `json:"-"`
+
+	// Objective is the mean loss plus the penalty, summed over the classes if
+	// each was fitted against the rest.
 	Objective float64 `json:"objective"`
 	// LowerBound, if not nil, is proven not to exceed the best possible objective.
 	LowerBound *float64 `json:"lower_bound"`
@@ -41,10 +53,60 @@ type Fit struct {
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
 
+// SetLoss records a loss and its parameter in a fit.
+func SetLoss(f *Fit, l loss.Loss) {
+	switch f.Loss = l.Name(); l := l.(type) {
+	case loss.Quantile:
+		f.Quantile = l.Tau
+	case loss.Huber:
+		f.Delta = l.Delta
+	case loss.EpsilonInsensitive:
+		f.Tube = l.Tube
+	}
+}
+
+// LossOf undoes SetLoss.
+func LossOf(f Fit) (loss.Loss, error) {
+	l, err := loss.Parse(f.Loss)
+	switch l.(type) {
+	case loss.Quantile:
+		l = loss.Quantile{Tau: f.Quantile}
+	case loss.Huber:
+		l = loss.Huber{Delta: f.Delta}
+	case loss.EpsilonInsensitive:
+		l = loss.EpsilonInsensitive{Tube: f.Tube}
+	}
+	return l, err
+}
+
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
 	f.Classes, f.LowerBound, f.SupportVectors = slices.Clone(f.Classes), clone(f.LowerBound), clone(f.SupportVectors)
+	if f.Run = clone(f.Run); f.Run != nil {
+		f.Run.Guarantee = clone(f.Run.Guarantee)
+	}
 	return f
+}
+
+// A Run is the account of a set number of gradient steps.
+type Run struct {
+	Steps int `json:"steps"`
+	Batch int `json:"batch"`
+	// FirstStep and LastStep are η₁ and η_T.
+	FirstStep float64 `json:"first_step"`
+	LastStep  float64 `json:"last_step"`
+	// Radius is B and Lipschitz is ρ, or 0 if the steps did not depend on them.
+	Radius    float64 `json:"radius,omitempty"`
+	Lipschitz float64 `json:"lipschitz,omitempty"`
+
+	// Guarantee bounds how far the objective is above the optimum, or above the
+	// best in the ball: in expectation, if the rows were drawn at random. It is
+	// nil if no theorem applies, and Void then says why.
+	Guarantee *float64 `json:"guarantee"`
+	Void      string   `json:"no_guarantee_because,omitempty"`
+	// OfRisk is set if the guarantee is about the true risk instead, for rows
+	// drawn independently from a distribution that has none longer than these.
+	OfRisk bool `json:"guarantee_is_of_risk,omitempty"`
 }
 
 func clone[T any](p *T) *T {
@@ -64,17 +126,19 @@ type SupportVectors struct {
 // A Record is a Fit in the form that JSON can hold, with null for an infinite λ.
 type Record struct {
 	Fit
+	*Run
 	FiniteL2 *float64 `json:"l2"`
 }
 
 // NewRecord returns the record of a fit.
-func NewRecord(f Fit) Record { return Record{f, Finite(f.L2)} }
+func NewRecord(f Fit) Record { return Record{f, f.Run, Finite(f.L2)} }
 
 // Restore returns the fit that the record is of.
 func (r Record) Restore() Fit {
 	if r.L2 = math.Inf(1); r.FiniteL2 != nil {
 		r.L2 = *r.FiniteL2
 	}
+	r.Fit.Run = r.Run
 	return r.Fit
 }
 

@@ -4,14 +4,11 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/loss"
 )
 
@@ -45,58 +42,6 @@ func (m *Model) Scores() int { return ScoresFor(len(m.Classes())) }
 
 // Intercepts returns the intercept of each score.
 func (m *Model) Intercepts() []float64 { return m.Weights[len(m.Weights)-m.Scores():] }
-
-// ErrSchema refuses rows whose features mean something else to the model.
-var ErrSchema = errors.New("the data was read with another schema than the model's; read it with the model's Schema")
-
-// Score yields each block of a set with its rows' scores, row after row. The
-// scores are overwritten by the next block's.
-func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], error) {
-	if !feature.Same(m.Schema, data.Schema()) {
-		return nil, ErrSchema
-	}
-	return func(yield func(*block.Block, []float64) bool) {
-		var batch kernel.Batch
-		var rows []int32
-		var scores []float64
-		k := m.Scores()
-		for _, b := range data.Blocks() {
-			scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
-			for first := 0; first < b.Len(); first += kernel.BatchRows {
-				rows = rows[:0]
-				for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
-					rows = append(rows, int32(i))
-				}
-				b.Gather(&batch, rows)
-				batch.Scores(scores[first*k:], m.Weights, k)
-			}
-			if !yield(b, scores) {
-				return
-			}
-		}
-	}, nil
-}
-
-// Class returns the position of the class that a row's scores choose.
-func (m *Model) Class(scores []float64) int {
-	if scores[0] > 0 {
-		return 1
-	}
-	return 0
-}
-
-// HasProbabilities reports whether the scores can be read as probabilities.
-func (m *Model) HasProbabilities() bool { return m.Loss == loss.Logistic{} }
-
-// Probabilities sets p to the probability of each class, given a row's scores.
-func (m *Model) Probabilities(p, scores []float64) {
-	p[0], p[1] = 1/(1+math.Exp(scores[0])), 1/(1+math.Exp(-scores[0]))
-}
-
-// Surprise returns −ln of a class's probability, which stays finite at any score.
-func (m *Model) Surprise(class int, scores []float64) float64 {
-	return loss.Logistic{}.Value(float64(2*class-1), scores[0])
-}
 
 // A Term is a feature's weight in one score.
 type Term struct {

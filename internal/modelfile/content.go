@@ -28,8 +28,21 @@ const indexKind = "index"
 
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
-	indices := m.Schema.(*feature.IndexMap).Indices()
-	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, append(pieces(indices), pieces(m.Weights)...)
+	indices, weights := m.Schema.(*feature.IndexMap).Indices(), m.Weights
+	if m.Fit.L1 > 0 {
+		indices, weights = withoutZeros(indices, weights, m.Scores())
+	}
+	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, append(pieces(indices), pieces(weights)...)
+}
+
+// withoutZeros leaves out the features whose k weights are all 0.
+func withoutZeros(indices []uint32, weights []float64, k int) (keptIndices []uint32, kept []float64) {
+	for j, index := range indices {
+		if own := weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
+			keptIndices, kept = append(keptIndices, index), append(kept, own...)
+		}
+	}
+	return keptIndices, append(kept, weights[len(indices)*k:]...)
 }
 
 // pieces cuts an array up, so that encoding it takes little memory.
@@ -49,7 +62,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	}
 	m := &model.Model{Fit: h.Fit.Restore()}
 	var err error
-	if m.Loss, err = loss.Parse(m.Fit.Loss); err != nil {
+	if m.Loss, err = model.LossOf(m.Fit); err != nil {
 		return nil, err
 	}
 	if err := checkClasses(m.Classes(), m.Loss); err != nil {
@@ -83,7 +96,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 
 func checkClasses(classes []string, l loss.Loss) error {
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(classes))))
-	if l.Traits().Classes && distinct == len(classes) && distinct == 2 {
+	if l.Traits().Classes && distinct == len(classes) && 2 <= distinct && distinct <= model.MaxClasses ||
+		!l.Traits().Classes && classes == nil {
 		return nil
 	}
 	return fmt.Errorf("its classes do not suit the %s loss", l.Name())

@@ -5,24 +5,32 @@ package naive
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/loss"
 )
 
-// A Problem is an objective. Its weights are each feature's, then the intercept.
+// A Problem is an objective. Its weights are each feature's K, then the intercepts.
 type Problem struct {
 	X         [][]float64
-	Y         []float64 // ±1
+	Y         []float64 // ±1, a number, or one of Classes from 0
+	Classes   int       // above 2 for the softmax
 	Weight    []float64
 	Loss      loss.Loss
-	L2        float64
+	L2, L1    float64
 	Intercept bool
 }
 
 // Features returns the number of columns.
 func (p Problem) Features() int { return len(p.X[0]) }
+
+// Scores returns K.
+func (p Problem) Scores() int { return max(1, p.Classes) }
+
+// Size returns the number of weights.
+func (p Problem) Size() int { return (p.Features() + 1) * p.Scores() }
 
 // Dataset returns the rows, with column j as index j+1.
 func (p Problem) Dataset() *dataset.Dataset {
@@ -41,19 +49,20 @@ func (p Problem) Dataset() *dataset.Dataset {
 
 // Arrange turns weights in a schema's order into the problem's.
 func (p Problem) Arrange(schema dataset.Schema, weights []float64) []float64 {
-	w := make([]float64, p.Features()+1)
+	w, k := make([]float64, p.Size()), p.Scores()
 	for j := range schema.Len() {
 		index, _ := strconv.Atoi(schema.Name(j))
-		w[index-1] = weights[j]
+		copy(w[(index-1)*k:], weights[j*k:][:k])
 	}
-	w[p.Features()] = weights[schema.Len()]
+	copy(w[p.Features()*k:], weights[schema.Len()*k:])
 	return w
 }
 
 // rowLoss returns one row's loss and a slope.
 func (p Problem) rowLoss(y, score float64) (value, slope float64) {
-	slack := math.Max(0, 1-y*score)
-	switch p.Loss.(type) {
+	slack, r := math.Max(0, 1-y*score), y-score
+	sign := math.Copysign(1, r)
+	switch l := p.Loss.(type) {
 	case loss.Logistic:
 		return math.Max(0, -y*score) + math.Log1p(math.Exp(-math.Abs(score))), -y / (1 + math.Exp(y*score))
 	case loss.Hinge:
@@ -63,50 +72,103 @@ func (p Problem) rowLoss(y, score float64) (value, slope float64) {
 		return slack, -y
 	case loss.SquaredHinge:
 		return slack * slack, -2 * y * slack
+	case loss.Squared:
+		return r * r / 2, -r
+	case loss.Absolute:
+		return math.Abs(r), -sign
+	case loss.Quantile:
+		if r > 0 {
+			return l.Tau * r, -l.Tau
+		}
+		return (l.Tau - 1) * r, 1 - l.Tau
+	case loss.Huber:
+		if math.Abs(r) <= l.Delta {
+			return r * r / 2, -r
+		}
+		return l.Delta * (math.Abs(r) - l.Delta/2), -l.Delta * sign
+	case loss.EpsilonInsensitive:
+		if math.Abs(r) <= l.Tube {
+			return 0, 0
+		}
+		return math.Abs(r) - l.Tube, -sign
+	case loss.Poisson:
+		const steepest = 200 // past it the loss goes on straight, so that it stays finite
+		mean := math.Exp(math.Min(score, steepest))
+		return mean*(1+math.Max(0, score-steepest)) - y*score, mean - y
 	}
 	panic("naive: unknown loss")
 }
 
+// Term returns row i's loss at w, and adds its gradient times a factor to gradient.
+func (p Problem) Term(i int, w, gradient []float64, factor float64) (value float64) {
+	k, x := p.Scores(), append(slices.Clone(p.X[i]), 0)
+	if p.Intercept {
+		x[len(x)-1] = 1
+	}
+	z := make([]float64, k)
+	for j := range w {
+		z[j%k] += w[j] * x[j/k]
+	}
+	if y := p.Y[i]; k == 1 {
+		value, z[0] = p.rowLoss(y, z[0])
+	} else {
+		top, own, sum := slices.Max(z), z[int(y)], 0.0
+		for _, score := range z {
+			sum += math.Exp(score - top)
+		}
+		for class, score := range z {
+			z[class] = math.Exp(score-top) / sum
+		}
+		value, z[int(y)] = top-own+math.Log(sum), z[int(y)]-1
+	}
+	for j := range gradient {
+		gradient[j] += factor * z[j%k] * x[j/k]
+	}
+	return value
+}
+
 // Objective returns the objective at w, and a subgradient.
 func (p Problem) Objective(w []float64) (value float64, gradient []float64) {
-	d, total := p.Features(), 0.0
+	total := 0.0
 	gradient = make([]float64, len(w))
 	for _, s := range p.Weight {
 		total += s
 	}
-	for i, x := range p.X {
-		score := w[d]
-		for j := range x {
-			score += w[j] * x[j]
-		}
-		v, slope := p.rowLoss(p.Y[i], score)
-		c := p.Weight[i] / total
-		value += c * v
-		for j := range x {
-			gradient[j] += c * slope * x[j]
-		}
-		if p.Intercept {
-			gradient[d] += c * slope
-		}
+	for i, s := range p.Weight {
+		value += s / total * p.Term(i, w, gradient, s/total)
 	}
-	for j := range d {
-		value += p.L2 / 2 * w[j] * w[j]
-		gradient[j] += p.L2 * w[j]
+	for j := range p.Features() * p.Scores() {
+		value += p.L2/2*w[j]*w[j] + p.L1*math.Abs(w[j])
+		gradient[j] += p.L2*w[j] + math.Copysign(p.L1, w[j])
 	}
 	return value, gradient
+}
+
+// Perfect returns the mean loss of a perfect fit.
+func (p Problem) Perfect() float64 {
+	var sum, total float64
+	for i, y := range p.Y {
+		if total += p.Weight[i]; y > 0 && p.Loss == (loss.Poisson{}) {
+			sum += p.Weight[i] * (y - y*math.Log(y))
+		}
+	}
+	return sum / total
 }
 
 // Optimum returns the least objective that the ellipsoid method finds. That is
 // never below the optimum and, with a handful of weights, equals it to about ten
 // digits, whatever the kinks and the scales of the columns.
 func (p Problem) Optimum() float64 {
-	n := p.Features() + 1
+	n := p.Size()
 	// The ellipsoid is {w + axes·u : ‖u‖ ≤ 1}. It starts wide enough for any
 	// column to move a score by far more than any target.
 	w, axes := make([]float64, n), make([][]float64, n)
 	for j := range axes {
 		axes[j] = make([]float64, n)
-		axes[j][j] = p.reach(j)
+		// One class's free weights stay at 0, or all could drift off together.
+		if free := j == n-1 || p.L1+p.L2 == 0; !free || j%p.Scores() != p.Classes-1 {
+			axes[j][j] = p.reach(j / p.Scores())
+		}
 	}
 	best, size := math.Inf(1), float64(n)
 	for range 150 * n * n {

@@ -17,12 +17,13 @@ type Shape struct {
 	Binary   bool // every value is 0 or 1
 	Weighted bool
 	Loss     loss.Loss
+	Classes  int // above 2 for the softmax
 }
 
 // Random returns a problem with no penalty and no intercept, whose labels come
 // from a linear model and noise. Its values are exact in float32.
 func Random(rng *rand.Rand, s Shape) Problem {
-	p := Problem{Loss: s.Loss}
+	p := Problem{Loss: s.Loss, Classes: s.Classes}
 	truth, scale, offset := make([]float64, s.Features), make([]float64, s.Features), make([]float64, s.Features)
 	for j := range truth {
 		truth[j], scale[j] = rng.NormFloat64(), math.Pow(10, s.Decades*(2*rng.Float64()-1))
@@ -44,11 +45,24 @@ func Random(rng *rand.Rand, s Shape) Problem {
 		if s.Weighted {
 			weight = math.Exp(rng.NormFloat64())
 		}
-		y := math.Copysign(1, score)
-		if i < 2 { // so that both classes occur
-			y = float64(2*i - 1)
-		}
-		p.X, p.Y, p.Weight = append(p.X, x), append(p.Y, y), append(p.Weight, weight)
+		p.X, p.Y, p.Weight = append(p.X, x), append(p.Y, s.label(i, score)), append(p.Weight, weight)
 	}
 	return p
+}
+
+// label makes a score into row i's label. The first rows have each class once.
+func (s Shape) label(i int, score float64) float64 {
+	switch {
+	case s.Loss == loss.Poisson{}:
+		return math.Floor(math.Exp(min(score, 5)))
+	case !s.Loss.Traits().Classes:
+		return 3 + score
+	case i < s.Classes:
+		return float64(i)
+	case s.Classes > 0:
+		return min(max(0, math.Floor(score+float64(s.Classes)/2)), float64(s.Classes-1))
+	case i < 2:
+		return float64(2*i - 1)
+	}
+	return math.Copysign(1, score)
 }

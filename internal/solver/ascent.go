@@ -5,7 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/loss"
 )
 
 // ascent is stochastic dual coordinate ascent (Shalev-Shwartz and Zhang 2013),
@@ -28,54 +32,63 @@ type AscentState struct {
 	Active []RowRef
 	// A row rests once its score could move by Reach and leave it at its bound.
 	Reach float64
-	// Imbalance is Σ cᵢaᵢ.
-	Imbalance float64
+	// Imbalance is Σ cᵢaᵢ, for each score.
+	Imbalance []float64
 	// CheckBelow is the gap among the active rows at which to certify. Until
 	// Scaled, it rests on the objective at the start.
 	CheckBelow float64
 	Scaled     bool
 }
 
+// interceptLength returns the square of a feature to stand for the intercept.
+// A longer one slows every step; a shorter one, the intercept. Under a strong
+// penalty, rows move w so little that it can be far longer than they.
+func (t *task) interceptLength(l2 float64) float64 {
+	if !t.Intercept {
+		return 0
+	}
+	return max(0.1*t.meanNorm, l2*math.Sqrt(float64(t.rows))/t.curvature)
+}
+
 func newAscent(r *run) *ascent {
 	m := &ascent{run: r, deck: deck{task: r.task}}
-	if r.Intercept {
-		// A longer feature slows every step; a shorter one, the intercept. Under a
-		// strong penalty, rows move w so little that it can be far longer than they.
-		m.interceptNorm = max(0.1*r.meanNorm, r.L2*math.Sqrt(float64(r.rows)))
-	}
+	m.interceptNorm = r.interceptLength(r.L2)
 	if r.Ascent == nil {
 		r.Ascent = &AscentState{
-			Random: *rand.NewPCG(r.seed, 0), Active: r.allRows(),
-			Reach: math.Inf(1), CheckBelow: 3 * r.goal(r.Baseline),
+			Random: *rand.NewPCG(r.Seed, 0), Active: r.allRows(),
+			Reach: math.Inf(1), Imbalance: make([]float64, r.Scores), CheckBelow: 3 * r.goal(r.baseline),
 		}
-		m.adoptAlpha()
+		if r.warm {
+			m.adoptAlpha()
+		}
 	}
 	return m
 }
 
 // adoptAlpha sets w to match the dual point of a warm start.
 func (m *ascent) adoptAlpha() {
-	b := m.Weights[m.features]
-	if m.warm {
-		m.sweep(sweep{out: m.Weights, visit: func(at int, p *part, rows []int32, z []float64) {
-			for k, i := range rows {
-				z[k] = m.share(p, int(i)) * m.Alpha[at][i] / m.L2
-			}
-		}})
-		m.Ascent.Imbalance = m.Weights[m.features] * m.L2
-	}
-	m.Weights[m.features] = b
+	b := slices.Clone(m.intercepts(m.Weights))
+	m.sweep(sweep{out: m.Weights, visit: func(at int, p *part, rows []int32, z []float64) {
+		copy(z, m.Alpha[at][int(rows[0])*m.Scores:])
+		m.weigh(p, rows, z, 1/m.L2)
+	}})
+	floats.ScaleTo(m.Ascent.Imbalance, m.L2, m.intercepts(m.Weights))
+	copy(m.intercepts(m.Weights), b)
 }
 
 func (m *ascent) name() string { return "sdca" }
 
 func (m *ascent) epoch() forecast {
 	s := m.Ascent
-	m.Weights[m.features] += m.interceptNorm * s.Imbalance / m.L2 // recentres its penalty
+	floats.AddScaled(m.intercepts(m.Weights), m.interceptNorm/m.L2, s.Imbalance) // recentres their penalty
 
 	var moves tally
 	for hand := range m.deck.deal(s.Active, m.Alpha, &s.Random) {
-		m.step(hand, &moves)
+		if m.Scores > 1 {
+			m.stepSoftmax(hand, &moves)
+		} else {
+			m.step(hand, &moves)
+		}
 	}
 	m.Work += float64(moves.entries)
 	if moves.rested > 0 {
@@ -88,7 +101,7 @@ func (m *ascent) epoch() forecast {
 	if gap <= s.CheckBelow && !s.Scaled {
 		s.CheckBelow, s.Scaled = m.goal(m.sampleObjective()), true
 	}
-	return forecast{gap: gap, check: gap <= s.CheckBelow}
+	return forecast{gap: gap, check: gap <= s.CheckBelow || m.checkOverdue(), known: linked}
 }
 
 // resting replaces a row in Active until the epoch ends.
@@ -103,14 +116,14 @@ type tally struct {
 }
 
 func (m *ascent) step(hand []card, moves *tally) {
-	s, w, loss, reciprocal := m.Ascent, m.Weights, m.Loss, 1/m.L2
-	b := w[m.features]
+	s, w, l, reciprocal := m.Ascent, m.Weights, m.Loss, 1/m.L2
+	b, imbalance := w[m.features], s.Imbalance[0]
 	for k := range hand {
 		row := &hand[k]
 		p := dotAhead(hand, k, w) + b
 		gain := row.share * reciprocal                    // how far w moves along x for each unit of a
 		q := gain*(row.norm+m.interceptNorm) + minDivisor // and how far p does
-		a := loss.DualStep(row.y, *row.alpha, p, q)
+		a := l.DualStep(row.y, *row.alpha, p, q)
 		moves.entries += row.x.Len() + rowOverhead
 
 		change := a - *row.alpha
@@ -124,11 +137,31 @@ func (m *ascent) step(hand []card, moves *tally) {
 		kernel.Axpy(change*gain, row.x, w)
 		b += change * gain * m.interceptNorm
 		*row.alpha = a
-		s.Imbalance += change * row.share
+		imbalance += change * row.share
 		moves.count++
 		moves.squares += change * change * q * q
 	}
-	w[m.features] = b
+	w[m.features], s.Imbalance[0] = b, imbalance
+}
+
+func (m *ascent) stepSoftmax(hand []card, moves *tally) {
+	k, b := m.Scores, m.intercepts(m.Weights)
+	scores, change := make([]float64, k), make([]float64, k)
+	for position := range hand {
+		row := &hand[position]
+		kernel.Prefetch(hand[min(position+4, len(hand)-1)].x)
+		m.scoreRow(scores, row.x, m.Weights)
+		a, gain := m.Alpha[row.ref.Part][int(row.ref.Row)*k:][:k], row.share/m.L2
+		loss.Softmax{}.DualStep(change, int(row.y), a, scores, gain*(row.norm+m.interceptNorm))
+		for class, d := range change {
+			a[class] += d
+			m.Ascent.Imbalance[class] += d * row.share
+			b[class] += d * gain * m.interceptNorm
+			change[class] *= gain
+		}
+		kernel.AxpyWide(change, row.x, m.Weights)
+		moves.entries += row.x.Len() + rowOverhead
+	}
 }
 
 // minDivisor keeps an empty row's step from dividing 0 by 0.
@@ -143,19 +176,19 @@ func (m *ascent) rests(y, a, p float64) bool {
 	return above == -a
 }
 
-func (m *ascent) scoreOf(p *part, i int) float64 {
-	return kernel.Dot(p.Row(i), m.Weights) + m.Weights[m.features]
-}
-
 // sampleGap estimates the active rows' part of the duality gap from one row out
-// of each stretch of them.
+// of each stretch of them. A row's part is never negative, and 0 exactly if −a
+// is a slope of its loss.
 func (m *ascent) sampleGap() (gap float64) {
-	active, random := m.Ascent.Active, &m.Ascent.Random
+	active, random, scores := m.Ascent.Active, &m.Ascent.Random, make([]float64, m.Scores)
 	size := min(len(active), max(128, min(len(active)/32, 8192)))
 	for k := range size {
-		ref := active[(k*len(active)+below(random, len(active)))/size]
+		ref := active[(k*len(active)+sample.Below(random, len(active)))/size]
 		p, i := &m.parts[ref.Part], int(ref.Row)
-		gap += m.share(p, i) * m.rowGap(p.y[i], m.Alpha[ref.Part][i], m.scoreOf(p, i))
+		m.scoreRow(scores, p.Row(i), m.Weights)
+		a := m.Alpha[ref.Part][i*m.Scores:][:m.Scores]
+		product := floats.Dot(a, scores)
+		gap += m.share(p, i) * (m.rowLoss(p.y[i], scores, scores) - m.rowDual(p.y[i], a) + product)
 	}
 	return gap * float64(len(active)) / float64(max(1, size))
 }
@@ -164,11 +197,13 @@ func (m *ascent) sampleGap() (gap float64) {
 func (m *ascent) sampleObjective() float64 {
 	stride := 1 + m.rows/2048
 	return m.penalty(m.Weights) + m.sum(func(at int, p *part) (sum float64) {
+		scores := make([]float64, m.Scores)
 		for i := at % stride; i < p.Len(); i += stride {
-			sum += float64(stride) * m.share(p, i) * m.Loss.Value(p.y[i], m.scoreOf(p, i))
+			m.scoreRow(scores, p.Row(i), m.Weights)
+			sum += float64(stride) * m.share(p, i) * (m.rowLoss(p.y[i], scores, scores) - m.leastLoss(p.y[i]))
 		}
 		return sum
-	})
+	}) + m.least
 }
 
 // checked wakes the resting rows that the latest scores have come near.

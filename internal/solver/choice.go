@@ -1,7 +1,6 @@
 package solver
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/descent/descent/loss"
@@ -33,21 +32,28 @@ func (t *task) newtonCost() float64 {
 // is then no reason to stop short of it.
 func (t *task) isSmall() bool { return t.canFactor() && t.newtonCost() < 3e6 }
 
-func (r *run) firstMethod(only string) method {
+func (r *run) firstMethod() (method, error) {
 	switch {
-	case r.Ascent != nil || only == "sdca":
-		return newAscent(r)
-	case r.Newton != nil || only == "newton" || r.L2 == 0 || r.isSmall():
-		return newNewton(r)
+	case r.Plan != nil:
+		return newGradient(r)
+	case r.Ascent != nil || r.only == "sdca":
+		return newAscent(r), nil
+	case r.WorkingSet != nil || r.only == "working set" || r.only == "" && r.suitsWorkingSets():
+		return newWorkingSet(r), nil
+	case r.Newton != nil || r.only == "newton" || r.L2 == 0 || r.L1 > 0 || r.features == 0 || r.isSmall():
+		return newNewton(r), nil
 	}
-	// With more rows than features, ascent takes about this many epochs. Since
-	// most rows come to rest, a kink acts like a curvature of about 1.
-	epochs := 5 * (1 + cmp.Or(r.Loss.Traits().MaxCurvature, 1)*r.meanNorm/(r.L2*float64(r.rows)))
+	// With more rows than features, ascent takes about this many epochs.
+	epochs := 5 * (1 + r.curvature*r.meanNorm/(r.L2*float64(r.rows)))
 	if r.rows > 4*r.features && ascentPenalty*epochs*r.passCost() > r.newtonCost() {
-		return newNewton(r)
+		return newNewton(r), nil
 	}
-	return newAscent(r)
+	return newAscent(r), nil
 }
+
+// suitsWorkingSets reports whether most features are likely to end at 0, and
+// worth leaving out.
+func (t *task) suitsWorkingSets() bool { return t.L1 > 0 && t.features > 2*firstWorkingSet }
 
 // checkOverdue reports whether so much work has gone by that the resting rows,
 // and the choice of method, are worth another look.

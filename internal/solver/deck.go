@@ -2,11 +2,11 @@ package solver
 
 import (
 	"iter"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/sample"
 )
 
 // A RowRef names a row.
@@ -26,7 +26,7 @@ func (t *task) allRows() []RowRef {
 type card struct {
 	x              kernel.Row
 	y, share, norm float64
-	alpha          *float64
+	alpha          *float64 // the first of the row's K
 	ref            *RowRef
 }
 
@@ -49,16 +49,40 @@ const (
 	fewestRuns = 2048
 )
 
+// A cut is some rows, in the data's order, as runs of one length.
+type cut struct {
+	rows   []RowRef
+	firsts []int
+	length int
+}
+
+// shuffleRuns cuts rows into runs, and puts those in random order. It reuses spare.
+func shuffleRuns(rows []RowRef, random *rand.PCG, spare []int) cut {
+	c := cut{rows, spare[:0], max(1, min(longestRun, len(rows)/fewestRuns))}
+	for first := 0; first < len(rows); first += c.length {
+		c.firsts = append(c.firsts, first)
+	}
+	sample.Shuffle(random, c.firsts)
+	return c
+}
+
+// share returns the k-th of n nearly equal shares.
+func (c cut) share(k, n int) cut {
+	c.firsts = c.firsts[k*len(c.firsts)/n : (k+1)*len(c.firsts)/n]
+	return c
+}
+
 // deal goes once through the given rows, which are in the data's order.
 func (d *deck) deal(rows []RowRef, alpha perRow, random *rand.PCG) iter.Seq[[]card] {
-	length := max(1, min(longestRun, len(rows)/fewestRuns))
-	d.runs = d.runs[:0]
-	for first := 0; first < len(rows); first += length {
-		d.runs = append(d.runs, first)
-	}
-	shuffle(random, d.runs)
+	c := shuffleRuns(rows, random, d.runs)
+	d.runs = c.firsts
+	return d.dealRuns(c, alpha, random)
+}
+
+func (d *deck) dealRuns(c cut, alpha perRow, random *rand.PCG) iter.Seq[[]card] {
+	rows, length := c.rows, c.length
 	return func(yield func([]card) bool) {
-		for runs := range slices.Chunk(d.runs, handSize/length) {
+		for runs := range slices.Chunk(c.firsts, handSize/length) {
 			d.slots = d.slots[:0]
 			for _, first := range runs {
 				for range min(length, len(rows)-first) {
@@ -67,7 +91,7 @@ func (d *deck) deal(rows []RowRef, alpha perRow, random *rand.PCG) iter.Seq[[]ca
 			}
 			if length > 1 {
 				d.prefetch(rows, alpha, runs, length)
-				shuffle(random, d.slots)
+				sample.Shuffle(random, d.slots)
 			}
 			d.gather(rows, alpha, runs, length)
 			if d.ctx.Err() != nil || !yield(d.hand) {
@@ -87,7 +111,7 @@ func (d *deck) prefetch(rows []RowRef, alpha perRow, runs []int, length int) {
 		to := min(from+length, len(p.y))
 		p.PrefetchBounds(from, to)
 		kernel.PrefetchSlice(p.y[from:to])
-		kernel.PrefetchSlice(alpha[at][from:to])
+		kernel.PrefetchSlice(alpha[at][from*d.Scores : to*d.Scores])
 		if p.norms != nil {
 			kernel.PrefetchSlice(p.norms[from:to])
 		}
@@ -103,7 +127,7 @@ func (d *deck) gather(rows []RowRef, alpha perRow, runs []int, length int) {
 			slots = slots[1:]
 			p, i := &d.parts[ref.Part], int(ref.Row)
 			c.x, c.y, c.share = p.Row(i), p.y[i], d.share(p, i)
-			c.norm, c.alpha, c.ref = p.norm(i, c.x), &alpha[ref.Part][i], ref
+			c.norm, c.alpha, c.ref = p.norm(i, c.x), &alpha[ref.Part][i*d.Scores], ref
 		}
 	}
 	d.hand = hand
@@ -116,18 +140,4 @@ func dotAhead(hand []card, k int, w []float64) float64 {
 	kernel.Prefetch(hand[min(k+8, last)].x)
 	kernel.PrefetchWeights(hand[min(k+3, last)].x, w)
 	return kernel.DotAhead(hand[k].x, w, hand[min(k+2, last)].x)
-}
-
-// below returns a random number in [0, n), with a bias under n/2⁶⁴.
-func below(random *rand.PCG, n int) int {
-	high, _ := bits.Mul64(random.Uint64(), uint64(n))
-	return int(high)
-}
-
-// shuffle is Fisher and Yates's, without the indirect calls of rand.Shuffle.
-func shuffle[T any](random *rand.PCG, s []T) {
-	for i := len(s) - 1; i > 0; i-- {
-		j := below(random, i+1)
-		s[i], s[j] = s[j], s[i]
-	}
 }

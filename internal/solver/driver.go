@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/model"
 )
 
 // Settings are the choices that do not change the optimum.
@@ -13,12 +15,15 @@ type Settings struct {
 	Tolerance float64
 	Seed      uint64
 	Threads   int
+	// Plan, if not nil, asks for a set number of gradient steps in place of
+	// whichever methods reach the tolerance soonest.
+	Plan *Plan
 	// Start, if not nil, is the solution of a nearby problem to start from.
 	Start *Start
 	// Resume, if not nil, is a State saved from a run with the same arguments.
 	Resume *State
 	// Observe, if not nil, is called after each epoch. It may save the state,
-	// but not change or keep it.
+	// which is nil after the last, but not change or keep it.
 	Observe func(Progress, *State)
 
 	only string // the one method to use, for tests
@@ -36,8 +41,14 @@ type Progress struct {
 	Method string
 	Passes float64
 	// Gap is the relative duality gap: proven if Certified, else an estimate.
+	// Under a Plan it is NaN, and Done is the share of the steps taken.
 	Gap       float64
 	Certified bool
+	Done      float64
+	// Guarantee, under a Plan, bounds the present excess. It is +Inf if nothing does.
+	Guarantee float64
+	// Objective computes the present objective, in a pass that is not counted.
+	Objective func() float64
 }
 
 // A Result is the end of a run.
@@ -51,6 +62,8 @@ type Result struct {
 	Receding bool
 	Methods  []string
 	Passes   float64
+	// Run is set under a Plan.
+	Run *model.Run
 }
 
 // ErrSeparable says that an unpenalised loss falls for ever as the weights grow.
@@ -66,16 +79,17 @@ type State struct {
 	Work    float64
 	Methods []string
 
-	// Baseline is the objective at w = 0. Objective is the least certified,
-	// which Best attains, and Bound the greatest.
-	Baseline, Objective, Bound float64
-	Best                       []float64
+	// Objective is the least certified, which Best attains, and Bound the greatest.
+	Objective, Bound float64
+	Best             []float64
 	// CheckedAt and CheckedGap are the work and the gap at the last check.
 	CheckedAt, CheckedGap float64
 
 	// Exactly one method is running.
-	Ascent *AscentState
-	Newton *NewtonState
+	Ascent     *AscentState
+	Newton     *NewtonState
+	WorkingSet *WorkingSetState
+	Gradient   *GradientState
 }
 
 // A method improves State.Weights and State.Alpha.
@@ -91,141 +105,168 @@ type method interface {
 type forecast struct {
 	gap   float64
 	check bool
+	known knowledge
 	// stationary and receding concern a problem with no penalty.
-	stationary, receding, separable bool
-	// stuck means that rounding lets the method go no further.
-	stuck bool
+	stationary, receding bool
+	// ended means that the method can go no further.
+	ended bool
+	err   error
 }
 
 // A run is one call of Solve.
 type run struct {
 	*task
 	*State
-	tolerance float64 // what it aims for, which may be finer than it was asked
-	seed      uint64
-	warm      bool
-	scores    perRow
+	Settings
+	aim    float64 // the tolerance, or a finer one
+	warm   bool
+	scores perRow
 }
 
 // Solve minimises the problem until the gap is within the tolerance or no
 // method can narrow it.
 func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
-	r := &run{State: s.Resume, tolerance: s.Tolerance, seed: s.Seed, warm: s.Start != nil}
+	return newRun(ctx, p, s).solve()
+}
+
+func newRun(ctx context.Context, p Problem, s Settings) *run {
+	r := &run{State: s.Resume, Settings: s, aim: s.Tolerance, warm: s.Start != nil}
 	if r.State == nil {
 		r.State = &State{}
 	}
 	r.task = newTask(ctx, p, s.Threads, &r.Work)
 	r.scores = r.newPerRow(r.Scores)
 	if s.Resume == nil {
-		r.start(s.Start)
+		r.start()
 	}
-	polishing := s.only == "" && r.isSmall()
+	return r
+}
+
+func (r *run) solve() (Result, error) {
+	polishing := r.only == "" && r.Plan == nil && r.isSmall()
 	if polishing {
-		r.tolerance = min(r.tolerance, 1e-11)
+		r.aim = min(r.aim, 1e-11)
 	}
-	m := r.firstMethod(s.only)
-	for {
+	m, err := r.firstMethod()
+	for err == nil {
 		if !slices.Contains(r.Methods, m.name()) {
 			r.Methods = append(r.Methods, m.name())
 		}
 		f := m.epoch()
-		checking := f.check || f.stuck || polishing || r.Ascent != nil && r.checkOverdue()
-		if checking {
-			f.gap = r.check()
+		if f.check = f.check || f.ended || polishing; f.check && f.err == nil {
+			f.gap = r.check(f.known)
 		}
 		switch {
-		case ctx.Err() != nil:
-			return Result{}, context.Cause(ctx)
-		case f.separable:
-			return Result{}, ErrSeparable
-		case checking && (f.stationary || f.stuck || r.within(r.tolerance)):
-			return r.result(f, s.Tolerance)
-		case checking && r.Ascent != nil && s.only == "" && r.ascentIsSlow(f.gap):
+		case r.ctx.Err() != nil:
+			return Result{}, context.Cause(r.ctx)
+		case f.err != nil:
+			return Result{}, f.err
+		case f.check && (f.stationary || f.ended || r.within(r.aim)):
+			r.report(m, f, nil)
+			return r.result(m, f)
+		case f.check && r.Ascent != nil && r.only == "" && r.ascentIsSlow(f.gap):
 			m = newNewton(r)
-		case checking:
+		case f.check:
 			m.checked(r.scores, f.gap)
 		}
-		if checking {
+		if f.check {
 			r.CheckedAt, r.CheckedGap = r.Work, f.gap
 		}
-		if s.Observe != nil {
-			s.Observe(Progress{m.name(), r.Work / r.passCost(), f.gap / r.scale(r.Objective), checking}, r.State)
-		}
+		r.report(m, f, r.State)
 	}
+	return Result{}, err
 }
 
-func (r *run) start(from *Start) {
-	r.Weights, r.Alpha = r.newWeights(), r.newPerRow(r.Scores)
-	r.Baseline = r.Loss.Value(1, 0)
-	r.Objective, r.CheckedGap = r.Baseline, r.Baseline
-	if r.L2 == 0 {
-		r.Bound = math.Inf(-1)
-	}
-	if from == nil {
+func (r *run) report(m method, f forecast, state *State) {
+	if r.Observe == nil {
 		return
 	}
-	copy(r.Weights, from.Weights)
+	p := Progress{
+		Method: m.name(), Passes: r.Work / r.passCost(),
+		Gap: f.gap / r.scale(r.Objective), Certified: f.check, Guarantee: math.Inf(1),
+	}
+	steps, planned := m.(*gradient)
+	if planned {
+		p.Gap, p.Certified = math.NaN(), false
+		p.Done, p.Guarantee = steps.progress()
+	}
+	p.Objective = func() float64 {
+		defer func(work float64) { r.Work = work }(r.Work)
+		if planned {
+			steps.publish()
+		}
+		r.score(r.scores, r.Weights)
+		return r.meanLoss(r.scores) + r.penalty(r.Weights)
+	}
+	r.Observe(p, state)
+}
+
+func (r *run) start() {
+	r.Weights, r.Alpha = r.startingWeights(), r.newPerRow(r.Scores)
+	r.Objective, r.Bound, r.CheckedGap = r.baseline, r.least, r.baseline-r.least
+	if !r.isPenalised() {
+		r.Bound = math.Inf(-1)
+	}
+	if r.Start == nil {
+		return
+	}
+	copy(r.Weights, r.Start.Weights)
 	if !r.Intercept {
 		clear(r.intercepts(r.Weights))
 	}
-	if from.Alpha != nil {
-		r.each(func(at int, _ *part) { copy(r.Alpha[at], from.Alpha[at]) })
+	if r.Start.Alpha != nil {
+		r.each(func(at int, _ *part) { copy(r.Alpha[at], r.Start.Alpha[at]) })
 		return
 	}
 	r.score(r.scores, r.Weights)
-	r.each(func(at int, p *part) {
-		for i, score := range r.scores[at] {
-			slope, _ := r.Loss.Derivatives(p.y[i], score)
-			r.Alpha[at][i] = -slope
-		}
-	})
+	r.setAlpha(r.Alpha, r.scores)
 }
 
 // check certifies the current point, keeps the best of each side, and returns
 // the current point's own gap.
-func (r *run) check() (gap float64) {
-	objective, bound := r.certify(r.Weights, r.Alpha, r.scores, r.Ascent != nil)
+func (r *run) check(known knowledge) (gap float64) {
+	objective, bound := r.certify(r.Weights, r.Alpha, r.scores, known)
 	if bound > r.Bound {
 		r.Bound = bound
 	}
-	if r.Ascent != nil { // it never gets stuck, so its earlier points are not worth their memory
-		r.Objective = r.Baseline
-	}
-	if objective <= r.Objective {
-		if r.Objective = objective; r.within(r.tolerance) {
-			r.Best = r.Weights // the run is over, so they will not change
-		} else if r.Ascent == nil {
-			r.Best = append(r.Best[:0], r.Weights...)
+	switch {
+	case r.Gradient != nil: // its result is the one asked for, good or bad
+		r.Objective, r.Best = objective, r.Weights
+	case r.Ascent != nil: // it never gets stuck, so its earlier points are not worth their memory
+		if r.Objective = min(objective, r.baseline); objective <= r.baseline && r.within(r.aim) {
+			r.Best = r.Weights
 		}
+	case objective <= r.Objective:
+		r.Objective, r.Best = objective, append(r.Best[:0], r.Weights...)
 	}
 	return objective - bound
 }
 
-// scale returns what a gap is measured against near a given objective. Where
-// the optimum is about 0, a relative gap could never close; hence the floor.
-func (r *run) scale(objective float64) float64 {
-	const floor = 1e-8
-	return max(objective, floor*r.Baseline)
-}
-
 // goal returns the gap to aim for near a given objective.
-func (r *run) goal(objective float64) float64 { return r.tolerance * r.scale(objective) }
+func (r *run) goal(objective float64) float64 { return r.aim * r.scale(objective) }
 
 func (r *run) within(tolerance float64) bool {
 	return r.Objective-r.Bound <= tolerance*r.scale(r.Bound)
 }
 
-func (r *run) result(last forecast, tolerance float64) (Result, error) {
-	if r.Best == nil { // nothing beat w = 0
-		r.Best = r.newWeights()
+func (r *run) result(m method, last forecast) (Result, error) {
+	if r.Best == nil { // nothing beat the start
+		r.Best = r.startingWeights()
 	}
-	return Result{
+	result := Result{
 		Start:     Start{Weights: r.Best, Alpha: r.Alpha},
 		Objective: r.Objective,
 		Bound:     min(r.Bound, r.Objective), // which rounding alone could cross
-		Converged: last.stationary || r.within(tolerance),
+		Converged: last.stationary || r.within(r.Tolerance),
 		Receding:  last.receding,
 		Methods:   r.Methods,
 		Passes:    r.Work / r.passCost(),
-	}, nil
+	}
+	if steps, planned := m.(*gradient); planned {
+		return steps.finish(result)
+	}
+	if math.IsNaN(r.Objective) || math.IsInf(r.Objective, 0) {
+		return Result{}, errors.New("the loss is too large to compute; rescale the target")
+	}
+	return result, nil
 }

@@ -12,15 +12,19 @@ import (
 func (m *newton) lineSearch(direction []float64, promise float64) float64 {
 	w, d := m.penalised(m.Weights), m.penalised(direction)
 	wd, dd := m.L2*floats.Dot(w, d), m.L2*floats.Dot(d, d)
+	lasso, longest := m.withinOrthant(direction)
 
 	low, lowSlope := 0.0, -promise
 	high, highSlope := math.Inf(1), math.Inf(1)
 	step := 1.0
 	for try := range 60 {
 		slope, curvature := m.slopeAt(step)
-		slope, curvature = slope+wd+step*dd, curvature+dd
+		slope, curvature = slope+wd+step*dd+lasso, curvature+dd
+		if step == longest && slope <= 0 {
+			return step
+		}
 		// A slight upward slope may follow a long climb, unless the line still curves.
-		if math.Abs(slope) <= promise/10 && (slope <= 0 || curvature*step >= promise/4) {
+		if (math.Abs(slope) <= promise/10 || step == longest && slope <= promise/2) && (slope <= 0 || curvature*step >= promise/4) {
 			return step
 		}
 		if slope < 0 {
@@ -34,7 +38,7 @@ func (m *newton) lineSearch(direction []float64, promise float64) float64 {
 		next := step - slope/curvature
 		switch inside := low < next && next < high; {
 		case math.IsInf(high, 1):
-			step = min(max(next, 1.2*step), 8*step)
+			step = min(max(next, 1.2*step), 8*step, longest)
 		case inside && try%4 != 3:
 			step = next
 		case low > 0 && high > 4*low:

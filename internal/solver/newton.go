@@ -17,6 +17,7 @@ type newton struct {
 	terms     terms
 	smoothing *smoothing // the terms if the loss has kinks, else nil
 	along     perRow     // X·direction
+	signs     []float64  // with an L1 penalty, the orthant of the step
 }
 
 // NewtonState is what Newton's method carries from one epoch to the next.
@@ -33,6 +34,8 @@ type NewtonState struct {
 
 	// Forcing is how exactly the next direction is to be found.
 	Forcing float64
+	// Rounds is how many solutions the last direction took, under an L1 penalty.
+	Rounds int
 
 	// LeastGap is the best forecast so far, and Idle the steps since then that
 	// were lost in rounding.
@@ -46,6 +49,9 @@ func newNewton(r *run) *newton {
 		r.startNewton()
 	}
 	m := &newton{run: r, system: newSystem(r.task, &r.Newton.System), terms: smoothTerms{r.task}, along: r.scores}
+	if r.Scores > 1 {
+		m.terms = softmaxTerms{r.task}
+	}
 	if l, kinked := r.Loss.(loss.PiecewiseLinear); kinked {
 		m.smoothing = newSmoothing(r.task, l, &r.Newton.Smoothing)
 		if m.terms = m.smoothing; !resumed {
@@ -60,18 +66,21 @@ func newNewton(r *run) *newton {
 
 func (r *run) startNewton() {
 	s := &NewtonState{
-		System:    SystemState{Random: *rand.NewPCG(r.seed, 1), Curvature: r.newPerRow(r.Scores)},
-		Smoothing: SmoothingState{Width: r.Baseline, Narrowest: 1e-9 * r.Baseline},
+		System:    SystemState{Random: *rand.NewPCG(r.Seed, 1), Curvature: r.newPerRow(r.Scores)},
+		Smoothing: SmoothingState{Width: 1 / r.curvature, Narrowest: 1e-9 / r.curvature},
 		Scores:    r.newPerRow(r.Scores), Gradient: r.newWeights(),
-		Forcing: 0.1, LeastGap: math.Inf(1),
+		Forcing: r.forcing(1), LeastGap: math.Inf(1),
+	}
+	if r.L1 > 0 {
+		s.System.Damping = 1e-3
 	}
 	if r.Ascent != nil { // take over from its point, unless that is worse than none
-		if r.Objective == r.Baseline {
-			clear(r.Weights)
+		if !(r.Objective < r.baseline) {
+			r.Weights, r.Objective = r.startingWeights(), r.baseline
 		}
 		r.Best = slices.Clone(r.Weights)
 	}
-	if r.Ascent != nil || r.warm {
+	if r.Ascent != nil || r.warm || r.centre != 0 {
 		r.score(s.Scores, r.Weights)
 	}
 	r.Ascent, r.Newton = nil, s
@@ -83,21 +92,20 @@ func (m *newton) name() string { return "newton" }
 const maxNewtonSteps = 2000
 
 func (m *newton) epoch() forecast {
-	s, direction := m.Newton, m.findDirection()
-	m.score(m.along, direction)
-	promise := -floats.Dot(s.Gradient, direction) // twice the decrease that the model predicts
+	s, direction := m.Newton, m.system.solution
+	promise := m.findDirection()
 	step := 0.0
 	if promise > 0 {
 		step = m.lineSearch(direction, promise)
 		m.advance(direction, step)
 	}
+	if m.L1 > 0 {
+		m.adaptDamping(step)
+	}
 	s.Steps++
 	s.Smoothing.Steps++
 	scale := m.scale(s.Value)
-	s.Forcing = min(0.1, max(1e-3, math.Sqrt(promise/scale)))
-	if m.smoothing != nil {
-		s.Forcing = 0.1
-	}
+	s.Forcing = m.forcing(max(0, promise) / scale)
 
 	m.differentiate()
 	remaining := promise * max(1, step) // what this smooth problem may still have to give
@@ -108,28 +116,52 @@ func (m *newton) epoch() forecast {
 	} else {
 		s.Idle++
 	}
-	f.stuck = s.Idle >= 8 || s.Steps >= maxNewtonSteps || math.IsNaN(f.gap)
+	f.ended = s.Idle >= 8 || s.Steps >= maxNewtonSteps || math.IsNaN(f.gap)
 	switch {
-	case f.check || f.stuck:
+	case f.check || f.ended:
 	case recentring:
 		m.smoothing.narrow(m.Alpha)
 		m.differentiate()
 	case m.smoothing != nil && s.Idle > 0:
-		m.smoothing.widen(m.Alpha, m.Baseline)
+		m.smoothing.widen(m.Alpha)
 		m.differentiate()
 	}
 	return f
 }
 
-func (m *newton) findDirection() []float64 {
-	m.system.reset()
-	floats.ScaleTo(m.system.residual, -1, m.Newton.Gradient)
-	m.system.solve(m.Newton.Forcing)
-	return m.system.solution
+// forcing returns how far to shrink the next residual, given the last step's
+// promise as a share of the objective. Exactness is wasted while the kinks or the
+// zeros are still changing, and dear for the softmax.
+func (t *task) forcing(promise float64) float64 {
+	switch {
+	case t.kinked():
+		return 0.1
+	case t.L1 > 0 || t.Scores > 1:
+		return min(0.3, max(0.1, math.Sqrt(promise)))
+	}
+	return min(0.1, max(1e-3, math.Sqrt(promise)))
+}
+
+// findDirection leaves the step's direction in the system's solution and its scores
+// in along. It returns how fast the objective falls that way, which is twice the
+// decrease that the model predicts.
+func (m *newton) findDirection() (promise float64) {
+	s := m.system
+	if s.reset(); m.L1 > 0 {
+		return m.findSparseDirection()
+	}
+	floats.ScaleTo(s.residual, -1, m.Newton.Gradient)
+	s.solve(m.Newton.Forcing)
+	m.score(m.along, s.solution)
+	return -floats.Dot(m.Newton.Gradient, s.solution)
 }
 
 func (m *newton) advance(direction []float64, step float64) {
-	floats.AddScaled(m.Weights, step, direction)
+	if m.L1 > 0 {
+		m.advanceToZeros(direction, step)
+	} else {
+		floats.AddScaled(m.Weights, step, direction)
+	}
 	m.each(func(at int, _ *part) {
 		floats.AddScaled(m.Newton.Scores[at], step, m.along[at])
 		if m.smoothing != nil {
@@ -157,14 +189,19 @@ func (m *newton) differentiate() {
 
 func (m *newton) forecast(remaining float64) forecast {
 	s := m.Newton
-	if m.L2 == 0 {
+	if !m.isPenalised() {
 		return m.forecastUnpenalised(remaining)
 	}
-	// With a = −ℓ′, the rest of the gap is ‖∇P‖²/2λ. Balancing a for the
-	// intercept moves Σ cᵢaᵢxᵢ by about its slope times a row.
-	g, b := m.penalised(s.Gradient), m.intercepts(s.Gradient)
-	gap := s.RowGap + (floats.Dot(g, g)+m.meanNorm*floats.Dot(b, b))/(2*m.L2)
-	gap = min(gap, s.Value) // 0 is always a bound
+	var gap float64
+	if g, b := m.penalised(s.Gradient), m.intercepts(s.Gradient); m.L1 == 0 {
+		// With a = −ℓ′, the rest of the gap is ‖∇P‖²/2λ. Balancing a for the
+		// intercept moves v by about its slope times a row.
+		gap = s.RowGap + (floats.Dot(g, g)+m.meanNorm*floats.Dot(b, b))/(2*m.L2)
+	} else {
+		minusV := floats.AddScaledTo(m.penalised(m.system.product), g, -m.L2, m.penalised(m.Weights))
+		gap = max(0, s.Value-m.dualValue(m.Alpha, unchanged, minusV)-floats.Dot(b, m.intercepts(m.Weights)))
+	}
+	gap = min(gap, s.Value-m.least)
 	return forecast{gap: gap, check: gap <= m.goal(s.Value-gap) && gap < s.LeastGap}
 }
 
@@ -172,28 +209,19 @@ func (m *newton) forecast(remaining float64) forecast {
 // certificate: a full step promises under a thousandth of the tolerance.
 func (m *newton) forecastUnpenalised(remaining float64) forecast {
 	s := m.Newton
-	f := forecast{gap: min(remaining+s.RowGap, s.Value)}
-	f.stationary = remaining <= m.goal(s.Value)/1000 && s.RowGap <= 0.7*m.goal(s.Value) || s.Value <= m.goal(0)
+	f := forecast{gap: min(remaining+s.RowGap, s.Value-m.least)}
+	f.stationary = remaining <= m.goal(s.Value)/1000 && s.RowGap <= 0.7*m.goal(s.Value) || s.Value-m.least <= m.goal(m.least)
 	f.check = f.stationary
-	if _, curvature := m.Loss.Derivatives(1, 2); curvature > 0 { // the loss never reaches 0
-		least, _ := m.marginRange(s.Scores)
-		f.separable = least > 0
+	if m.Loss == (loss.Logistic{}) { // it never reaches 0
+		if least, _ := m.marginRange(s.Scores); least > 0 {
+			f.err = ErrSeparable
+		}
 		if f.stationary { // did the last step still push margins up, and none down?
 			least, most := m.marginRange(m.along)
 			f.receding = most > 0.5 && least > -most/100
 		}
 	}
 	return f
-}
-
-func (m *newton) marginRange(scores perRow) (least, most float64) {
-	least, most = math.Inf(1), math.Inf(-1)
-	for at, p := range m.parts {
-		for i, score := range scores[at] {
-			least, most = min(least, p.y[i]*score), max(most, p.y[i]*score)
-		}
-	}
-	return least, most
 }
 
 func (m *newton) checked(perRow, float64) {}

@@ -3,8 +3,10 @@
 //
 // With cᵢ the share of row i in the total weight, the problem and its dual are
 //
-//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b) + λ/2·‖w‖²
-//	D(a)    = Σ cᵢ·Dual(yᵢ, aᵢ) − ‖Σ cᵢaᵢxᵢ‖²/2λ,  where Σ cᵢaᵢ = 0 if b is free.
+//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b) + λ/2·‖w‖² + λ₁‖w‖₁
+//	D(a)    = Σ cᵢ·Dual(yᵢ, aᵢ) − Σ max(0, |vⱼ| − λ₁)²/2λ,
+//
+// where v = Σ cᵢaᵢxᵢ, and Σ cᵢaᵢ = 0 if b is free.
 //
 // D(a) ≤ P(w, b) for every a, w and b. One driver (Solve) decides when to stop
 // and computes both sides; a method only supplies epochs that improve w, b and a.
@@ -26,10 +28,11 @@ type Problem struct {
 	// Data has at least one row, and none of weight 0.
 	Data *block.Set
 	// Target turns a label into the loss's y.
-	Target    func(label float64) float64
-	Scores    int // K, for each row
+	Target func(label float64) float64
+	// Scores is K, for each row. Above 1 the loss is the softmax, and y a class from 0.
+	Scores    int
 	Loss      loss.Loss
-	L2        float64
+	L2, L1    float64
 	Intercept bool
 }
 
@@ -57,12 +60,13 @@ type task struct {
 	ctx     context.Context // a task lives for one call
 	threads int
 
+	units
 	parts          []part
 	rows, features int
 	entries        int
 	perWeight      float64   // 1/Σs
 	meanNorm       float64   // Σ cᵢ‖xᵢ‖²
-	combination    []float64 // scratch for the certificate's Σ cᵢaᵢxᵢ
+	combination    []float64 // the certificate's v
 	sweepers       []*sweeper
 	work           *float64 // entries visited so far
 }
@@ -89,6 +93,7 @@ func newTask(ctx context.Context, p Problem, threads int, work *float64) *task {
 		return sums
 	})
 	t.perWeight, t.meanNorm = 1/sums[0], sums[1]/sums[0]
+	t.measureUnits()
 	return t
 }
 

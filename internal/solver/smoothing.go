@@ -115,8 +115,8 @@ func (s *smoothing) narrow(alpha perRow) {
 // widen starts the next smooth problem far wider. A dual value is a score over
 // the width, so a narrow one magnifies the scores' rounding; and once the
 // centres are right, any width has the same optimum.
-func (s *smoothing) widen(alpha perRow, widest float64) {
-	s.Width, s.Steps = min(100*s.Width, widest), 0
+func (s *smoothing) widen(alpha perRow) {
+	s.Width, s.Steps = min(100*s.Width, 1/s.curvature), 0
 	s.recentre(alpha)
 }
 

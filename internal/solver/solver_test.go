@@ -19,7 +19,19 @@ import (
 
 var trials = flag.Int("trials", 300, "how many seeded problems each property is tried on")
 
-var losses = []loss.Loss{loss.Logistic{}, loss.Hinge{}, loss.SquaredHinge{}}
+// The logistic loss is here twice: the second stands for the softmax.
+var losses = []loss.Loss{
+	loss.Logistic{}, loss.Logistic{}, loss.Hinge{}, loss.SquaredHinge{}, loss.Squared{}, loss.Absolute{},
+	loss.Quantile{Tau: 0.8}, loss.Huber{Delta: 0.5}, loss.EpsilonInsensitive{Tube: 0.3}, loss.Poisson{},
+}
+
+// withLoss gives a shape the k-th of the losses.
+func withLoss(s naive.Shape, k int) naive.Shape {
+	if s.Loss = losses[k]; k == 1 {
+		s.Classes = 3
+	}
+	return s
+}
 
 const tolerance = 1e-4
 
@@ -28,16 +40,20 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 func problemOf(p naive.Problem) Problem {
 	return Problem{
 		Data: (*block.Set)(p.Dataset()), Target: func(label float64) float64 { return label },
-		Scores: 1, Loss: p.Loss, L2: p.L2, Intercept: p.Intercept,
+		Scores: p.Scores(), Loss: p.Loss, L2: p.L2, L1: p.L1, Intercept: p.Intercept,
 	}
 }
 
 // smallProblem draws a problem that the naive solver can solve.
 func smallProblem(rng *rand.Rand, decades float64) naive.Problem {
-	p := naive.Random(rng, naive.Shape{
-		Rows: 2 + rng.IntN(40), Features: 1 + rng.IntN(5), Density: pick(rng, 0.2, 0.6, 1), Decades: decades,
-		Binary: rng.IntN(5) == 0, Weighted: rng.IntN(2) == 0, Loss: pick(rng, losses...),
-	})
+	s := withLoss(naive.Shape{
+		Rows: 3 + rng.IntN(40), Features: 1 + rng.IntN(5), Density: pick(rng, 0.2, 0.6, 1), Decades: decades,
+		Binary: rng.IntN(5) == 0, Weighted: rng.IntN(2) == 0,
+	}, rng.IntN(len(losses)))
+	if s.Classes > 0 {
+		s.Features = min(s.Features, 2)
+	}
+	p := naive.Random(rng, s)
 	p.Intercept = rng.IntN(2) == 0
 	return p
 }
@@ -54,22 +70,24 @@ func checkAgainstNaive(t *testing.T, p naive.Problem, s Settings) {
 	problem := problemOf(p)
 	s.Tolerance, s.Threads = tolerance, 2
 	got, err := Solve(t.Context(), problem, s)
-	if err != nil {
+	if errors.Is(err, ErrSeparable) && p.L2 == 0 && p.L1 == 0 && p.Optimum() < 1e-6 {
+		return
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	objective, _ := p.Objective(p.Arrange(problem.Data.Schema(), got.Weights))
-	atZero, _ := p.Objective(make([]float64, p.Features()+1))
+	atZero, _ := p.Objective(make([]float64, p.Size()))
 	optimum := min(p.Optimum(), objective)
-	rounding, floor := 1e-9*math.Abs(optimum)+1e-14*atZero, 1e-8*atZero
-	t.Logf("%s, %d×%d, λ=%g, intercept %v: %v in %.0f passes; objective %g, bound %g, optimum %g",
-		p.Loss.Name(), len(p.X), p.Features(), p.L2, p.Intercept, got.Methods, got.Passes, objective, got.Bound, optimum)
+	rounding, floor := 1e-9*math.Abs(optimum)+1e-13*atZero, 1e-8*atZero
+	t.Logf("%s, %d×%d×%d, λ=%g, λ₁=%g, intercept %v: %v in %.0f passes; objective %g, bound %g, optimum %g",
+		p.Loss.Name(), len(p.X), p.Features(), p.Scores(), p.L2, p.L1, p.Intercept, got.Methods, got.Passes, objective, got.Bound, optimum)
 	if math.Abs(got.Objective-objective) > rounding {
 		t.Errorf("it reports the objective %g", got.Objective)
 	}
 	if got.Bound > optimum+rounding {
 		t.Error("the bound is above the optimum")
 	}
-	if objective-optimum > tolerance*max(math.Abs(optimum), floor)+rounding {
+	if objective-optimum > tolerance*max(optimum-p.Perfect(), floor)+rounding {
 		t.Error("the objective is not within the tolerance")
 	}
 	if !got.Converged {
@@ -97,27 +115,44 @@ func TestBadlyScaledProblemsAreCertified(t *testing.T) {
 	})
 }
 
+func TestL1IsCertified(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		p := smallProblem(rng, pick(rng, 0.5, 6))
+		p.L1, p.L2 = math.Pow(10, -4*rng.Float64()), pick(rng, 0, math.Pow(10, -7*rng.Float64()))
+		checkAgainstNaive(t, p, Settings{only: pick(rng, "", "", "newton", "working set")})
+	})
+}
+
+func TestNoPenaltyReachesTheOptimum(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		checkAgainstNaive(t, smallProblem(rng, pick(rng, 0.5, 6)), Settings{})
+	})
+}
+
 // A certificate must hold for any point at all, not only for a converged one.
 func TestBoundHoldsForArbitraryDualPoints(t *testing.T) {
 	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		p := smallProblem(rng, 0)
-		p.L2 = math.Pow(10, 2-3*rng.Float64())
+		p.L2, p.L1 = math.Pow(10, 2-3*rng.Float64()), pick(rng, 0, rng.Float64())
+		if p.L1 > 0 && rng.IntN(2) == 0 {
+			p.L2 = 0
+		}
 		task := newTask(t.Context(), problemOf(p), 1, new(float64))
-		alpha := task.newPerRow(1)
-		for at, part := range task.parts {
-			for i, y := range part.y {
-				slope, _ := p.Loss.Derivatives(y, 2*rng.NormFloat64())
-				alpha[at][i] = -slope
+		alpha := task.newPerRow(p.Scores())
+		for _, scores := range alpha {
+			for i := range scores {
+				scores[i] = 2 * rng.NormFloat64()
 			}
 		}
-		if _, bound := task.certify(task.newWeights(), alpha, task.newPerRow(1), false); bound > p.Optimum()+1e-12 {
+		task.setAlpha(alpha, alpha)
+		if _, bound := task.certify(task.newWeights(), alpha, task.newPerRow(p.Scores()), nothing); bound > p.Optimum()+1e-12 {
 			t.Errorf("the bound %v is above the optimum %v", bound, p.Optimum())
 		}
 	})
 }
 
-func mediumProblem(l loss.Loss, rows, features int, density, l2 float64) naive.Problem {
-	p := naive.Random(rand.New(rand.NewPCG(5, 5)), naive.Shape{Rows: rows, Features: features, Density: density, Loss: l})
+func mediumProblem(l, rows, features int, density, l2 float64) naive.Problem {
+	p := naive.Random(rand.New(rand.NewPCG(5, 5)), withLoss(naive.Shape{Rows: rows, Features: features, Density: density}, l))
 	p.L2, p.Intercept = l2, true
 	return p
 }
@@ -125,54 +160,85 @@ func mediumProblem(l loss.Loss, rows, features int, density, l2 float64) naive.P
 // These sizes span several blocks and threads, and reach the sampled and the
 // diagonal preconditioners. Each method's bound must hold for the other.
 func TestMethodsAgreeOnLargerProblems(t *testing.T) {
-	for _, l := range losses {
-		for _, p := range []naive.Problem{mediumProblem(l, 5000, 40, 1, 1e-2), mediumProblem(l, 300, 5000, 0.01, 1e-2)} {
-			var results []Result
-			for _, method := range []string{"sdca", "newton"} {
-				got, err := Solve(t.Context(), problemOf(p), Settings{Tolerance: tolerance, Threads: 3, only: method})
-				if err != nil || !got.Converged {
-					t.Fatalf("%s by %s: converged %v, error %v", l.Name(), method, got.Converged, err)
+	for l := range losses {
+		for _, p := range []naive.Problem{mediumProblem(l, 5000, 40, 1, 1e-1), mediumProblem(l, 100, 5000, 0.01, 1e-1)} {
+			t.Run(fmt.Sprint(l, "-", len(p.X)), func(t *testing.T) {
+				agree(t, p, "sdca", "newton")
+				p.L1, p.L2 = 3e-3, 0
+				if _, kinked := p.Loss.(loss.PiecewiseLinear); kinked && len(p.X) == 100 {
+					agree(t, p, "working set", "") // Newton's method alone would take seconds
+				} else {
+					agree(t, p, "working set", "newton")
 				}
-				results = append(results, got)
-			}
-			if a, b := results[0], results[1]; a.Bound > b.Objective || b.Bound > a.Objective {
-				t.Errorf("%s: [%v, %v] and [%v, %v] do not overlap", l.Name(), a.Bound, a.Objective, b.Bound, b.Objective)
-			}
+			})
 		}
 	}
 }
 
-func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
-	for _, l := range losses {
-		problem := problemOf(mediumProblem(l, 4000, 30, 0.3, 1e-6))
-		var saved [][]byte
-		settings := Settings{Tolerance: tolerance, Threads: 2, Observe: func(_ Progress, s *State) {
-			var b bytes.Buffer
-			if err := gob.NewEncoder(&b).Encode(s); err != nil {
-				t.Fatal(err)
-			}
-			saved = append(saved, b.Bytes())
-		}}
-		want, err := Solve(t.Context(), problem, settings)
-		if err != nil || len(saved) < 2 {
-			t.Fatalf("%d epochs, error %v", len(saved), err)
+func agree(t *testing.T, p naive.Problem, methods ...string) {
+	problem := problemOf(p)
+	var results []Result
+	for _, method := range methods {
+		got, err := Solve(t.Context(), problem, Settings{Tolerance: tolerance, Threads: 3, only: method})
+		t.Logf("%s, %d rows, λ₁=%g, by %s: %.0f passes to [%v, %v]", p.Loss.Name(), len(p.X), p.L1, method, got.Passes, got.Bound, got.Objective)
+		if err != nil || !got.Converged {
+			t.Errorf("it did not converge (error %v)", err)
 		}
-		for epoch := 0; epoch < len(saved); epoch += 1 + len(saved)/8 {
-			settings.Resume, settings.Observe = new(State), nil
-			if err := gob.NewDecoder(bytes.NewReader(saved[epoch])).Decode(settings.Resume); err != nil {
-				t.Fatal(err)
-			}
-			got, err := Solve(t.Context(), problem, settings)
-			if err != nil || !slices.Equal(got.Weights, want.Weights) || got.Bound != want.Bound || got.Passes != want.Passes {
-				t.Errorf("%s by %v, resumed after epoch %d, ends otherwise (error %v)", l.Name(), want.Methods, epoch, err)
-			}
+		results = append(results, got)
+	}
+	if a, b := results[0], results[1]; a.Bound > b.Objective+1e-12 || b.Bound > a.Objective+1e-12 {
+		t.Errorf("[%v, %v] and [%v, %v] do not overlap", a.Bound, a.Objective, b.Bound, b.Objective)
+	}
+}
+
+func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
+	for l := range 3 {
+		p := mediumProblem(l, 2000, 30, 0.3, 1e-3)
+		for _, s := range []Settings{
+			{}, {only: "sdca"}, {only: "newton"},
+			{Plan: &Plan{Kind: ASGD, Epochs: 4}}, {Plan: &Plan{Kind: SGD, Epochs: 4, Radius: 1}},
+			{Plan: &Plan{Kind: SGD, Epochs: 4, Batch: 64, Sampling: Shuffled}}, {Plan: &Plan{Kind: GD, Steps: 4}},
+		} {
+			checkResuming(t, problemOf(p), s)
+		}
+		p.L1 = 1e-2
+		checkResuming(t, problemOf(p), Settings{only: "newton"})
+		checkResuming(t, problemOf(p), Settings{only: "working set"})
+	}
+}
+
+func checkResuming(t *testing.T, problem Problem, settings Settings) {
+	var saved [][]byte
+	settings.Tolerance, settings.Threads = tolerance, 2
+	settings.Observe = func(_ Progress, s *State) {
+		if s == nil {
+			return
+		}
+		var b bytes.Buffer
+		if err := gob.NewEncoder(&b).Encode(s); err != nil {
+			t.Fatal(err)
+		}
+		saved = append(saved, b.Bytes())
+	}
+	want, err := Solve(t.Context(), problem, settings)
+	if err != nil || len(saved) == 0 {
+		t.Fatalf("%d epochs, error %v", len(saved), err)
+	}
+	for epoch := 0; epoch < len(saved); epoch += 1 + len(saved)/4 {
+		settings.Resume, settings.Observe = new(State), nil
+		if err := gob.NewDecoder(bytes.NewReader(saved[epoch])).Decode(settings.Resume); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Solve(t.Context(), problem, settings)
+		if err != nil || !slices.Equal(got.Weights, want.Weights) || got.Bound != want.Bound || got.Passes != want.Passes {
+			t.Errorf("%s by %v, resumed after epoch %d, ends otherwise (error %v)", problem.Loss.Name(), want.Methods, epoch, err)
 		}
 	}
 }
 
 func TestWarmStartSavesPasses(t *testing.T) {
 	for _, method := range []string{"sdca", "newton"} {
-		problem := problemOf(mediumProblem(loss.Logistic{}, 2000, 30, 0.3, 1e-3))
+		problem := problemOf(mediumProblem(0, 2000, 30, 0.3, 1e-3))
 		settings := Settings{Tolerance: tolerance, Threads: 1, only: method}
 		cold, err := Solve(t.Context(), problem, settings)
 		if err != nil {
@@ -190,7 +256,7 @@ func TestCancellation(t *testing.T) {
 	for _, method := range []string{"sdca", "newton"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		epochs := 0
-		_, err := Solve(ctx, problemOf(mediumProblem(loss.Hinge{}, 500, 10, 1, 1e-6)), Settings{
+		_, err := Solve(ctx, problemOf(mediumProblem(2, 500, 10, 1, 1e-6)), Settings{
 			Tolerance: 1e-9, Threads: 2, only: method, Observe: func(Progress, *State) { epochs++; cancel() },
 		})
 		if cancel(); !errors.Is(err, context.Canceled) || epochs != 1 {

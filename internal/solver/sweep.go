@@ -107,6 +107,16 @@ func (w *sweeper) sweepPart(t *task, s *sweep, at int, out []float64) {
 	}
 }
 
+// weigh multiplies the numbers of some rows by their shares, and by a factor.
+func (t *task) weigh(p *part, rows []int32, z []float64, factor float64) {
+	for k, i := range rows {
+		c := factor * t.share(p, int(i))
+		for s := k * t.Scores; s < (k+1)*t.Scores; s++ {
+			z[s] *= c
+		}
+	}
+}
+
 // score sets scores to X·w for every row.
 func (t *task) score(scores perRow, w []float64) {
 	t.sweep(sweep{in: w, visit: func(at int, _ *part, rows []int32, z []float64) {

@@ -1,5 +1,11 @@
 package solver
 
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/loss"
+)
+
 // terms is the rows' part of the smooth function that Newton's method minimises.
 // Each call covers many rows, so that the loss's arithmetic is not held up by
 // dispatch.
@@ -33,6 +39,41 @@ func (t smoothTerms) along(at int, scores, direction []float64, step float64) (s
 		cu := t.share(p, i) * u
 		slope += cu * g
 		curvature += cu * u * h
+	}
+	return slope, curvature
+}
+
+// softmaxTerms is the softmax. A row's Hessian in its scores is c·(diag π − ππᵀ),
+// and its curvatures are stored as c·π.
+type softmaxTerms struct{ *task }
+
+func (t softmaxTerms) differentiate(at, first int, scores, alpha, curvature, slope []float64) (value, gap float64) {
+	p, k := &t.parts[at], t.Scores
+	for i := range len(scores) / k {
+		y, c, pi, a := int(p.y[first+i]), t.share(p, first+i), curvature[i*k:][:k], alpha[i*k:][:k]
+		value += c * loss.Softmax{}.Probabilities(pi, y, scores[i*k:][:k])
+		loss.Softmax{}.DualAt(a, y, pi)
+		for class := range pi {
+			pi[class] *= c
+			slope[i*k+class] = -c * a[class]
+		}
+	}
+	return value, 0
+}
+
+func (t softmaxTerms) along(at int, scores, direction []float64, step float64) (slope, curvature float64) {
+	p, k := &t.parts[at], t.Scores
+	pi := make([]float64, k)
+	for i, y := range p.y {
+		u := direction[i*k:][:k]
+		loss.Softmax{}.Probabilities(pi, int(y), floats.AddScaledTo(pi, scores[i*k:][:k], step, u))
+		var mean, square float64
+		for class, chance := range pi {
+			lead := u[class] - u[int(y)]
+			mean, square = mean+chance*lead, square+chance*lead*lead
+		}
+		slope += t.share(p, i) * mean
+		curvature += t.share(p, i) * max(0, square-mean*mean)
 	}
 	return slope, curvature
 }

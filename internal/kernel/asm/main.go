@@ -15,6 +15,7 @@ func main() {
 	for _, l := range layouts {
 		dot(l)
 		axpy(l)
+		wide(l)
 		if l.index {
 			batches(l)
 		}

@@ -17,25 +17,35 @@ func products() {
 			tile(rows, vectors)
 		}
 	}
+	for _, rows := range []int{1, 8} {
+		for vectors := 1; vectors <= 3; vectors++ {
+			tile512(rows, vectors)
+		}
+	}
 	widen()
+}
+
+const tileSignature = "func(c *float64, cRow int, a *float64, aRow, aColumn int, b *float64, bRow, depth int, mask *int64)"
+
+func fourRows(first, step, threeSteps reg.Register) []Mem {
+	return []Mem{
+		{Base: first},
+		{Base: first, Index: step, Scale: 1},
+		{Base: first, Index: step, Scale: 2},
+		{Base: first, Index: threeSteps, Scale: 1},
+	}
 }
 
 // tile emits C += A·B for a tile of C that is rows high and up to 4·vectors
 // wide; mask selects the lanes of the last vector that exist. Strides are in
 // bytes. The last vector of B is read whole, which the caller must allow.
 func tile(rows, vectors int) {
-	function(fmt.Sprintf("tile%dx%dAVX2", rows, 4*vectors),
-		"func(c *float64, cRow int, a *float64, aRow, aColumn int, b *float64, bRow, depth int, mask *int64)")
+	function(fmt.Sprintf("tile%dx%dAVX2", rows, 4*vectors), tileSignature)
 	a, aRow, aColumn := word("a"), word("aRow"), word("aColumn")
 	b, bRow, depth := word("b"), word("bRow"), word("depth")
 	aRow3 := GP64()
 	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, aRow3)
-	column := []Mem{
-		{Base: a},
-		{Base: a, Index: aRow, Scale: 1},
-		{Base: a, Index: aRow, Scale: 2},
-		{Base: a, Index: aRow3, Scale: 1},
-	}
+	column := fourRows(a, aRow, aRow3)
 	sums := zeroVectors(rows * vectors)
 
 	Label("next")

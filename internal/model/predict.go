@@ -1,0 +1,108 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/loss"
+)
+
+// ErrSchema refuses rows whose features mean something else to the model.
+var ErrSchema = errors.New("the data was read with another schema than the model's; read it with the model's Schema")
+
+// Score yields each block of a set with its rows' scores, row after row. The
+// scores are overwritten by the next block's.
+func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], error) {
+	if !feature.Same(m.Schema, data.Schema()) {
+		return nil, ErrSchema
+	}
+	return func(yield func(*block.Block, []float64) bool) {
+		var batch kernel.Batch
+		var scores []float64
+		k := m.Scores()
+		for _, b := range data.Blocks() {
+			scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
+			for first := 0; first < b.Len(); first += kernel.BatchRows {
+				batch.Reset()
+				for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
+					batch.Add(b.Row(i))
+				}
+				batch.Scores(scores[first*k:], m.Weights, k)
+			}
+			if !yield(b, scores) {
+				return
+			}
+		}
+	}, nil
+}
+
+// Class returns the position of the class that a row's scores choose.
+func (m *Model) Class(scores []float64) int {
+	switch {
+	case len(scores) > 1:
+		return floats.MaxIdx(scores)
+	case scores[0] > 0:
+		return 1
+	}
+	return 0
+}
+
+// Value returns a regression's prediction for a row's score.
+func (m *Model) Value(score float64) float64 {
+	if m.Loss == (loss.Poisson{}) {
+		return math.Exp(score)
+	}
+	return score
+}
+
+// HasProbabilities reports whether the scores can be read as probabilities.
+func (m *Model) HasProbabilities() bool { return m.Loss == loss.Logistic{} }
+
+// Probabilities sets p to the probability of each class, given a row's scores.
+func (m *Model) Probabilities(p, scores []float64) {
+	if len(scores) > 1 {
+		loss.Softmax{}.Probabilities(p, 0, scores)
+		return
+	}
+	p[0], p[1] = 1/(1+math.Exp(scores[0])), 1/(1+math.Exp(-scores[0]))
+}
+
+// Surprise returns −ln of a class's probability, which stays finite at any score.
+// It overwrites scratch, which has room for each class.
+func (m *Model) Surprise(class int, scores, scratch []float64) float64 {
+	if len(scores) > 1 {
+		return loss.Softmax{}.Probabilities(scratch, class, scores)
+	}
+	return loss.Logistic{}.Value(float64(2*class-1), scores[0])
+}
+
+// Margin returns y·(w·x + b) for row i of a block of data, given its score.
+func (m *Model) Margin(data *block.Set, b *block.Block, i int, score float64) (float64, error) {
+	if len(m.Classes()) != 2 {
+		return 0, errors.New("only a model of two classes has margins")
+	}
+	label := data.LabelName(b.Label[i])
+	class := slices.Index(m.Classes(), label)
+	if class < 0 {
+		return 0, fmt.Errorf("%s: the label %s has no margin, since the classes are %s", b.Where(i), text.Quote(label), text.List(m.Classes()))
+	}
+	return float64(2*class-1)*score + 0, nil
+}
+
+// MarginWidth returns 2/‖w‖ for a score: the distance between the planes where it is ±1.
+func (m *Model) MarginWidth(score int) float64 {
+	norm := 0.0
+	for j := range m.Schema.Len() {
+		norm = math.Hypot(norm, m.Weights[j*m.Scores()+score])
+	}
+	return 2 / norm
+}

@@ -1,0 +1,184 @@
+package solver
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/convex"
+	"github.com/descent/descent/internal/naive"
+	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/loss"
+)
+
+// naiveSteps is the textbook's loop on dense vectors, with the same draws.
+func naiveSteps(p naive.Problem, plan Plan, seed uint64) []float64 {
+	n, penalised := len(p.X), p.Features()*p.Scores()
+	batches := sample.Batches{Terms: n, Size: plan.Batch, Shuffled: plan.Sampling == Shuffled, Random: rand.NewPCG(seed, 2)}
+	w, mean := make([]float64, p.Size()), make([]float64, p.Size())
+	from := map[convex.Average]int{convex.Mean: 1, convex.TailMean: plan.Steps/2 + 1, convex.Last: math.MaxInt}[plan.Average]
+	for t := 1; t <= plan.Steps; t++ {
+		if t >= from {
+			floats.AddScaled(mean, 1/float64(plan.Steps-from+1), w)
+		}
+		v, rows := make([]float64, len(w)), batches.Append(nil)
+		floats.AddScaled(v[:penalised], p.L2, w[:penalised])
+		for _, i := range rows {
+			p.Term(i, w, v, p.Weight[i]*float64(n)/floats.Sum(p.Weight)/float64(len(rows)))
+		}
+		floats.AddScaled(w, -plan.Step.At(t), v)
+		if norm := floats.Norm(w, 2); plan.Radius > 0 && norm > plan.Radius {
+			floats.Scale(plan.Radius/norm, w)
+		}
+	}
+	if plan.Average == convex.Last {
+		return w
+	}
+	return mean
+}
+
+// planned returns the weights of a run, however poor they are.
+func planned(t *testing.T, p naive.Problem, plan Plan, seed uint64) []float64 {
+	t.Helper()
+	problem := problemOf(p)
+	r := newRun(t.Context(), problem, Settings{Plan: &plan, Seed: seed, Threads: 3})
+	if _, err := r.solve(); r.Best == nil {
+		t.Fatal(err)
+	}
+	return p.Arrange(problem.Data.Schema(), r.Best)
+}
+
+func checkIterates(t *testing.T, p naive.Problem, plan Plan) {
+	t.Helper()
+	got, want := planned(t, p, plan, 9), naiveSteps(p, plan, 9)
+	if miss := floats.Distance(got, want, 2); !(miss <= 1e-8*floats.Norm(want, 2)+1e-14) {
+		t.Errorf("%s, λ=%g, %+v: the result is %g from the naive one, of length %g", p.Loss.Name(), p.L2, plan, miss, floats.Norm(want, 2))
+	}
+}
+
+func TestEveryPathTakesTheNaiveSteps(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		features := pick(rng, 4, 400)
+		p := naive.Random(rng, withLoss(naive.Shape{
+			Rows: 60, Features: features, Density: 4 / float64(features), Weighted: rng.IntN(2) == 0,
+		}, rng.IntN(len(losses))))
+		p.Intercept, p.L2 = rng.IntN(2) == 0, pick(rng, 0, 0.1, 400)
+		plan := Plan{
+			Kind: SGD, Steps: 1 + rng.IntN(150), Batch: pick(rng, 1, 1, 3, 25, 60), Sampling: pick(rng, WithReplacement, Shuffled),
+			Radius: pick(rng, 0, 1e-4, 0.1), Average: pick(rng, convex.Mean, convex.TailMean, convex.Last),
+			Step: pick(rng, convex.Constant(0.002), convex.InverseSqrt(0.0025)),
+		}
+		if plan.Batch == 60 {
+			plan.Kind = pick(rng, GD, SGD)
+		}
+		checkIterates(t, p, plan)
+	})
+}
+
+func TestBatchesOnSeveralThreadsTakeTheNaiveSteps(t *testing.T) {
+	for l := range 2 {
+		checkIterates(t, mediumProblem(l, 2500, 300, 1, 1e-3), Plan{Kind: SGD, Steps: 3, Batch: 2000, Step: convex.Constant(0.01)})
+	}
+}
+
+// Rows that no step can carry out of the margin have gradients −y·x, whatever w is.
+func TestPegasosEqualsItsClosedForm(t *testing.T) {
+	p := mediumProblem(2, 50, 200, 0.02, 1e3)
+	p.Intercept = false
+	const steps = 250_000 // enough to rescale on the way
+	batches, want := sample.Batches{Terms: 50, Size: 1, Random: rand.NewPCG(0, 2)}, make([]float64, p.Size())
+	for range steps {
+		i := batches.Append(nil)[0]
+		floats.AddScaled(want[:200], p.Y[i]/(p.L2*steps), p.X[i])
+	}
+	got := planned(t, p, Plan{Kind: SGD, Steps: steps, Pegasos: true, Average: convex.Last}, 0)
+	if miss := floats.Distance(got, want, 2); !(miss < 1e-9*floats.Norm(want, 2)) {
+		t.Errorf("the iterate is %g from −Σv/(λt)", miss)
+	}
+}
+
+// The guarantee is against any point in the ball, so against the projected optimum too.
+func TestGuaranteesHoldOnData(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		p := smallProblem(rng, 0)
+		p.L2 = 0.3
+		problem, plan := problemOf(p), Plan{Kind: pick(rng, GD, SGD), Steps: 300, Pegasos: true}
+		best, err := Solve(t.Context(), problem, Settings{Tolerance: tolerance, Threads: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		rival := p.Arrange(problem.Data.Schema(), best.Weights)
+		if p.Intercept || math.IsInf(p.Loss.Traits().MaxSlope, 1) || rng.IntN(2) == 0 {
+			plan.Radius = 0.5
+			convex.Ball{Radius: 0.5}.Project(rival)
+		}
+		theory, err := newTask(t.Context(), problem, 1, new(float64)).theory(plan)
+		if err != nil {
+			t.Fatal(err)
+		}
+		bound, err := theory.Guarantee(plan.Steps)
+		mean, _ := p.Objective(rival)
+		mean = -mean
+		for seed := range uint64(4) {
+			w := planned(t, p, plan, seed)
+			objective, _ := p.Objective(w)
+			mean += objective / 4
+			for i := range p.X { // and ρ really bounds every step
+				v := make([]float64, len(w))
+				if p.Term(i, w, v, p.Weight[i]*float64(len(p.X))/floats.Sum(p.Weight)); floats.Norm(v, 2) > theory.Lipschitz*(1+1e-9) {
+					t.Fatalf("row %d has a gradient longer than ρ = %v", i, theory.Lipschitz)
+				}
+			}
+		}
+		if err != nil || mean > bound {
+			t.Errorf("the excess is %v and the bound %v (%v)", mean, bound, err)
+		}
+	})
+}
+
+func TestUntunedStepsAreUseful(t *testing.T) {
+	for l := range losses {
+		p := mediumProblem(l, 2000, 20, 0.5, 1e-3)
+		problem := problemOf(p)
+		best, err := Solve(t.Context(), problem, Settings{Tolerance: tolerance, Threads: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		atZero, _ := p.Objective(make([]float64, p.Size()))
+		for kind, share := range map[Kind]float64{GD: 0.25, SGD: 0.1, ASGD: 0.02} {
+			got, err := Solve(t.Context(), problem, Settings{Plan: &Plan{Kind: kind}, Threads: 1})
+			if left := (got.Objective - best.Objective) / (atZero - best.Objective); err != nil || left > share || got.Bound > best.Objective {
+				t.Errorf("%s by %s leaves %.3f of the way, with the bound %v and the error %v", p.Loss.Name(), kind, left, got.Bound, err)
+			}
+		}
+	}
+}
+
+func TestASGDOnSeveralThreadsIsRepeatableAndClose(t *testing.T) {
+	problem := problemOf(mediumProblem(2, 20_000, 150, 1, 1e-3))
+	best, err := Solve(t.Context(), problem, Settings{Tolerance: tolerance, Threads: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := Settings{Plan: &Plan{Kind: ASGD, Epochs: 8}, Threads: 2}
+	r := newRun(t.Context(), problem, settings)
+	if got, err := r.solve(); err != nil || len(r.Gradient.Iterates) != 2 || got.Objective > 1.01*best.Objective {
+		t.Errorf("%d lanes reach %v against %v (error %v)", len(r.Gradient.Iterates), got.Objective, best.Objective, err)
+	}
+	checkResuming(t, problem, settings)
+}
+
+func TestDivergenceNamesItsIteration(t *testing.T) {
+	problem := problemOf(mediumProblem(slices.Index(losses, loss.Loss(loss.Squared{})), 200, 5, 1, 0))
+	for _, plan := range []Plan{{Kind: GD}, {Kind: SGD}, {Kind: SGD, Batch: 2}, {Kind: SGD, Batch: 50}} {
+		plan.Step, plan.Steps = convex.Constant(1e3), 5000
+		_, err := Solve(t.Context(), problem, Settings{Plan: &plan, Threads: 1})
+		if d, ok := errors.AsType[*convex.DivergedError](err); !ok || d.Step > 200 {
+			t.Errorf("%+v: got %v", plan, err)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package descent
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/loss"
+)
+
+// A job is options and data, turned into problems for the solver.
+type job struct {
+	Options
+	target
+	rows int
+	// There is one problem, unless each class is fitted against the rest.
+	problems []solver.Problem
+}
+
+func newJob(data *dataset.Dataset, opts Options) (*job, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	rows := countingRows((*block.Set)(data))
+	if rows.Rows() == 0 {
+		return nil, errors.New("there are no rows to train on")
+	}
+	t, err := findTarget(rows, opts)
+	if err != nil {
+		return nil, err
+	}
+	if rows, err = t.weighClasses(rows, opts); err != nil {
+		return nil, err
+	}
+	if opts.Start != nil && !(feature.Same(opts.Start.Schema(), rows.Schema()) && slices.Equal(opts.Start.Classes(), t.classes)) {
+		return nil, errors.New("the model to start from has another schema or other classes than the data")
+	}
+	total := rows.TotalWeight()
+	if math.IsInf(total, 1) || math.IsInf(1/total, 1) {
+		return nil, errors.New("the weights of the rows are too large or too small to add up; rescale them")
+	}
+
+	j := &job{Options: opts, target: t, rows: data.Rows()}
+	p := solver.Problem{Data: rows, Scores: 1, Loss: t.complete(opts.Loss), L1: opts.Penalty.l1, Intercept: !opts.NoIntercept}
+	p.L2 = j.lambda(p.Loss, total)
+	switch {
+	case t.classes == nil:
+		p.Target = func(label float64) float64 { return label }
+	case len(t.classes) == 2:
+		p.Target = t.against(1)
+	case p.Loss == loss.Logistic{}:
+		p.Target, p.Scores = t.place(), len(t.classes)
+	default:
+		for class := range t.classes {
+			p.Target = t.against(class)
+			j.problems = append(j.problems, p)
+		}
+		return j, nil
+	}
+	j.problems = []solver.Problem{p}
+	return j, nil
+}
+
+// countingRows returns the rows whose weight is not 0.
+func countingRows(data *block.Set) *block.Set {
+	if slices.ContainsFunc(data.Blocks(), func(b *block.Block) bool { return slices.Contains(b.Weight, 0) }) {
+		return data.Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
+	}
+	return data
+}
+
+func (j *job) lambda(l loss.Loss, totalWeight float64) float64 {
+	switch p := j.Penalty; {
+	case p.perRow:
+		return p.l2 / totalWeight
+	case p.named || j.Solver != nil && j.Solver.plan().Radius > 0:
+		return p.l2
+	}
+	return j.defaultPenalty(l) / totalWeight
+}
