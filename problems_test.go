@@ -93,7 +93,7 @@ func TestNearlyCollinearColumns(t *testing.T) {
 		}
 		for _, penalty := range []descent.Penalty{descent.L2(1e-10), descent.L1(1e-6)} {
 			if _, fit, err := descent.Train(t.Context(), p.Dataset(), descent.Options{Loss: l, Penalty: penalty}); err != nil || !fit.Converged {
-				t.Errorf("%s, %v: %+v, error %v", l.Name(), penalty, fit, err)
+				t.Errorf("%s, %v: it ends at [%v, %v] after %v passes, with the error %v", l.Name(), penalty, *fit.LowerBound, fit.Objective, fit.Passes, err)
 			}
 		}
 	}

@@ -126,7 +126,7 @@ type run struct {
 // Solve minimises the problem until the gap is within the tolerance or no
 // method can narrow it.
 func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
-	return newRun(ctx, p, s).solve()
+	return centred(ctx, p, s, func(ctx context.Context, p Problem, s Settings) (Result, error) { return newRun(ctx, p, s).solve() })
 }
 
 func newRun(ctx context.Context, p Problem, s Settings) *run {
@@ -213,6 +213,9 @@ func (r *run) start() {
 	copy(r.Weights, r.Start.Weights)
 	if !r.Intercept {
 		clear(r.intercepts(r.Weights))
+	}
+	if r.Scores > 1 && r.isPenalised() {
+		r.levelWeights(r.Weights)
 	}
 	if r.Start.Alpha != nil {
 		r.each(func(at int, _ *part) { copy(r.Alpha[at], r.Start.Alpha[at]) })

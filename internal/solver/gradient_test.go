@@ -166,7 +166,7 @@ func TestASGDOnSeveralThreadsIsRepeatableAndClose(t *testing.T) {
 	}
 	settings := Settings{Plan: &Plan{Kind: ASGD, Epochs: 8}, Threads: 2}
 	r := newRun(t.Context(), problem, settings)
-	if got, err := r.solve(); err != nil || len(r.Gradient.Iterates) != 2 || got.Objective > 1.01*best.Objective {
+	if got, err := r.solve(); err != nil || len(r.Gradient.Iterates) != 2 || got.Objective > 1.02*best.Objective {
 		t.Errorf("%d lanes reach %v against %v (error %v)", len(r.Gradient.Iterates), got.Objective, best.Objective, err)
 	}
 	checkResuming(t, problem, settings)

@@ -31,6 +31,10 @@ var ErrOverlap = errors.New("the classes overlap: they cannot be separated by a 
 // they separate the classes, can be scaled to give an upper one. The two meet
 // once λ is so small that no row is inside the margin.
 func HardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
+	return centred(ctx, p, s, hardMargin)
+}
+
+func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
 	tolerance := s.Tolerance
 	best := Result{Objective: math.Inf(1)}
 	passes, err := checkSeparable(ctx, p, s)

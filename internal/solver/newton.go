@@ -34,8 +34,6 @@ type NewtonState struct {
 
 	// Forcing is how exactly the next direction is to be found.
 	Forcing float64
-	// Rounds is how many solutions the last direction took, under an L1 penalty.
-	Rounds int
 
 	// LeastGap is the best forecast so far, and Idle the steps since then that
 	// were lost in rounding.
@@ -99,8 +97,8 @@ func (m *newton) epoch() forecast {
 		step = m.lineSearch(direction, promise)
 		m.advance(direction, step)
 	}
-	if m.L1 > 0 {
-		m.adaptDamping(step)
+	if m.L1 > 0 && step < 0.05 {
+		s.System.Damping = max(2*s.System.Damping, 1e-14)
 	}
 	s.Steps++
 	s.Smoothing.Steps++

@@ -15,56 +15,75 @@ import (
 
 // findSparseDirection is findDirection under an L1 penalty.
 //
-// With more free weights than the rows can determine, the smooth problem has no
-// minimum, and where it nearly has none, pinning can spoil the step. So it is
-// damped, as by Levenberg and Marquardt. With enough damping the step is a
-// proximal gradient step, which always descends.
+// Pinning at once every weight that would cross finds most zeros in a few steps,
+// but among correlated features it can spoil the step. Pinning one at a time, as
+// they are reached, cannot. If too many cross for that, or there are more free
+// weights than the rows can determine, the remedy is damping, as by Levenberg and
+// Marquardt: with enough, the step is a proximal gradient step.
 func (m *newton) findSparseDirection() (promise float64) {
 	s := m.system
 	for {
-		promise, rounds := m.solveInOrthant()
-		d := m.penalised(s.solution)
-		falls := s.curvatureAlong(m.along)+m.L2*floats.Dot(d, d) <= 1.5*promise
-		if rounds == 1 || falls || s.Damping > 1e6 || m.ctx.Err() != nil {
-			m.Newton.Rounds = rounds
+		promise, rounds := m.solveInOrthant(false)
+		if rounds == 1 || m.modelFalls(promise) {
+			s.Damping /= [...]float64{1: 10, 3, 3, 1}[rounds]
 			return promise
 		}
-		s.Damping = max(8*s.Damping, 1e-10)
+		if promise, rounds = m.solveInOrthant(true); rounds <= carefulRounds && m.modelFalls(promise) {
+			s.Damping *= float64(rounds*rounds) / 16
+			return promise
+		}
+		if s.Damping = max(8*s.Damping, 1e-10); promise > 0 || s.Damping > 1e6 || m.ctx.Err() != nil {
+			return promise
+		}
 	}
 }
 
-// adaptDamping follows a step of a given length.
-func (m *newton) adaptDamping(step float64) {
-	switch s := m.system; {
-	case step < 0.05:
-		s.Damping = max(2*s.Damping, 1e-14)
-	case m.Newton.Rounds == 1:
-		s.Damping /= 10
-	case step >= 0.5 && m.Newton.Rounds <= mostRounds:
-		s.Damping /= 3
-	}
+func (m *newton) modelFalls(promise float64) bool {
+	d := m.penalised(m.system.solution)
+	return promise > 0 && m.system.curvatureAlong(m.along)+m.L2*floats.Dot(d, d) <= 1.5*promise
 }
 
-// mostRounds is how often a step is solved again after pinning.
-const mostRounds = 3
+// These are how often a step may be solved again after pinning.
+const boldRounds, carefulRounds = 3, 6
 
-func (m *newton) solveInOrthant() (promise float64, rounds int) {
+func (m *newton) solveInOrthant(careful bool) (promise float64, rounds int) {
 	s, w := m.system, m.Weights
 	m.chooseOrthant()
 	slope := floats.AddScaledTo(make([]float64, len(w)), m.Newton.Gradient, m.L1, m.signs)
 	floats.ScaleTo(s.residual, -1, slope)
 	clear(s.solution)
 	s.enough = 0
-	for m.ctx.Err() == nil {
+	inside, most := make([]float64, len(w)), boldRounds // a step that crosses nothing
+	if careful {
+		most = carefulRounds
+	}
+	for {
 		s.solve(m.Newton.Forcing)
+		reached := func(j int) float64 { // how far from inside to the solution weight j is 0
+			if (w[j]+s.solution[j])*m.signs[j] < 0 {
+				return max(0, (w[j]+inside[j])/(inside[j]-s.solution[j]))
+			}
+			return math.Inf(1)
+		}
+		share := 1.0
+		for j := 0; careful && j < len(w); j++ {
+			share = min(share, reached(j))
+		}
 		correction, crossed := s.search, false
 		clear(correction)
-		for j, sign := range m.signs {
-			if (w[j]+s.solution[j])*sign < 0 {
-				correction[j], s.solution[j], s.free[j], crossed = -w[j]-s.solution[j], -w[j], false, true
+		for j := range w {
+			if reached(j) <= share {
+				correction[j], s.free[j], crossed = -w[j]-s.solution[j], false, true
+				s.solution[j], inside[j] = -w[j], -w[j]
+			}
+			if inside[j] += share * (s.solution[j] - inside[j]); (w[j]+inside[j])*m.signs[j] < 0 { // by rounding
+				inside[j] = -w[j]
 			}
 		}
-		if rounds++; !crossed || rounds > mostRounds {
+		if rounds++; !crossed {
+			break
+		} else if rounds > most {
+			copy(s.solution, inside)
 			break
 		}
 		s.multiply(s.product, correction)
@@ -101,7 +120,38 @@ func (m *newton) chooseOrthant() {
 		candidates = candidates[:most]
 	}
 	for _, j := range candidates {
-		m.signs[j], s.free[j] = -math.Copysign(1, gradient[j]), true
+		s.free[j] = true
+		if m.Scores > 1 && s.isWhollyFree(j/m.Scores) { // it would only undo levelWeights
+			s.free[j] = false
+		} else {
+			m.signs[j] = -math.Copysign(1, gradient[j])
+		}
+	}
+}
+
+// levelWeights adds to all of a feature's softmax weights, which changes no
+// probability, the amount that makes their penalty least.
+func (t *task) levelWeights(w []float64) {
+	k, sorted := float64(t.Scores), make([]float64, t.Scores)
+	for weights := range slices.Chunk(t.penalised(w), t.Scores) {
+		copy(sorted, weights)
+		slices.Sort(sorted)
+		// With so many weights below the level, the penalty's slope in it is this.
+		sum := floats.Sum(sorted)
+		slope := func(level float64, below int) float64 { return t.L2*(k*level-sum) + t.L1*(2*float64(below)-k) }
+		under, _ := slices.BinarySearch(sorted, 0)
+		upTo := under
+		for upTo < len(sorted) && sorted[upTo] == 0 {
+			upTo++
+		}
+		if upTo > under && slope(0, under) <= 0 && slope(0, upTo) >= 0 {
+			continue
+		}
+		at := 0
+		for slope(sorted[at], at+1) < 0 {
+			at++
+		}
+		floats.AddConst(max(0, slope(sorted[at], at)/(t.L2*k+minDivisor))-sorted[at], weights)
 	}
 }
 
@@ -143,5 +193,8 @@ func (m *newton) advanceToZeros(direction []float64, step float64) {
 		} else {
 			m.Weights[j] += step * d
 		}
+	}
+	if m.Scores > 1 {
+		m.levelWeights(m.Weights)
 	}
 }

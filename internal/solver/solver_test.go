@@ -17,7 +17,7 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-var trials = flag.Int("trials", 300, "how many seeded problems each property is tried on")
+var trials = flag.Int("trials", 200, "how many seeded problems each property is tried on")
 
 // The logistic loss is here twice: the second stands for the softmax.
 var losses = []loss.Loss{

@@ -224,12 +224,15 @@ func (s *system) restrict(v []float64) {
 	if s.Scores == 1 {
 		return
 	}
-	// Adding one number to all of a feature's weights changes no probability, and
-	// no penalty but L1 prefers any but the one that makes them sum to 0.
-	if s.L1 > 0 {
-		v = s.intercepts(v)
+	// Adding one number to all of a feature's weights changes no probability, so
+	// the system says nothing of that direction, and the penalty is least already.
+	for feature := range s.features + 1 {
+		if weights := v[feature*s.Scores:][:s.Scores]; s.isWhollyFree(feature) {
+			floats.AddConst(-floats.Sum(weights)/float64(s.Scores), weights)
+		}
 	}
-	for weights := range slices.Chunk(v, s.Scores) {
-		floats.AddConst(-floats.Sum(weights)/float64(s.Scores), weights)
-	}
+}
+
+func (s *system) isWhollyFree(feature int) bool {
+	return s.free == nil || !slices.Contains(s.free[feature*s.Scores:][:s.Scores], false)
 }

@@ -1,0 +1,86 @@
+package block
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/parallel"
+)
+
+// An Offset is a value that a feature is near in every row: so near that
+// subtracting it is exact.
+type Offset struct {
+	Feature int
+	Value   float32
+}
+
+// Offsets returns the features that vary, but only a little about one value.
+// On most data the first few rows rule out every feature.
+func (s *Set) Offsets() []Offset {
+	type candidate struct {
+		Offset
+		varies bool
+	}
+	const longest = 1 << 12 // searching longer sparse rows for each candidate would be slow
+	var candidates []candidate
+	first := s.blocks[0].Row(0)
+	for k := range first.Len() {
+		if j, value := first.Entry(k); value != 0 {
+			candidates = append(candidates, candidate{Offset: Offset{j, float32(value)}})
+		}
+	}
+	if len(candidates) > longest && !s.blocks[0].Dense() {
+		return nil
+	}
+	for _, b := range s.blocks {
+		for i := 0; i < b.Len() && len(candidates) > 0; i++ {
+			if b.Binary() { // a feature that is 1 or absent has no offset to speak of
+				return nil
+			}
+			kept := candidates[:0]
+			for _, c := range candidates {
+				if at := b.find(i, c.Feature); at >= 0 && math.Abs(float64(b.value[at]/c.Value-1)) < 0.25 {
+					c.varies = c.varies || b.value[at] != c.Value
+					kept = append(kept, c)
+				}
+			}
+			candidates = kept
+		}
+	}
+	var offsets []Offset
+	for _, c := range candidates {
+		if c.varies {
+			offsets = append(offsets, c.Offset)
+		}
+	}
+	return offsets
+}
+
+// find returns where row i stores a feature, or −1.
+func (b *Block) find(i, feature int) int {
+	from, to := int(b.start[i]), int(b.end[i])
+	at := feature
+	if !b.Dense() {
+		at = slices.Index(b.index[from:to], uint32(feature))
+	}
+	if at < 0 || from+at >= to {
+		return -1
+	}
+	return from + at
+}
+
+// Less returns a copy of the rows with their offsets subtracted.
+func (s *Set) Less(offsets []Offset, threads int) *Set {
+	moved := make([]*Block, len(s.blocks))
+	parallel.For(threads, len(moved), func(_, at int) {
+		b := *s.blocks[at]
+		b.value = slices.Clone(b.value)
+		for i := range b.Len() {
+			for _, o := range offsets {
+				b.value[b.find(i, o.Feature)] -= o.Value
+			}
+		}
+		moved[at] = &b
+	})
+	return NewSet(moved, s.schema, s.labelNames)
+}
