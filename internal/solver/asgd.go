@@ -107,7 +107,7 @@ func (s *stepper) calibrate(find *locator, random *rand.PCG, lanes int) float64 
 	hand, scores := find.cards(nil, rows), make([]float64, t.Scores)
 	restart := func() {
 		s.w.zero()
-		s.w.intercepts()[0], s.w.Steps, s.err, s.entries = t.centre, 0, nil, 0
+		s.w.intercepts()[0], s.w.Steps, s.err = t.centre, 0, nil
 	}
 	defer restart()
 	s.countFrom = math.MaxInt

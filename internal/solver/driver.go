@@ -187,7 +187,7 @@ func (r *run) report(m method, f forecast, state *State) {
 	}
 	steps, planned := m.(*gradient)
 	if planned {
-		p.Gap, p.Certified = math.NaN(), false
+		p.Passes, p.Gap, p.Certified = steps.passes(), math.NaN(), false
 		p.Done, p.Guarantee = steps.progress()
 	}
 	p.Objective = func() float64 {

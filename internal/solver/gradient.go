@@ -73,7 +73,7 @@ func (m *gradient) epoch() (f forecast) {
 		m.sampledEpoch(m.lanes[0])
 	}
 	for _, lane := range m.lanes {
-		m.Work, lane.entries, f.err = m.Work+lane.entries, 0, cmp.Or(f.err, lane.err)
+		f.err = cmp.Or(f.err, lane.err)
 	}
 	if f.err != nil || m.Gradient.Steps < m.theory.Steps {
 		return f
@@ -115,6 +115,9 @@ func (m *gradient) publish() {
 	}
 }
 
+// passes counts the epochs of steps, without the certificate.
+func (m *gradient) passes() float64 { return float64(m.Gradient.Steps) / float64(m.batches.PerEpoch()) }
+
 func (m *gradient) progress() (done, guarantee float64) {
 	guarantee, err := m.theory.Guarantee(m.Gradient.Steps)
 	if err != nil {
@@ -134,6 +137,7 @@ func (m *gradient) finish(result Result) (Result, error) {
 			"take shorter steps or more of them, or use the default solver", text.Count(steps), result.Objective, zero)
 	}
 	first := m.lanes[0]
+	result.Passes = m.passes()
 	result.Run = &model.Run{
 		Steps: steps, Batch: m.theory.Batch, FirstStep: first.sizeOf(1), LastStep: first.sizeOf(first.w.Steps),
 		Radius: first.radius, Lipschitz: m.theory.Lipschitz,

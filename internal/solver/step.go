@@ -21,7 +21,6 @@ type stepper struct {
 	radius        float64
 	interceptNorm float64 // the square of the intercept's feature
 	err           error
-	entries       float64 // work not yet added to the task's
 
 	z, dot  []float64
 	helpers []*sweeper
@@ -67,7 +66,7 @@ func (s *stepper) stepEach(hand []card) {
 		}
 		return
 	}
-	b, n, entries := &w.intercepts()[0], float64(t.rows), 0
+	b, n := &w.intercepts()[0], float64(t.rows)
 	for k := range hand {
 		row, eta := &hand[k], s.begin()
 		p := w.Scale*dotAhead(hand, k, w.V) + *b
@@ -81,9 +80,7 @@ func (s *stepper) stepEach(hand []card) {
 			s.z[0] = move / w.Scale
 			w.add(s.z, row.x)
 		}
-		entries += row.x.Len() + rowOverhead
 	}
-	s.entries += float64(entries)
 }
 
 // stepBatch takes one step on the mean gradient of some rows.
@@ -94,7 +91,6 @@ func (s *stepper) stepBatch(batch []card) {
 		return
 	}
 	eta, cost := s.begin(), float64(len(batch))*t.passCost()/float64(t.rows)
-	s.entries += cost
 	const worthAThread = 1 << 18
 	lanes := s.scratch(max(1, min(t.threads, int(cost)*t.Scores/worthAThread, len(batch)/16)))
 	parallel.Each(len(lanes), func(lane int) {
@@ -185,7 +181,6 @@ func (s *stepper) stepSparsely(batch []card) {
 			}
 		}
 		t.rowAlpha(a, batch[i].y, a)
-		s.entries += float64(batch[i].x.Len() + rowOverhead)
 	}
 	w.shrink(1 - eta*t.L2)
 	dotHolds := len(batch) == 1 && w.Scale != 1 // V has not changed since

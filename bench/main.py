@@ -1,0 +1,44 @@
+"""Runs the benchmarks. See README.md."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import race
+import scaling
+import sweep
+
+CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.TASKS} | {
+    "penalties": sweep.penalties,
+    "batches": scaling.batches,
+    "rows": scaling.rows,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(CONTESTS)}")
+    parser.add_argument("--no-peers", action="store_true", help="check and time descent alone")
+    args = parser.parse_intermixed_args()
+    if unknown := set(args.names) - set(CONTESTS):
+        parser.error(f"no such benchmark: {' '.join(unknown)}")
+
+    short: dict[str, None] = {}
+    for name in args.names or CONTESTS:
+        print(name, flush=True)
+        try:
+            for ok, text in CONTESTS[name](str(Path(args.binary).resolve()), not args.no_peers):
+                print(f"  {'ok   ' if ok else 'SHORT'} {text}", flush=True)
+                if not ok:
+                    short[name] = None
+        except subprocess.CalledProcessError as failure:
+            print(f"  SHORT exit {failure.returncode}: {failure.stderr.strip()}")
+            short[name] = None
+    print(f"short of target: {' '.join(short)}" if short else "every check holds")
+    return 1 if short else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
