@@ -10,7 +10,12 @@ import (
 // Columns returns a copy of the rows that has only the given features, which
 // must ascend. Its feature k is features[k].
 func (s *Set) Columns(features []uint32, threads int) *Set {
-	place := make([]uint32, s.schema.Len()) // one more than the new feature, or 0
+	// This is one more than the new feature, or 0. Its last 0 stands for all later
+	// features: those are the rare ones, so the table stays in the cache.
+	place := []uint32{0}
+	if len(features) > 0 {
+		place = make([]uint32, features[len(features)-1]+2)
+	}
 	for k, j := range features {
 		place[j] = uint32(k + 1)
 	}
@@ -24,26 +29,29 @@ func (s *Set) Columns(features []uint32, threads int) *Set {
 func (b *Builder) columns(from *Block, place []uint32) *Block {
 	index := slices.Grow(b.Index[:0], from.entries+1)[:from.entries+1]
 	value := slices.Grow(b.Value[:0], len(index))[:len(index)]
-	n := 0
+	n, last := 0, uint32(len(place)-1)
 	for i, label := range from.Label {
 		start, end := from.start[i], from.end[i]
 		switch {
+		case last == 0:
 		case from.Dense():
-			for j, v := range from.value[start:end] {
+			for j, v := range from.value[start:min(end, start+last)] {
 				if index[n], value[n] = place[j]-1, v; place[j] != 0 && v != 0 {
 					n++
 				}
 			}
 		case from.Binary():
 			for _, j := range from.index[start:end] {
-				index[n], value[n] = place[j]-1, 1
-				n += int(min(place[j], 1))
+				to := place[min(j, last)]
+				index[n], value[n] = to-1, 1
+				n += int(min(to, 1))
 			}
 		default:
 			values := from.value[start:end]
 			for k, j := range from.index[start:end] {
-				index[n], value[n] = place[j]-1, values[k]
-				n += int(min(place[j], 1))
+				to := place[min(j, last)]
+				index[n], value[n] = to-1, values[k]
+				n += int(min(to, 1))
 			}
 		}
 		b.Index, b.Value = index[:n], value[:n]

@@ -63,13 +63,10 @@ func (w *lazy) shrink(factor float64) {
 	}
 }
 
-// zero sets w to 0, even if it has diverged.
+// zero sets w to 0. Nothing must have been counted in the sum.
 func (w *lazy) zero() {
-	if w.shrink(0); w.Norm != 0 {
-		clear(w.V)
-		clear(w.Sum)
-	}
-	clear(w.intercepts())
+	clear(w.V)
+	w.Scale, w.Norm, w.live = 1, 0, nil
 }
 
 // add adds the outer product of x and z to V. It overwrites z.
