@@ -22,11 +22,17 @@ import (
 // Marquardt: with enough, the step is a proximal gradient step.
 func (m *newton) findSparseDirection() (promise float64) {
 	s := m.system
+	// Early on, the signs change too much for an exact solution to be of use.
+	s.patience = min(10+2*m.Newton.Steps, mostIterations)
 	for {
 		promise, rounds := m.solveInOrthant(false)
 		if rounds == 1 || m.modelFalls(promise) {
 			s.Damping /= [...]float64{1: 10, 3, 3, 1}[rounds]
 			return promise
+		}
+		if s.Preconditioner.Factors == nil && s.Damping < 1e-2 { // careful rounds would each cost many passes
+			s.Damping = max(30*s.Damping, 1e-6)
+			continue
 		}
 		if promise, rounds = m.solveInOrthant(true); rounds <= carefulRounds && m.modelFalls(promise) {
 			s.Damping *= float64(rounds*rounds) / 16

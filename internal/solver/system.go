@@ -27,10 +27,11 @@ type system struct {
 	solution, residual              []float64
 	preconditioned, search, product []float64
 
-	moments []float64 // Σ cᵢxᵢⱼ², once needed
-	exact   bool      // the factors are of this very matrix
-	fresh   bool      // the diagonal is
-	enough  float64   // the size of residual to stop at, once known
+	moments  []float64 // Σ cᵢxᵢⱼ², once needed
+	exact    bool      // the factors are of this very matrix
+	fresh    bool      // the diagonal is
+	patience int       // the most iterations for one solution by the diagonal
+	enough   float64   // the size of residual to stop at, once known
 }
 
 // SystemState is what one system leaves for the next.
@@ -42,9 +43,11 @@ type SystemState struct {
 	Damping float64
 }
 
+const mostIterations = 1000
+
 func newSystem(t *task, state *SystemState) *system {
 	return &system{
-		task: t, SystemState: state, curved: make([][]int32, len(t.parts)),
+		task: t, SystemState: state, patience: mostIterations, curved: make([][]int32, len(t.parts)),
 		solution: t.newWeights(), residual: t.newWeights(),
 		preconditioned: t.newWeights(), search: t.newWeights(), product: t.newWeights(),
 	}
@@ -76,7 +79,6 @@ func (s *system) solve(shrink float64) {
 	const (
 		fewIterations  = 4
 		manyIterations = 50 // with a fresh factor, this many mean a poor sample
-		mostIterations = 1000
 	)
 	s.restrict(s.residual)
 	p, product := &s.Preconditioner, s.productCost()
@@ -96,10 +98,10 @@ func (s *system) solve(shrink float64) {
 			s.buildDiagonal()
 		}
 		if !s.canFactor() {
-			affordable = mostIterations
+			affordable = s.patience
 		}
-		used, solved := s.conjugateGradients(shrink, min(affordable, mostIterations))
-		if p.Spent += float64(used) * product; solved || !s.canFactor() {
+		used, solved := s.conjugateGradients(shrink, min(affordable, s.patience))
+		if p.Spent += float64(used) * product; solved || used < affordable || !s.canFactor() {
 			return
 		}
 		s.buildFactor()
