@@ -29,6 +29,9 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if rows.Rows() == 0 {
 		return nil, errors.New("there are no rows to train on")
 	}
+	if opts.NoIntercept && rows.Schema().Coding().IsCentred() {
+		return nil, invalid("a model with no intercept needs a table that was read with Uncentred")
+	}
 	t, err := findTarget(rows, opts)
 	if err != nil {
 		return nil, err
@@ -36,7 +39,7 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if rows, err = t.weighClasses(rows, opts); err != nil {
 		return nil, err
 	}
-	if opts.Start != nil && !(feature.Same(opts.Start.Schema(), rows.Schema()) && slices.Equal(opts.Start.Classes(), t.classes)) {
+	if opts.Start != nil && (!feature.Same(opts.Start.Schema(), rows.Schema()) || !slices.Equal(opts.Start.Classes(), t.classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
 	total := rows.TotalWeight()

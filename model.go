@@ -47,9 +47,10 @@ func (m *Model) Classes() []string { return slices.Clone(m.inner.Classes()) }
 func (m *Model) Fit() Fit { return m.inner.Fit.Clone() }
 
 // Intercepts returns b, for each score. A model of two classes has one score.
-func (m *Model) Intercepts() []float64 { return slices.Clone(m.inner.Intercepts()) }
+func (m *Model) Intercepts() []float64 { return m.inner.Intercepts() }
 
 // Weights yields the nonzero weights of a score, by the names of their features.
+// Like the intercepts, they apply to numbers in the units of the file.
 func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.inner.Terms(score) }
 
 // A Prediction is what a model makes of one row.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
 	"github.com/descent/descent/loss"
@@ -49,20 +50,30 @@ func findTarget(data *block.Set, opts Options) (target, error) {
 		return numericTarget(data, opts.Loss)
 	}
 	labels := distinctLabels(data)
-	if task == "" && !opts.namesClasses() && !lookLikeClasses(data, labels) {
-		return numericTarget(data, nil)
+	if task == "" && !opts.namesClasses() {
+		if classes, err := lookLikeClasses(data, labels); err != nil {
+			return target{}, err
+		} else if !classes {
+			return numericTarget(data, nil)
+		}
 	}
 	return classTarget(data, labels, opts.Positive)
 }
 
-// lookLikeClasses reports whether labels are text, two values, or whole numbers that repeat.
-func lookLikeClasses(data *block.Set, labels []float64) bool {
+// lookLikeClasses reports whether labels are text, two values, or whole numbers that
+// repeat. In a table those last are as likely to be a rating or a count.
+func lookLikeClasses(data *block.Set, labels []float64) (bool, error) {
 	if data.LabelNames() != nil || len(labels) <= 2 {
-		return true
+		return true, nil
 	}
 	const few = 20
 	whole := !slices.ContainsFunc(labels, func(label float64) bool { return label != math.Trunc(label) })
-	return whole && len(labels) < data.Rows() && len(labels) <= min(mostLabels, max(few, data.Rows()/2))
+	table := data.Schema().Coding().Table
+	if table != nil && whole && len(labels) <= few {
+		return false, invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
+			"Say which with --task classify or --task regress", text.Quote(table.Columns[table.Target].Name), len(labels), labels[0], labels[len(labels)-1])
+	}
+	return table == nil && whole && len(labels) < data.Rows() && len(labels) <= min(mostLabels, max(few, data.Rows()/2)), nil
 }
 
 func classTarget(data *block.Set, labels []float64, positive string) (target, error) {
@@ -147,8 +158,8 @@ func (t target) find(name string) (int, error) {
 	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(t.classes, name) {
 		spelling = block.NumberName(number)
 	}
-	if at := slices.Index(t.classes, spelling); at >= 0 {
-		return at, nil
+	if found := cell.NewMatcher(t.classes).Match(spelling); len(found) == 1 {
+		return found[0], nil
 	}
 	return 0, fmt.Errorf("%s is not one of the classes: %s", text.Quote(name), text.List(t.classes))
 }

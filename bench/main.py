@@ -8,11 +8,14 @@ from pathlib import Path
 import race
 import scaling
 import sweep
+import tables
 
 CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.TASKS} | {
     "penalties": sweep.penalties,
     "batches": scaling.batches,
     "rows": scaling.rows,
+    "adult-table": tables.adult,
+    "imdb-text": tables.imdb,
 }
 
 

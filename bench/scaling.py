@@ -1,25 +1,12 @@
 """How descent's own costs grow."""
 
 import itertools
-import json
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
-import peers
 import race
 import workloads
 from race import Check, Ours
-
-
-def timed(binary: str, *args: str | Path) -> Ours:
-    """Runs `descent train`, and throws its model away."""
-    def attempt() -> Ours:
-        with tempfile.TemporaryDirectory() as tmp:
-            out, seconds, megabytes = peers.process([binary, "train", *args, "-o", f"{tmp}/model", "--json"])
-        return Ours(seconds=seconds, megabytes=megabytes, report=json.loads(out))
-
-    return race.fastest(attempt)
 
 
 def seconds_a_pass(run: Ours) -> float:
@@ -27,7 +14,7 @@ def seconds_a_pass(run: Ours) -> float:
 
 
 def batches(binary: str, _with_peers: bool) -> Iterator[Check]:
-    one, many = (timed(binary, workloads.path("fashion"), "--solver", "sgd", "--epochs", "10", "--batch", size)
+    one, many = (race.timed(binary, "train", workloads.path("fashion"), "--solver", "sgd", "--epochs", "10", "--batch", size)
                  for size in ("1", "1024"))
     slow, fast = (run.report["rows"] / seconds_a_pass(run) for run in (one, many))
     yield fast >= 2 * slow, f"{slow:,.0f} rows/s singly, {fast:,.0f} in batches of 1024: {fast / slow:.1f}x (at least 2x)"
@@ -37,6 +24,6 @@ def rows(binary: str, _with_peers: bool) -> Iterator[Check]:
     with tempfile.NamedTemporaryFile("w") as tenth, open(workloads.path("clicks")) as whole:
         tenth.writelines(itertools.islice(whole, 200_000))
         tenth.flush()
-        small, large = (timed(binary, file, "--l2", "1e-5") for file in (tenth.name, whole.name))
+        small, large = (race.timed(binary, "train", file, "--l2", "1e-5") for file in (tenth.name, whole.name))
     time, memory = seconds_a_pass(large) / seconds_a_pass(small), large.megabytes / small.megabytes
     yield max(time, memory) <= 13, f"ten times the rows: {time:.1f} times the time a pass, {memory:.1f} times the memory"

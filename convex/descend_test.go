@@ -115,8 +115,12 @@ func TestFailures(t *testing.T) {
 		t.Error("too few samples pass")
 	}
 	for _, o := range []Options{
-		{Step: Constant(1)}, {Steps: 1}, {Steps: 1, Step: Constant(-1)}, {Steps: 1, Step: InverseTime(0)},
-		{Steps: 1, Step: Constant(1), Start: []float64{1, 2}}, {Steps: 1, Step: Constant(1), Project: Box{1, 0}},
+		{Step: Constant(1)},
+		{Steps: 1},
+		{Steps: 1, Step: Constant(-1)},
+		{Steps: 1, Step: InverseTime(0)},
+		{Steps: 1, Step: Constant(1), Start: []float64{1, 2}},
+		{Steps: 1, Step: Constant(1), Project: Box{1, 0}},
 		{Steps: 1, Step: Constant(1), Batch: 2},
 	} {
 		if _, err := GD(t.Context(), 1, parabola, o); err == nil {

@@ -1,4 +1,5 @@
-// Package datafile reads data sets from files and pipes.
+// Package datafile reads data sets from files and pipes: delimited text, Parquet,
+// and the formats of LIBSVM and Vowpal Wabbit. Text may be compressed.
 package datafile
 
 import (
@@ -8,93 +9,101 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format/libsvm"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/text"
 )
 
-// Options says how to read. The zero value reads data to train on.
-type Options struct {
-	// Schema, from a model, reads data for that model to score. Features that
-	// the model never saw count for nothing.
-	Schema dataset.Schema
-	// Unlabelled ignores the labels, and lets rows go without.
-	Unlabelled bool
-	// Threads limits the threads that parse; 0 means one for each processor.
-	// The result does not depend on it.
-	Threads int
-}
-
-// Read reads the LIBSVM file at path, or standard input if path is "-".
-// An error in the data names its file and line.
+// Read reads the file at path, or standard input if path is "-". An error in the
+// data names its file, line and column.
 func Read(ctx context.Context, path string, opts Options) (*dataset.Dataset, error) {
 	return ReadAll(ctx, []string{path}, opts)
 }
 
 // ReadAll reads several files, in order, as one data set.
 func ReadAll(ctx context.Context, paths []string, opts Options) (*dataset.Dataset, error) {
-	read := learn
-	if opts.Schema != nil {
-		read = collect
-	}
-	set, err := read(ctx, paths, opts)
-	if err != nil {
+	all := &collector{packer: packer{opts.Schema}}
+	r := newReading(opts, all)
+	if err := r.run(ctx, paths); err != nil {
 		return nil, err
 	}
-	if set.Rows() == 0 {
-		return nil, errNoRows(paths)
+	if all.rows == 0 {
+		return nil, errNoRows(paths, all.notes.Skipped)
 	}
+	schema, blocks := opts.Schema, make([]*block.Block, len(all.raw))
+	for k, raw := range all.raw {
+		blocks[k] = raw.Block
+	}
+	if schema == nil {
+		blocks, schema = block.Number(all.raw, *r.coding, r.settings.Threads)
+	}
+	set := block.NewSet(blocks, schema, all.labelNames)
+	*set.Notes() = all.notes
 	return (*dataset.Dataset)(set), nil
 }
 
-// Scan reads a file in constant memory, and passes its rows to visit in order,
-// a few thousand at a time. It needs a schema. An error from visit ends it.
+// Scan reads a file in constant memory, and passes its rows to visit in order: a
+// few thousand at a time or, from a pipe, as they come. It needs a schema. An
+// error from visit ends it.
 func Scan(ctx context.Context, path string, opts Options, visit func(*dataset.Dataset) error) error {
-	rows := 0
-	err := scan(ctx, []string{path}, opts, func(set *block.Set) error {
-		rows += set.Rows()
-		return visit((*dataset.Dataset)(set))
-	})
-	if err == nil && rows == 0 {
-		return errNoRows([]string{path})
+	if opts.Schema == nil {
+		return errors.New("scanning needs the schema of a model")
+	}
+	each := &visitor{packer: packer{opts.Schema}, visit: visit}
+	r := newReading(opts, each)
+	r.live = true
+	err := r.run(ctx, []string{path})
+	if err == nil && each.rows == 0 {
+		return errNoRows([]string{path}, each.skipped)
 	}
 	return err
 }
 
-func errNoRows(paths []string) error {
-	if len(paths) != 1 {
-		return errors.New("the files are empty: they have no rows of data")
+func errNoRows(paths []string, skipped int) error {
+	name := "the input"
+	if len(paths) == 1 {
+		name = input.DisplayName(paths[0])
 	}
-	return fmt.Errorf("%s is empty: it has no rows of data", displayName(paths[0]))
-}
-
-func (o Options) reader() *libsvm.Reader {
-	return &libsvm.Reader{Threads: parallel.Threads(o.Threads), SkipLabels: o.Unlabelled}
-}
-
-func learn(ctx context.Context, paths []string, opts Options) (*block.Set, error) {
-	reader := opts.reader()
-	if err := eachSource(paths, func(s source) error { return reader.Gather(ctx, s.name, s.text) }); err != nil {
-		return nil, err
+	if skipped > 0 {
+		return fmt.Errorf("%s has %s, but none with a label; in a VW file, a space must follow the label", name, text.Plural(skipped, "row"))
 	}
-	return reader.Learn()
+	return fmt.Errorf("%s is empty: it has no rows of data", name)
 }
 
-func scan(ctx context.Context, paths []string, opts Options, visit func(*block.Set) error) error {
-	schema, ok := opts.Schema.(*feature.IndexMap)
-	if !ok {
-		return errors.New("scanning needs the schema of a model")
+// A packer stores rows under a schema or, if it has none, with their indices.
+type packer struct{ schema dataset.Schema }
+
+func (p packer) Pack(rows *block.Builder) block.Raw {
+	if p.schema == nil {
+		return rows.Raw()
 	}
-	reader := opts.reader()
-	return eachSource(paths, func(s source) error { return reader.Scan(ctx, s.name, s.text, schema, visit) })
+	rows.Translate(p.schema)
+	return block.Raw{Block: rows.Block()}
 }
 
-func collect(ctx context.Context, paths []string, opts Options) (*block.Set, error) {
-	var blocks []*block.Block
-	var labelNames []string
-	err := scan(ctx, paths, opts, func(set *block.Set) error {
-		blocks, labelNames = append(blocks, set.Blocks()...), set.LabelNames()
-		return nil
-	})
-	return block.NewSet(blocks, opts.Schema, labelNames), err
+type collector struct {
+	packer
+	raw        []block.Raw
+	rows       int
+	labelNames []string
+	notes      block.Notes
+}
+
+func (c *collector) Take(p format.Piece) error {
+	c.raw, c.rows, c.labelNames = append(c.raw, p.Raw), c.rows+p.Len(), p.LabelNames
+	c.notes.Add(p.Notes)
+	return nil
+}
+
+type visitor struct {
+	packer
+	visit         func(*dataset.Dataset) error
+	rows, skipped int
+}
+
+func (v *visitor) Take(p format.Piece) error {
+	v.rows, v.skipped = v.rows+p.Len(), v.skipped+p.Notes.Skipped
+	set := block.NewSet([]*block.Block{p.Block}, v.schema, p.LabelNames)
+	*set.Notes() = p.Notes
+	return v.visit((*dataset.Dataset)(set))
 }

@@ -41,7 +41,7 @@ func (b *Builder) Add(label float64, indices []uint32, values []float64) error {
 }
 
 func (b *Builder) gather(label float64, indices []uint32, values []float64) error {
-	if _, indexed := b.Schema.(*feature.IndexMap); b.Schema != nil && !indexed {
+	if b.Schema != nil && b.Schema.Coding().IsNamed() {
 		return errors.New("the schema names its features instead of numbering them")
 	}
 	if math.IsNaN(label) || math.IsInf(label, 0) {
@@ -66,19 +66,22 @@ func (b *Builder) gather(label float64, indices []uint32, values []float64) erro
 			return fmt.Errorf("index %d appears twice", index)
 		}
 	}
+	if b.Schema != nil && b.Schema.Coding().HashBits > 0 && !b.open.Wrap(b.Schema.Coding().HashBits) {
+		return errors.New("values that share a hash add up to more than ±3.4e38")
+	}
 	return nil
 }
 
 func (b *Builder) pack() {
 	first := b.rows - b.open.Rows() + 1
 	var raw block.Raw
-	if schema, ok := b.Schema.(*feature.IndexMap); ok {
-		b.open.Translate(schema)
+	if b.Schema != nil {
+		b.open.Translate(b.Schema)
 		raw.Block = b.open.Block()
 	} else {
 		raw = b.open.Raw()
 	}
-	raw.Place("", first)
+	raw.Place("row", first)
 	b.packed = append(b.packed, raw)
 }
 
@@ -89,7 +92,7 @@ func (b *Builder) Dataset() *Dataset {
 	*b = Builder{Schema: schema}
 	var blocks []*block.Block
 	if schema == nil {
-		blocks, schema = block.Number(packed, parallel.Threads(0))
+		blocks, schema = block.Number(packed, feature.Coding{}, parallel.Threads(0))
 	} else {
 		for _, raw := range packed {
 			blocks = append(blocks, raw.Block)

@@ -13,7 +13,7 @@ import (
 
 // A Schema says what a data set's features mean. Training data has one of its
 // own, and data for a model to score is read with the model's.
-type Schema = feature.Schema
+type Schema = *feature.Schema
 
 // A Dataset is rows with their schema. It never changes, so any number of
 // goroutines may use it at once.
@@ -26,6 +26,15 @@ func (d *Dataset) Rows() int { return d.set().Rows() }
 
 // Schema returns the meaning of the features.
 func (d *Dataset) Schema() Schema { return d.set().Schema() }
+
+// Skipped returns how many of the file's rows were left out for having no label.
+func (d *Dataset) Skipped() int { return d.set().Notes().Skipped }
+
+// Unfamiliar returns how many rows have a category that training never saw.
+func (d *Dataset) Unfamiliar() int { return d.set().Notes().Unfamiliar }
+
+// Kept returns the cells that the reader was asked to keep, row after row.
+func (d *Dataset) Kept() []string { return d.set().Notes().Kept }
 
 // Subset returns the rows that keep accepts, given their positions from 0.
 // It shares their features instead of copying them.

@@ -56,8 +56,15 @@ type PiecewiseLinear interface {
 }
 
 var all = []Loss{
-	Logistic{}, Hinge{}, SquaredHinge{},
-	Squared{}, Absolute{}, Quantile{}, Huber{}, EpsilonInsensitive{}, Poisson{},
+	Logistic{},
+	Hinge{},
+	SquaredHinge{},
+	Squared{},
+	Absolute{},
+	Quantile{},
+	Huber{},
+	EpsilonInsensitive{},
+	Poisson{},
 }
 
 // Parse returns the loss of a given name, with any parameter at its default.

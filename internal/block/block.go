@@ -5,6 +5,7 @@ package block
 import (
 	"fmt"
 
+	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -20,7 +21,7 @@ type Block struct {
 	start, end []uint32
 	entries    int
 
-	source    string
+	source    fault.Source
 	firstLine int
 	line      []uint32 // each row's distance from firstLine; nil if that is its position
 }
@@ -66,17 +67,12 @@ func (b *Block) WeightOf(i int) float64 {
 	return b.Weight[i]
 }
 
-// Place records where the block came from: a file's name and the line from
-// which its rows' lines count, or no name and a row number.
-func (b *Block) Place(source string, firstLine int) { b.source, b.firstLine = source, firstLine }
+// Place records where the block came from, and the line from which its rows' count.
+func (b *Block) Place(source fault.Source, firstLine int) { b.source, b.firstLine = source, firstLine }
 
 // Where names the origin of row i, for messages.
 func (b *Block) Where(i int) string {
-	line := b.firstLine + int(b.lineOffset(i))
-	if b.source == "" {
-		return fmt.Sprintf("row %d", line)
-	}
-	return fmt.Sprintf("%s line %d", b.source, line)
+	return fmt.Sprintf("%s %d", b.source, b.firstLine+int(b.lineOffset(i)))
 }
 
 func (b *Block) lineOffset(i int) uint32 {

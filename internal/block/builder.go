@@ -12,8 +12,7 @@ import (
 // A Builder gathers rows and packs them into blocks. A reader appends a row's
 // entries to Index and Value, then calls EndRow. The zero value is ready to use.
 type Builder struct {
-	Index []uint32
-	Value []float32
+	feature.Entries
 
 	end    []uint32
 	label  []float64
@@ -70,6 +69,18 @@ func (b *Builder) DropZeros() {
 	b.Index, b.Value = b.Index[:n], b.Value[:n]
 }
 
+// MergeRow adds up the open row's entries that have one index, as Entries.Merge does.
+func (b *Builder) MergeRow() (finite bool) { return b.Merge(b.rowStart(b.Rows())) }
+
+// Wrap keeps the low bits of the open row's indices, and merges it.
+func (b *Builder) Wrap(bits int) (finite bool) {
+	var lost uint32
+	for k := b.rowStart(b.Rows()); k < len(b.Index); k++ {
+		lost, b.Index[k] = lost|b.Index[k]>>bits, b.Index[k]&(1<<bits-1)
+	}
+	return lost == 0 || b.MergeRow()
+}
+
 // DiscardRow forgets the open row's entries.
 func (b *Builder) DiscardRow() {
 	n := b.rowStart(b.Rows())
@@ -93,7 +104,7 @@ func (b *Builder) Reset() {
 
 // Translate replaces the gathered indices by the schema's features, and drops
 // the entries that it does not know.
-func (b *Builder) Translate(schema *feature.IndexMap) {
+func (b *Builder) Translate(schema *feature.Schema) {
 	n, k := 0, 0
 	for i, end := range b.end {
 		for ; k < int(end); k++ {
@@ -116,16 +127,13 @@ func (b *Builder) Block() *Block {
 	return b.pack(0, width)
 }
 
-// Raw packs the gathered rows, whose indices are the user's own and ascend
-// along each row, and resets.
+// Raw packs the gathered rows, whose indices are not yet features, and resets.
 func (b *Builder) Raw() Raw {
-	raw := Raw{first: 1}
-	for i, end := range b.end {
-		if start := b.rowStart(i); start < int(end) {
-			raw.first = min(raw.first, b.Index[start])
-			raw.largest = max(raw.largest, b.Index[end-1])
-		}
+	least, largest := uint32(1), uint32(0)
+	for _, index := range b.Index {
+		least, largest = min(least, index), max(largest, index)
 	}
+	raw := Raw{first: least, largest: largest}
 	raw.Block = b.pack(raw.first, int(raw.largest)+1-int(raw.first))
 	return raw
 }

@@ -23,7 +23,7 @@ func (s *Set) Columns(features []uint32, threads int) *Set {
 	parallel.For(threads, len(s.blocks), func(worker, at int) {
 		narrow[at] = builders[worker].columns(s.blocks[at], place)
 	})
-	return NewSet(narrow, feature.NewIndexMap(features), s.labelNames)
+	return NewSet(narrow, feature.NewSchema(features, feature.Coding{}), s.labelNames)
 }
 
 func (b *Builder) columns(from *Block, place []uint32) *Block {

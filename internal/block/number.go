@@ -10,7 +10,7 @@ import (
 	"github.com/descent/descent/internal/parallel"
 )
 
-// A Raw block still holds the user's indices instead of features.
+// A Raw block still holds a coding's indices instead of features.
 type Raw struct {
 	*Block
 	first   uint32 // the index in column 0 of a dense row
@@ -22,7 +22,7 @@ type Raw struct {
 // Indices within reach of a dense row keep their order, so that those rows
 // stay compact. The others follow, the most frequent first, which packs the
 // weights that most rows touch into the fewest cache lines.
-func Number(raw []Raw, threads int) ([]*Block, *feature.IndexMap) {
+func Number(raw []Raw, coding feature.Coding, threads int) ([]*Block, *feature.Schema) {
 	var largest uint32
 	entries, denseEnd := 0, int64(0)
 	for _, r := range raw {
@@ -42,7 +42,7 @@ func Number(raw []Raw, threads int) ([]*Block, *feature.IndexMap) {
 	})
 	sortByFrequency(indices[sparse:], counts[sparse:])
 
-	schema := feature.NewIndexMap(indices)
+	schema := feature.NewSchema(indices, feature.Coding{})
 	blocks := make([]*Block, len(raw))
 	parallel.For(threads, len(raw), func(_, k int) {
 		if blocks[k] = raw[k].Block; raw[k].Dense() {
@@ -51,7 +51,7 @@ func Number(raw []Raw, threads int) ([]*Block, *feature.IndexMap) {
 			schema.Renumber(raw[k].index)
 		}
 	})
-	return blocks, feature.NewIndexMap(indices) // without the inverse, which training has no use for
+	return blocks, feature.NewSchema(indices, coding) // without the inverse, which training has no use for
 }
 
 // countInTables returns the indices in use, ascending, and how many sparse
@@ -140,7 +140,7 @@ func (r Raw) uses(column int) bool {
 }
 
 // renumberDense moves each column to its feature's place.
-func (r Raw) renumberDense(schema *feature.IndexMap) {
+func (r Raw) renumberDense(schema *feature.Schema) {
 	last, _ := schema.Feature(r.largest)
 	width, oldWidth := int(last)+1, r.denseWidth()
 	source := make([]int, width) // each feature's column, or -1 for an index 0 that this block lacks

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/descent/descent/internal/feature"
@@ -10,13 +11,35 @@ import (
 // of a dataset.Dataset.
 type Set struct {
 	blocks     []*Block
-	schema     feature.Schema
+	schema     *feature.Schema
 	labelNames []string
+	notes      Notes
 }
+
+// Notes are what a reader has to tell besides the rows.
+type Notes struct {
+	// Skipped counts the rows that had no label.
+	Skipped int
+	// Unfamiliar counts the rows with a category that the schema lacks, and
+	// Example names the first.
+	Unfamiliar int
+	Example    string
+	// Kept has the cells to copy to the output, row after row.
+	Kept []string
+}
+
+// Add appends the notes on later rows.
+func (n *Notes) Add(later Notes) {
+	n.Skipped, n.Unfamiliar = n.Skipped+later.Skipped, n.Unfamiliar+later.Unfamiliar
+	n.Example, n.Kept = cmp.Or(n.Example, later.Example), append(n.Kept, later.Kept...)
+}
+
+// Notes returns the set's notes, which only its maker may change.
+func (s *Set) Notes() *Notes { return &s.notes }
 
 // NewSet returns the set of the given blocks, all of whose features must be
 // in the schema. If labelNames is not nil, labels are positions in it.
-func NewSet(blocks []*Block, schema feature.Schema, labelNames []string) *Set {
+func NewSet(blocks []*Block, schema *feature.Schema, labelNames []string) *Set {
 	s := &Set{schema: schema, labelNames: labelNames}
 	for _, b := range blocks {
 		if b.Len() > 0 {
@@ -30,7 +53,7 @@ func NewSet(blocks []*Block, schema feature.Schema, labelNames []string) *Set {
 func (s *Set) Blocks() []*Block { return s.blocks }
 
 // Schema returns the meaning of the features.
-func (s *Set) Schema() feature.Schema { return s.schema }
+func (s *Set) Schema() *feature.Schema { return s.schema }
 
 // LabelNames returns the text that labels stand for, or nil if they are numbers.
 func (s *Set) LabelNames() []string { return s.labelNames }

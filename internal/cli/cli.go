@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
 )
@@ -63,9 +64,9 @@ func newRoot() *cobra.Command {
 		Use: "descent",
 		Long: `descent trains linear models, with no learning rate to tune, and proves how
 close each fit is to the optimum.`,
-		Example: `  descent train a9a -o a9a.model
-  descent eval a9a.model a9a.t
-  descent predict a9a.model a9a.t -o predictions.csv`,
+		Example: `  descent train churn.csv --target Churn -o churn.model
+  descent eval churn.model june.csv
+  descent predict churn.model july.csv -o predictions.csv`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -85,7 +86,7 @@ func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(
 
 func isWrongCall(err error) bool {
 	_, wrong := errors.AsType[wrongCall](err)
-	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, outfile.ErrIsInput)
+	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, datafile.ErrOptions) || errors.Is(err, outfile.ErrIsInput)
 }
 
 // arguments accepts from least to most arguments; a negative most is no limit.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/compare"
 	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
@@ -55,7 +54,7 @@ holds the optimum, so that they have bounds to draw.`,
 			if err := outfile.Check(path, paths...); err != nil {
 				return err
 			}
-			data, err := datafile.ReadAll(c.Context(), paths, datafile.Options{Threads: opts.Threads})
+			data, err := flags.data.read(c, paths, opts)
 			if err != nil {
 				return err
 			}

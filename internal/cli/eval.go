@@ -6,9 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/modelfile"
@@ -17,6 +14,7 @@ import (
 
 func evalCommand() *cobra.Command {
 	var asJSON bool
+	var data readFlags
 	c := &cobra.Command{
 		Use:   "eval MODEL DATA [--json]",
 		Short: "Measure a model on labelled rows",
@@ -29,9 +27,7 @@ func evalCommand() *cobra.Command {
 				return err
 			}
 			meter := metrics.NewMeter(m)
-			err = datafile.Scan(c.Context(), args[1], datafile.Options{Schema: m.Schema},
-				func(rows *dataset.Dataset) error { return meter.Add((*block.Set)(rows)) })
-			if err != nil {
+			if err := data.scan(c, args[1], m.Schema, meter.Add); err != nil {
 				return err
 			}
 			result, err := meter.Metrics()
@@ -50,6 +46,7 @@ func evalCommand() *cobra.Command {
 		},
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print the metrics as JSON")
+	data.register(c.Flags())
 	return c
 }
 

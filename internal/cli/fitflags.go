@@ -19,10 +19,12 @@ type fitFlags struct {
 	l2, c, l1             float64
 	classWeights          []string
 	steps                 stepFlags
+	data                  readFlags
 }
 
 func (f *fitFlags) register(set *pflag.FlagSet) {
 	f.set = set
+	f.data.registerTraining(set)
 	set.StringVar((*string)(&f.opts.Task), "task", "", "the `task`: classify or regress (default: by the labels)")
 	set.StringVar(&f.loss, "loss", "", "the `loss`: for classes, logistic (default), hinge or squared-hinge;\n"+
 		"for numbers, squared (default), absolute, quantile, huber,\nepsilon-insensitive or poisson")

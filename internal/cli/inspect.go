@@ -33,13 +33,13 @@ func inspectCommand() *cobra.Command {
 				if m.Fit.SupportVectors != nil || m.Loss == (loss.SquaredHinge{}) {
 					view.widths = append(view.widths, m.MarginWidth(score))
 				}
-				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, uint(m.Schema.Len())))))
+				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, math.MaxInt32))))
 			}
 			if asJSON {
 				view.MarginWidth = widthsJSON(view.widths)
 				return printJSON(c, view)
 			}
-			s := view.describe()
+			s := append(describeColumns(m.Schema.Coding()), view.describe()...)
 			return s.print(c)
 		},
 	}

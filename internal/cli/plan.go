@@ -6,7 +6,6 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -93,7 +92,7 @@ func (f *planFlags) measure(c *cobra.Command, paths []string) (descent.Plan, err
 	if err != nil {
 		return descent.Plan{}, err
 	}
-	data, err := datafile.ReadAll(c.Context(), paths, datafile.Options{Threads: opts.Threads})
+	data, err := f.fit.data.read(c, paths, opts)
 	if err != nil {
 		return descent.Plan{}, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
-	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
@@ -22,12 +22,12 @@ func trainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "train DATA... -o MODEL [flags]",
 		Short: "Fit a model, and prove how close it is to the optimum",
-		Long: `Fit a linear model to LIBSVM files, or to standard input (-).
+		Long: `Fit a linear model to CSV, Parquet, LIBSVM or VW files, or to standard input (-).
 
 It minimises the mean loss plus λ/2·‖w‖² + λ₁·‖w‖₁, and stops when a lower bound
 on the optimum proves that the objective is within --tol of it. The solvers gd,
 sgd and asgd take a set number of gradient steps instead.`,
-		Example: `  descent train a9a -o a9a.model
+		Example: `  descent train churn.csv --target Churn -o churn.model
   descent train a9a -o svm.model --loss hinge -C 0.1
   descent train a9a -o sparse.model --l1 1e-4
   descent train a9a -o sgd.model --solver sgd --loss hinge --radius 5 --steps 1000000
@@ -44,7 +44,7 @@ sgd and asgd take a set number of gradient steps instead.`,
 			if err := outfile.Check(modelPath, paths...); err != nil {
 				return err
 			}
-			m, took, err := readAndTrain(c, paths, opts)
+			m, skipped, took, err := readAndTrain(c, paths, &flags.data, opts)
 			if err != nil {
 				return err
 			}
@@ -52,14 +52,16 @@ sgd and asgd take a set number of gradient steps instead.`,
 				return err
 			}
 			fit := m.Fit()
+			warnOfRows(c, block.Notes{Skipped: skipped})
 			warnAbout(c, fit)
 			if asJSON {
 				return printJSON(c, struct {
 					model.Record
+					Skipped int     `json:"skipped_rows,omitempty"`
 					Seconds seconds `json:"seconds"`
-				}{model.NewRecord(fit), took})
+				}{model.NewRecord(fit), skipped, took})
 			}
-			s := describeFit(fit)
+			s := append(describeColumns(m.Schema().Coding()), describeFit(fit)...)
 			s.add("time", "%s to read, %s to fit", duration(took.Read), duration(took.Fit))
 			s.add("model", "%s", text.Plain(modelPath))
 			return s.print(c)
@@ -77,20 +79,21 @@ type seconds struct {
 	Fit  float64 `json:"fit"`
 }
 
-func readAndTrain(c *cobra.Command, paths []string, opts descent.Options) (*descent.Model, seconds, error) {
+func readAndTrain(c *cobra.Command, paths []string, flags *readFlags, opts descent.Options) (m *descent.Model, skipped int, took seconds, err error) {
 	bar := startProgress(opts.Tolerance)
 	defer bar.stop()
 	opts.Progress = bar.show
 
 	start := time.Now()
-	data, err := datafile.ReadAll(c.Context(), paths, datafile.Options{Threads: opts.Threads})
+	data, err := flags.read(c, paths, opts)
 	if err != nil {
-		return nil, seconds{}, err
+		return nil, 0, took, err
 	}
 	read := time.Now()
 	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
-	m, _, err := descent.Train(c.Context(), data, opts)
-	return m, seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}, err
+	skipped = data.Skipped()
+	m, _, err = descent.Train(c.Context(), data, opts)
+	return m, skipped, seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}, err
 }
 
 func warnAbout(c *cobra.Command, fit descent.Fit) {

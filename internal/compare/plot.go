@@ -35,7 +35,7 @@ func (r *Race) Plot(w io.Writer, format, title string) error {
 	}
 	page := draw.New(picture)
 	page.SetColor(color.White)
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 
 	panels := [][]*plot.Plot{{
 		r.panel("passes over the data", func(p Point) float64 { return p.Passes }),

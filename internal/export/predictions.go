@@ -15,6 +15,8 @@ import (
 type Predictions struct {
 	// Margins adds each row's margin and slack, which need its label.
 	Margins bool
+	// Kept names the cells in the data's notes, which start each line.
+	Kept []string
 
 	probabilities []float64
 	model         *model.Model
@@ -26,10 +28,15 @@ type Predictions struct {
 // NewPredictions returns a writer that has written nothing yet.
 func NewPredictions(w io.Writer, m *model.Model) *Predictions {
 	p := &Predictions{model: m, out: csv.NewWriter(w), probabilities: make([]float64, len(m.Classes()))}
-	for _, class := range m.Classes() {
-		p.classes = append(p.classes, cell(class))
-	}
+	p.classes = cells(nil, m.Classes())
 	return p
+}
+
+func cells(record, texts []string) []string {
+	for _, s := range texts {
+		record = append(record, cell(s))
+	}
+	return record
 }
 
 // cell keeps a spreadsheet from running text as a formula, by the apostrophe
@@ -46,7 +53,7 @@ func cell(s string) string {
 }
 
 func (p *Predictions) header() []string {
-	names, prefix := []string{"prediction"}, "score_"
+	names, prefix := append(cells(nil, p.Kept), "prediction"), "score_"
 	if p.model.HasProbabilities() {
 		prefix = "p_"
 	}
@@ -77,9 +84,11 @@ func (p *Predictions) Write(data *block.Set) error {
 		_ = p.out.Write(p.header()) // a failure stays in out.Error
 	}
 	var record []string
+	kept := data.Notes().Kept
 	for b, scores := range scored {
 		for i := range b.Len() {
-			record = p.appendPrediction(record[:0], scores[i*k:][:k])
+			record, kept = cells(record[:0], kept[:len(p.Kept)]), kept[len(p.Kept):]
+			record = p.appendPrediction(record, scores[i*k:][:k])
 			if p.Margins {
 				margin, err := p.model.Margin(data, b, i, scores[i])
 				if err != nil {

@@ -1,18 +1,122 @@
 // Package feature holds schemas. A schema says which feature, and so which
 // weight, each thing in a user's record stands for.
+//
+// It does so in two steps. A Coding gives each thing an index, and the indices
+// that training saw are then numbered from 0 as the features. So memory follows
+// what is in use, however large the indices are.
 package feature
 
-// A Schema numbers the features of a data set from 0. It is immutable.
-type Schema interface {
-	// Len returns the number of features.
-	Len() int
-	// Name returns what the user's file calls a feature.
-	Name(feature int) string
-	// FileOrder returns every feature, in the order that the file has them.
-	FileOrder() []int
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"sync"
+)
 
-	equal(Schema) bool
+// A Schema numbers the features of a data set from 0. It never changes.
+type Schema struct {
+	coding  Coding
+	indices []uint32 // by feature
+
+	// The inverse, built on first use. Both hold feature+1, so that 0 is "unknown".
+	inverted sync.Once
+	table    []uint32          // if the indices are crowded enough
+	sparse   map[uint32]uint32 // otherwise
 }
 
+// NewSchema returns the schema whose feature j has the distinct index indices[j].
+func NewSchema(indices []uint32, coding Coding) *Schema {
+	return &Schema{coding: coding, indices: indices}
+}
+
+// Coding returns how records become indices. The caller must not change it.
+func (s *Schema) Coding() *Coding { return &s.coding }
+
+// Len returns the number of features.
+func (s *Schema) Len() int { return len(s.indices) }
+
+// Name returns what the user's file calls a feature.
+func (s *Schema) Name(feature int) string { return s.coding.Name(s.indices[feature]) }
+
+// FileOrder returns the features in order of index.
+func (s *Schema) FileOrder() []int {
+	keys := make([]uint64, len(s.indices))
+	for j, index := range s.indices {
+		keys[j] = uint64(index)<<32 | uint64(j)
+	}
+	slices.Sort(keys)
+	order := make([]int, len(keys))
+	for k, key := range keys {
+		order[k] = int(uint32(key))
+	}
+	return order
+}
+
+// Distinct reports whether no two features have the same index.
+func (s *Schema) Distinct() bool {
+	for j, index := range s.indices {
+		if feature, _ := s.Feature(index); int(feature) != j {
+			return false
+		}
+	}
+	return true
+}
+
+// Indices returns the index of each feature. The caller must not change it.
+func (s *Schema) Indices() []uint32 { return s.indices }
+
 // Same reports whether rows of one schema mean the same under the other.
-func Same(a, b Schema) bool { return a == b || a != nil && a.equal(b) }
+func Same(a, b *Schema) bool {
+	if a == b || a == nil || b == nil || !slices.Equal(a.indices, b.indices) {
+		return a == b
+	}
+	first, err := json.Marshal(a.coding)
+	second, _ := json.Marshal(b.coding)
+	return err == nil && bytes.Equal(first, second)
+}
+
+// Feature returns the feature that an index stands for, if any.
+func (s *Schema) Feature(index uint32) (feature uint32, known bool) {
+	s.inverted.Do(s.invert)
+	if int64(index) < int64(len(s.table)) {
+		feature = s.table[index]
+	} else if s.sparse != nil {
+		feature = s.sparse[index]
+	}
+	return feature - 1, feature != 0
+}
+
+// Renumber replaces indices, all of which must be known, by their features.
+func (s *Schema) Renumber(indices []uint32) {
+	s.inverted.Do(s.invert)
+	if s.sparse != nil {
+		for k, index := range indices {
+			indices[k] = s.sparse[index] - 1
+		}
+		return
+	}
+	table := s.table
+	for k, index := range indices {
+		indices[k] = table[index] - 1
+	}
+}
+
+func (s *Schema) invert() {
+	if len(s.indices) == 0 {
+		return
+	}
+	// A map costs about as much as a table with this many slots per feature.
+	const slotsPerFeature = 16
+	largest := int64(slices.Max(s.indices))
+	if largest > slotsPerFeature*int64(len(s.indices))+1<<16 {
+		s.sparse = make(map[uint32]uint32, len(s.indices))
+		for j, index := range s.indices {
+			s.sparse[index] = uint32(j + 1)
+		}
+		return
+	}
+	s.table = make([]uint32, largest+1)
+	for j, index := range s.indices {
+		s.table[index] = uint32(j + 1)
+	}
+}

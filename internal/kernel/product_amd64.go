@@ -15,11 +15,15 @@ type tiling struct {
 
 var (
 	avx2Tiling = tiling{
-		4, 4, [...]tileFunc{tile1x4AVX2, tile1x8AVX2, tile1x12AVX2}, [...]tileFunc{tile4x4AVX2, tile4x8AVX2, tile4x12AVX2},
+		4, 4,
+		[...]tileFunc{tile1x4AVX2, tile1x8AVX2, tile1x12AVX2},
+		[...]tileFunc{tile4x4AVX2, tile4x8AVX2, tile4x12AVX2},
 		[]int64{-1, -1, -1, -1, 0, 0, 0},
 	}
 	avx512Tiling = tiling{
-		8, 8, [...]tileFunc{tile1x8AVX512, tile1x16AVX512, tile1x24AVX512}, [...]tileFunc{tile8x8AVX512, tile8x16AVX512, tile8x24AVX512},
+		8, 8,
+		[...]tileFunc{tile1x8AVX512, tile1x16AVX512, tile1x24AVX512},
+		[...]tileFunc{tile8x8AVX512, tile8x16AVX512, tile8x24AVX512},
 		[]int64{255, 127, 63, 31, 15, 7, 3, 1},
 	}
 )

@@ -17,7 +17,7 @@ const MaxClasses = 1500
 
 // A Model turns rows into scores, and scores into predictions. It never changes.
 type Model struct {
-	Schema feature.Schema
+	Schema *feature.Schema
 	Loss   loss.Loss
 	// Weights has one number per score for each feature in turn, then the intercepts.
 	Weights []float64
@@ -40,35 +40,51 @@ func (m *Model) Classes() []string { return m.Fit.Classes }
 // Scores returns the number of scores that a row has.
 func (m *Model) Scores() int { return ScoresFor(len(m.Classes())) }
 
-// Intercepts returns the intercept of each score.
-func (m *Model) Intercepts() []float64 { return m.Weights[len(m.Weights)-m.Scores():] }
-
 // A Term is a feature's weight in one score.
 type Term struct {
-	Feature string  `json:"feature"`
-	Weight  float64 `json:"weight"`
+	Feature string `json:"feature"`
+	// Weight is in the file's units, and Strength on the standardised feature.
+	Weight   float64 `json:"weight"`
+	Strength float64 `json:"strength"`
 }
 
-// Terms yields a score's nonzero weights by name, in the order of the user's file.
+// InFileUnits returns a score's nonzero terms, in the order of the user's file,
+// and its intercept. They apply to numbers as the file has them.
+func (m *Model) InFileUnits(score int) (terms []feature.Term, intercept float64) {
+	k := m.Scores()
+	terms, shift := m.Schema.Terms(func(j int) float64 { return m.Weights[j*k+score] })
+	return terms, m.Weights[m.Schema.Len()*k+score] + shift
+}
+
+// Intercepts returns the intercept of each score, in the file's units.
+func (m *Model) Intercepts() []float64 {
+	intercepts := slices.Clone(m.Weights[len(m.Weights)-m.Scores():])
+	for score := 0; score < len(intercepts) && m.Schema.Coding().IsCentred(); score++ {
+		_, intercepts[score] = m.InFileUnits(score)
+	}
+	return intercepts
+}
+
+// Terms yields a score's nonzero weights by name, as InFileUnits has them.
 func (m *Model) Terms(score int) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
-		k := m.Scores()
-		for _, j := range m.Schema.FileOrder() {
-			if w := m.Weights[j*k+score]; w != 0 && !yield(m.Schema.Name(j), w) {
+		terms, _ := m.InFileUnits(score)
+		for _, t := range terms {
+			if !yield(m.Schema.Coding().Name(t.Index), t.Weight) {
 				return
 			}
 		}
 	}
 }
 
-// Strongest returns up to n of a score's nonzero weights, the largest in size first.
+// Strongest returns up to n of a score's terms, the strongest first. A number is
+// ranked by the effect of one standard deviation.
 func (m *Model) Strongest(score, n int) []Term {
-	weight := func(j int) float64 { return m.Weights[j*m.Scores()+score] }
-	features := slices.DeleteFunc(m.Schema.FileOrder(), func(j int) bool { return weight(j) == 0 })
-	slices.SortStableFunc(features, func(i, j int) int { return cmp.Compare(math.Abs(weight(j)), math.Abs(weight(i))) })
-	terms := make([]Term, min(n, len(features)))
+	all, _ := m.InFileUnits(score)
+	slices.SortStableFunc(all, func(a, b feature.Term) int { return cmp.Compare(math.Abs(b.Strength), math.Abs(a.Strength)) })
+	terms := make([]Term, min(n, len(all)))
 	for k := range terms {
-		terms[k] = Term{m.Schema.Name(features[k]), weight(features[k])}
+		terms[k] = Term{m.Schema.Coding().Name(all[k].Index), all[k].Weight, all[k].Strength}
 	}
 	return terms
 }

@@ -20,19 +20,17 @@ type header struct {
 }
 
 type schemaHeader struct {
-	Kind     string `json:"kind"`
-	Features int    `json:"features"`
+	feature.Coding
+	Features int `json:"features"`
 }
-
-const indexKind = "index"
 
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
-	indices, weights := m.Schema.(*feature.IndexMap).Indices(), m.Weights
+	indices, weights := m.Schema.Indices(), m.Weights
 	if m.Fit.L1 > 0 {
 		indices, weights = withoutZeros(indices, weights, m.Scores())
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{indexKind, len(indices)}}, append(pieces(indices), pieces(weights)...)
+	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}}, append(pieces(indices), pieces(weights)...)
 }
 
 // withoutZeros leaves out the features whose k weights are all 0.
@@ -68,8 +66,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := checkClasses(m.Classes(), m.Loss); err != nil {
 		return nil, err
 	}
-	if h.Schema.Kind != indexKind {
-		return nil, fmt.Errorf("its schema is of the unknown kind %q", h.Schema.Kind)
+	if err := h.Schema.Restore(); err != nil {
+		return nil, err
 	}
 	n := h.Schema.Features
 	if n < 0 || n > len(body) || 4*n+8*(n+1)*m.Scores() != len(body) {
@@ -84,9 +82,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 		}
 		body = body[used:]
 	}
-	schema := feature.NewIndexMap(indices)
-	if m.Schema = schema; !schema.Distinct() {
-		return nil, errors.New("two features have the same index")
+	if m.Schema = feature.NewSchema(indices, h.Schema.Coding); !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
+		return nil, errors.New("a feature's index is repeated or unknown")
 	}
 	if slices.ContainsFunc(m.Weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
 		return nil, errors.New("a weight is not finite")

@@ -10,6 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/block"
 )
 
 func fixture(t testing.TB, name string) []byte {
@@ -43,6 +48,28 @@ func TestVersion1Opens(t *testing.T) {
 	var again bytes.Buffer
 	if err := Write(&again, m); err != nil || !bytes.Equal(again.Bytes(), file) {
 		t.Errorf("it is written back differently (error %v)", err)
+	}
+}
+
+// Each fixture is a barely penalised regression that fits its rows, so it must
+// go on predicting their targets. That holds only if names, dates, words and
+// hashes are still read as they were.
+func TestVersion1ReadsNamedFeatures(t *testing.T) {
+	for name, rows := range map[string]string{"v1-table": "rows.csv", "v1-hashed": "rows.csv", "v1-vw": "rows.vw"} {
+		m, err := Read(bytes.NewReader(fixture(t, name+".model")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := datafile.Read(t.Context(), filepath.Join("testdata", rows), datafile.Options{Schema: m.Schema})
+		if err != nil {
+			t.Fatal(err)
+		}
+		scored, _ := m.Score((*block.Set)(data))
+		for b, scores := range scored {
+			if !floats.EqualApprox(scores, b.Label, 1e-4) {
+				t.Errorf("%s predicts %v for %v", name, scores, b.Label)
+			}
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *system) sampleRows(size float64, score int) []weightedRow {
 			return sum
 		}) / size
 	}
-	drawn := make([]weightedRow, 0, int(size)+1)
+	drawn := make([]weightedRow, 0, int(1.1*size)+1)
 	for at, rows := range s.curved {
 		for _, i := range rows {
 			if h := s.curvatureOf(at, int(i), score); h >= threshold || sample.Uniform(&s.Random)*threshold < h {
@@ -40,8 +40,8 @@ func (s *system) sampleRows(size float64, score int) []weightedRow {
 	return drawn
 }
 
-// addOuterProducts adds Σ h·(x, 1)(x, 1)ᵀ to the upper triangle of sum. Each
-// thread has a sum of its own, while that costs less than its rows do, since
+// addOuterProducts adds Σ h·(x, 1)(x, 1)ᵀ to the upper triangle of sum, and
+// reorders the rows. Each thread has a sum of its own, while that costs less than its rows do, since
 // sharing one would keep moving it between their caches.
 func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow, threads int) {
 	n := sum.Rows
@@ -51,16 +51,15 @@ func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow, threads i
 		if sums[lane] = sum; lane > 0 {
 			sums[lane] = kernel.NewMatrix(n, n)
 		}
-		var long, short []weightedRow
-		for _, row := range rows[lane*len(rows)/lanes : (lane+1)*len(rows)/lanes] {
-			if length := float64(row.x.Len()); t.outerCost(length) < pairsCost(length) {
-				long = append(long, row)
-			} else {
-				short = append(short, row)
+		own, short := rows[lane*len(rows)/lanes:(lane+1)*len(rows)/lanes], 0
+		for k, row := range own {
+			if length := float64(row.x.Len()); t.outerCost(length) >= pairsCost(length) {
+				own[k], own[short] = own[short], row
+				short++
 			}
 		}
-		addShortRows(sums[lane], short)
-		t.addLongRows(sums[lane], long, threads/lanes)
+		addShortRows(sums[lane], own[:short])
+		t.addLongRows(sums[lane], own[short:], threads/lanes)
 	})
 	for _, other := range sums[1:] {
 		floats.Add(sum.Data, other.Data)

@@ -54,10 +54,11 @@ func (t *task) outerCost(length float64) float64 {
 }
 
 // sampleSize returns how many of so many rows to build a factor from: several
-// for each feature, and more if they cost under a few passes.
+// for each feature, and up to a few hundred if they cost under a few passes.
 func (t *task) sampleSize(rows, growth int) float64 {
+	d := float64(t.features + 10)
 	affordable := 4 / t.classFactor() * t.passCost() / t.outerCost(float64(t.entries)/float64(t.rows)+1)
-	return min(float64(rows), max(6*float64(t.features+10), affordable)*math.Pow(4, float64(growth)))
+	return min(float64(rows), min(max(6*d, affordable), 400*d)*math.Pow(4, float64(growth)))
 }
 
 func (t *task) costOfFactor(sample float64) float64 {

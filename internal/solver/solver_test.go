@@ -21,8 +21,16 @@ var trials = flag.Int("trials", 200, "how many seeded problems each property is 
 
 // The logistic loss is here twice: the second stands for the softmax.
 var losses = []loss.Loss{
-	loss.Logistic{}, loss.Logistic{}, loss.Hinge{}, loss.SquaredHinge{}, loss.Squared{}, loss.Absolute{},
-	loss.Quantile{Tau: 0.8}, loss.Huber{Delta: 0.5}, loss.EpsilonInsensitive{Tube: 0.3}, loss.Poisson{},
+	loss.Logistic{},
+	loss.Logistic{},
+	loss.Hinge{},
+	loss.SquaredHinge{},
+	loss.Squared{},
+	loss.Absolute{},
+	loss.Quantile{Tau: 0.8},
+	loss.Huber{Delta: 0.5},
+	loss.EpsilonInsensitive{Tube: 0.3},
+	loss.Poisson{},
 }
 
 // withLoss gives a shape the k-th of the losses.
@@ -195,9 +203,13 @@ func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
 	for l := range 3 {
 		p := mediumProblem(l, 2000, 30, 0.3, 1e-3)
 		for _, s := range []Settings{
-			{}, {only: "sdca"}, {only: "newton"},
-			{Plan: &Plan{Kind: ASGD, Epochs: 4}}, {Plan: &Plan{Kind: SGD, Epochs: 4, Radius: 1}},
-			{Plan: &Plan{Kind: SGD, Epochs: 4, Batch: 64, Sampling: Shuffled}}, {Plan: &Plan{Kind: GD, Steps: 4}},
+			{},
+			{only: "sdca"},
+			{only: "newton"},
+			{Plan: &Plan{Kind: ASGD, Epochs: 4}},
+			{Plan: &Plan{Kind: SGD, Epochs: 4, Radius: 1}},
+			{Plan: &Plan{Kind: SGD, Epochs: 4, Batch: 64, Sampling: Shuffled}},
+			{Plan: &Plan{Kind: GD, Steps: 4}},
 		} {
 			checkResuming(t, problemOf(p), s)
 		}

@@ -3,15 +3,41 @@
 package testenv
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/dataset"
 )
 
 // Data returns the path of a public data file in the folder that DESCENT_DATA names.
 func Data(t testing.TB, name string) string {
 	t.Helper()
 	return filepath.Join(need(t, "DESCENT_DATA", "the folder of public data sets"), name)
+}
+
+// File returns the path of a new file, called f, that has some content.
+func File(t testing.TB, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "f")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Read reads the content of a file, which errors call f.
+func Read(t testing.TB, content string, opts datafile.Options) (*dataset.Dataset, error) {
+	t.Helper()
+	path := File(t, content)
+	data, err := datafile.Read(t.Context(), path, opts)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), path, "f"))
+	}
+	return data, nil
 }
 
 func need(t testing.TB, variable, what string) string {

@@ -51,8 +51,12 @@ func Plural(n int, thing string) string {
 }
 
 // List returns the first few of names, separated by commas.
-func List(names []string) string {
-	const most = 12
+func List(names []string) string { return list(names, 12) }
+
+// LongList is List for when the user has to choose among the names.
+func LongList(names []string) string { return list(names, 100) }
+
+func list(names []string, most int) string {
 	shown := make([]string, min(most, len(names)))
 	for k := range shown {
 		shown[k] = Plain(names[k])
@@ -61,4 +65,12 @@ func List(names []string) string {
 		shown = append(shown, "and "+Count(len(names)-most)+" more")
 	}
 	return strings.Join(shown, ", ")
+}
+
+// Argument returns s as it would be typed after a flag.
+func Argument(s string) string {
+	if strings.ContainsAny(s, " \"'$&()*;<>?[]`|#") {
+		return strconv.Quote(s)
+	}
+	return Plain(s)
 }

@@ -1,4 +1,4 @@
-package libsvm
+package libsvm_test
 
 import (
 	"fmt"
@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/testenv"
 )
 
 type row struct {
@@ -20,14 +22,11 @@ type row struct {
 }
 
 func read(t *testing.T, text string) ([]row, error) {
-	r := Reader{Threads: 3}
-	if err := r.Gather(t.Context(), "f", strings.NewReader(text)); err != nil {
-		return nil, err
-	}
-	set, err := r.Learn()
+	data, err := testenv.Read(t, text, datafile.Options{Format: "libsvm", Threads: 3})
 	if err != nil {
 		return nil, err
 	}
+	set := (*block.Set)(data)
 	var rows []row
 	for _, b := range set.Blocks() {
 		for i, label := range b.Label {

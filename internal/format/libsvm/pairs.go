@@ -1,38 +1,9 @@
 package libsvm
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "github.com/descent/descent/internal/format/digits"
 
 // This file is the fast path. It reads the tokens that programs write, eight
 // bytes at a time, and leaves every other token, valid or not, to parser.pair.
-
-// digitRun counts the digits that start an eight-byte word, and returns their values.
-func digitRun(word uint64) (values uint64, n uint) {
-	values = word ^ 0x3030303030303030
-	// A byte above 9 has, or gains, its top bit. A carry only spoils later bytes.
-	others := (values + 0x7676767676767676 | values) & 0x8080808080808080
-	return values, uint(bits.TrailingZeros64(others)) / 8
-}
-
-// fold returns the number spelled by the first n ≥ 1 digit values of a word,
-// by joining neighbours into pairs, fours and eights.
-func fold(values uint64, n uint) uint64 {
-	values <<= (64 - 8*n) & 63
-	values = values * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	values = values * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return values * (10000<<32 + 1) >> 32
-}
-
-func load(text []byte, at uint) uint64 { return binary.LittleEndian.Uint64(text[at : at+8]) }
-
-var powersOfTen = [...]float64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-}
-
-var signs = [2]float64{1, -1}
 
 // plainPairs appends the run of ordinary index:value tokens at text[at:] to
 // the open row, and returns where it ends.
@@ -42,19 +13,19 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 	value := p.rows.Value[:len(index)]
 	least := p.nextIndex
 	for {
-		digits, length := digitRun(load(text, at))
+		run, length := digits.Run(digits.Load(text, at))
 		if length == 0 || text[at+length] != ':' {
 			break
 		}
-		j := fold(digits, length)
+		j := digits.Fold(run, length)
 		from := at + length + 1
 
-		if word := load(text, from); uint16(word) == '1'|' '<<8 {
+		if word := digits.Load(text, from); uint16(word) == '1'|' '<<8 {
 			value[n], at = 1, from+2
 		} else {
-			x, end := shortFraction(text, from, word)
+			x, end := digits.ShortFraction(text, from, word)
 			if text[end] > ' ' {
-				if x, end = decimal(text, from); text[end] > ' ' {
+				if x, end = digits.Decimal(text, from); text[end] > ' ' {
 					break
 				}
 			}
@@ -73,58 +44,4 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 	}
 	p.rows.Index, p.rows.Value, p.nextIndex = index[:n], value[:n], least
 	return at
-}
-
-// shortFraction reads 0.d to 0.dddddddd at text[at:], whose first bytes are
-// word. If there is none it returns the place of the colon before, which no
-// number can end at.
-func shortFraction(text []byte, at uint, word uint64) (x float64, end uint) {
-	digits, n := digitRun(load(text, at+2))
-	if uint16(word) != '0'|'.'<<8 || n == 0 {
-		return 0, at - 1
-	}
-	return float64(int64(fold(digits, n))) / powersOfTen[n], at + 2 + n
-}
-
-// decimal reads a signed number of up to 19 digits with a modest exponent. The
-// result is within two roundings of a float64, far finer than the float32 that
-// it is stored in, and within that type's range. It fails as shortFraction does.
-func decimal(text []byte, at uint) (x float64, end uint) {
-	var negative uint // arithmetic, since signs in data defeat branch prediction
-	if text[at] == '-' {
-		negative = 1
-	}
-	mantissa, whole := moreDigits(text, at+negative, 0)
-	end = at + negative + whole
-	var decimals uint
-	if text[end] == '.' {
-		mantissa, decimals = moreDigits(text, end+1, mantissa)
-		end += 1 + decimals
-	}
-	places, exact := int(decimals), whole+decimals <= 19 || whole == 1 && text[at+negative] == '0' && decimals <= 19
-	if text[end]|0x20 == 'e' && (text[end+1] == '-' || text[end+1] == '+') {
-		exponent, n := moreDigits(text, end+2, 0)
-		places += int(exponent) * (int(text[end+1]) - ',') // '+' and '-' lie either side of ','
-		end, exact = end+2+n, exact && n >= 1 && n <= 3
-	}
-	switch x = float64(mantissa) * signs[negative]; {
-	case whole+decimals == 0 || !exact || places < -19 || places >= len(powersOfTen):
-		return 0, at - 1
-	case places < 0:
-		return x * powersOfTen[-places], end
-	}
-	return x / powersOfTen[places], end
-}
-
-// moreDigits extends a number by the digits at text[at:], and counts them.
-func moreDigits(text []byte, at uint, number uint64) (extended uint64, count uint) {
-	for {
-		digits, n := digitRun(load(text, at+count))
-		if n > 0 {
-			number = number*uint64(int64(powersOfTen[n])) + fold(digits, n)
-		}
-		if count += n; n < 8 {
-			return number, count
-		}
-	}
 }

@@ -9,33 +9,39 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/format/digits"
+	"github.com/descent/descent/internal/format/labels"
 	"github.com/descent/descent/internal/format/lines"
 	"github.com/descent/descent/internal/text"
 )
 
 // A parser gathers the rows of one chunk after another.
 type parser struct {
-	rows       block.Builder
-	labels     chunkLabels
-	skipLabels bool
+	*Reader
+	source fault.Source
+	rows   block.Builder
+	labels labels.Chunk
+	packed block.Raw
 
 	// What is known of the open row.
 	nextIndex          uint64 // one more than its last index
 	unsorted, hasZeros bool
 }
 
-// parse gathers a chunk's rows and counts its lines, as a lines.Parser does.
-func (p *parser) parse(chunk []byte) (count int, err error) {
+func (p *parser) Parse(chunk []byte) (count int, err error) {
 	const shortestPair = len("1:1 ")
 	p.rows.Reset()
 	p.rows.Index = slices.Grow(p.rows.Index, len(chunk)/shortestPair+1)
 	p.rows.Value = slices.Grow(p.rows.Value, cap(p.rows.Index))
-	p.labels = chunkLabels{}
+	p.labels = labels.Chunk{}
+	defer func() { p.packed = p.Sink.Pack(&p.rows) }()
 
 	padded := chunk[:len(chunk)+lines.Slack]
 	for at := uint(0); at < uint(len(chunk)); count++ {
 		if at, err = p.line(padded, at, count); err != nil {
-			return count, err
+			p.rows.DiscardRow()
+			return count, &fault.Error{Line: count, Err: err}
 		}
 		if chunk[at] == '\r' && at+1 < uint(len(chunk)) && chunk[at+1] == '\n' {
 			at++
@@ -52,8 +58,8 @@ func (p *parser) line(chunk []byte, at uint, number int) (end uint, err error) {
 		return at, nil
 	}
 	var label float64
-	if !p.skipLabels {
-		if label, err = p.labels.read(token, number); err != nil {
+	if !p.Unlabelled {
+		if label, err = p.labels.Read(token, number); err != nil {
 			return at, err
 		}
 	} else if bytes.IndexByte(token, ':') >= 0 {
@@ -82,6 +88,9 @@ func (p *parser) line(chunk []byte, at uint, number int) (end uint, err error) {
 	}
 	if p.hasZeros {
 		p.rows.DropZeros()
+	}
+	if p.HashBits > 0 && !p.rows.Wrap(p.HashBits) {
+		return at, errors.New("values that share a hash add up to more than the limit of ±3.4e38")
 	}
 	p.rows.EndRow(label, 1, number)
 	return at, nil
@@ -113,7 +122,7 @@ func nextToken(chunk []byte, at uint) (token []byte, end uint) {
 
 // pair adds any index:value token to the open row, or says what is wrong with it.
 func (p *parser) pair(token []byte) error {
-	name, digits, found := bytes.Cut(token, []byte(":"))
+	name, spelled, found := bytes.Cut(token, []byte(":"))
 	if !found {
 		return fmt.Errorf("%s is not an index:value pair, such as 3:0.5", text.Quote(token))
 	}
@@ -125,7 +134,7 @@ func (p *parser) pair(token []byte) error {
 		return fmt.Errorf("the index in %s is not a whole number from 0 to %s",
 			text.Quote(token), "4,294,967,295")
 	}
-	value, err := parseNumber(digits)
+	value, err := digits.Any(spelled)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):
 		return fmt.Errorf("the value in %s is not a number, such as 0.5 or -1e3", text.Quote(token))
@@ -138,12 +147,4 @@ func (p *parser) pair(token []byte) error {
 	p.unsorted, p.nextIndex = p.unsorted || index < p.nextIndex, index+1
 	p.hasZeros = p.hasZeros || float32(value) == 0
 	return nil
-}
-
-// parseNumber is strconv.ParseFloat without the forms that only Go source has.
-func parseNumber(token []byte) (float64, error) {
-	if bytes.ContainsAny(token, "xX_") {
-		return 0, strconv.ErrSyntax
-	}
-	return strconv.ParseFloat(string(token), 64)
 }

@@ -1,5 +1,5 @@
 // Package lines feeds a stream of text to parsers on several threads, in
-// chunks of whole lines, and hands over their results in the stream's order.
+// chunks of whole lines, and has them hand over their results in order.
 package lines
 
 import (
@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
+	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -26,162 +26,140 @@ const (
 	chunkSize = 256 << 10
 )
 
-// An Error is a fault in one line.
-type Error struct {
-	Source string
-	Line   int
-	Err    error
+// A Parser goes through one chunk after another.
+type Parser interface {
+	// Parse reads a chunk, which ends in a line break, and counts its lines. An
+	// error is a *fault.Error, whose line counts from 0.
+	Parse(chunk []byte) (lines int, err error)
+	// Deliver hands over what Parse read, up to any error. Calls come one at a
+	// time, in the order of the chunks.
+	Deliver(firstLine int) error
 }
-
-func (e *Error) Error() string { return fmt.Sprintf("%s line %d: %v", e.Source, e.Line, e.Err) }
-func (e *Error) Unwrap() error { return e.Err }
-
-// A Parser turns a chunk, which ends in a line break, into a result. It returns
-// the number of lines in the chunk or, with an error, before the faulty one.
-type Parser[T any] func(chunk []byte) (result T, lines int, err error)
 
 // A Job says how to go through a stream.
-type Job[T any] struct {
-	Source    string // the stream's name, for messages
+type Job struct {
+	Source    fault.Source
+	Skipped   int // lines before the stream's first
 	Threads   int
-	NewParser func() Parser[T] // called once for each thread
-	// Deliver gets each result with the number of its chunk's first line.
-	// Calls come one at a time and in order.
-	Deliver func(result T, firstLine int) error
+	NewParser func() Parser
+	// Cut, if not nil, is for records that may span lines. Given whole lines, it
+	// returns the length of the whole records among them.
+	Cut func(lines []byte) int
+	// Eager parses lines as soon as they come. Otherwise chunks depend on the
+	// text alone, not on timing or on how the stream splits its reads.
+	Eager bool
 }
 
-// Run reads r to its end or to the first error. Chunks depend on the text
-// alone, not on timing or on how r splits its reads.
-//
-// If it stops early, Run does not wait for a read that is blocked, so a quiet
-// pipe cannot hold it up. Deliver is never called after Run returns.
-func (job Job[T]) Run(ctx context.Context, r io.Reader) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	in := &chunker{r: r}
-	out := &sequencer[T]{job: job, line: 1, waiting: map[int]outcome[T]{}, stop: stop}
-	go parallel.Each(job.Threads, func(int) {
-		parse := job.NewParser()
-		var chunk []byte
-		for ctx.Err() == nil {
-			var turn int
-			var o outcome[T]
-			if chunk, turn, o.readErr = in.next(chunk); o.readErr == nil {
-				o.result, o.lines, o.parseErr = parse(chunk)
-			}
-			out.put(ctx, turn, o)
-			if o.readErr != nil || o.parseErr != nil {
-				return
-			}
-		}
-	})
-	<-ctx.Done()
-	out.Lock() // waits out a delivery in progress
-	defer out.Unlock()
-	if err := context.Cause(ctx); err != errEnd { //nolint:errorlint // never wrapped
-		return err
+// Run reads r to its end or to the first error, as parallel.Ordered does.
+func (job Job) Run(ctx context.Context, r io.Reader) error {
+	in := &chunker{Job: job, r: r, line: job.Skipped + 1}
+	return parallel.Ordered(ctx, job.Threads, func() parallel.Stage { return &stage{in: in, parser: job.NewParser()} })
+}
+
+type stage struct {
+	in     *chunker
+	parser Parser
+	chunk  []byte
+	lines  int
+	err    error
+}
+
+func (s *stage) Take() error {
+	if s.chunk, s.err = s.in.next(s.chunk); s.err == io.EOF { //nolint:errorlint // never wrapped
+		return io.EOF
 	}
-	return nil
+	return nil // another error has yet to learn its line
 }
 
-var (
-	errEnd     = errors.New("end of text")
-	errTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
-)
+func (s *stage) Work() {
+	if s.err == nil {
+		s.lines, s.err = s.parser.Parse(s.chunk)
+	}
+}
 
-// A chunker cuts a stream into numbered chunks.
+func (s *stage) Deliver() error {
+	first := s.in.line
+	if len(s.chunk) > 0 {
+		if err := s.parser.Deliver(first); err != nil {
+			return err
+		}
+	}
+	s.in.line += s.lines
+	return fault.Locate(s.err, s.in.Source, first)
+}
+
+// ErrTooLong refuses a line that is past the limit.
+var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
+
+// A chunker cuts a stream into chunks.
 type chunker struct {
-	sync.Mutex
-	r     io.Reader
-	rest  []byte // read, but past the last line break
-	turns int
-	err   error
+	Job
+	r       io.Reader
+	rest    []byte // read, but past the last chunk
+	afterCR bool   // the last chunk ended in what may be half of a CRLF
+	err     error
+	line    int // the first of the next chunk to be delivered
 }
 
-// next fills buffer with the next chunk.
-func (c *chunker) next(buffer []byte) (chunk []byte, turn int, err error) {
-	c.Lock()
-	defer c.Unlock()
-	turn, c.turns = c.turns, c.turns+1
-	chunk = append(buffer[:0], c.rest...) //nolint:gocritic // it reuses the buffer
+// next fills buffer with the next chunk, which is empty if there is an error.
+func (c *chunker) next(buffer []byte) ([]byte, error) {
+	chunk := append(buffer[:0], c.rest...) //nolint:gocritic // it reuses the buffer
 	c.rest = c.rest[:0]
 	for c.err == nil {
 		old := len(chunk)
 		chunk = slices.Grow(chunk, chunkSize+Slack+1)
 		chunk = chunk[:old+c.fill(chunk[old:old+chunkSize])]
-		if c.err == errEnd && len(chunk) > 0 { //nolint:errorlint // never wrapped
-			return append(chunk, '\n'), turn, nil
+		if c.afterCR && len(chunk) > 0 {
+			if c.afterCR = false; chunk[0] == '\n' {
+				chunk = slices.Delete(chunk, 0, 1)
+			}
 		}
-		if end := lastBreak(chunk[old:]); end >= 0 {
-			c.rest = append(c.rest, chunk[old+end+1:]...)
-			return chunk[:old+end+1], turn, nil
+		if c.err == io.EOF && len(chunk) > 0 { //nolint:errorlint // never wrapped
+			return append(chunk, '\n'), nil
+		}
+		if end := c.wholeRecords(chunk, old); end > 0 {
+			c.rest, c.afterCR = append(c.rest, chunk[end:]...), end == len(chunk) && chunk[end-1] == '\r'
+			return chunk[:end], nil
 		}
 		if len(chunk) > MaxLength {
-			c.err = errTooLong
+			c.err = ErrTooLong
 		}
 	}
-	return chunk, turn, c.err
+	return chunk[:0], c.err
+}
+
+// wholeRecords returns their length, given that the first old bytes hold none.
+func (c *chunker) wholeRecords(chunk []byte, old int) int {
+	end := Whole(chunk[old:])
+	switch {
+	case end == 0:
+		return 0
+	case c.Cut != nil:
+		return c.Cut(chunk[:old+end])
+	}
+	return old + end
 }
 
 // fill is io.ReadFull, except that it keeps the end of the stream apart from a
 // decompressor's io.ErrUnexpectedEOF.
 func (c *chunker) fill(p []byte) (n int) {
-	for n < len(p) && c.err == nil {
+	for n < len(p) && c.err == nil && (n == 0 || !c.Eager) {
 		var more int
 		if more, c.err = c.r.Read(p[n:]); errors.Is(c.err, io.EOF) {
-			c.err = errEnd
+			c.err = io.EOF
 		}
 		n += more
 	}
 	return n
 }
 
-// lastBreak finds the last line break, or returns -1. A final CR does not
-// count, since its LF may be still to come.
-func lastBreak(text []byte) int {
-	if at := bytes.LastIndexByte(text, '\n'); at >= 0 || len(text) == 0 {
-		return at
-	}
-	return bytes.LastIndexByte(text[:len(text)-1], '\r')
+// Whole returns the length of text up to and with its last line break.
+func Whole(text []byte) int {
+	end := bytes.LastIndexByte(text, '\n') + 1
+	return end + bytes.LastIndexByte(text[end:], '\r') + 1
 }
 
-type outcome[T any] struct {
-	result            T
-	lines             int
-	readErr, parseErr error
-}
-
-// A sequencer delivers outcomes in turn, so that the error reported is always
-// the first in the stream.
-type sequencer[T any] struct {
-	sync.Mutex
-	job        Job[T]
-	turn, line int
-	waiting    map[int]outcome[T]
-	stop       context.CancelCauseFunc
-}
-
-func (s *sequencer[T]) put(ctx context.Context, turn int, o outcome[T]) {
-	s.Lock()
-	defer s.Unlock()
-	s.waiting[turn] = o
-	for o, ready := s.waiting[s.turn]; ready && ctx.Err() == nil; o, ready = s.waiting[s.turn] {
-		delete(s.waiting, s.turn)
-		if err := s.deliver(o); err != nil {
-			s.stop(err)
-		}
-		s.turn, s.line = s.turn+1, s.line+o.lines
-	}
-}
-
-func (s *sequencer[T]) deliver(o outcome[T]) error {
-	switch {
-	case errors.Is(o.readErr, errTooLong):
-		return &Error{s.job.Source, s.line, o.readErr}
-	case o.readErr != nil:
-		return o.readErr
-	case o.parseErr != nil:
-		return &Error{s.job.Source, s.line + o.lines, o.parseErr}
-	}
-	return s.job.Deliver(o.result, s.line)
+// Count returns the number of line breaks in text: LF, CRLF or CR.
+func Count(text []byte) int {
+	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
 }

@@ -9,30 +9,45 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/descent/descent/internal/fault"
 )
 
-// echo returns the text that a job delivers. A line that says "bad" is a fault.
+// An echoer delivers its chunks as they are. A line that says "bad" is a fault.
+type echoer struct {
+	out  *strings.Builder
+	good []byte
+}
+
+func (e *echoer) Parse(chunk []byte) (int, error) {
+	var found bool
+	if e.good, _, found = bytes.Cut(chunk, []byte("bad")); found {
+		return 0, &fault.Error{Line: Count(e.good), Err: errors.New("bad")}
+	}
+	return Count(chunk), nil
+}
+
+func (e *echoer) Deliver(firstLine int) error {
+	if want := Count([]byte(e.out.String())) + 1; firstLine != want {
+		return fmt.Errorf("line %d is numbered %d", want, firstLine)
+	}
+	e.out.Write(e.good)
+	return nil
+}
+
 func echo(ctx context.Context, r io.Reader, threads int) (string, error) {
 	var out strings.Builder
-	err := Job[string]{
-		Source: "in", Threads: threads,
-		NewParser: func() Parser[string] {
-			return func(chunk []byte) (string, int, error) {
-				if good, _, found := bytes.Cut(chunk, []byte("bad")); found {
-					return "", bytes.Count(good, []byte("\n")), errors.New("bad")
-				}
-				return string(chunk), bytes.Count(chunk, []byte("\n")), nil
-			}
-		},
-		Deliver: func(chunk string, firstLine int) error {
-			if want := strings.Count(out.String(), "\n") + 1; firstLine != want {
-				return fmt.Errorf("line %d is numbered %d", want, firstLine)
-			}
-			out.WriteString(chunk)
-			return nil
-		},
-	}.Run(ctx, r)
+	err := Job{Source: fault.Lines("in"), Threads: threads, NewParser: func() Parser { return &echoer{out: &out} }}.Run(ctx, r)
 	return out.String(), err
+}
+
+func TestALineEndSplitBetweenReadsCountsOnce(t *testing.T) {
+	job := Job{Source: fault.Lines("in"), Threads: 2, Eager: true}
+	var out strings.Builder
+	job.NewParser = func() Parser { return &echoer{out: &out} }
+	if err := job.Run(t.Context(), iotest.OneByteReader(strings.NewReader("a\r\nb\r\nbad\r\n"))); err == nil || err.Error() != "in line 3: bad" {
+		t.Errorf("got %v", err)
+	}
 }
 
 func numbered(n int) string {
@@ -71,7 +86,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestAnEndlessLineIsRefused(t *testing.T) {
-	if _, err := echo(t.Context(), endless{}, 2); !errors.Is(err, errTooLong) {
+	if _, err := echo(t.Context(), endless{}, 2); !errors.Is(err, ErrTooLong) {
 		t.Errorf("got %v", err)
 	}
 }

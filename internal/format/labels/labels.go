@@ -1,4 +1,6 @@
-package libsvm
+// Package labels reads the labels that start the lines of LIBSVM and VW files,
+// which are all numbers or all words.
+package labels
 
 import (
 	"bytes"
@@ -9,14 +11,15 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/descent/descent/internal/format/lines"
+	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/format/digits"
 	"github.com/descent/descent/internal/text"
 )
 
 // A sighting counts the labels of one kind and remembers the first.
 type sighting struct {
 	count, line int
-	source      string
+	source      fault.Source
 	token       string
 }
 
@@ -26,7 +29,7 @@ func (s *sighting) see(token []byte, line int) {
 	}
 }
 
-func (s *sighting) merge(later sighting, source string, firstLine int) {
+func (s *sighting) merge(later sighting, source fault.Source, firstLine int) {
 	if s.count == 0 {
 		s.token, s.source, s.line = later.token, source, firstLine+later.line
 	}
@@ -51,20 +54,21 @@ func (d *dictionary) code(name []byte) float64 {
 	return code
 }
 
-// chunkLabels reads the labels of one chunk. A number stands for itself, and a
+// A Chunk reads the labels of one chunk. A number stands for itself, and a
 // word for its place in the chunk's dictionary.
-type chunkLabels struct {
+type Chunk struct {
 	dictionary
 	numbers, words sighting
 }
 
-func (l *chunkLabels) read(token []byte, line int) (float64, error) {
+// Read returns the label that a token stands for.
+func (l *Chunk) Read(token []byte, line int) (float64, error) {
 	if label, ok := singleDigit(token); ok {
 		l.numbers.see(token, line)
 		return label, nil
 	}
 	if _, known := l.codes[string(token)]; !known {
-		label, err := parseNumber(token)
+		label, err := digits.Any(token)
 		if !errors.Is(err, strconv.ErrSyntax) {
 			if math.IsNaN(label) || math.IsInf(label, 0) {
 				return 0, fmt.Errorf("the label %s is not a finite number; mend or remove the row", text.Quote(token))
@@ -105,14 +109,14 @@ func checkWord(token []byte) error {
 	return nil
 }
 
-// fileLabels joins the labels of successive chunks.
-type fileLabels struct {
+// A File joins the labels of successive chunks.
+type File struct {
 	dictionary
 	numbers, words sighting
 }
 
-// adopt counts a chunk's labels and recodes its words by the joint dictionary.
-func (f *fileLabels) adopt(chunk chunkLabels, labels []float64, source string, firstLine int) {
+// Adopt counts a chunk's labels and recodes its words by the joint dictionary.
+func (f *File) Adopt(chunk Chunk, labels []float64, source fault.Source, firstLine int) {
 	f.numbers.merge(chunk.numbers, source, firstLine)
 	f.words.merge(chunk.words, source, firstLine)
 	if chunk.words.count == 0 || f.numbers.count > 0 {
@@ -127,8 +131,8 @@ func (f *fileLabels) adopt(chunk chunkLabels, labels []float64, source string, f
 	}
 }
 
-// mixed returns an error that blames the rarer kind if labels are of both.
-func (f *fileLabels) mixed() error {
+// Mixed returns an error that blames the rarer kind if labels are of both.
+func (f *File) Mixed() error {
 	if f.numbers.count == 0 || f.words.count == 0 {
 		return nil
 	}
@@ -136,6 +140,9 @@ func (f *fileLabels) mixed() error {
 	if odd.count > usual.count {
 		odd, usual, verdict = usual, odd, "is a number, unlike"
 	}
-	return &lines.Error{Source: odd.source, Line: odd.line, Err: fmt.Errorf(
+	return &fault.Error{Source: odd.source, Line: odd.line, Err: fmt.Errorf(
 		"the label %s %s %s; mend or remove the row", text.Quote(odd.token), verdict, text.Plural(usual.count, "other"))}
 }
+
+// Names returns the words that labels stand for, or nil if they are numbers.
+func (f *File) Names() []string { return f.names }

@@ -1,0 +1,151 @@
+package datafile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/survey"
+)
+
+// Options says how to read. The zero value reads data to train on, and works out
+// the rest. A column is a name, or a position from 1.
+type Options struct {
+	// Schema, from a model, reads data for that model to score. Features that
+	// the model never saw count for nothing.
+	Schema dataset.Schema
+	// Unlabelled ignores the labels, and lets rows go without.
+	Unlabelled bool
+
+	// Format is "libsvm", "csv", "tsv", "vw" or "parquet".
+	Format string
+	// Encoding is a name such as "windows-1252". A byte-order mark overrides it.
+	Encoding string
+	NoHeader bool
+	// Decimal is "point" or "comma", and DateOrder is "dmy" or "mdy". They settle
+	// cells such as 1,234 and 01/02/2024 where the rest of the file does not.
+	Decimal, DateOrder string
+
+	// The rest of these fields shape the schema that training data is given.
+
+	// Target is the column to predict, and Weight the column of row weights.
+	Target, Weight string
+	// Ignore leaves out columns or VW namespaces, and the others set a column's kind.
+	Ignore, Categorical, Numeric, Text []string
+	// Cross adds the products of pairs of columns or namespaces.
+	Cross [][2]string
+	// HashBits, if not 0, hashes names to at most 2^HashBits features.
+	HashBits int
+	// Uncentred scales a table's numbers without taking out their means, as a
+	// model with no intercept needs.
+	Uncentred bool
+
+	// Keep names columns, or a VW file's "tag", whose cells dataset.Kept will give.
+	Keep []string
+	// TempDir is the folder for what does not fit in memory, if not the system's.
+	TempDir string
+	// Threads limits the threads that parse; 0 means one for each processor.
+	// The result does not depend on it.
+	Threads int
+}
+
+// ErrOptions matches the errors that options are to blame for, such as a column
+// that the file lacks.
+var ErrOptions = errors.New("invalid options")
+
+type optionsError struct{ error }
+
+func (optionsError) Is(target error) bool { return target == ErrOptions }
+
+func invalid(format string, args ...any) error { return optionsError{fmt.Errorf(format, args...)} }
+
+func (o Options) check() error {
+	for _, choice := range []struct {
+		flag, value string
+		among       []string
+	}{
+		{"--format", o.Format, []string{libsvmFormat, "csv", "tsv", vwFormat, parquetFormat}},
+		{"--decimal", o.Decimal, records.Choices[records.Numbers]},
+		{"--date-order", o.DateOrder, records.Choices[records.Dates]},
+	} {
+		if choice.value != "" && !slices.Contains(choice.among, choice.value) {
+			return invalid("%s must be one of %s; not %q", choice.flag, strings.Join(choice.among, ", "), choice.value)
+		}
+	}
+	if o.HashBits < 0 || o.HashBits > feature.MaxHashBits {
+		return invalid("--hash-bits must be from 1 to %d", feature.MaxHashBits)
+	}
+	if o.Threads < 0 {
+		return invalid("the number of threads must not be negative")
+	}
+	_, err := o.encoding()
+	return err
+}
+
+// checkFor refuses options that files of a format would ignore.
+func (o Options) checkFor(format, file string) error {
+	isTable, isNamed := format == delimitedFormat || format == parquetFormat, format != libsvmFormat
+	for _, option := range []struct {
+		flag        string
+		given, fits bool
+	}{
+		{"--target", o.Target != "", isTable},
+		{"--weight", o.Weight != "", isTable},
+		{"--categorical", o.Categorical != nil, isTable},
+		{"--numeric", o.Numeric != nil, isTable},
+		{"--text", o.Text != nil, isTable},
+		{"--decimal", o.Decimal != "", isTable},
+		{"--date-order", o.DateOrder != "", isTable},
+		{"--no-header", o.NoHeader, isTable},
+		{"--ignore", o.Ignore != nil, isNamed},
+		{"--cross", o.Cross != nil, isNamed},
+		{"--keep of anything but the tag", o.Keep != nil && !slices.Equal(o.Keep, []string{"tag"}), isTable},
+		{"--keep", o.Keep != nil, isNamed},
+	} {
+		if option.given && !option.fits {
+			return invalid("%s is in %s format, which has no use for %s; if it is a table, say --format csv", file, strings.ToUpper(format), option.flag)
+		}
+	}
+	return nil
+}
+
+func (o Options) encoding() (encoding.Encoding, error) {
+	if o.Encoding == "" {
+		return nil, nil
+	}
+	e, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		return nil, invalid("--encoding %q is unknown; use a name such as windows-1252, shift_jis or utf-16le", o.Encoding)
+	} else if e == unicode.UTF8 {
+		return nil, nil
+	}
+	return e, nil
+}
+
+func isPosition(column string) bool { return strings.Trim(column, "0123456789") == "" }
+
+func splitLists(lists []string) (names []string) {
+	for _, list := range lists {
+		names = append(names, strings.Split(list, ",")...)
+	}
+	return names
+}
+
+func (o Options) notation() records.Notation {
+	return records.Notation{records.Numbers: o.Decimal, records.Dates: o.DateOrder}
+}
+
+func (o Options) choices() survey.Choices {
+	return survey.Choices{
+		Target: o.Target, Weight: o.Weight, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
+		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred,
+	}
+}

@@ -1,0 +1,136 @@
+package cell
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Readings are the values of a cell under two conventions, each NaN if the cell
+// breaks that one. For a number they are the decimal point and the decimal comma;
+// for a date, the month first and the day first.
+type Readings [2]float64
+
+func neither() Readings { return Readings{math.NaN(), math.NaN()} }
+
+// Valid reports whether the cell has a value under some convention.
+func (r Readings) Valid() bool { return !math.IsNaN(r[0]) || !math.IsNaN(r[1]) }
+
+// Proves returns the only convention that the cell keeps, if there is just one.
+func (r Readings) Proves() (convention int, proven bool) {
+	if math.IsNaN(r[0]) {
+		return 1, !math.IsNaN(r[1])
+	}
+	return 0, math.IsNaN(r[1])
+}
+
+// Either returns the value under the first convention that the cell keeps.
+func (r Readings) Either() float64 {
+	if math.IsNaN(r[0]) {
+		return r[1]
+	}
+	return r[0]
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// Number reads a trimmed cell as a finite number. It may have an exponent,
+// separators between thousands, a currency sign, a percent sign, and brackets
+// or a sign at the end for a minus.
+func Number(b []byte) Readings {
+	digits, sign := b, 1.0
+	if len(b) > 0 && b[0] == '-' {
+		digits, sign = b[1:], -1
+	}
+	var whole int64
+	point := -1
+	for k, c := range digits {
+		switch {
+		case isDigit(c):
+			whole = 10*whole + int64(c-'0')
+		case c == '.' && point < 0:
+			point = k
+		default:
+			return dressedNumber(b)
+		}
+	}
+	x, decimals := sign*float64(whole), len(digits)-1-point
+	switch {
+	case len(digits) == 0 || len(digits) > 15 || decimals == 0: // 15 digits are exact
+		return dressedNumber(b)
+	case point < 0:
+		return Readings{x, x}
+	case decimals == 3 && 1 <= point && point <= 3 && digits[0] != '0':
+		return Readings{x / 1000, x}
+	}
+	return Readings{x / powersOfTen[decimals], math.NaN()}
+}
+
+func dressedNumber(b []byte) Readings {
+	const longest = 400 // a float64 written out in full
+	if len(b) == 0 || len(b) > longest || (b[0]|0x20)-'a' < 26 {
+		return neither()
+	}
+	if !isASCII(b) {
+		b = bytes.ReplaceAll(norm.NFKC.Bytes(b), []byte("−"), []byte("-"))
+		b = bytes.ReplaceAll(b, []byte("’"), []byte("'"))
+	}
+	factor := 1.0
+	if last := len(b) - 1; b[0] == '(' && b[last] == ')' {
+		b, factor = b[1:last], -1
+	} else if b[last] == '-' && isDigit(b[0]) {
+		b, factor = b[:last], -1
+	}
+	isDress := func(r rune) bool { return r == ' ' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
+	if b = bytes.TrimFunc(b, isDress); len(b) > 0 && (b[0] == '-' || b[0] == '+') {
+		if b[0] == '-' {
+			factor = -1
+		}
+		b = bytes.TrimLeftFunc(b[1:], isDress)
+	}
+	if rest, percent := bytes.CutSuffix(b, []byte("%")); percent {
+		b, factor = bytes.TrimRight(rest, " "), factor/100
+	}
+	if !bytes.ContainsAny(b, ".,") {
+		x := factor * unsigned(b, '.')
+		return Readings{x, x}
+	}
+	return Readings{factor * unsigned(b, '.'), factor * unsigned(b, ',')}
+}
+
+// unsigned reads a number with the given decimal mark, or returns NaN.
+func unsigned(b []byte, mark byte) float64 {
+	plain := make([]byte, 0, 32)
+	var separator byte
+	at, run, groups := 0, 0, 0
+	for ; at < len(b) && b[at] != mark && b[at]|0x20 != 'e'; at++ {
+		switch c := b[at]; {
+		case isDigit(c):
+			plain, run = append(plain, c), run+1
+		case c != '.' && c != ',' && c != ' ' && c != '\'', b[0] == '0', run == 0, run > 3,
+			groups > 0 && (c != separator || run < 2 || run == 2 && c != ','): // India has 12,34,567
+			return math.NaN()
+		default:
+			separator, run, groups = c, 0, groups+1
+		}
+	}
+	if groups > 0 && run != 3 {
+		return math.NaN()
+	}
+	for _, c := range b[at:] {
+		if c == mark {
+			c = '.'
+		} else if !isDigit(c) && c|0x20 != 'e' && c != '-' && c != '+' {
+			return math.NaN()
+		}
+		plain = append(plain, c)
+	}
+	x, err := strconv.ParseFloat(string(plain), 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return x
+}

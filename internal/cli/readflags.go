@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/text"
+)
+
+// readFlags say how a file is written and, for training, what to make of it.
+type readFlags struct {
+	opts    datafile.Options
+	crosses []string
+}
+
+func (f *readFlags) register(set *pflag.FlagSet) {
+	o := &f.opts
+	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw or parquet (default: by its look)")
+	set.StringVar(&o.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8)")
+	set.BoolVar(&o.NoHeader, "no-header", false, "a table's first row is data")
+	set.StringVar(&o.Decimal, "decimal", "", "the decimal `mark`, where 1,234 is ambiguous: point or comma")
+	set.StringVar(&o.DateOrder, "date-order", "", "the `order`, where 01/02/2024 is ambiguous: dmy or mdy")
+	set.StringVar(&o.TempDir, "temp-dir", "", "keep what does not fit in memory in this `folder`")
+}
+
+func (f *readFlags) registerTraining(set *pflag.FlagSet) {
+	o := &f.opts
+	set.StringVar(&o.Target, "target", "", "the `column` to predict: a name, or a position from 1")
+	set.StringVar(&o.Weight, "weight", "", "the `column` of row weights")
+	set.StringArrayVar(&o.Ignore, "ignore", nil, "leave out these `columns` or VW namespaces, with commas between")
+	set.StringArrayVar(&o.Categorical, "categorical", nil, "read these `columns` as categories")
+	set.StringArrayVar(&o.Numeric, "numeric", nil, "read these `columns` as numbers")
+	set.StringArrayVar(&o.Text, "text", nil, "read these `columns` as free text")
+	set.StringArrayVar(&f.crosses, "cross", nil, "add the products of two columns or namespaces, `a,b`; may be repeated")
+	set.IntVar(&o.HashBits, "hash-bits", 0, "hash names to 2^`b` features (default: keep them exact)")
+	f.register(set)
+}
+
+// forTraining returns the options with which to read data for a fit.
+func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
+	o := f.opts
+	o.Threads, o.Uncentred = fit.Threads, fit.NoIntercept
+	for _, cross := range f.crosses {
+		pair := strings.Split(cross, ",")
+		if len(pair) != 2 {
+			return o, wrongCallf("--cross takes two names with a comma between, such as age,city; not %q", cross)
+		}
+		o.Cross = append(o.Cross, [2]string(pair))
+	}
+	return o, nil
+}
+
+func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) (*dataset.Dataset, error) {
+	o, err := f.forTraining(fit)
+	if err != nil {
+		return nil, err
+	}
+	return datafile.ReadAll(c.Context(), paths, o)
+}
+
+// scan passes a file's rows to visit, and then says what it could not use.
+func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, visit func(*block.Set) error) error {
+	o := f.opts
+	o.Schema = schema
+	var notes block.Notes
+	err := datafile.Scan(c.Context(), path, o, func(rows *dataset.Dataset) error {
+		notes.Add(*(*block.Set)(rows).Notes())
+		notes.Kept = nil
+		return visit((*block.Set)(rows))
+	})
+	if err == nil {
+		warnOfRows(c, notes)
+	}
+	return err
+}
+
+func warnOfRows(c *cobra.Command, notes block.Notes) {
+	if notes.Skipped > 0 {
+		warn(c, "skipped %s with no target.", text.Plural(notes.Skipped, "row"))
+	}
+	if notes.Unfamiliar > 0 {
+		warn(c, "%s had a category that training never saw, such as %s; it counts for nothing.",
+			text.Plural(notes.Unfamiliar, "row"), notes.Example)
+	}
+}

@@ -1,0 +1,155 @@
+package feature
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/text"
+)
+
+// A Coding gives an index to each thing in a record. The zero value is for
+// records that come with indices, as LIBSVM's do.
+//
+// A table's columns take the first indices. The rest are open: they go to things
+// that cannot be listed before the rows are read, by hashing or by name.
+type Coding struct {
+	Table *Table `json:"table,omitempty"`
+	VW    *VW    `json:"vw,omitempty"`
+	// HashBits, if not 0, says that there are 2^HashBits open indices.
+	HashBits int `json:"hash_bits,omitempty"`
+	// Names otherwise has the name of each open index.
+	Names *names.Table `json:"names,omitempty"`
+}
+
+// MaxHashBits leaves room in 32 bits for a table's own indices.
+const MaxHashBits = 30
+
+// VW is the coding of Vowpal Wabbit's format. A feature is named namespace|name,
+// and a product of two by their names with a space between.
+type VW struct {
+	Crosses [][2]string `json:"crosses,omitempty"`
+	Ignored []string    `json:"ignored,omitempty"`
+}
+
+// IsNamed reports whether records name their features instead of numbering them.
+func (c *Coding) IsNamed() bool { return c.Table != nil || c.VW != nil }
+
+func (c *Coding) firstOpen() uint32 {
+	if c.Table == nil {
+		return 0
+	}
+	return c.Table.size
+}
+
+// Size returns one more than the largest possible index.
+func (c *Coding) Size() int64 {
+	switch first := int64(c.firstOpen()); {
+	case c.HashBits > 0:
+		return first + 1<<c.HashBits
+	case c.Names != nil:
+		return first + int64(c.Names.Len())
+	case c.IsNamed():
+		return first
+	}
+	return 1 << 32
+}
+
+var vwSpelling = strings.NewReplacer("|", "^", " |", "*", " ", "*")
+
+// Name returns what the user would call an index.
+func (c *Coding) Name(index uint32) string {
+	open := index - c.firstOpen()
+	switch {
+	case !c.IsNamed():
+		return strconv.FormatUint(uint64(index), 10)
+	case index < c.firstOpen():
+		return c.Table.name(index)
+	case c.HashBits > 0:
+		return "#" + strconv.FormatUint(uint64(open), 10)
+	case c.VW != nil:
+		return vwSpelling.Replace(strings.TrimPrefix(string(c.Names.Name(open)), "|"))
+	}
+	a, b := names.Unpair(c.Names.Name(open))
+	return c.Table.name(a) + "*" + c.Table.name(b)
+}
+
+// Restore readies a coding that has been decoded, and checks all that the use of
+// it relies on.
+func (c *Coding) Restore() error {
+	if c.HashBits < 0 || c.HashBits > MaxHashBits || c.Table != nil && c.VW != nil {
+		return errors.New("its schema is of no known kind")
+	}
+	if c.Table == nil {
+		return nil
+	}
+	if err := c.Table.Lay(c.HashBits > 0); err != nil {
+		return err
+	}
+	for open := 0; c.Names != nil && open < c.Names.Len(); open++ {
+		if name := c.Names.Name(uint32(open)); len(name) != 8 || max2(names.Unpair(name)) >= c.Table.size {
+			return errors.New("a product is of features that it lacks")
+		}
+	}
+	return nil
+}
+
+func max2(a, b uint32) uint32 { return max(a, b) }
+
+// hash returns the open index of a name, under a seed.
+func (c *Coding) hash(name []byte, seed uint64) uint32 {
+	return c.firstOpen() + uint32(xxh3.HashSeed(name, seed))&(1<<c.HashBits-1)
+}
+
+// A Namer finds open indices for one thread.
+type Namer struct {
+	coding   *Coding
+	learning bool
+	fresh    names.Table // the names since the last Publish
+	numbers  []uint32
+}
+
+// NewNamer returns a namer. If it is learning, new names will join the coding.
+func NewNamer(c *Coding, learning bool) *Namer {
+	return &Namer{coding: c, learning: learning && c.Names != nil}
+}
+
+// Provisional reports whether the indices are final only after Publish.
+func (n *Namer) Provisional() bool { return n.learning }
+
+// Index returns a name's index, if it has one.
+func (n *Namer) Index(name []byte) (index uint32, known bool) {
+	switch c := n.coding; {
+	case c.HashBits > 0:
+		return c.hash(name, 0), true
+	case n.learning:
+		return c.firstOpen() + n.fresh.Add(name), true
+	case c.Names != nil:
+		index, known = c.Names.Find(name)
+		return c.firstOpen() + index, known
+	}
+	return 0, false
+}
+
+// Publish adds the new names to the coding, and makes final the indices given out
+// for them. Calls on one coding come one at a time.
+func (n *Namer) Publish(indices []uint32) error {
+	first, all := n.coding.firstOpen(), n.coding.Names
+	n.numbers = n.numbers[:0]
+	for k := range uint32(n.fresh.Len()) {
+		n.numbers = append(n.numbers, first+all.Add(n.fresh.Name(k)))
+	}
+	for k, index := range indices {
+		if index >= first {
+			indices[k] = n.numbers[index-first]
+		}
+	}
+	if n.fresh.Reset(); all.Full() {
+		return fmt.Errorf("there are more distinct features than the limit of %s; bound them with --hash-bits", text.Count(names.MaxNames))
+	}
+	return nil
+}

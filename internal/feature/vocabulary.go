@@ -1,0 +1,93 @@
+package feature
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/names"
+)
+
+// A Vocabulary is the terms of a column of text: its words, then its pairs of
+// neighbouring words. Under hashing there are only Words, and each is a BucketName.
+type Vocabulary struct {
+	Words names.Table `json:"words"`
+	// Pairs are each a names.Pair of numbers in Words.
+	Pairs names.Table `json:"pairs"`
+	// IDF has a little-endian float32 for each term.
+	IDF []byte `json:"idf"`
+}
+
+// Len returns the number of terms.
+func (v *Vocabulary) Len() int { return v.Words.Len() + v.Pairs.Len() }
+
+// AppendIDF gives the next term its weight, from the weight of the rows that have
+// it and that of all the rows.
+func (v *Vocabulary) AppendIDF(having, all float64) {
+	v.IDF = binary.LittleEndian.AppendUint32(v.IDF, math.Float32bits(float32(1+math.Log((1+all)/(1+having)))))
+}
+
+func (v *Vocabulary) idf(term uint32) float32 {
+	return math.Float32frombits(binary.LittleEndian.Uint32(v.IDF[4*term:]))
+}
+
+func (v *Vocabulary) valid() bool {
+	for pair := range uint32(v.Pairs.Len()) {
+		if name := v.Pairs.Name(pair); len(name) != 8 || int(max2(names.Unpair(name))) >= v.Words.Len() {
+			return false
+		}
+	}
+	for term := range uint32(len(v.IDF) / 4) {
+		if idf := v.idf(term); !(0.5 < idf && idf < 1e3) {
+			return false
+		}
+	}
+	return len(v.IDF) == 4*v.Len()
+}
+
+func (v *Vocabulary) term(term uint32) string {
+	if int(term) < v.Words.Len() {
+		return string(v.Words.Name(term))
+	}
+	first, second := names.Unpair(v.Pairs.Name(term - uint32(v.Words.Len())))
+	return v.term(first) + " " + v.term(second)
+}
+
+// appendTerms appends the known terms of a text, as often as they occur.
+func (v *Vocabulary) appendTerms(terms []uint32, words *cell.Words) []uint32 {
+	const unknown = math.MaxUint32
+	previous := uint32(unknown)
+	for k := range words.Len() {
+		word, known := v.Words.Find(words.At(k))
+		if !known {
+			previous = unknown
+			continue
+		}
+		if terms = append(terms, word); previous != unknown {
+			name := names.Pair(previous, word)
+			if pair, known := v.Pairs.Find(name[:]); known {
+				terms = append(terms, uint32(v.Words.Len())+pair)
+			}
+		}
+		previous = word
+	}
+	return terms
+}
+
+// AppendBuckets appends the hashes of a text's terms, as often as they occur.
+func AppendBuckets(buckets []uint32, words *cell.Words, seed uint64, bits int) []uint32 {
+	var previous uint64
+	for k := range words.Len() {
+		word := xxh3.HashSeed(words.At(k), seed)
+		if buckets = append(buckets, uint32(word)&(1<<bits-1)); k > 0 {
+			buckets = append(buckets, uint32(xxh3.HashSeed(words.At(k), previous))&(1<<bits-1))
+		}
+		previous = word
+	}
+	return buckets
+}
+
+// BucketName returns the name of a hash in a Vocabulary.
+func BucketName(bucket uint32) [8]byte { return names.Pair(bucket, 0) }

@@ -1,0 +1,278 @@
+package delimited
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/records"
+)
+
+// This file finds a table's separator, and its header below any titles.
+
+// Hints say what is known of a file before it is opened.
+type Hints struct {
+	Tabs     bool // the separator is a tab
+	NoHeader bool
+	// Targets are names of which the header probably has one.
+	Targets []string
+	// Columns, if not nil, are names that the header should have. Without a header,
+	// Widths are the numbers of columns that the file should have, the larger first.
+	Columns []string
+	Widths  []int
+	// Separator is the one that a file like this had before.
+	Separator byte
+}
+
+// A view is the first records of a file, under one separator.
+type view struct {
+	separator byte
+	records   []record
+	// The commonest number of cells above 1, and the share of records that have it.
+	width int
+	share float64
+}
+
+type record struct {
+	cells             []string
+	filled            int
+	start, end        int
+	line, linesToNext int // before it, and before the next
+}
+
+const (
+	mostRecords = 400
+	mostTitles  = 50
+)
+
+func newView(head []byte, separator byte) (*view, error) {
+	v, d := &view{separator: separator, width: 1}, dialect{separator: separator, lenient: true}
+	widths := map[int]int{}
+	var spans []records.Span
+	for at, line := 0, 0; at < len(head) && len(v.records) < mostRecords; {
+		r := record{start: at, line: line}
+		var count int
+		var err error
+		if spans, at, count, err = d.record(spans[:0], head, at); errors.Is(err, errWide) {
+			return nil, &fault.Error{Line: line, Err: err}
+		} else if err != nil {
+			break
+		}
+		line += count
+		r.end, r.linesToNext = at, line
+		for _, s := range spans {
+			if r.cells = append(r.cells, string(cell.Trim(head[s.Start:s.End]))); r.cells[len(r.cells)-1] != "" {
+				r.filled++
+			}
+		}
+		if r.filled > 0 {
+			v.records = append(v.records, r)
+			widths[len(spans)]++
+		}
+	}
+	for width, n := range widths {
+		if share := float64(n) / float64(len(v.records)); width > 1 && (share > v.share || share == v.share && width > v.width) {
+			v.width, v.share = width, share
+		}
+	}
+	return v, nil
+}
+
+// A finding is where the table starts in a view.
+type finding struct {
+	*view
+	first     int // the header's record, or the first row's
+	hasHeader bool
+	sure      bool // more of the file would change nothing
+}
+
+// Open works out how a file is written.
+func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Table, error) {
+	for {
+		f, err := find(file, hints)
+		switch {
+		case err != nil:
+			return nil, fault.Locate(err, fault.Lines(file.Name), 1)
+		case len(f.records) > 0 && (f.sure || !file.Live() || file.Ended() || len(f.records) > mostTitles):
+			return f.table(file, hints, threads)
+		case file.Ended():
+			return nil, fmt.Errorf("%s is empty: it has no rows of data", file.Name)
+		case len(file.Head()) > 2*records.MaxCell:
+			return nil, fault.Locate(errLongCell, fault.Lines(file.Name), 1)
+		}
+		if err := file.More(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func find(file *input.File, hints Hints) (finding, error) {
+	separators := []byte{'\t', ';', ','} // of two that fit, the earlier is the less likely to be in a cell
+	if hints.Tabs {
+		separators = separators[:1]
+	}
+	var views []*view
+	var best *view
+	for _, separator := range append(separators, none) {
+		v, err := newView(file.Head(), separator)
+		if err != nil {
+			return finding{}, err
+		}
+		if views = append(views, v); best == nil || v.share > best.share+0.1 {
+			best = v
+		}
+	}
+	single := views[len(views)-1]
+	if best.share == 0 {
+		best = single
+	}
+	if hints.NoHeader || hints.Widths != nil {
+		if slices.Contains(hints.Widths, 1) && (best.separator != hints.Separator && hints.Separator != ',' || best.width != hints.Widths[0] || best.share < 0.9) {
+			best = single
+		}
+		f := finding{view: best, first: best.firstRow()}
+		f.sure = slices.Contains(hints.Widths, best.width)
+		return f, nil
+	}
+	if f, found := byNames(append([]*view{best}, views...), hints.Columns); found {
+		if len(f.records[f.first].cells) == 1 {
+			f, _ = byNames(views[len(views)-1:], hints.Columns)
+		}
+		return f, nil
+	}
+	if f, found := byNames([]*view{best}, hints.Targets); found {
+		return f, nil
+	}
+	return best.byLooks(hints.Columns != nil), nil
+}
+
+// byNames finds the record that has the most of some names.
+func byNames(views []*view, names []string) (f finding, found bool) {
+	most := 0
+	for _, v := range views {
+		for at, r := range v.records[:min(len(v.records), mostTitles)] {
+			if len(names) == 0 || at > 0 && isData(v.records[at-1], v.width) {
+				break
+			}
+			header, score := cell.NewMatcher(r.cells), 0
+			for _, name := range names {
+				if header.Match(name) != nil {
+					score += 2
+				}
+			}
+			sure := score == 2*len(names)
+			if score > 0 && len(r.cells) == v.width {
+				score++ // it beats a title that mentions a column
+			}
+			if score > most {
+				f, most = finding{v, at, true, sure}, score
+			}
+		}
+	}
+	return f, most > 0
+}
+
+// isData reports whether a record is a full row, and mostly of numbers.
+func isData(r record, width int) bool {
+	numbers := 0
+	for _, c := range r.cells {
+		if isQuantity(c) {
+			numbers++
+		}
+	}
+	return len(r.cells) == width && width > 2 && 2*numbers > width
+}
+
+func isQuantity(c string) bool { return cell.Number([]byte(c)).Valid() || cell.Date([]byte(c)).Valid() }
+
+// firstRow returns the first record that cannot be a title above bare rows.
+func (v *view) firstRow() int {
+	return max(0, slices.IndexFunc(v.records, func(r record) bool {
+		return len(r.cells) == v.width || r.filled > max(1, v.width/2) || isQuantity(r.cells[0])
+	}))
+}
+
+// byLooks takes the first full record for a header, unless it is like those below it.
+func (v *view) byLooks(expectsHeader bool) finding {
+	first := max(0, slices.IndexFunc(v.records, func(r record) bool { return len(r.cells) == v.width && 2*r.filled > v.width }))
+	if len(v.records) == 0 {
+		return finding{view: v}
+	}
+	votes, counting := 0, v.width > 2
+	for column, name := range v.records[first].cells {
+		votes, counting = votes+v.vote(first, column), counting && name == strconv.Itoa(column)
+	}
+	if votes >= 0 || counting || expectsHeader {
+		return finding{view: v, first: first, hasHeader: true}
+	}
+	return finding{view: v, first: v.firstRow()}
+}
+
+// vote is above 0 if a cell is unlike the column below it, and below 0 if it is alike.
+func (v *view) vote(record, column int) int {
+	name, below := v.records[record].cells[column], map[string]bool{}
+	quantities, cells := 0, 0
+	for _, r := range v.records[record+1:] {
+		if len(r.cells) == v.width && !cell.IsAbsent([]byte(r.cells[column])) {
+			if cells, below[r.cells[column]] = cells+1, true; isQuantity(r.cells[column]) {
+				quantities++
+			}
+		}
+	}
+	switch numeric := 2*quantities > cells; {
+	case cell.IsAbsent([]byte(name)):
+		return 0
+	case below[name]:
+		return -2
+	case isQuantity(name):
+		return -1
+	case numeric:
+		return 2
+	case 4*len(below) <= cells:
+		return 1
+	}
+	return 0
+}
+
+func (f finding) table(file *input.File, hints Hints, threads int) (*Table, error) {
+	first, rows := f.records[f.first], f.records[f.first:]
+	t := &Table{file: file, threads: threads, offset: first.start, skipped: first.line}
+	t.layout = records.Layout{File: file.Name, Source: fault.Lines(file.Name), HasHeader: f.hasHeader, Separator: f.separator}
+	width, least := f.width, 1
+	if f.hasHeader {
+		t.header, t.offset, t.skipped, width = first.cells, first.end, first.linesToNext, len(first.cells)
+	} else if hints.Widths != nil {
+		least = hints.Widths[0]
+	}
+	for width > least && !slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) >= width && r.cells[width-1] != "" }) {
+		width-- // every line ends in a separator
+	}
+	for column := range width {
+		name := records.Unnamed(column)
+		if f.hasHeader {
+			if name = first.cells[column]; name == "" {
+				name = "unnamed" + strconv.Itoa(column+1)
+			} else if !input.IsText([]byte(name), file.Transcoded) {
+				return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: input.NotText([]byte(name), file.Transcoded)}
+			}
+		}
+		t.layout.Names = append(t.layout.Names, strings.ReplaceAll(name, "\r\n", "\n"))
+	}
+	t.dialect = dialect{f.separator, f.separator == none || f.separator == '\t' && !quotesAsARule(file.Head(), rows), width}
+	return t, nil
+}
+
+// quotesAsARule tells a tab-separated file that quotes its text from one that has
+// no quoting, in which a few texts happen to start with a quote.
+func quotesAsARule(head []byte, rows []record) bool {
+	head = head[rows[0].start:rows[len(rows)-1].end]
+	opened := bytes.Count(head, []byte("\t\"")) + bytes.Count(head, []byte("\n\""))
+	return len(rows) > 4 && 4*opened > 3*len(rows)
+}

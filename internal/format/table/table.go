@@ -1,0 +1,166 @@
+// Package table turns the records of a table, in any format, into rows.
+package table
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/survey"
+	"github.com/descent/descent/internal/text"
+)
+
+// A File is an open table, with the way that it writes numbers and dates.
+type File struct {
+	records.Source
+	Conventions *records.Conventions
+}
+
+// A Reader reads one data set, from one file or several in turn.
+type Reader struct {
+	format.Settings
+	Coding *feature.Coding
+	// Training needs the column of weights, and adds new products to the coding.
+	Training bool
+	// Keep names the columns whose cells go into the notes.
+	Keep []string
+
+	labelNames []string
+	newLabels  map[string]float64 // those that the coding lacks, folded
+}
+
+// Needs returns the columns that a file must have besides the features.
+func (r *Reader) Needs() feature.Needs {
+	return feature.Needs{Target: !r.Unlabelled, Weight: r.Training}
+}
+
+// Read passes a file's rows to the sink.
+func (r *Reader) Read(ctx context.Context, file File) error {
+	t := r.Coding.Table
+	places, err := t.Bind(file.Layout(), r.Needs())
+	if err != nil {
+		return err
+	}
+	if r.Unlabelled && t.Weight >= 0 {
+		places[t.Weight] = -1
+	}
+	kept, finder := make([]int, len(r.Keep)), survey.NewFinder(file.Layout())
+	for k, name := range r.Keep {
+		if kept[k], err = finder.One(name); err != nil {
+			return err
+		}
+	}
+	if classes := t.Columns[t.Target].Categories; classes != nil && r.labelNames == nil && !r.Unlabelled {
+		r.labelNames, r.newLabels = make([]string, classes.Len()), map[string]float64{}
+		for class := range r.labelNames {
+			r.labelNames[class] = classes.Name(uint32(class))
+		}
+	}
+	return file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
+		return &worker{
+			Reader: r, file: file, places: places, kept: kept,
+			encoder: feature.NewEncoder(feature.NewNamer(r.Coding, r.Training), places),
+		}
+	})
+}
+
+type worker struct {
+	*Reader
+	file         File
+	places, kept []int
+	encoder      *feature.Encoder
+
+	rows      block.Builder
+	piece     format.Piece
+	strangers []stranger
+}
+
+// A stranger is a row whose label is none of the coding's classes.
+type stranger struct {
+	row   int
+	label string
+}
+
+func (w *worker) Work(b *records.Batch) (err error) {
+	b.Conventions, w.piece, w.strangers = w.file.Conventions, format.Piece{}, w.strangers[:0]
+	for row := 0; row < b.Len() && err == nil; row++ {
+		err = w.add(b, row)
+	}
+	if w.rows.DiscardRow(); !w.encoder.Provisional() {
+		w.piece.Raw = w.Sink.Pack(&w.rows)
+	}
+	return err
+}
+
+func (w *worker) add(b *records.Batch, row int) error {
+	notes := &w.piece.Notes
+	label, known, err := w.label(b, row)
+	if err != nil {
+		return err
+	} else if math.IsNaN(label) {
+		notes.Skipped++
+		return nil
+	}
+	weight, err := w.Coding.Table.ReadWeight(b, row, w.places)
+	if err != nil {
+		return err
+	}
+	unfamiliar, err := w.encoder.Encode(&w.rows.Entries, b, row)
+	if err != nil {
+		return err
+	}
+	if unfamiliar >= 0 {
+		if notes.Unfamiliar++; notes.Example == "" {
+			notes.Example = fmt.Sprintf("%s in column %s", text.Quote(b.Cell(row, unfamiliar)), text.Quote(b.Names[unfamiliar]))
+		}
+	}
+	for _, place := range w.kept {
+		notes.Kept = append(notes.Kept, string(b.Cell(row, place)))
+	}
+	if !known {
+		w.strangers = append(w.strangers, stranger{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
+	}
+	w.rows.EndRow(label, weight, int(b.Lines[row]))
+	return nil
+}
+
+// label returns NaN for a row that has none.
+func (w *worker) label(b *records.Batch, row int) (label float64, known bool, err error) {
+	t := w.Coding.Table
+	target, place := &t.Columns[t.Target], w.places[t.Target]
+	switch {
+	case w.Unlabelled:
+		return 0, true, nil
+	case target.Categories == nil:
+		label, err = target.Read(b, row, place)
+		return label, true, err
+	case cell.IsMissing(b.Cell(row, place)):
+		return math.NaN(), true, nil
+	}
+	class, known := target.Categories.Find(b.Cell(row, place))
+	return float64(class), known, nil
+}
+
+func (w *worker) Deliver(firstLine int) error {
+	if w.encoder.Provisional() {
+		if err := w.encoder.Publish(w.rows.Index); err != nil {
+			return err
+		}
+		w.piece.Raw = w.Sink.Pack(&w.rows)
+	}
+	for _, s := range w.strangers {
+		key := string(cell.Fold(nil, []byte(s.label)))
+		if _, seen := w.newLabels[key]; !seen {
+			w.newLabels[key], w.labelNames = float64(len(w.labelNames)), append(w.labelNames, s.label)
+		}
+		w.piece.Label[s.row] = w.newLabels[key]
+	}
+	w.piece.Place(w.file.Layout().Source, firstLine)
+	w.piece.LabelNames = w.labelNames
+	return w.Sink.Take(w.piece)
+}

@@ -1,0 +1,214 @@
+// Package input opens a user's file or pipe, and yields its text in UTF-8.
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/descent/descent/internal/format/lines"
+	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/text"
+)
+
+// Options say how to open a file.
+type Options struct {
+	// Encoding is that of text with no byte-order mark; nil means UTF-8.
+	Encoding encoding.Encoding
+	// Live takes a pipe's lines as they come, instead of waiting for a chunk of them.
+	Live bool
+}
+
+// A File is an open input. Its start can be looked at before it is read.
+type File struct {
+	Name string
+	// Transcoded means that bytes which were not in the encoding are now U+FFFD.
+	Transcoded bool
+
+	path       string
+	opts       Options
+	regular    bool
+	compressed bool
+
+	first *decoded // the reading that filled the head
+	head  []byte
+	ended error // what stopped the head from growing
+	kept  *spill.Replay
+}
+
+// DisplayName returns what messages call a path.
+func DisplayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return text.Plain(path)
+}
+
+// Open opens the file at path, or standard input if path is "-", and reads its head.
+func Open(ctx context.Context, path string, opts Options) (*File, error) {
+	f := &File{Name: DisplayName(path), path: path, opts: opts}
+	first, err := interruptibly(ctx, f.open)
+	if err != nil {
+		return nil, err
+	}
+	f.first, f.regular, f.compressed, f.Transcoded = first, first.regular, first.compressed, first.transcoded
+	for enough := 8; f.ended == nil && lines.Count(f.head) < enough; {
+		if err := f.More(ctx); err != nil {
+			f.Close()
+			return nil, err
+		}
+		if f.Live() || len(f.head) >= 16<<20 || f.IsParquet() {
+			enough = 1
+		}
+	}
+	return f, nil
+}
+
+// interruptibly returns when do does or the context ends, so that a quiet pipe
+// cannot hold it up.
+func interruptibly[T any](ctx context.Context, do func() (T, error)) (none T, err error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = do()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// Live reports whether lines are to be taken as they come.
+func (f *File) Live() bool { return f.opts.Live && !f.regular }
+
+// More lengthens the head, unless Ended.
+func (f *File) More(ctx context.Context) error {
+	if f.ended != nil {
+		return nil
+	}
+	if len(f.head)-lines.Whole(f.head) > lines.MaxLength {
+		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, lines.ErrTooLong)
+	}
+	size, r := max(256<<10, min(len(f.head), 32<<20)), f.first
+	if f.Live() {
+		size = 64 << 10
+	}
+	f.head = slices.Grow(f.head, size)
+	room := f.head[len(f.head):][:size]
+	n, err := interruptibly(ctx, func() (n int, err error) {
+		for n < size && err == nil && (n == 0 || !f.Live()) {
+			var more int
+			more, err = r.Read(room[n:])
+			n += more
+		}
+		return n, err
+	})
+	f.head, f.ended = f.head[:len(f.head)+n], err
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
+	}
+	return nil
+}
+
+// Ended reports whether the head is the whole file.
+func (f *File) Ended() bool { return f.ended != nil }
+
+// Head returns a copy of the first whole lines, as a chunk for a lines.Parser.
+func (f *File) Head() []byte {
+	head := append(make([]byte, 0, len(f.head)+1+lines.Slack), f.head...)
+	if f.Ended() {
+		return append(head, '\n')
+	}
+	return head[:lines.Whole(head)]
+}
+
+// IsParquet reports whether the file starts as a Parquet file does.
+func (f *File) IsParquet() bool {
+	return bytes.HasPrefix(f.head, []byte("PAR1")) && (len(f.head) == 4 || f.head[4] < ' ' && f.head[4] != '\t' || bytes.IndexByte(f.head, 0) > 0)
+}
+
+// Keep lets a pipe be read again, and spares decompressing a file again, by
+// keeping the text in a store. It must come before Text.
+func (f *File) Keep(store *spill.Store) {
+	if (!f.regular || f.compressed) && f.kept == nil {
+		f.kept = store.Replay(f.rest())
+	}
+}
+
+// Forget frees the head of a plain file, so that thousands can be open at once.
+func (f *File) Forget() {
+	if f.regular && f.kept == nil {
+		f.head, f.ended, f.first.Reader = nil, nil, nil
+	}
+}
+
+// Repeatable reports whether Text may be called more than once.
+func (f *File) Repeatable() bool { return f.regular || f.kept != nil }
+
+func (f *File) rest() io.Reader {
+	if f.Ended() {
+		return bytes.NewReader(f.head)
+	}
+	return io.MultiReader(bytes.NewReader(f.head), f.first)
+}
+
+// Text returns the file's text from its start.
+func (f *File) Text() (io.ReadCloser, error) {
+	switch {
+	case f.kept != nil:
+		return io.NopCloser(io.NewSectionReader(f.kept, 0, 1<<62)), nil
+	case f.regular && !f.Ended():
+		return f.open()
+	}
+	return io.NopCloser(f.rest()), nil
+}
+
+// Random returns the file's bytes for reading in any order. A pipe must be kept.
+func (f *File) Random(ctx context.Context) (r io.ReaderAt, size int64, err error) {
+	if f.kept != nil {
+		size, err = interruptibly(ctx, f.kept.Size)
+		return f.kept, size, err
+	}
+	info, err := f.first.file.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	return f.first.file, info.Size(), nil
+}
+
+// Close releases the file and anything kept of it.
+func (f *File) Close() {
+	_ = f.first.Close() // it was only read
+	if f.kept != nil {
+		f.kept.Close()
+	}
+}
+
+func (f *File) open() (*decoded, error) {
+	file := os.Stdin
+	if f.path != "-" {
+		var err error
+		if file, err = os.Open(f.path); err != nil {
+			return nil, err
+		}
+	}
+	d, err := decode(file, f.opts.Encoding)
+	if err != nil {
+		_ = d.Close()
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return d, nil
+}

@@ -1,0 +1,49 @@
+package survey
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/feature"
+)
+
+// This file judges a column's kind from its evidence.
+
+// quantity returns Number or Date if the cells are meant as such, and else "".
+// Other cells are then mistakes: they are few, or one or two words among measurements.
+func (e *Evidence) quantity() feature.Kind {
+	kind, n, measured := feature.Number, e.Numbers, e.Fractions+e.Large
+	if e.Dates > n {
+		kind, n, measured = feature.Date, e.Dates, e.Dates
+	}
+	others := e.present() - n
+	if n > others && others <= max(2, e.present()/10) || others == e.Words && len(e.FewWords) <= 2 && measured >= 10 {
+		return kind
+	}
+	return ""
+}
+
+// isText reports whether cells are several words long, and too varied to be categories.
+func (e *Evidence) isText() bool {
+	distinct := e.Distinct.count()
+	return e.Wordiness >= 2.5*float64(e.present()) && e.Words > 0 && (2*distinct > float64(e.present()) || distinct > 200)
+}
+
+// isIdentifier reports whether nearly every cell is different, and that is no accident.
+func (e *Evidence) isIdentifier(namedSo bool) bool {
+	return e.Distinct.count() >= 0.9*float64(e.present()+e.Vague) && (e.present() >= 20 || namedSo && e.present() > 1)
+}
+
+var (
+	identifierName = regexp.MustCompile(`^(|id[^a-z].*|unnamed:? ?\d+|index|row)$|(id|code|zip|(^|[^a-z])(ids|key|idx))[^a-z]*$`)
+	ordinaryName   = regexp.MustCompile(`(paid|acid|valid|liquid|fluid|solid|rapid|humid|hybrid|lipid|grid|covid|void|roid|noid|moid|of.?code|(^|[^a-z])[bkmal]id)[^a-z]*$`)
+	camelHump      = regexp.MustCompile(`([a-z])([A-Z][a-z]{2})`)
+)
+
+// namesIdentifier reports whether a header is empty, or like an id or a code.
+func namesIdentifier(header string) bool {
+	name := string(cell.Fold(nil, []byte(header)))
+	words := strings.ToLower(camelHump.ReplaceAllString(header, "$1 $2"))
+	return identifierName.MatchString(name) && !ordinaryName.MatchString(name) && !ordinaryName.MatchString(words)
+}

@@ -1,0 +1,57 @@
+package survey
+
+import "math"
+
+// Moments are a column's weighted mean and spread.
+type Moments struct {
+	// Squares is Σ weight·(x − Mean)².
+	Weight, Mean, Squares float64
+	Least, Most           float64
+	// Unread counts the numbers that are ambiguous or too large.
+	Unread int
+}
+
+// merge is the update of Chan, Golub and LeVeque.
+func (m *Moments) merge(o Moments) {
+	switch m.Unread += o.Unread; {
+	case o.Weight == 0:
+	case m.Weight == 0:
+		o.Unread = m.Unread
+		*m = o
+	default:
+		apart, share := o.Mean-m.Mean, o.Weight/(m.Weight+o.Weight)
+		m.Squares += o.Squares + apart*apart*m.Weight*share
+		m.Weight, m.Mean = m.Weight+o.Weight, m.Mean+apart*share
+		m.Least, m.Most = min(m.Least, o.Least), max(m.Most, o.Most)
+	}
+}
+
+// scale returns the standard deviation or, if there is none, a size that is not 0.
+func (m *Moments) scale() float64 {
+	for _, size := range []float64{math.Sqrt(m.Squares / m.Weight), m.Most - m.Least, math.Abs(m.Mean)} {
+		if size > 0 && !math.IsInf(size, 1) {
+			return size
+		}
+	}
+	return 1
+}
+
+// shiftedSums are about the first value, so that a large mean does not drown the spread.
+type shiftedSums struct{ first, weight, sum, squares, least, most float64 }
+
+func (s *shiftedSums) add(x, weight float64) {
+	if s.weight == 0 {
+		s.first, s.least, s.most = x, x, x
+	} else if x < s.least {
+		s.least = x
+	} else if x > s.most {
+		s.most = x
+	}
+	d := x - s.first
+	s.weight, s.sum, s.squares = s.weight+weight, s.sum+weight*d, s.squares+weight*d*d
+}
+
+func (s *shiftedSums) moments() Moments {
+	mean := s.sum / s.weight
+	return Moments{Weight: s.weight, Mean: s.first + mean, Squares: max(0, s.squares-s.sum*mean), Least: s.least, Most: s.most}
+}

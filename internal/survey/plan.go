@@ -1,0 +1,248 @@
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/text"
+)
+
+// Choices are the user's. A column is a name, or a position from 1.
+type Choices struct {
+	Target, Weight                     string
+	Ignore, Categorical, Numeric, Text []string
+	Crosses                            [][2]string
+	HashBits                           int
+	// Uncentred scales numbers without taking out their means.
+	Uncentred bool
+	// Unending means that later rows may have what the surveyed ones lack.
+	Unending bool
+}
+
+// DefaultTargets are the names that make a column the target unasked.
+var DefaultTargets = []string{"label", "target", "class", "y"}
+
+// A Plan is the present guess at a table's columns. JSON can carry it.
+type Plan struct {
+	Choices
+	Table  feature.Table
+	Forced []feature.Kind // by column; "" if the cells decide
+	Gather []gathering
+}
+
+// A gathering is what a survey collects from a column. All but nothing include evidence.
+type gathering int
+
+const (
+	nothing gathering = iota
+	evidence
+	moments
+	dateMoments
+	values
+	terms
+)
+
+// A ChoiceError is a choice that does not fit the file's columns.
+type ChoiceError struct{ error }
+
+// NewPlan returns the plan that has seen no cells yet.
+func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
+	n := len(file.Names)
+	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]gathering, n), Table: feature.Table{
+		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
+	}}
+	if err := p.follow(file); err != nil {
+		return nil, ChoiceError{err}
+	}
+	for at, name := range file.Names {
+		c := &p.Table.Columns[at]
+		if c.Name, c.Kind = name, feature.Category; at == p.Table.Weight {
+			c.Kind = feature.Number
+		} else if p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target {
+			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
+		} else {
+			p.Gather[at] = evidence
+		}
+	}
+	return p, nil
+}
+
+// follow finds the columns that the choices name.
+func (p *Plan) follow(file *records.Layout) (err error) {
+	t, finder := &p.Table, NewFinder(file)
+	if t.Target, err = finder.target(p.Target); err != nil {
+		return err
+	}
+	if p.Weight != "" {
+		if t.Weight, err = finder.One(p.Weight); err != nil {
+			return err
+		} else if t.Weight == t.Target {
+			return errors.New("one column cannot be both the target and the weight")
+		}
+	}
+	kinds := []feature.Kind{feature.Omitted, feature.Category, feature.Number, feature.Text}
+	for k, list := range [][]string{p.Ignore, p.Categorical, p.Numeric, p.Text} {
+		columns, err := finder.List(list)
+		if err != nil {
+			return err
+		}
+		for _, at := range columns {
+			if kind := kinds[k]; p.Forced[at] != "" && p.Forced[at] != kind || at == t.Weight ||
+				at == t.Target && kind != feature.Category && kind != feature.Number {
+				return fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
+			}
+			p.Forced[at] = kinds[k]
+		}
+	}
+	for _, pair := range p.Crosses {
+		var cross [2]int
+		for k, name := range pair {
+			if cross[k], err = finder.One(name); err != nil {
+				return err
+			}
+		}
+		if slices.Sort(cross[:]); !slices.Contains(t.Crosses, cross) {
+			t.Crosses = append(t.Crosses, cross)
+		}
+	}
+	return nil
+}
+
+// Revise judges each column by a survey made under this plan, and reports whether
+// the plan now needs what that survey lacks.
+func (p *Plan) Revise(s *Survey) (again bool) {
+	for at := range s.Columns {
+		had := p.Gather[at]
+		if had == nothing {
+			continue
+		}
+		c, seen := &p.Table.Columns[at], &s.Columns[at]
+		if had == values {
+			seen.Evidence = Evidence{}
+			for k, n := range seen.Counts {
+				seen.Evidence.observe(seen.Values.Name(uint32(k)), n)
+			}
+		}
+		// Parquet has a type for dates, so strings that only might be dates are left as they are.
+		if had == dateMoments && seen.Moments.Unread > 0 && p.Table.Separator == 0 && p.Forced[at] == "" {
+			p.Forced[at] = feature.Category
+		}
+		e := &seen.Evidence
+		if c.Kind, c.Why = p.judge(at, e); !c.IsNumeric() && (had == moments || had == dateMoments) {
+			c.Kind, p.Gather[at], again = feature.Category, evidence, true // no distinct values were counted
+			continue
+		}
+		switch need := p.needOf(at); {
+		case need == evidence && had != evidence:
+			p.Gather[at] = need
+		case need != had:
+			p.Gather[at], again = need, true
+		}
+	}
+	return again
+}
+
+func (p *Plan) needOf(at int) gathering {
+	switch kind := p.Table.Columns[at].Kind; {
+	case kind == feature.Number:
+		return moments
+	case kind == feature.Date:
+		return dateMoments
+	case kind == feature.Category && (p.HashBits == 0 || at == p.Table.Target):
+		return values
+	case kind == feature.Text && !p.Unending:
+		return terms
+	}
+	return evidence
+}
+
+func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
+	forced, quantity := p.Forced[at], e.quantity()
+	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
+	switch {
+	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:
+		return feature.Date, ""
+	case forced != "":
+		return forced, ""
+	case at == p.Table.Target && quantity == feature.Number:
+		return feature.Number, ""
+	case at == p.Table.Target:
+		return feature.Category, ""
+	case e.present()+e.Vague == 0 && !p.Unending:
+		return feature.Omitted, "empty"
+	case quantity == feature.Date, quantity == feature.Number && (e.Fractions > 0 || e.Padded == 0 && !named):
+		return quantity, ""
+	case e.isText():
+		return feature.Text, ""
+	case e.isIdentifier(named):
+		return feature.Omitted, "an identifier"
+	}
+	return feature.Category, ""
+}
+
+// Surveyed returns the table to bind for a survey, which looks even at the columns
+// that it may yet leave out.
+func (p *Plan) Surveyed() *feature.Table {
+	t := p.Table
+	t.Columns = slices.Clone(t.Columns)
+	for at, g := range p.Gather {
+		if g != nothing {
+			t.Columns[at].Kind = feature.Category
+		}
+	}
+	return &t
+}
+
+// Coding completes the plan from a survey that Revise accepted.
+func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
+	t := p.Table
+	for at := range s.Columns {
+		if p.Gather[at] != nothing {
+			p.complete(&t.Columns[at], at, s)
+		}
+	}
+	coding := feature.Coding{Table: &t, HashBits: p.HashBits}
+	for _, cross := range t.Crosses {
+		for _, at := range cross {
+			if c := t.Columns[at]; !t.IsFeature(at) {
+				return coding, fmt.Errorf("column %s cannot be crossed, since it gives no features%s", text.Quote(c.Name), strings.TrimSuffix(": it is "+c.Why, ": it is "))
+			}
+		}
+		if p.HashBits == 0 {
+			coding.Names = &names.Table{}
+		}
+	}
+	return coding, t.Lay(p.HashBits > 0)
+}
+
+func (p *Plan) complete(c *feature.Column, at int, s *Survey) {
+	seen, isTarget := &s.Columns[at], at == p.Table.Target
+	e, constant := &seen.Evidence, false
+	c.Present, c.Missing = e.present()+e.Vague, e.Missing
+	switch m := seen.Moments; {
+	case c.IsNumeric():
+		if c.Present, c.Missing = e.Numbers, e.Missing+e.Vague; c.Kind == feature.Date {
+			c.Present = e.Dates
+		}
+		constant = m.Least == m.Most && m.Unread == 0 && c.Present == e.present()
+		c.Mean, c.Scale, c.Flagged = m.Mean, m.scale(), c.Missing > 0 || p.Unending
+		if !p.Uncentred && !isTarget {
+			c.Centre = m.Mean
+		}
+	case p.Gather[at] == values:
+		categories := seen.categories()
+		constant, c.Categories = len(categories) == 1, sortedCategories(categories, e.Missing > 0 && !isTarget)
+	case p.Gather[at] == terms:
+		c.Vocabulary = seen.Terms.vocabulary(s.Weight)
+	case c.Kind == feature.Category:
+		constant = e.Distinct.count() == 1
+	}
+	if constant && c.Missing == 0 && !isTarget && p.Forced[at] == "" && !p.Unending {
+		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: "constant"}
+	}
+}
