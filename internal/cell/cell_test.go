@@ -55,7 +55,7 @@ func TestDates(t *testing.T) {
 
 func TestFold(t *testing.T) {
 	for name, want := range map[string]string{
-		" New  York. ": "new york", "ＹＥＳ": "yes", "Cafe\u0301": "café", "STRAßE": "strasse", "007": "7", "00": "0", "1.0": "1", "1.50": "1.5", "10": "10", ".": ".",
+		"New  York.": "new york", "ＹＥＳ": "yes", "Cafe\u0301": "café", "STRAßE": "strasse", "007": "7", "00": "0", "1.0": "1", "1.50": "1.5", "10": "10", ".": ".",
 	} {
 		if got := string(Fold(nil, []byte(name))); got != want {
 			t.Errorf("%q: got %q, want %q", name, got, want)

@@ -164,13 +164,14 @@ func (e *Encoder) text(out *Entries, c *Column, value []byte) {
 
 	n, squares := from, 0.0
 	for k := from; k < len(out.Index); k++ {
-		term, weight, known := out.Index[k], out.Value[k], true
+		term, weight := out.Index[k], out.Value[k]
 		if weight > 1 {
 			weight = float32(1 + math.Log(float64(weight)))
 		}
 		if v := c.Vocabulary; v != nil {
 			if bits > 0 {
 				name := BucketName(term)
+				var known bool
 				if term, known = v.Words.Find(name[:]); !known {
 					continue
 				}

@@ -93,7 +93,7 @@ func (f *File) Live() bool { return f.opts.Live && !f.regular }
 
 // More lengthens the head, unless Ended.
 func (f *File) More(ctx context.Context) error {
-	if f.ended != nil {
+	if f.Ended() {
 		return nil
 	}
 	if len(f.head)-lines.Whole(f.head) > lines.MaxLength {

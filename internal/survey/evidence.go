@@ -34,13 +34,14 @@ func (e *Evidence) observe(value []byte, n int) {
 	}
 	hash := xxh3.Hash(value)
 	e.Distinct.add(hash)
-	if r := cell.Number(value); r.Valid() {
+	switch r := cell.Number(value); {
+	case r.Valid():
 		e.observeNumber(r.Either(), cell.IsPadded(value), n)
-	} else if cell.Date(value).Valid() {
+	case cell.Date(value).Valid():
 		e.Dates += n
-	} else if cell.IsVague(value) {
+	case cell.IsVague(value):
 		e.Vague += n
-	} else {
+	default:
 		e.Words, e.Wordiness = e.Words+n, e.Wordiness+float64(n)*cell.Wordiness(value)
 		e.noteWord(hash)
 	}

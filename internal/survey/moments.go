@@ -40,11 +40,12 @@ func (m *Moments) scale() float64 {
 type shiftedSums struct{ first, weight, sum, squares, least, most float64 }
 
 func (s *shiftedSums) add(x, weight float64) {
-	if s.weight == 0 {
+	switch {
+	case s.weight == 0:
 		s.first, s.least, s.most = x, x, x
-	} else if x < s.least {
+	case x < s.least:
 		s.least = x
-	} else if x > s.most {
+	case x > s.most:
 		s.most = x
 	}
 	d := x - s.first

@@ -180,9 +180,9 @@ func (p *parser) fault(line, column int, err error) error {
 func (p *parser) ragged(line int, row []records.Span) error {
 	width := len(p.layout.Names)
 	if len(row) < width {
-		return p.fault(line, len(row), fmt.Errorf("the row ends before this column: it has %s, not %d.\nFill it in or remove it.",
+		return p.fault(line, len(row), fmt.Errorf("the row ends before this column: it has %s, not %d.\nFill it in or remove it",
 			text.Plural(len(row), "cell"), width))
 	}
-	return p.fault(line, width-1, fmt.Errorf("the row goes on past this column, with %s: it has %d cells, not %d.\nPut quotes around any cell that holds the separator.",
+	return p.fault(line, width-1, fmt.Errorf("the row goes on past this column, with %s: it has %d cells, not %d.\nPut quotes around any cell that holds the separator",
 		text.Quote(p.leadingCell(row[width:])), len(row), width))
 }
