@@ -7,7 +7,9 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/checkpoint"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"
 )
@@ -18,12 +20,16 @@ type job struct {
 	target
 	rows int
 	// There is one problem, unless each class is fitted against the rest.
-	problems []solver.Problem
+	problems   []solver.Problem
+	checkpoint *checkpoint.File
 }
 
 func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if err := opts.Check(); err != nil {
 		return nil, err
+	}
+	if data.Schema().IsOpen() {
+		return nil, errors.New("these rows are from a stream, and are for a Learner")
 	}
 	rows := countingRows((*block.Set)(data))
 	if rows.Rows() == 0 {
@@ -57,7 +63,9 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 		p.Target = t.against(1)
 	case p.Loss == loss.Logistic{}:
 		p.Target, p.Scores = t.place(), len(t.classes)
-	default:
+	default: // each result is kept, and then copied into the model
+		k := len(t.classes)
+		p.Budget = solver.Budget{Reserved: 16 * int64(k) * int64(rows.Schema().Len()), Sharers: min(k, parallel.Threads(opts.Threads))}
 		for class := range t.classes {
 			p.Target = t.against(class)
 			j.problems = append(j.problems, p)
@@ -70,8 +78,10 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 
 // countingRows returns the rows whose weight is not 0.
 func countingRows(data *block.Set) *block.Set {
-	if slices.ContainsFunc(data.Blocks(), func(b *block.Block) bool { return slices.Contains(b.Weight, 0) }) {
-		return data.Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
+	for _, b := range data.All() {
+		if slices.Contains(b.Weight, 0) {
+			return data.Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
+		}
 	}
 	return data
 }

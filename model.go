@@ -16,13 +16,15 @@ import (
 
 // A Model is a fitted linear model. It never changes, so any number of
 // goroutines may use it at once.
-type Model struct{ inner *model.Model }
+type Model model.Handle
+
+func (m *Model) model() *model.Model { return (*model.Handle)(m).Model() }
 
 func wrap(inner *model.Model, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{inner}, nil
+	return (*Model)(model.NewHandle(inner)), nil
 }
 
 // Load reads the model file at path. It refuses one that is cut short or altered.
@@ -32,26 +34,26 @@ func Load(path string) (*Model, error) { return wrap(modelfile.Load(path)) }
 func Read(r io.Reader) (*Model, error) { return wrap(modelfile.Read(r)) }
 
 // Write writes the model's file to w.
-func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.inner) }
+func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.model()) }
 
 // Save writes the model to path. If it fails, an earlier file there stays whole.
 func (m *Model) Save(path string) error { return outfile.Write(context.Background(), path, m.Write) }
 
 // Schema returns the schema with which to read data for the model to score.
-func (m *Model) Schema() dataset.Schema { return m.inner.Schema }
+func (m *Model) Schema() dataset.Schema { return m.model().Schema }
 
 // Classes returns the classes, or nil for a regression. Of two, the second is the positive one.
-func (m *Model) Classes() []string { return slices.Clone(m.inner.Classes()) }
+func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 
 // Fit returns how the model was fitted.
-func (m *Model) Fit() Fit { return m.inner.Fit.Clone() }
+func (m *Model) Fit() Fit { return m.model().Fit.Clone() }
 
 // Intercepts returns b, for each score. A model of two classes has one score.
-func (m *Model) Intercepts() []float64 { return m.inner.Intercepts() }
+func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
 
 // Weights yields the nonzero weights of a score, by the names of their features.
 // Like the intercepts, they apply to numbers in the units of the file.
-func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.inner.Terms(score) }
+func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model().Terms(score) }
 
 // A Prediction is what a model makes of one row.
 type Prediction struct {
@@ -66,23 +68,23 @@ type Prediction struct {
 
 // Predict returns a prediction for each row. The data must have the model's schema.
 func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
-	scored, err := m.inner.Score((*block.Set)(data))
+	scored, err := m.model().Score((*block.Set)(data))
 	if err != nil {
 		return nil, err
 	}
 	predictions := make([]Prediction, 0, data.Rows())
-	classes := m.inner.Classes()
+	classes := m.model().Classes()
 	for _, scores := range scored {
-		for row := range slices.Chunk(slices.Clone(scores), m.inner.Scores()) {
+		for row := range slices.Chunk(slices.Clone(scores), m.model().Scores()) {
 			p := Prediction{Scores: row}
 			if classes == nil {
-				p.Value = m.inner.Value(row[0])
+				p.Value = m.model().Value(row[0])
 			} else {
-				p.Class = classes[m.inner.Class(row)]
+				p.Class = classes[m.model().Class(row)]
 			}
-			if m.inner.HasProbabilities() {
+			if m.model().HasProbabilities() {
 				p.Probabilities = make([]float64, len(classes))
-				m.inner.Probabilities(p.Probabilities, row)
+				m.model().Probabilities(p.Probabilities, row)
 			}
 			predictions = append(predictions, p)
 		}
@@ -93,14 +95,14 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 // Margins returns y·(w·x + b) for each row, with y = ±1, for a model of two
 // classes. A row's slack is max(0, 1 − margin).
 func (m *Model) Margins(data *dataset.Dataset) ([]float64, error) {
-	scored, err := m.inner.Score((*block.Set)(data))
+	scored, err := m.model().Score((*block.Set)(data))
 	if err != nil {
 		return nil, err
 	}
 	margins := make([]float64, 0, data.Rows())
 	for b, scores := range scored {
 		for i := range b.Len() {
-			margin, err := m.inner.Margin((*block.Set)(data), b, i, scores[i])
+			margin, err := m.model().Margin((*block.Set)(data), b, i, scores[i])
 			if err != nil {
 				return nil, err
 			}
@@ -116,7 +118,7 @@ type Metrics = metrics.Metrics
 
 // Evaluate measures the model on labelled data, which must have its schema.
 func (m *Model) Evaluate(data *dataset.Dataset) (Metrics, error) {
-	meter := metrics.NewMeter(m.inner)
+	meter := metrics.NewMeter(m.model())
 	if err := meter.Add((*block.Set)(data)); err != nil {
 		return Metrics{}, err
 	}

@@ -36,8 +36,14 @@ type Options struct {
 	// Tolerance bounds (objective − lower bound)/lower bound.
 	Tolerance float64
 	// Start is a model of the same schema and classes for the default solver to
-	// start from. It changes how soon the optimum is found, not what it is.
+	// start from. It changes how soon the optimum is found, not what it is. For a
+	// [Learner] it is a streamed model to go on from.
 	Start *Model
+
+	// Checkpoint names a file in which Train saves its state after the first epoch and
+	// then at intervals. If the file is there, Train resumes from it, and ends with the
+	// bytes that an unbroken run would. Remove it once the model is saved.
+	Checkpoint string
 
 	// The same data, options and processor give the same model, byte for byte.
 	Seed uint64
@@ -124,6 +130,8 @@ func (o Options) Check() error {
 		return invalid("a penalty must be a number, not below 0")
 	case !isSize(o.Tolerance):
 		return invalid("the tolerance must be a number above 0, such as 1e-4")
+	case o.Checkpoint != "" && o.isHardMargin():
+		return invalid("a hard margin is a series of fits, and cannot be checkpointed; use a large C")
 	case o.Threads < 0:
 		return invalid("the number of threads must not be negative")
 	case o.Task != "" && o.Task != Classify && o.Task != Regress:

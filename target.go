@@ -2,6 +2,7 @@ package descent
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
 	"github.com/descent/descent/loss"
@@ -29,7 +31,7 @@ const mostLabels = 1 << 16
 // distinctLabels returns the labels in use, or more than mostLabels of them.
 func distinctLabels(data *block.Set) []float64 {
 	seen := map[float64]bool{}
-	for _, b := range data.Blocks() {
+	for _, b := range data.All() {
 		recent := [2]float64{b.Label[0], b.Label[0]} // with two classes, these spare the map
 		seen[recent[0]] = true
 		for _, label := range b.Label {
@@ -45,19 +47,27 @@ func distinctLabels(data *block.Set) []float64 {
 }
 
 func findTarget(data *block.Set, opts Options) (target, error) {
+	classes, labels, err := areClasses(data, opts)
+	switch {
+	case err != nil:
+		return target{}, err
+	case classes:
+		return classTarget(data, labels, opts.Positive)
+	}
+	return numericTarget(data, opts.Loss)
+}
+
+// areClasses reports whether the options or the labels say so, and if so returns the labels.
+func areClasses(data *block.Set, opts Options) (classes bool, labels []float64, err error) {
 	task := opts.namedTask()
 	if task == Regress {
-		return numericTarget(data, opts.Loss)
+		return false, nil, nil
 	}
-	labels := distinctLabels(data)
-	if task == "" && !opts.namesClasses() {
-		if classes, err := lookLikeClasses(data, labels); err != nil {
-			return target{}, err
-		} else if !classes {
-			return numericTarget(data, nil)
-		}
+	if labels = distinctLabels(data); task == Classify || opts.namesClasses() {
+		return true, labels, nil
 	}
-	return classTarget(data, labels, opts.Positive)
+	classes, err = lookLikeClasses(data, labels)
+	return classes, labels, err
 }
 
 // lookLikeClasses reports whether labels are text, two values, or whole numbers that
@@ -88,31 +98,44 @@ func classTarget(data *block.Set, labels []float64, positive string) (target, er
 	for _, label := range t.labels {
 		t.classes = append(t.classes, data.LabelName(label))
 	}
-	if len(t.classes) == 1 {
-		return t, fmt.Errorf("every row has the label %s; there is only one class, and a classifier needs two", text.Quote(t.classes[0]))
+	return t, t.settle(positive)
+}
+
+// settle checks that there are enough classes, and makes one the positive.
+func (t target) settle(positive string) error {
+	if len(t.classes) == 0 {
+		return errors.New("there are no rows to train on")
+	} else if len(t.classes) == 1 {
+		return fmt.Errorf("every row has the label %s; there is only one class, and a classifier needs two", text.Quote(t.classes[0]))
 	}
-	return t, t.putLast(positive)
+	return t.putLast(positive)
+}
+
+// checkNumber refuses a label that a regression cannot take.
+func checkNumber(data *block.Set, b *block.Block, i int, l loss.Loss) error {
+	switch y := b.Label[i]; {
+	case data.LabelNames() != nil:
+		return fmt.Errorf("%s: the label %s is not a number, which a regression needs", b.Where(i), text.Quote(data.LabelName(y)))
+	case y < 0 && l == loss.Poisson{}:
+		return fmt.Errorf("%s: the target %v is negative, but the poisson loss is for counts and rates", b.Where(i), y)
+	case math.Abs(y) > feature.MaxNumber:
+		return fmt.Errorf("%s: the target %v is beyond the limit of ±%v; rescale it", b.Where(i), y, feature.MaxNumber)
+	}
+	return nil
 }
 
 func numericTarget(data *block.Set, l loss.Loss) (target, error) {
-	const largest = 1e100 // so that squares and their sums stay finite
 	var total, sum, squares float64
-	for _, b := range data.Blocks() {
+	for _, b := range data.All() {
 		for i, y := range b.Label {
-			switch {
-			case data.LabelNames() != nil:
-				return target{}, fmt.Errorf("%s: the label %s is not a number, which a regression needs",
-					b.Where(i), text.Quote(data.LabelName(y)))
-			case y < 0 && l == loss.Poisson{}:
-				return target{}, fmt.Errorf("%s: the target %v is negative, but the poisson loss is for counts and rates", b.Where(i), y)
-			case math.Abs(y) > largest:
-				return target{}, fmt.Errorf("%s: the target %v is beyond the limit of ±%v; rescale it", b.Where(i), y, largest)
+			if err := checkNumber(data, b, i, l); err != nil {
+				return target{}, err
 			}
 			total, sum = total+b.WeightOf(i), sum+b.WeightOf(i)*y
 		}
 	}
 	t := target{mean: sum / total}
-	for _, b := range data.Blocks() {
+	for _, b := range data.All() {
 		for i, y := range b.Label {
 			squares += b.WeightOf(i) * (y - t.mean) * (y - t.mean)
 		}
@@ -138,6 +161,12 @@ func (t target) complete(l loss.Loss) loss.Loss {
 	case loss.EpsilonInsensitive{}:
 		return loss.EpsilonInsensitive{Tube: 0.1 * t.deviation}
 	}
+	return l
+}
+
+// bare returns a loss with its parameter left to the default.
+func bare(l loss.Loss) loss.Loss {
+	l, _ = loss.Parse(l.Name())
 	return l
 }
 
@@ -209,7 +238,7 @@ func (t target) weighClasses(rows *block.Set, opts Options) (*block.Set, error) 
 	place, factors := t.place(), slices.Repeat([]float64{1}, len(t.classes))
 	if opts.Balanced {
 		totals := make([]float64, len(t.classes))
-		for _, b := range rows.Blocks() {
+		for _, b := range rows.All() {
 			for i, label := range b.Label {
 				totals[int(place(label))] += b.WeightOf(i)
 			}

@@ -11,6 +11,9 @@ import (
 	"sync"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/build"
+	"github.com/descent/descent/internal/checkpoint"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/solver"
@@ -38,12 +41,29 @@ func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Model, Fi
 	if err != nil {
 		return nil, Fit{}, err
 	}
+	if j.checkpoint, err = j.openCheckpoint(data); err != nil {
+		return nil, Fit{}, err
+	}
+	defer j.checkpoint.Close()
 	results, err := j.solveAll(ctx)
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	m := j.assemble(results)
+	m, _ := wrap(j.assemble(results), nil)
 	return m, m.Fit(), nil
+}
+
+func (j *job) openCheckpoint(data *dataset.Dataset) (_ *checkpoint.File, err error) {
+	if j.Checkpoint == "" {
+		return nil, nil
+	}
+	set, o := (*block.Set)(data), j.Options
+	o.Checkpoint, o.Progress, o.Start, o.Threads = "", nil, nil, parallel.Threads(o.Threads)
+	identity := checkpoint.Identity{Options: fmt.Sprintf("%#v %d", o, set.Home().Store.Heap()), Build: build.Version()}
+	if identity.Data, err = set.Fingerprint(); err != nil {
+		return nil, err
+	}
+	return checkpoint.Open(j.Checkpoint, identity)
 }
 
 // solveAll gives each problem its own threads, so a result does not depend on
@@ -54,14 +74,23 @@ func (j *job) solveAll(ctx context.Context) ([]solver.Result, error) {
 	var reporting sync.Mutex
 	parallel.For(threads, n, func(_, k int) {
 		s := j.settings(k, max(1, threads/n))
-		if j.Progress != nil {
-			s.Observe = func(p solver.Progress, _ *solver.State) {
-				reporting.Lock()
-				defer reporting.Unlock()
-				j.Progress(Progress{k, n, p.Method, p.Passes, p.Gap, p.Certified, p.Done, p.Guarantee, p.Objective})
-			}
+		var done bool
+		if results[k], done, s.Resume = j.checkpoint.Recall(k); done {
+			return
 		}
-		results[k], errs[k] = j.solve(ctx, k, s)
+		s.Observe = func(p solver.Progress) error {
+			if err := j.checkpoint.Offer(ctx, k, p.Save); err != nil || j.Progress == nil {
+				return err
+			}
+			reporting.Lock()
+			defer reporting.Unlock()
+			j.Progress(Progress{k, n, p.Method, p.Passes, p.Gap, p.Certified, p.Done, p.Guarantee, p.Objective})
+			return nil
+		}
+		if results[k], errs[k] = j.solve(ctx, k, s); errs[k] == nil {
+			results[k].Start = solver.Start{Weights: results[k].Weights} // which frees the dual point
+			j.checkpoint.Finish(k, results[k])
+		}
 	})
 	return results, cmp.Or(errs...)
 }
@@ -74,7 +103,7 @@ func (j *job) settings(problem, threads int) solver.Settings {
 	}
 	if j.Start != nil {
 		s.Start = &solver.Start{}
-		for all := range slices.Chunk(j.Start.inner.Weights, len(j.problems)) {
+		for all := range slices.Chunk(j.Start.model().Weights, len(j.problems)) {
 			s.Start.Weights = append(s.Start.Weights, all[problem])
 		}
 	}
@@ -102,7 +131,7 @@ func (j *job) solve(ctx context.Context, problem int, s solver.Settings) (solver
 }
 
 // assemble makes one model of the problems' results.
-func (j *job) assemble(results []solver.Result) *Model {
+func (j *job) assemble(results []solver.Result) *model.Model {
 	p := j.problems[0]
 	fit := Fit{
 		Rows: j.rows, Features: p.Data.Schema().Len(), Classes: j.classes, HardMargin: j.isHardMargin(),
@@ -125,7 +154,7 @@ func (j *job) assemble(results []solver.Result) *Model {
 	if p.Loss == (loss.Hinge{}) || fit.HardMargin {
 		fit.SupportVectors = countSupport(results)
 	}
-	return &Model{&model.Model{Schema: p.Data.Schema(), Loss: p.Loss, Weights: interleave(results), Fit: fit}}
+	return &model.Model{Schema: p.Data.Schema(), Loss: p.Loss, Weights: interleave(results), Fit: fit}
 }
 
 func interleave(results []solver.Result) []float64 {
@@ -152,20 +181,10 @@ func sumRuns(results []solver.Result) *model.Run {
 	return run
 }
 
-// countSupport counts support vectors from dual points, in which |a| is α/C.
 func countSupport(results []solver.Result) *model.SupportVectors {
-	const rounding = 1e-9
 	var count model.SupportVectors
 	for _, r := range results {
-		for _, part := range r.Alpha {
-			for _, a := range part {
-				if a = math.Abs(a); a >= 1-rounding {
-					count.Inside++
-				} else if a > rounding {
-					count.OnMargin++
-				}
-			}
-		}
+		count.OnMargin, count.Inside = count.OnMargin+r.Support.OnMargin, count.Inside+r.Support.Inside
 	}
 	return &count
 }

@@ -3,14 +3,14 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/survey"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -20,26 +20,17 @@ func Read(ctx context.Context, path string, opts Options) (*dataset.Dataset, err
 	return ReadAll(ctx, []string{path}, opts)
 }
 
-// ReadAll reads several files, in order, as one data set.
+// ReadAll reads several files, in order, as one data set. If that does not fit in
+// memory it is kept on disk, which changes nothing in its use.
 func ReadAll(ctx context.Context, paths []string, opts Options) (*dataset.Dataset, error) {
-	all := &collector{packer: packer{opts.Schema}}
-	r := newReading(opts, all)
-	if err := r.run(ctx, paths); err != nil {
-		return nil, err
+	all := newCollector(opts)
+	if err := all.run(ctx, paths); err != nil {
+		return nil, blame(err)
 	}
 	if all.rows == 0 {
 		return nil, errNoRows(paths, all.notes.Skipped)
 	}
-	schema, blocks := opts.Schema, make([]*block.Block, len(all.raw))
-	for k, raw := range all.raw {
-		blocks[k] = raw.Block
-	}
-	if schema == nil {
-		blocks, schema = block.Number(all.raw, *r.coding, r.settings.Threads)
-	}
-	set := block.NewSet(blocks, schema, all.labelNames)
-	*set.Notes() = all.notes
-	return (*dataset.Dataset)(set), nil
+	return all.dataset()
 }
 
 // Scan reads a file in constant memory, and passes its rows to visit in order: a
@@ -49,12 +40,46 @@ func Scan(ctx context.Context, path string, opts Options, visit func(*dataset.Da
 	if opts.Schema == nil {
 		return errors.New("scanning needs the schema of a model")
 	}
-	each := &visitor{packer: packer{opts.Schema}, visit: visit}
-	r := newReading(opts, each)
-	r.live = true
-	err := r.run(ctx, []string{path})
+	each := newVisitor(opts, visit)
+	err := each.run(ctx, []string{path})
 	if err == nil && each.rows == 0 {
 		return errNoRows([]string{path}, each.skipped)
+	}
+	return blame(err)
+}
+
+// DefaultStreamBits is the HashBits of a stream that names none.
+const DefaultStreamBits = 22
+
+// Stream is Scan for a descent.Learner, which new features may reach at any point.
+// So it hashes names, judges a table's columns from its first dataset.FirstRows,
+// and gives text no IDF. A schema must be that of a streamed model.
+//
+// When the context ends, it passes on the lines that it has and returns nil.
+func Stream(ctx context.Context, paths []string, opts Options, learn func(*dataset.Dataset) error) error {
+	if opts.Schema == nil {
+		opts.HashBits = cmp.Or(opts.HashBits, DefaultStreamBits)
+	} else if err := opts.checkAgainst(opts.Schema.Coding()); err != nil {
+		return err
+	}
+	each := newVisitor(opts, learn)
+	if each.until, each.training = ctx, true; opts.Schema != nil {
+		each.adopt(opts.Schema.Coding())
+	}
+	switch err := each.run(context.WithoutCancel(ctx), paths); {
+	case errors.Is(err, input.ErrStopped):
+		return nil
+	case err == nil && each.rows == 0:
+		return errNoRows(paths, each.skipped)
+	default:
+		return blame(err)
+	}
+}
+
+// blame marks the errors that come of the choice of columns.
+func blame(err error) error {
+	if choice, wrong := errors.AsType[survey.ChoiceError](err); wrong {
+		return optionsError{choice}
 	}
 	return err
 }
@@ -68,42 +93,4 @@ func errNoRows(paths []string, skipped int) error {
 		return fmt.Errorf("%s has %s, but none with a label; in a VW file, a space must follow the label", name, text.Plural(skipped, "row"))
 	}
 	return fmt.Errorf("%s is empty: it has no rows of data", name)
-}
-
-// A packer stores rows under a schema or, if it has none, with their indices.
-type packer struct{ schema dataset.Schema }
-
-func (p packer) Pack(rows *block.Builder) block.Raw {
-	if p.schema == nil {
-		return rows.Raw()
-	}
-	rows.Translate(p.schema)
-	return block.Raw{Block: rows.Block()}
-}
-
-type collector struct {
-	packer
-	raw        []block.Raw
-	rows       int
-	labelNames []string
-	notes      block.Notes
-}
-
-func (c *collector) Take(p format.Piece) error {
-	c.raw, c.rows, c.labelNames = append(c.raw, p.Raw), c.rows+p.Len(), p.LabelNames
-	c.notes.Add(p.Notes)
-	return nil
-}
-
-type visitor struct {
-	packer
-	visit         func(*dataset.Dataset) error
-	rows, skipped int
-}
-
-func (v *visitor) Take(p format.Piece) error {
-	v.rows, v.skipped = v.rows+p.Len(), v.skipped+p.Notes.Skipped
-	set := block.NewSet([]*block.Block{p.Block}, v.schema, p.LabelNames)
-	*set.Notes() = p.Notes
-	return v.visit((*dataset.Dataset)(set))
 }

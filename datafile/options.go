@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/survey"
 )
 
@@ -50,12 +51,19 @@ type Options struct {
 
 	// Keep names columns, or a VW file's "tag", whose cells dataset.Kept will give.
 	Keep []string
+	// Memory caps, in bytes, what reading and then training on the data take. By default
+	// it is two thirds of what the machine or its container has. To hold the
+	// whole process to it, also pass HeapLimit to debug.SetMemoryLimit.
+	Memory int64
 	// TempDir is the folder for what does not fit in memory, if not the system's.
 	TempDir string
 	// Threads limits the threads that parse; 0 means one for each processor.
 	// The result does not depend on it.
 	Threads int
 }
+
+// HeapLimit returns the share of Memory that is for Go's heap.
+func (o Options) HeapLimit() int64 { return spill.NewStore("", o.Memory).Heap() }
 
 // ErrOptions matches the errors that options are to blame for, such as a column
 // that the file lacks.
@@ -83,11 +91,26 @@ func (o Options) check() error {
 	if o.HashBits < 0 || o.HashBits > feature.MaxHashBits {
 		return invalid("--hash-bits must be from 1 to %d", feature.MaxHashBits)
 	}
-	if o.Threads < 0 {
-		return invalid("the number of threads must not be negative")
+	if o.Threads < 0 || o.Memory < 0 {
+		return invalid("the threads and the memory must not be negative")
 	}
 	_, err := o.encoding()
 	return err
+}
+
+// checkAgainst refuses options that ask for another coding than a streamed model's.
+func (o Options) checkAgainst(c *feature.Coding) error {
+	switch {
+	case c.HashBits == 0:
+		return errors.New("only a model that was trained on a stream can go on with one")
+	case o.HashBits != 0 && o.HashBits != c.HashBits:
+		return invalid("the model to go on from has --hash-bits %d, which cannot change", c.HashBits)
+	case c.Table != nil:
+		return blame(o.choices().CheckAgainst(c.Table))
+	case c.VW != nil && (o.Cross != nil && !slices.Equal(o.Cross, c.VW.Crosses) || o.Ignore != nil && !slices.Equal(splitLists(o.Ignore), c.VW.Ignored)):
+		return invalid("the model to go on from has another --cross or --ignore, which cannot change")
+	}
+	return nil
 }
 
 // checkFor refuses options that files of a format would ignore.

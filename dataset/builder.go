@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -20,6 +21,7 @@ type Builder struct {
 	open   block.Builder
 	packed []block.Raw
 	rows   int
+	arena  *kernel.Arena
 }
 
 // Add appends a row in which feature indices[k] has values[k], in any order.
@@ -74,12 +76,15 @@ func (b *Builder) gather(label float64, indices []uint32, values []float64) erro
 
 func (b *Builder) pack() {
 	first := b.rows - b.open.Rows() + 1
+	if b.arena == nil {
+		b.arena = &kernel.Arena{}
+	}
 	var raw block.Raw
 	if b.Schema != nil {
 		b.open.Translate(b.Schema)
-		raw.Block = b.open.Block()
+		raw.Block = b.open.Block(b.arena)
 	} else {
-		raw = b.open.Raw()
+		raw = b.open.Raw(b.arena)
 	}
 	raw.Place("row", first)
 	b.packed = append(b.packed, raw)
@@ -92,7 +97,7 @@ func (b *Builder) Dataset() *Dataset {
 	*b = Builder{Schema: schema}
 	var blocks []*block.Block
 	if schema == nil {
-		blocks, schema = block.Number(packed, feature.Coding{}, parallel.Threads(0))
+		blocks, schema, _ = block.Number(packed, feature.Coding{}, block.Home{}, parallel.Threads(0)) // it has no cap to pass
 	} else {
 		for _, raw := range packed {
 			blocks = append(blocks, raw.Block)

@@ -15,6 +15,9 @@ import (
 // own, and data for a model to score is read with the model's.
 type Schema = *feature.Schema
 
+// FirstRows is how many rows of a stream decide its task, and a table's columns.
+const FirstRows = 1000
+
 // A Dataset is rows with their schema. It never changes, so any number of
 // goroutines may use it at once.
 type Dataset block.Set

@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A Block is a run of labelled, weighted rows. Once in a Set it never changes,
@@ -82,20 +83,21 @@ func (b *Block) lineOffset(i int) uint32 {
 	return b.line[i]
 }
 
-// Select returns a view of the given rows. It shares their features.
-func (b *Block) Select(rows []int) *Block {
+// selection returns a view of the given rows, which shares their features.
+func (b *Block) selection(rows []int, space *spill.Space) *Block {
 	view := *b
-	view.Label, view.Weight = pick(b.Label, rows), pick(b.Weight, rows)
-	view.start, view.end = pick(b.start, rows), pick(b.end, rows)
+	view.Label, view.Weight = pick(space, b.Label, rows), pick(space, b.Weight, rows)
+	view.start, view.end = pick(space, b.start, rows), pick(space, b.end, rows)
 	view.line, view.entries = make([]uint32, len(rows)), 0
 	for k, i := range rows {
 		view.line[k] = b.lineOffset(i)
 		view.entries += int(b.end[i] - b.start[i])
 	}
+	view.line = spill.Move(space, view.line)
 	return &view
 }
 
-func pick[T any](s []T, rows []int) []T {
+func pick[T kernel.Number](space *spill.Space, s []T, rows []int) []T {
 	if s == nil {
 		return nil
 	}
@@ -103,5 +105,5 @@ func pick[T any](s []T, rows []int) []T {
 	for k, i := range rows {
 		picked[k] = s[i]
 	}
-	return picked
+	return spill.Move(space, picked)
 }

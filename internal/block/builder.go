@@ -18,10 +18,6 @@ type Builder struct {
 	label  []float64
 	weight []float64
 	line   []uint32
-
-	words   kernel.Arena[uint32]
-	singles kernel.Arena[float32]
-	doubles kernel.Arena[float64]
 }
 
 // Rows returns the number of rows gathered.
@@ -119,43 +115,43 @@ func (b *Builder) Translate(schema *feature.Schema) {
 }
 
 // Block packs the gathered rows, whose indices are features, and resets.
-func (b *Builder) Block() *Block {
+func (b *Builder) Block(arena *kernel.Arena) *Block {
 	width := 0
 	if len(b.Index) > 0 {
 		width = int(slices.Max(b.Index)) + 1
 	}
-	return b.pack(0, width)
+	return b.pack(arena, 0, width)
 }
 
 // Raw packs the gathered rows, whose indices are not yet features, and resets.
-func (b *Builder) Raw() Raw {
+func (b *Builder) Raw(arena *kernel.Arena) Raw {
 	least, largest := uint32(1), uint32(0)
 	for _, index := range b.Index {
 		least, largest = min(least, index), max(largest, index)
 	}
 	raw := Raw{first: least, largest: largest}
-	raw.Block = b.pack(raw.first, int(raw.largest)+1-int(raw.first))
+	raw.Block = b.pack(arena, raw.first, int(raw.largest)+1-int(raw.first))
 	return raw
 }
 
 // pack stores the rows in the layout that suits them. Their indices lie in
 // [first, first+width), and dense rows store index first in column 0.
-func (b *Builder) pack(first uint32, width int) *Block {
+func (b *Builder) pack(arena *kernel.Arena, first uint32, width int) *Block {
 	defer b.Reset()
 	n := b.Rows()
-	packed := &Block{Label: clone(&b.doubles, b.label)}
+	packed := &Block{Label: clone(arena, b.label)}
 	if !allOnes(b.weight) {
-		packed.Weight = clone(&b.doubles, b.weight)
+		packed.Weight = clone(arena, b.weight)
 	}
 	if n > 0 && int(b.line[n-1]) != n-1 {
-		packed.line = clone(&b.words, b.line)
+		packed.line = clone(arena, b.line)
 	}
-	bounds := b.words.Make(n + 1)
+	bounds := kernel.Carve[uint32](arena, n+1)
 	packed.start, packed.end = bounds[:n], bounds[1:]
 
 	// Over a third full, dense rows take little more memory and are far faster.
 	if 3*len(b.Index) > n*width {
-		packed.value, packed.entries = b.singles.Make(n*width), n*width
+		packed.value, packed.entries = kernel.Carve[float32](arena, n*width), n*width
 		for i, end := range b.end {
 			row, start := packed.value[i*width:][:width], b.rowStart(i)
 			value := b.Value[start:end]
@@ -167,15 +163,15 @@ func (b *Builder) pack(first uint32, width int) *Block {
 		return packed
 	}
 	copy(packed.end, b.end)
-	packed.index, packed.entries = clone(&b.words, b.Index), len(b.Index)
+	packed.index, packed.entries = clone(arena, b.Index), len(b.Index)
 	if !allOnes(b.Value) {
-		packed.value = clone(&b.singles, b.Value)
+		packed.value = clone(arena, b.Value)
 	}
 	return packed
 }
 
-func clone[T uint32 | float32 | float64](arena *kernel.Arena[T], s []T) []T {
-	c := arena.Make(len(s))
+func clone[T uint32 | float32 | float64](arena *kernel.Arena, s []T) []T {
+	c := kernel.Carve[T](arena, len(s))
 	copy(c, s)
 	return c
 }

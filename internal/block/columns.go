@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Columns returns a copy of the rows that has only the given features, which
-// must ascend. Its feature k is features[k].
-func (s *Set) Columns(features []uint32, threads int) *Set {
+// must ascend. Its feature k is features[k]. It is on the heap if that has so
+// many bytes to spare.
+func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
 	// This is one more than the new feature, or 0. Its last 0 stands for all later
 	// features: those are the rare ones, so the table stays in the cache.
 	place := []uint32{0}
@@ -19,14 +20,21 @@ func (s *Set) Columns(features []uint32, threads int) *Set {
 	for k, j := range features {
 		place[j] = uint32(k + 1)
 	}
-	narrow, builders := make([]*Block, len(s.blocks)), make([]Builder, threads)
-	parallel.For(threads, len(s.blocks), func(worker, at int) {
-		narrow[at] = builders[worker].columns(s.blocks[at], place)
-	})
-	return NewSet(narrow, feature.NewSchema(features, feature.Coding{}), s.labelNames)
+	home, builders, arena := s.copyHome(spare), make([]Builder, threads), &kernel.Arena{}
+	if home.OnDisk() {
+		arena = nil
+	}
+	narrow := s.derive(threads, func(worker int, from *Block) *Block {
+		builders[worker].columns(from, place)
+		b := builders[worker].Block(arena)
+		home.Adopt(b)
+		return b
+	}).At(home)
+	narrow.schema = feature.NewSchema(features, feature.Coding{})
+	return narrow
 }
 
-func (b *Builder) columns(from *Block, place []uint32) *Block {
+func (b *Builder) columns(from *Block, place []uint32) {
 	index := slices.Grow(b.Index[:0], from.entries+1)[:from.entries+1]
 	value := slices.Grow(b.Value[:0], len(index))[:len(index)]
 	n, last := 0, uint32(len(place)-1)
@@ -57,5 +65,4 @@ func (b *Builder) columns(from *Block, place []uint32) *Block {
 		b.Index, b.Value = index[:n], value[:n]
 		b.EndRow(label, from.WeightOf(i), int(from.lineOffset(i)))
 	}
-	return b.Block()
 }

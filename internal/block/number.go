@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A Raw block still holds a coding's indices instead of features.
@@ -22,7 +23,7 @@ type Raw struct {
 // Indices within reach of a dense row keep their order, so that those rows
 // stay compact. The others follow, the most frequent first, which packs the
 // weights that most rows touch into the fewest cache lines.
-func Number(raw []Raw, coding feature.Coding, threads int) ([]*Block, *feature.Schema) {
+func Number(raw []Raw, coding feature.Coding, home Home, threads int) ([]*Block, *feature.Schema, error) {
 	var largest uint32
 	entries, denseEnd := 0, int64(0)
 	for _, r := range raw {
@@ -32,10 +33,14 @@ func Number(raw []Raw, coding feature.Coding, threads int) ([]*Block, *feature.S
 		}
 	}
 	var indices, counts []uint32
-	if tables := (entries/2 + 1<<16) / (int(largest) + 1); tables > 0 {
-		indices, counts = countInTables(raw, largest, min(tables, threads))
+	if tables := min(int64(entries/2+1<<16), home.Store.Room()/16) / (int64(largest) + 1); tables > 0 {
+		indices, counts = countInTables(raw, home, largest, int(min(tables, int64(threads))))
 	} else {
-		indices, counts = countInMap(raw)
+		indices, counts = countInMap(raw, home)
+	}
+	// Short of this, a solver will say just what it needs. Any needs less than the second.
+	if features := int64(len(indices)); 8*features > home.Store.Room() {
+		return nil, nil, home.Store.Afford("the weights", features*int64(160+8*threads))
 	}
 	sparse, _ := slices.BinarySearchFunc(indices, denseEnd, func(index uint32, end int64) int {
 		return int(min(1, max(-1, int64(index)-end)))
@@ -45,24 +50,26 @@ func Number(raw []Raw, coding feature.Coding, threads int) ([]*Block, *feature.S
 	schema := feature.NewSchema(indices, feature.Coding{})
 	blocks := make([]*Block, len(raw))
 	parallel.For(threads, len(raw), func(_, k int) {
+		home.Touch(raw[k].Block)
 		if blocks[k] = raw[k].Block; raw[k].Dense() {
-			raw[k].renumberDense(schema)
+			raw[k].renumberDense(schema, home)
 		} else {
 			schema.Renumber(raw[k].index)
 		}
 	})
-	return blocks, feature.NewSchema(indices, coding) // without the inverse, which training has no use for
+	return blocks, feature.NewSchema(indices, coding), nil // without the inverse, which training has no use for
 }
 
 // countInTables returns the indices in use, ascending, and how many sparse
 // rows have each.
-func countInTables(raw []Raw, largest uint32, lanes int) (indices, counts []uint32) {
+func countInTables(raw []Raw, home Home, largest uint32, lanes int) (indices, counts []uint32) {
 	tables := make([][]uint32, lanes)
 	for lane := range tables {
 		tables[lane] = kernel.Make[uint32](int(largest) + 1)
 	}
 	parallel.For(lanes, len(raw), func(lane, k int) {
 		table, r := tables[lane], raw[k]
+		home.Touch(r.Block)
 		for _, index := range r.index {
 			table[index]++
 		}
@@ -72,13 +79,15 @@ func countInTables(raw []Raw, largest uint32, lanes int) (indices, counts []uint
 			}
 		}
 	})
-	counts = tables[0][:0]
-	indices = make([]uint32, 0, len(tables[0]))
+	used := 0
 	for index := range tables[0] {
-		var count uint32
-		for _, table := range tables {
-			count += table[index]
+		for _, table := range tables[1:] {
+			tables[0][index] += table[index]
 		}
+		used += int(min(1, tables[0][index]))
+	}
+	indices, counts = make([]uint32, 0, used), tables[0][:0]
+	for index, count := range tables[0] {
 		if count > 0 {
 			indices, counts = append(indices, uint32(index)), append(counts, count)
 		}
@@ -87,9 +96,10 @@ func countInTables(raw []Raw, largest uint32, lanes int) (indices, counts []uint
 }
 
 // countInMap is countInTables for indices too scattered for a table.
-func countInMap(raw []Raw) (indices, counts []uint32) {
+func countInMap(raw []Raw, home Home) (indices, counts []uint32) {
 	count := map[uint32]uint32{}
 	for _, r := range raw {
+		home.Touch(r.Block)
 		for _, index := range r.index {
 			count[index]++
 		}
@@ -140,7 +150,7 @@ func (r Raw) uses(column int) bool {
 }
 
 // renumberDense moves each column to its feature's place.
-func (r Raw) renumberDense(schema *feature.Schema) {
+func (r Raw) renumberDense(schema *feature.Schema, home Home) {
 	last, _ := schema.Feature(r.largest)
 	width, oldWidth := int(last)+1, r.denseWidth()
 	source := make([]int, width) // each feature's column, or -1 for an index 0 that this block lacks
@@ -154,7 +164,7 @@ func (r Raw) renumberDense(schema *feature.Schema) {
 	}
 	old, row := r.value, make([]float32, width)
 	if width > oldWidth {
-		r.value = make([]float32, r.Len()*width)
+		r.value = spill.Make[float32](home.entries, r.Len()*width)
 	}
 	for i := range r.Len() {
 		for j, column := range source {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // An Offset is a value that a feature is near in every row: so near that
@@ -32,7 +32,10 @@ func (s *Set) Offsets() []Offset {
 	if len(candidates) > longest && !s.blocks[0].Dense() {
 		return nil
 	}
-	for _, b := range s.blocks {
+	for _, b := range s.All() {
+		if len(candidates) == 0 {
+			break
+		}
 		for i := 0; i < b.Len() && len(candidates) > 0; i++ {
 			if b.Binary() { // a feature that is 1 or absent has no offset to speak of
 				return nil
@@ -69,18 +72,18 @@ func (b *Block) find(i, feature int) int {
 	return from + at
 }
 
-// Less returns a copy of the rows with their offsets subtracted.
-func (s *Set) Less(offsets []Offset, threads int) *Set {
-	moved := make([]*Block, len(s.blocks))
-	parallel.For(threads, len(moved), func(_, at int) {
-		b := *s.blocks[at]
+// Less returns a copy of the rows with their offsets subtracted, kept as by Columns.
+func (s *Set) Less(offsets []Offset, spare int64, threads int) *Set {
+	home := s.copyHome(spare)
+	return s.derive(threads, func(_ int, from *Block) *Block {
+		b := *from
 		b.value = slices.Clone(b.value)
 		for i := range b.Len() {
 			for _, o := range offsets {
 				b.value[b.find(i, o.Feature)] -= o.Value
 			}
 		}
-		moved[at] = &b
-	})
-	return NewSet(moved, s.schema, s.labelNames)
+		b.value = spill.Move(home.entries, b.value)
+		return &b
+	}).At(home)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A Set is a data set: blocks, and what their numbers mean. It is the inside
@@ -14,6 +15,9 @@ type Set struct {
 	schema     *feature.Schema
 	labelNames []string
 	notes      Notes
+
+	home   Home
+	parent *Set // whose home a view's features are in
 }
 
 // Notes are what a reader has to tell besides the rows.
@@ -49,7 +53,7 @@ func NewSet(blocks []*Block, schema *feature.Schema, labelNames []string) *Set {
 	return s
 }
 
-// Blocks returns the blocks in order. None is empty.
+// Blocks returns the blocks in order. None is empty. To go through their rows, use All.
 func (s *Set) Blocks() []*Block { return s.blocks }
 
 // Schema returns the meaning of the features.
@@ -87,7 +91,7 @@ func (s *Set) Rows() (n int) {
 
 // TotalWeight returns the sum of the rows' weights.
 func (s *Set) TotalWeight() (total float64) {
-	for _, b := range s.blocks {
+	for _, b := range s.All() {
 		if b.Weight == nil {
 			total += float64(b.Len())
 		}
@@ -101,37 +105,32 @@ func (s *Set) TotalWeight() (total float64) {
 // Filter returns a view of the rows that keep accepts. It is given each row's
 // block, its place there and its place in the set, in order.
 func (s *Set) Filter(keep func(b *Block, i, row int) bool) *Set {
-	views := make([]*Block, len(s.blocks))
 	var kept []int
-	row := 0
-	for k, b := range s.blocks {
+	row, home := 0, s.home.fresh()
+	return s.derive(1, func(_ int, b *Block) *Block {
 		kept = kept[:0]
 		for i := range b.Len() {
 			if keep(b, i, row+i) {
 				kept = append(kept, i)
 			}
 		}
-		row += b.Len()
-		if views[k] = b; len(kept) < b.Len() {
-			views[k] = b.Select(kept)
+		if row += b.Len(); len(kept) == b.Len() {
+			return b
 		}
-	}
-	return NewSet(views, s.schema, s.labelNames)
+		return b.selection(kept, home.rows)
+	}).At(home)
 }
 
 // Reweigh returns a view in which each row has the weight that weigh gives it,
 // called as by Filter.
 func (s *Set) Reweigh(weigh func(b *Block, i, row int) float64) *Set {
-	views := make([]*Block, len(s.blocks))
-	row := 0
-	for k, b := range s.blocks {
-		view := *b
-		view.Weight = make([]float64, b.Len())
-		for i := range view.Weight {
-			view.Weight[i] = weigh(b, i, row+i)
+	row, home := 0, s.home.fresh()
+	return s.derive(1, func(_ int, b *Block) *Block {
+		view, weights := *b, make([]float64, b.Len())
+		for i := range weights {
+			weights[i] = weigh(b, i, row+i)
 		}
-		row += b.Len()
-		views[k] = &view
-	}
-	return NewSet(views, s.schema, s.labelNames)
+		row, view.Weight = row+b.Len(), spill.Move(home.rows, weights)
+		return &view
+	}).At(home)
 }

@@ -44,7 +44,7 @@ func Main() int {
 	switch {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
 		fmt.Fprintln(os.Stderr, "descent: interrupted")
 		return exitFailure
 	case !started || isWrongCall(err):

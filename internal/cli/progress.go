@@ -21,7 +21,7 @@ type progress struct {
 	bar       *mpb.Bar
 	tolerance float64
 	done      []float64 // by problem
-	latest    atomic.Pointer[descent.Progress]
+	caption   atomic.Pointer[string]
 }
 
 const barSteps = 1000
@@ -31,17 +31,20 @@ func startProgress(tolerance float64) *progress {
 		return nil
 	}
 	p := &progress{display: mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(24)), tolerance: tolerance}
+	p.say("reading")
 	p.bar = p.display.AddBar(barSteps,
 		mpb.PrependDecorators(decor.Elapsed(decor.ET_STYLE_MMSS)),
-		mpb.AppendDecorators(decor.Any(p.caption)))
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.caption.Load() })))
 	return p
 }
 
-func (p *progress) caption(decor.Statistics) string {
-	at := p.latest.Load()
-	if at == nil {
-		return "reading"
+func (p *progress) say(caption string) {
+	if p != nil {
+		p.caption.Store(&caption)
 	}
+}
+
+func (p *progress) describe(at descent.Progress) string {
 	caption := fmt.Sprintf("%s, %.0f passes", at.Solver, at.Passes)
 	if !math.IsNaN(at.Gap) {
 		caption = fmt.Sprintf("gap %.1e → %.0e  %s", at.Gap, p.tolerance, caption)
@@ -56,7 +59,7 @@ func (p *progress) show(at descent.Progress) {
 	if p == nil {
 		return
 	}
-	p.latest.Store(&at)
+	p.say(p.describe(at))
 	done := at.Done
 	if !math.IsNaN(at.Gap) {
 		done = min(1, max(0, math.Log(at.Gap)/math.Log(p.tolerance)))

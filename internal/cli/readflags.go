@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
+	"runtime/debug"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -19,6 +22,21 @@ type readFlags struct {
 	crosses []string
 }
 
+// A size is a flag's number of bytes.
+type size int64
+
+func (s *size) String() string { return "" }
+func (s *size) Type() string   { return "size" }
+
+func (s *size) Set(value string) error {
+	bytes, err := humanize.ParseBytes(value)
+	if err != nil || bytes == 0 || bytes > 1<<60 {
+		return errors.New("give a size such as 512MiB or 4GiB")
+	}
+	*s = size(bytes)
+	return nil
+}
+
 func (f *readFlags) register(set *pflag.FlagSet) {
 	o := &f.opts
 	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw or parquet (default: by its look)")
@@ -26,6 +44,7 @@ func (f *readFlags) register(set *pflag.FlagSet) {
 	set.BoolVar(&o.NoHeader, "no-header", false, "a table's first row is data")
 	set.StringVar(&o.Decimal, "decimal", "", "the decimal `mark`, where 1,234 is ambiguous: point or comma")
 	set.StringVar(&o.DateOrder, "date-order", "", "the `order`, where 01/02/2024 is ambiguous: dmy or mdy")
+	set.Var((*size)(&o.Memory), "memory", "cap the process's memory at a `size` such as 4GiB (default: 2/3 of the machine's)")
 	set.StringVar(&o.TempDir, "temp-dir", "", "keep what does not fit in memory in this `folder`")
 }
 
@@ -45,6 +64,7 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 // forTraining returns the options with which to read data for a fit.
 func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	o := f.opts
+	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
 	o.Threads, o.Uncentred = fit.Threads, fit.NoIntercept
 	for _, cross := range f.crosses {
 		pair := strings.Split(cross, ",")
@@ -68,6 +88,7 @@ func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) 
 func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, visit func(*block.Set) error) error {
 	o := f.opts
 	o.Schema = schema
+	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
 	var notes block.Notes
 	err := datafile.Scan(c.Context(), path, o, func(rows *dataset.Dataset) error {
 		notes.Add(*(*block.Set)(rows).Notes())

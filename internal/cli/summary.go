@@ -39,6 +39,11 @@ func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
+	if fit.ProgressiveLoss != nil {
+		s.add("solver", "one pass over a stream")
+		s.add("progressive loss", "%.7g, with each row scored before it was learned", *fit.ProgressiveLoss)
+		return s
+	}
 	s.add("solver", "%s, %g passes", fit.Solver, fit.Passes)
 	if fit.Run != nil {
 		s.add("steps", "%s", describeSteps(fit.Run))

@@ -9,8 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/model"
 )
 
 // A Race is every solver's progress on one problem.
@@ -95,16 +98,8 @@ func Run(ctx context.Context, data *dataset.Dataset, opts descent.Options, steps
 	return r, nil
 }
 
-// normOf returns the length of a model's weights and intercepts together.
-func normOf(m *descent.Model) (norm float64) {
-	for score, intercept := range m.Intercepts() {
-		norm = math.Hypot(norm, intercept)
-		for _, w := range m.Weights(score) {
-			norm = math.Hypot(norm, w)
-		}
-	}
-	return norm
-}
+// normOf returns the length of a model's weights and intercepts together, as the solvers see them.
+func normOf(m *descent.Model) float64 { return floats.Norm((*model.Handle)(m).Model().Weights, 2) }
 
 type contender struct {
 	name   string

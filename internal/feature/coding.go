@@ -59,6 +59,22 @@ func (c *Coding) Size() int64 {
 	return 1 << 32
 }
 
+// Bytes returns the memory that the coding takes.
+func (c *Coding) Bytes() (bytes int64) {
+	if c.Names != nil {
+		bytes = c.Names.Bytes()
+	}
+	for at := 0; c.Table != nil && at < len(c.Table.Columns); at++ {
+		if categories := c.Table.Columns[at].Categories; categories != nil {
+			bytes += categories.Names.Bytes()
+		}
+		if v := c.Table.Columns[at].Vocabulary; v != nil {
+			bytes += v.Words.Bytes() + v.Pairs.Bytes() + int64(len(v.IDF))
+		}
+	}
+	return bytes
+}
+
 var vwSpelling = strings.NewReplacer("|", "^", " |", "*", " ", "*")
 
 // Name returns what the user would call an index.

@@ -17,6 +17,7 @@ import (
 type Schema struct {
 	coding  Coding
 	indices []uint32 // by feature
+	open    bool
 
 	// The inverse, built on first use. Both hold feature+1, so that 0 is "unknown".
 	inverted sync.Once
@@ -31,6 +32,16 @@ func NewSchema(indices []uint32, coding Coding) *Schema {
 
 // Coding returns how records become indices. The caller must not change it.
 func (s *Schema) Coding() *Coding { return &s.coding }
+
+// OpenSchema returns the schema of a stream, whose rows hold the coding's indices,
+// since not all of those in use are known yet. It has no features.
+func OpenSchema(coding Coding) *Schema { return &Schema{coding: coding, open: true} }
+
+// IsOpen reports whether the schema is a stream's.
+func (s *Schema) IsOpen() bool { return s.open }
+
+// Bytes returns the memory that the schema takes.
+func (s *Schema) Bytes() int64 { return 4*int64(len(s.indices)) + s.coding.Bytes() }
 
 // Len returns the number of features.
 func (s *Schema) Len() int { return len(s.indices) }
@@ -67,7 +78,7 @@ func (s *Schema) Indices() []uint32 { return s.indices }
 
 // Same reports whether rows of one schema mean the same under the other.
 func Same(a, b *Schema) bool {
-	if a == b || a == nil || b == nil || !slices.Equal(a.indices, b.indices) {
+	if a == b || a == nil || b == nil || a.open || b.open || !slices.Equal(a.indices, b.indices) {
 		return a == b
 	}
 	first, err := json.Marshal(a.coding)

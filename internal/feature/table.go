@@ -158,6 +158,20 @@ func (t *Table) name(index uint32) string {
 	}
 }
 
+// WithClasses returns the table with the given names for its target's categories.
+func (t *Table) WithClasses(classes []string) *Table {
+	if t == nil || t.Columns[t.Target].Categories == nil {
+		return t
+	}
+	changed, categories := *t, &Categories{}
+	for _, class := range classes {
+		categories.Names.Add([]byte(class))
+	}
+	changed.Columns = slices.Clone(t.Columns)
+	changed.Columns[t.Target].Categories = categories
+	return &changed
+}
+
 // Needs says which columns a file must have besides the features.
 type Needs struct{ Target, Weight bool }
 

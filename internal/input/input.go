@@ -3,6 +3,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type Options struct {
 	Encoding encoding.Encoding
 	// Live takes a pipe's lines as they come, instead of waiting for a chunk of them.
 	Live bool
+	// Until, if not nil, ends a live file with ErrStopped when it is done.
+	Until context.Context
 }
 
 // A File is an open input. Its start can be looked at before it is read.
@@ -53,11 +56,16 @@ func DisplayName(path string) string {
 // Open opens the file at path, or standard input if path is "-", and reads its head.
 func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	f := &File{Name: DisplayName(path), path: path, opts: opts}
-	first, err := interruptibly(ctx, f.open)
-	if err != nil {
+	first, err := interruptibly(cmp.Or(opts.Until, ctx), f.open)
+	if opts.Until != nil && opts.Until.Err() != nil {
+		return nil, ErrStopped
+	} else if err != nil {
 		return nil, err
 	}
 	f.first, f.regular, f.compressed, f.Transcoded = first, first.regular, first.compressed, first.transcoded
+	if f.Live() && opts.Until != nil {
+		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
+	}
 	for enough := 8; f.ended == nil && lines.Count(f.head) < enough; {
 		if err := f.More(ctx); err != nil {
 			f.Close()
@@ -117,10 +125,22 @@ func (f *File) More(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if errors.Is(err, ErrStopped) {
+		f.head = f.head[:lines.Whole(f.head)]
+	} else if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
 	}
 	return nil
+}
+
+// Fill lengthens the head to some number of lines, if the file has them.
+func (f *File) Fill(ctx context.Context, count int) (err error) {
+	for seen := lines.Count(f.head); seen < count && !f.Ended() && err == nil; {
+		before := len(f.head)
+		err = f.More(ctx)
+		seen += lines.Count(f.head[before:])
+	}
+	return err
 }
 
 // Ended reports whether the head is the whole file.

@@ -4,4 +4,4 @@ package kernel
 
 import "testing"
 
-func atPageEdge[T number](_ *testing.T, n int) []T { return make([]T, n) }
+func atPageEdge[T Number](_ *testing.T, n int) []T { return make([]T, n) }

@@ -11,7 +11,7 @@ import (
 )
 
 // atPageEdge returns n zeros followed by a page that cannot be touched.
-func atPageEdge[T number](t *testing.T, n int) []T {
+func atPageEdge[T Number](t *testing.T, n int) []T {
 	page, bytes := os.Getpagesize(), n*int(unsafe.Sizeof(T(0)))
 	edge := (bytes/page + 1) * page
 	memory, err := unix.Mmap(-1, 0, edge+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)

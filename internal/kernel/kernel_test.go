@@ -8,7 +8,7 @@ import (
 )
 
 // guarded returns n random numbers that end where reading or writing faults.
-func guarded[T number](t *testing.T, rng *rand.Rand, n int) []T {
+func guarded[T Number](t *testing.T, rng *rand.Rand, n int) []T {
 	s := atPageEdge[T](t, n)
 	for i := range s {
 		s[i] = T(rng.NormFloat64())

@@ -2,6 +2,11 @@ package kernel
 
 import "golang.org/x/sys/unix"
 
-func adviseHugePages(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice: a refusal costs speed, nothing else
+// AdviseHugePages says whether some memory should be in huge pages.
+func AdviseHugePages(memory []byte, wanted bool) {
+	advice := unix.MADV_NOHUGEPAGE
+	if wanted {
+		advice = unix.MADV_HUGEPAGE
+	}
+	_ = unix.Madvise(memory, advice) // only advice: a refusal changes no result
 }

@@ -2,4 +2,5 @@
 
 package kernel
 
-func adviseHugePages([]byte) {}
+// AdviseHugePages does nothing on this system.
+func AdviseHugePages([]byte, bool) {}

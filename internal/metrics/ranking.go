@@ -1,49 +1,65 @@
 package metrics
 
 import (
-	"cmp"
+	"maps"
+	"math"
 	"slices"
 )
 
-// A ranking orders the rows of two classes by score.
-type ranking struct{ levels []level }
+// A ranking orders the rows of two classes by score, in bounded memory. Past
+// mostLevels distinct scores it drops their last bits, so the nearest become ties.
+type ranking struct {
+	levels  map[uint64][2]float64 // the weight of each class
+	dropped int
+}
 
-// A level is the weight of each class at one score.
-type level struct {
-	score  float64
-	weight [2]float64
+const mostLevels = 1 << 17
+
+// sortable maps floats to integers in the same order.
+func sortable(x float64) uint64 {
+	bits := math.Float64bits(x + 0)
+	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }
 
 func (r *ranking) add(score float64, class int, weight float64) {
-	l := level{score: score}
-	l.weight[class] = weight
-	r.levels = append(r.levels, l)
+	if r.levels == nil {
+		r.levels = map[uint64][2]float64{}
+	}
+	key := sortable(score) >> r.dropped
+	level := r.levels[key]
+	level[class] += weight
+	if r.levels[key] = level; len(r.levels) > mostLevels {
+		r.coarsen()
+	}
 }
 
-// merge sorts the levels and joins those of equal score.
-func (r *ranking) merge() {
-	slices.SortFunc(r.levels, func(a, b level) int { return cmp.Compare(a.score, b.score) })
-	merged := r.levels[:0]
-	for _, l := range r.levels {
-		if last := len(merged) - 1; last >= 0 && merged[last].score == l.score {
-			merged[last].weight[0] += l.weight[0]
-			merged[last].weight[1] += l.weight[1]
-		} else {
-			merged = append(merged, l)
+func (r *ranking) keys() []uint64 { return slices.Sorted(maps.Keys(r.levels)) }
+
+// coarsen drops as few more bits as free a quarter of the levels.
+func (r *ranking) coarsen() {
+	keys, drop := r.keys(), 0
+	for distinct := len(keys); distinct > 3*mostLevels/4; {
+		drop, distinct = drop+1, 1
+		for k := 1; k < len(keys); k++ {
+			distinct += int(min(1, (keys[k]^keys[k-1])>>drop))
 		}
 	}
-	r.levels = merged
+	coarse := make(map[uint64][2]float64, mostLevels)
+	for _, key := range keys {
+		sum, level := coarse[key>>drop], r.levels[key]
+		coarse[key>>drop] = [2]float64{sum[0] + level[0], sum[1] + level[1]}
+	}
+	r.levels, r.dropped = coarse, r.dropped+drop
 }
 
 // auc returns the chance that a positive row outscores a negative one, with a
 // tie counting half.
 func (r *ranking) auc() float64 {
-	r.merge()
 	var negatives, positives, wins float64
-	for _, l := range r.levels {
-		wins += l.weight[1] * (negatives + l.weight[0]/2)
-		negatives += l.weight[0]
-		positives += l.weight[1]
+	for _, key := range r.keys() {
+		level := r.levels[key]
+		wins += level[1] * (negatives + level[0]/2)
+		negatives, positives = negatives+level[0], positives+level[1]
 	}
 	return wins / (negatives * positives)
 }

@@ -37,8 +37,10 @@ type Fit struct {
 	Run *Run `json:"-"`
 
 	// Objective is the mean loss plus the penalty, summed over the classes if
-	// each was fitted against the rest.
-	Objective float64 `json:"objective"`
+	// each was fitted against the rest. A stream's is NaN.
+	Objective float64 `json:"-"`
+	// ProgressiveLoss is a stream's mean loss, with each row scored before it was learned.
+	ProgressiveLoss *float64 `json:"progressive_loss,omitempty"`
 	// LowerBound, if not nil, is proven not to exceed the best possible objective.
 	LowerBound *float64 `json:"lower_bound"`
 	// Converged reports whether the objective is proven to be within Tolerance
@@ -82,6 +84,7 @@ func LossOf(f Fit) (loss.Loss, error) {
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
 	f.Classes, f.LowerBound, f.SupportVectors = slices.Clone(f.Classes), clone(f.LowerBound), clone(f.SupportVectors)
+	f.ProgressiveLoss = clone(f.ProgressiveLoss)
 	if f.Run = clone(f.Run); f.Run != nil {
 		f.Run.Guarantee = clone(f.Run.Guarantee)
 	}
@@ -123,20 +126,24 @@ type SupportVectors struct {
 	Inside   int `json:"inside"`
 }
 
-// A Record is a Fit in the form that JSON can hold, with null for an infinite λ.
+// A Record is a Fit in the form that JSON can hold, with null for what is not finite.
 type Record struct {
 	Fit
 	*Run
-	FiniteL2 *float64 `json:"l2"`
+	FiniteL2       *float64 `json:"l2"`
+	KnownObjective *float64 `json:"objective"`
 }
 
 // NewRecord returns the record of a fit.
-func NewRecord(f Fit) Record { return Record{f, f.Run, Finite(f.L2)} }
+func NewRecord(f Fit) Record { return Record{f, f.Run, Finite(f.L2), Finite(f.Objective)} }
 
 // Restore returns the fit that the record is of.
 func (r Record) Restore() Fit {
 	if r.L2 = math.Inf(1); r.FiniteL2 != nil {
 		r.L2 = *r.FiniteL2
+	}
+	if r.Objective = math.NaN(); r.KnownObjective != nil {
+		r.Objective = *r.KnownObjective
 	}
 	r.Fit.Run = r.Run
 	return r.Fit

@@ -22,7 +22,18 @@ type Model struct {
 	// Weights has one number per score for each feature in turn, then the intercepts.
 	Weights []float64
 	Fit     Fit
+	// Stream is set if learning can go on from the model.
+	Stream *Stream
 }
+
+// A Handle is the inside of a descent.Model.
+type Handle struct{ model *Model }
+
+// NewHandle returns the handle of a model.
+func NewHandle(m *Model) *Handle { return &Handle{m} }
+
+// Model returns what the handle holds.
+func (h *Handle) Model() *Model { return h.model }
 
 // ScoresFor returns how many scores a row has: one for each class, except that
 // two classes share one, and a regression has one.

@@ -29,7 +29,7 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 		var batch kernel.Batch
 		var scores []float64
 		k := m.Scores()
-		for _, b := range data.Blocks() {
+		for _, b := range data.All() {
 			scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
 			for first := 0; first < b.Len(); first += kernel.BatchRows {
 				batch.Reset()

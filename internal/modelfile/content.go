@@ -15,8 +15,9 @@ import (
 
 // A header describes the arrays that make up the body.
 type header struct {
-	Fit    model.Record `json:"fit"`
-	Schema schemaHeader `json:"schema"`
+	Fit    model.Record  `json:"fit"`
+	Schema schemaHeader  `json:"schema"`
+	Stream *model.Stream `json:"stream,omitempty"`
 }
 
 type schemaHeader struct {
@@ -27,10 +28,14 @@ type schemaHeader struct {
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
 	indices, weights := m.Schema.Indices(), m.Weights
-	if m.Fit.L1 > 0 {
+	if m.Fit.L1 > 0 && m.Stream == nil {
 		indices, weights = withoutZeros(indices, weights, m.Scores())
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}}, append(pieces(indices), pieces(weights)...)
+	arrays := append(pieces(indices), pieces(weights)...)
+	if m.Stream != nil {
+		arrays = append(arrays, pieces(m.Stream.Steps)...)
+	}
+	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}, m.Stream}, arrays
 }
 
 // withoutZeros leaves out the features whose k weights are all 0.
@@ -69,13 +74,19 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := h.Schema.Restore(); err != nil {
 		return nil, err
 	}
-	n := h.Schema.Features
-	if n < 0 || n > len(body) || 4*n+8*(n+1)*m.Scores() != len(body) {
+	n, steps := h.Schema.Features, 0
+	if m.Stream = h.Stream; m.Stream != nil {
+		steps = model.StepsFor(m.Scores())
+	}
+	if n < 0 || n > len(body) || 4*n+8*(n+1)*(m.Scores()+steps) != len(body) || steps > 0 && h.Schema.HashBits == 0 {
 		return nil, errors.New("its size does not match its features")
 	}
 	indices := make([]uint32, n)
-	m.Weights = make([]float64, (n+1)*m.Scores())
-	for _, array := range []any{indices, m.Weights} {
+	numbers := make([]float64, (n+1)*(m.Scores()+steps))
+	if m.Weights = slices.Clip(numbers[:(n+1)*m.Scores()]); steps > 0 {
+		m.Stream.Steps = numbers[len(m.Weights):]
+	}
+	for _, array := range []any{indices, numbers} {
 		used, err := binary.Decode(body, order, array)
 		if err != nil {
 			return nil, err
@@ -85,7 +96,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if m.Schema = feature.NewSchema(indices, h.Schema.Coding); !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
 		return nil, errors.New("a feature's index is repeated or unknown")
 	}
-	if slices.ContainsFunc(m.Weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
+	if slices.ContainsFunc(numbers, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
 		return nil, errors.New("a weight is not finite")
 	}
 	return m, nil

@@ -72,6 +72,11 @@ func (t *Table) Len() int { return len(t.ends) }
 // Full reports whether the table has passed its limits.
 func (t *Table) Full() bool { return len(t.ends) > MaxNames || int64(len(t.text)) > maxBytes }
 
+// Bytes returns the memory that the table takes.
+func (t *Table) Bytes() int64 {
+	return int64(len(t.text)) + 4*int64(len(t.ends)) + 16*int64(len(t.slots))
+}
+
 // Name returns the name with a given number. The caller must not change it.
 func (t *Table) Name(number uint32) []byte {
 	if number == 0 {

@@ -53,7 +53,7 @@ func Check(path string, inputs ...string) error {
 				info, err = os.Stdin.Stat()
 			}
 			if err == nil && os.SameFile(old, info) {
-				return fmt.Errorf("%s %w; choose another name for -o", text.Plain(path), ErrIsInput)
+				return fmt.Errorf("%s %w; choose another name", text.Plain(path), ErrIsInput)
 			}
 		}
 	}
@@ -81,6 +81,9 @@ func cannotWrite(path string, err error) error {
 type draft struct {
 	file   *os.File
 	target string // "" once, or if, the file is in place
+	// The file has the temporary name, or gets it from link.
+	temporary string
+	link      func(name string) error
 }
 
 func open(path string) (*draft, error) {
@@ -110,8 +113,12 @@ func open(path string) (*draft, error) {
 
 func beside(path string, mode fs.FileMode) (*draft, error) {
 	folder, _ := filepath.Split(path)
-	file, err := os.OpenFile(folder+".descent-"+rand.Text()[:10]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	return &draft{file, path}, err
+	temporary := folder + ".descent-" + rand.Text()[:10] + ".tmp"
+	if file, link, err := createNameless(folder, mode); err == nil {
+		return &draft{file, path, temporary, link}, nil
+	}
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return &draft{file, path, temporary, nil}, err
 }
 
 func (d *draft) commit() error {
@@ -121,10 +128,15 @@ func (d *draft) commit() error {
 	if err := d.file.Sync(); err != nil {
 		return err
 	}
+	if d.link != nil {
+		if err := d.link(d.temporary); err != nil {
+			return err
+		}
+	}
 	if err := d.file.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(d.file.Name(), d.target); err != nil {
+	if err := os.Rename(d.temporary, d.target); err != nil {
 		return errors.Unwrap(err)
 	}
 	d.target = ""
@@ -134,6 +146,6 @@ func (d *draft) commit() error {
 func (d *draft) discard() {
 	_ = d.file.Close()
 	if d.target != "" {
-		_ = os.Remove(d.file.Name())
+		_ = os.Remove(d.temporary)
 	}
 }

@@ -23,13 +23,14 @@ type ascent struct {
 	*run
 	interceptNorm float64 // the square of the intercept's feature
 	deck          deck
+	runs          []stretch
 }
 
 // AscentState is what dual ascent carries from one epoch to the next.
 type AscentState struct {
 	Random rand.PCG
 	// Active lists, in order, the rows that are not resting at a bound.
-	Active []RowRef
+	Active rowLists
 	// A row rests once its score could move by Reach and leave it at its bound.
 	Reach float64
 	// Imbalance is Σ cᵢaᵢ, for each score.
@@ -55,9 +56,14 @@ func newAscent(r *run) *ascent {
 	m.interceptNorm = r.interceptLength(r.L2)
 	if r.Ascent == nil {
 		r.Ascent = &AscentState{
-			Random: *rand.NewPCG(r.Seed, 0), Active: r.allRows(),
+			Random: *rand.NewPCG(r.Seed, 0), Active: makePerRow[int32](r.task, 1),
 			Reach: math.Inf(1), Imbalance: make([]float64, r.Scores), CheckBelow: 3 * r.goal(r.baseline),
 		}
+		r.each(func(at int, _ *part) {
+			for i := range r.Ascent.Active[at] {
+				r.Ascent.Active[at][i] = int32(i)
+			}
+		})
 		if r.warm {
 			m.adoptAlpha()
 		}
@@ -83,17 +89,21 @@ func (m *ascent) epoch() forecast {
 	floats.AddScaled(m.intercepts(m.Weights), m.interceptNorm/m.L2, s.Imbalance) // recentres their penalty
 
 	var moves tally
-	for hand := range m.deck.deal(s.Active, m.Alpha, &s.Random) {
-		if m.Scores > 1 {
-			m.stepSoftmax(hand, &moves)
-		} else {
-			m.step(hand, &moves)
+	for window := range m.windows(&s.Random) {
+		order, rested := m.shuffleRuns(window, s.Active, &s.Random, m.runs), moves.rested
+		for hand := range m.deck.deal(order, m.Alpha, &s.Random) {
+			if m.Scores > 1 {
+				m.stepSoftmax(hand, &moves)
+			} else {
+				m.step(hand, &moves)
+			}
 		}
+		for k := 0; moves.rested > rested && k < len(window); k++ {
+			s.Active[window[k]] = slices.DeleteFunc(s.Active[window[k]], func(i int32) bool { return i == resting })
+		}
+		m.runs = order.runs
 	}
 	m.Work += float64(moves.entries)
-	if moves.rested > 0 {
-		s.Active = slices.DeleteFunc(s.Active, func(ref RowRef) bool { return ref == resting })
-	}
 	// Scores move by about as much through other rows' steps as through their own.
 	s.Reach = 3 * math.Sqrt(moves.squares/float64(max(1, moves.count)))
 
@@ -105,7 +115,7 @@ func (m *ascent) epoch() forecast {
 }
 
 // resting replaces a row in Active until the epoch ends.
-var resting = RowRef{Part: -1}
+const resting = -1
 
 // A tally sums up an epoch's steps.
 type tally struct {
@@ -129,7 +139,7 @@ func (m *ascent) step(hand []card, moves *tally) {
 		change := a - *row.alpha
 		if change == 0 {
 			if m.rests(row.y, a, p) {
-				*row.ref = resting
+				*row.listed = resting
 				moves.rested++
 			}
 			continue
@@ -151,7 +161,7 @@ func (m *ascent) stepSoftmax(hand []card, moves *tally) {
 		row := &hand[position]
 		kernel.Prefetch(hand[min(position+4, len(hand)-1)].x)
 		m.scoreRow(scores, row.x, m.Weights)
-		a, gain := m.Alpha[row.ref.Part][int(row.ref.Row)*k:][:k], row.share/m.L2
+		a, gain := kernel.From(row.alpha, k), row.share/m.L2
 		loss.Softmax{}.DualStep(change, int(row.y), a, scores, gain*(row.norm+m.interceptNorm))
 		for class, d := range change {
 			a[class] += d
@@ -177,20 +187,32 @@ func (m *ascent) rests(y, a, p float64) bool {
 }
 
 // sampleGap estimates the active rows' part of the duality gap from one row out
-// of each stretch of them. A row's part is never negative, and 0 exactly if −a
-// is a slope of its loss.
+// of each stretch of them or, on disk, from a few neighbours. A row's part is
+// never negative, and 0 exactly if −a is a slope of its loss.
 func (m *ascent) sampleGap() (gap float64) {
-	active, random, scores := m.Ascent.Active, &m.Ascent.Random, make([]float64, m.Scores)
-	size := min(len(active), max(128, min(len(active)/32, 8192)))
-	for k := range size {
-		ref := active[(k*len(active)+sample.Below(random, len(active)))/size]
-		p, i := &m.parts[ref.Part], int(ref.Row)
-		m.scoreRow(scores, p.Row(i), m.Weights)
-		a := m.Alpha[ref.Part][i*m.Scores:][:m.Scores]
-		product := floats.Dot(a, scores)
-		gap += m.share(p, i) * (m.rowLoss(p.y[i], scores, scores) - m.rowDual(p.y[i], a) + product)
+	lists, random, scores := m.Ascent.Active, &m.Ascent.Random, make([]float64, m.Scores)
+	active, neighbours := lists.count(), 1
+	if m.paged {
+		neighbours = 16
 	}
-	return gap * float64(len(active)) / float64(max(1, size))
+	draws := min(active, max(128, min(active/32, 8192)/neighbours))
+	at, before, seen := 0, 0, 0 // before counts the active rows of earlier parts
+	for k := range draws {
+		place := (k*active + sample.Below(random, active)) / draws
+		for ; place >= before+len(lists[at]); at++ {
+			before += len(lists[at])
+		}
+		m.touch(at)
+		p, rows := &m.parts[at], lists[at][place-before:]
+		for _, i := range rows[:min(neighbours, len(rows))] {
+			m.scoreRow(scores, p.Row(int(i)), m.Weights)
+			a := m.Alpha[at][int(i)*m.Scores:][:m.Scores]
+			product := floats.Dot(a, scores)
+			gap += m.share(p, int(i)) * (m.rowLoss(p.y[i], scores, scores) - m.rowDual(p.y[i], a) + product)
+			seen++
+		}
+	}
+	return gap * float64(active) / float64(max(1, seen))
 }
 
 // sampleObjective estimates the objective from a few thousand rows.
@@ -210,15 +232,15 @@ func (m *ascent) sampleObjective() float64 {
 func (m *ascent) checked(scores perRow, gap float64) {
 	s := m.Ascent
 	s.CheckBelow, s.Scaled = max(0.8*m.goal(m.Objective), gap/30), true
-	if len(s.Active) == m.rows {
+	if s.Active.count() == m.rows {
 		return
 	}
-	s.Active = s.Active[:0]
-	for at, p := range m.parts {
+	m.each(func(at int, p *part) {
+		s.Active[at] = s.Active[at][:0]
 		for i, score := range scores[at] {
 			if !m.rests(p.y[i], m.Alpha[at][i], score) {
-				s.Active = append(s.Active, RowRef{int32(at), int32(i)})
+				s.Active[at] = append(s.Active[at], int32(i))
 			}
 		}
-	}
+	})
 }

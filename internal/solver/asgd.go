@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,7 +25,6 @@ func (t *task) asgdLanes() int {
 
 func (m *gradient) startASGD(fresh bool) {
 	s, n := m.Gradient, len(m.lanes)
-	m.rowRefs = m.allRows()
 	for _, lane := range m.lanes {
 		lane.interceptNorm = m.interceptLength(m.L2)
 	}
@@ -44,22 +44,23 @@ func (m *gradient) startASGD(fresh bool) {
 
 func (m *gradient) shuffledEpoch() {
 	s, n := m.Gradient, len(m.lanes)
-	steps, seed := min(m.rows, m.theory.Steps-s.Steps), s.Random.Uint64()
-	order := shuffleRuns(m.rowRefs, &s.Random, nil)
-	parallel.Each(n, func(k int) {
-		lane, left := m.lanes[k], math.MaxInt
-		if steps < m.rows {
-			left = (steps + k) / n
-		}
-		d := deck{task: m.task}
-		for hand := range d.dealRuns(order.share(k, n), m.Alpha, rand.NewPCG(seed, uint64(k))) {
-			hand = hand[:min(len(hand), left)]
-			if lane.stepEach(hand); lane.err != nil {
-				return
+	steps, left := min(m.rows, m.theory.Steps-s.Steps), slices.Repeat([]int{math.MaxInt}, n)
+	for k := 0; steps < m.rows && k < n; k++ {
+		left[k] = (steps + k) / n
+	}
+	for window := range m.windows(&s.Random) {
+		seed, order := s.Random.Uint64(), m.shuffleRuns(window, nil, &s.Random, nil)
+		parallel.Each(n, func(k int) {
+			lane, d := m.lanes[k], deck{task: m.task}
+			for hand := range d.deal(order.share(k, n), m.Alpha, rand.NewPCG(seed, uint64(k))) {
+				hand = hand[:min(len(hand), left[k])]
+				if lane.stepEach(hand); lane.err != nil {
+					return
+				}
+				left[k] -= len(hand)
 			}
-			left -= len(hand)
-		}
-	})
+		})
+	}
 	if s.Steps += steps; n > 1 {
 		m.averageLanes()
 	}
@@ -115,6 +116,7 @@ func (s *stepper) calibrate(find *locator, random *rand.PCG, lanes int) float64 
 		restart()
 		s.step = convex.Constant(eta)
 		for k := 0; k < len(hand) && s.err == nil; k++ {
+			t.touchRow(hand[k].x)
 			s.w.score(scores, hand[k].x)
 			sum += hand[k].share * t.rowLoss(hand[k].y, scores, scores)
 			s.stepEach(hand[k : k+1])

@@ -71,8 +71,7 @@ func (t *task) balanceClasses(alpha perRow) balancer {
 		return -a[class]
 	}
 	need, mass := make([]float64, k), make([]float64, k)
-	for at := range t.parts {
-		p := &t.parts[at]
+	for at, p := range t.all() {
 		for i, y := range p.y {
 			a, c := alpha[at][i*k:][:k], t.share(p, i)
 			for class := range a {

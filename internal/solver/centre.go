@@ -17,7 +17,7 @@ func centred(ctx context.Context, p Problem, s Settings, solve func(context.Cont
 	}
 	offsets, level := p.Data.Offsets(), targetOffset(p)
 	if len(offsets) > 0 {
-		p.Data = p.Data.Less(offsets, s.Threads)
+		p = p.on(p.Data.Less(offsets, p.spare(), s.Threads))
 	}
 	if target := p.Target; level != 0 {
 		p.Target = func(label float64) float64 { return target(label) - level }
@@ -32,7 +32,7 @@ func centred(ctx context.Context, p Problem, s Settings, solve func(context.Cont
 		}
 	}
 	if s.Start != nil {
-		s.Start = &Start{slices.Clone(s.Start.Weights), s.Start.Alpha}
+		s.Start = &Start{slices.Clone(s.Start.Weights), s.Start.Alpha, s.Start.space}
 		move(s.Start.Weights, -1)
 	}
 	result, err := solve(ctx, p, s)
@@ -48,7 +48,7 @@ func targetOffset(p Problem) float64 {
 		return 0
 	}
 	first := p.Target(p.Data.Blocks()[0].Label[0])
-	for _, b := range p.Data.Blocks() {
+	for _, b := range p.Data.All() {
 		if slices.ContainsFunc(b.Label, func(label float64) bool { return math.Abs(p.Target(label)-first) > math.Abs(first)/4 }) {
 			return 0
 		}

@@ -33,22 +33,24 @@ func (t *task) newtonCost() float64 {
 func (t *task) isSmall() bool { return t.canFactor() && t.newtonCost() < 3e6 }
 
 func (r *run) firstMethod() (method, error) {
-	switch {
-	case r.Plan != nil:
+	if r.Plan != nil {
 		return newGradient(r)
-	case r.Ascent != nil || r.only == "sdca":
-		return newAscent(r), nil
-	case r.WorkingSet != nil || r.only == "working set" || r.only == "" && r.suitsWorkingSets():
-		return newWorkingSet(r), nil
-	case r.Newton != nil || r.only == "newton" || r.L2 == 0 || r.L1 > 0 || r.features == 0 || r.isSmall():
-		return newNewton(r), nil
 	}
+	start, vectors := func() method { return newAscent(r) }, ascentVectors
 	// With more rows than features, ascent takes about this many epochs.
 	epochs := 5 * (1 + r.curvature*r.meanNorm/(r.L2*float64(r.rows)))
-	if r.rows > 4*r.features && ascentPenalty*epochs*r.passCost() > r.newtonCost() {
-		return newNewton(r), nil
+	switch {
+	case r.Ascent != nil || r.only == "sdca":
+	case r.WorkingSet != nil || r.only == "working set" || r.only == "" && r.suitsWorkingSets():
+		start, vectors = func() method { return newWorkingSet(r) }, ascentVectors+1
+	case r.Newton != nil || r.only == "newton" || r.L2 == 0 || r.L1 > 0 || r.features == 0 || r.isSmall(),
+		r.fitsNewton && r.rows > 4*r.features && ascentPenalty*epochs*r.passCost() > r.newtonCost():
+		start, vectors = func() method { return newNewton(r) }, newtonVectors
 	}
-	return newAscent(r), nil
+	if err := r.afford(vectors); err != nil {
+		return nil, err
+	}
+	return start(), nil
 }
 
 // suitsWorkingSets reports whether most features are likely to end at 0, and
@@ -62,11 +64,15 @@ func (r *run) checkOverdue() bool {
 }
 
 // ascentIsSlow reports whether Newton's method is likely to finish sooner, if
-// the gap goes on closing as it has since the last check.
+// the gap goes on closing as it has since the last check. If that method does
+// not fit in memory, it is worth asking for more only if it is far sooner.
 func (r *run) ascentIsSlow(gap float64) bool {
 	rate := math.Log(r.CheckedGap/gap) / (r.Work - r.CheckedAt)
 	remaining := math.Log(gap/r.goal(r.Objective)) / rate
 	newton := r.newtonCost() / ascentPenalty
+	if !r.fitsNewton {
+		newton *= 30
+	}
 	return math.IsNaN(gap) || r.Work > 2*newton || r.Work > newton/4 && !(rate > 0 && remaining < newton)
 }
 

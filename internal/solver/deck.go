@@ -9,17 +9,14 @@ import (
 	"github.com/descent/descent/internal/sample"
 )
 
-// A RowRef names a row.
-type RowRef struct{ Part, Row int32 }
+// rowLists names some rows of each part, in order. Nil stands for all of them.
+type rowLists [][]int32
 
-func (t *task) allRows() []RowRef {
-	refs := make([]RowRef, 0, t.rows)
-	for at, p := range t.parts {
-		for i := range p.Len() {
-			refs = append(refs, RowRef{int32(at), int32(i)})
-		}
+func (l rowLists) count() (n int) {
+	for _, rows := range l {
+		n += len(rows)
 	}
-	return refs
+	return n
 }
 
 // A card is a row with all that a step needs, in one cache line.
@@ -27,7 +24,47 @@ type card struct {
 	x              kernel.Row
 	y, share, norm float64
 	alpha          *float64 // the first of the row's K
-	ref            *RowRef
+	listed         *int32   // its place in a list, if it came from one
+}
+
+// windows yields each part once, in groups whose rows are to be mixed. In memory
+// there is one group. On disk each fits in memory, and has a random part from
+// every stretch of the file, so that even a sorted file gives mixed groups.
+func (t *task) windows(random *rand.PCG) iter.Seq[[]int] {
+	groups, parts, footprint := 1, make([]int, len(t.parts)), 0
+	for at := range parts {
+		parts[at], footprint = at, footprint+t.footprint(&t.parts[at])
+	}
+	if t.paged {
+		fits := t.store.Allowance()
+		if t.Budget.Sharers > 1 { // the others' passes may be using half
+			fits /= int64(2 * t.Budget.Sharers)
+		}
+		groups = min(len(parts), 1+int(int64(footprint)/fits))
+	}
+	return func(yield func([]int) bool) {
+		if !t.paged {
+			yield(parts)
+			return
+		}
+		windows := make([][]int, groups)
+		for stretch := range slices.Chunk(parts, groups) {
+			sample.Shuffle(random, stretch)
+			for k, at := range stretch {
+				windows[k] = append(windows[k], at)
+			}
+		}
+		sample.Shuffle(random, windows)
+		defer t.store.Release()
+		for k, window := range windows {
+			for _, at := range windows[min(k+1, groups-1)] {
+				t.readAhead(at)
+			}
+			if t.store.Release(); !yield(window) {
+				return
+			}
+		}
+	}
 }
 
 // A deck deals rows in random order, a hand at a time.
@@ -38,7 +75,6 @@ type card struct {
 // then shuffled row by row.
 type deck struct {
 	*task
-	runs  []int // where each starts
 	slots []uint16
 	hand  []card
 }
@@ -49,51 +85,60 @@ const (
 	fewestRuns = 2048
 )
 
-// A cut is some rows, in the data's order, as runs of one length.
+// A cut is some rows, as runs of up to one length.
 type cut struct {
-	rows   []RowRef
-	firsts []int
+	lists  rowLists
+	runs   []stretch
 	length int
 }
 
-// shuffleRuns cuts rows into runs, and puts those in random order. It reuses spare.
-func shuffleRuns(rows []RowRef, random *rand.PCG, spare []int) cut {
-	c := cut{rows, spare[:0], max(1, min(longestRun, len(rows)/fewestRuns))}
-	for first := 0; first < len(rows); first += c.length {
-		c.firsts = append(c.firsts, first)
+// A stretch is some consecutive places in a part's list.
+type stretch struct{ part, from, to int32 }
+
+// shuffleRuns cuts the listed rows of some parts into runs, and puts those in
+// random order. It reuses spare.
+func (t *task) shuffleRuns(parts []int, lists rowLists, random *rand.PCG, spare []stretch) cut {
+	size := func(at int) int {
+		if lists == nil {
+			return t.parts[at].Len()
+		}
+		return len(lists[at])
 	}
-	sample.Shuffle(random, c.firsts)
+	rows := 0
+	for _, at := range parts {
+		rows += size(at)
+	}
+	c := cut{lists, spare[:0], max(1, min(longestRun, rows/fewestRuns))}
+	for _, at := range parts {
+		for from, n := 0, size(at); from < n; from += c.length {
+			c.runs = append(c.runs, stretch{int32(at), int32(from), int32(min(from+c.length, n))})
+		}
+	}
+	sample.Shuffle(random, c.runs)
 	return c
 }
 
 // share returns the k-th of n nearly equal shares.
 func (c cut) share(k, n int) cut {
-	c.firsts = c.firsts[k*len(c.firsts)/n : (k+1)*len(c.firsts)/n]
+	c.runs = c.runs[k*len(c.runs)/n : (k+1)*len(c.runs)/n]
 	return c
 }
 
-// deal goes once through the given rows, which are in the data's order.
-func (d *deck) deal(rows []RowRef, alpha perRow, random *rand.PCG) iter.Seq[[]card] {
-	c := shuffleRuns(rows, random, d.runs)
-	d.runs = c.firsts
-	return d.dealRuns(c, alpha, random)
-}
-
-func (d *deck) dealRuns(c cut, alpha perRow, random *rand.PCG) iter.Seq[[]card] {
-	rows, length := c.rows, c.length
+// deal goes once through a cut.
+func (d *deck) deal(c cut, alpha perRow, random *rand.PCG) iter.Seq[[]card] {
 	return func(yield func([]card) bool) {
-		for runs := range slices.Chunk(c.firsts, handSize/length) {
+		for runs := range slices.Chunk(c.runs, handSize/c.length) {
 			d.slots = d.slots[:0]
-			for _, first := range runs {
-				for range min(length, len(rows)-first) {
+			for _, run := range runs {
+				for range run.to - run.from {
 					d.slots = append(d.slots, uint16(len(d.slots)))
 				}
 			}
-			if length > 1 {
-				d.prefetch(rows, alpha, runs, length)
+			if c.length > 1 {
+				d.prefetch(c.lists, alpha, runs)
 				sample.Shuffle(random, d.slots)
 			}
-			d.gather(rows, alpha, runs, length)
+			d.gather(c.lists, alpha, runs)
 			if d.ctx.Err() != nil || !yield(d.hand) {
 				return
 			}
@@ -101,33 +146,38 @@ func (d *deck) dealRuns(c cut, alpha perRow, random *rand.PCG) iter.Seq[[]card] 
 	}
 }
 
-func (d *deck) prefetch(rows []RowRef, alpha perRow, runs []int, length int) {
-	for _, first := range runs {
-		kernel.PrefetchSlice(rows[first:min(first+length, len(rows))])
+func (d *deck) prefetch(lists rowLists, alpha perRow, runs []stretch) {
+	for k := 0; lists != nil && k < len(runs); k++ {
+		kernel.PrefetchSlice(lists[runs[k].part][runs[k].from:runs[k].to])
 	}
-	for _, first := range runs {
-		at, from := rows[first].Part, int(rows[first].Row)
-		p := &d.parts[at]
-		to := min(from+length, len(p.y))
+	for _, run := range runs {
+		p, from := &d.parts[run.part], int(run.from)
+		if lists != nil {
+			from = int(lists[run.part][from])
+		}
+		to := from + int(run.to-run.from)
 		p.PrefetchBounds(from, to)
 		kernel.PrefetchSlice(p.y[from:to])
-		kernel.PrefetchSlice(alpha[at][from*d.Scores : to*d.Scores])
+		kernel.PrefetchSlice(alpha[run.part][from*d.Scores : to*d.Scores])
 		if p.norms != nil {
 			kernel.PrefetchSlice(p.norms[from:to])
 		}
 	}
 }
 
-func (d *deck) gather(rows []RowRef, alpha perRow, runs []int, length int) {
+func (d *deck) gather(lists rowLists, alpha perRow, runs []stretch) {
 	slots := d.slots
 	hand := slices.Grow(d.hand[:0], len(slots))[:len(slots)]
-	for _, first := range runs {
-		for position := first; position < min(first+length, len(rows)); position++ {
-			c, ref := &hand[slots[0]], &rows[position]
-			slots = slots[1:]
-			p, i := &d.parts[ref.Part], int(ref.Row)
+	for _, run := range runs {
+		p, alpha := &d.parts[run.part], alpha[run.part]
+		for position := run.from; position < run.to; position++ {
+			c, i := &hand[slots[0]], int(position)
+			if slots = slots[1:]; lists != nil {
+				c.listed = &lists[run.part][position]
+				i = int(*c.listed)
+			}
 			c.x, c.y, c.share = p.Row(i), p.y[i], d.share(p, i)
-			c.norm, c.alpha, c.ref = p.norm(i, c.x), &alpha[ref.Part][i*d.Scores], ref
+			c.norm, c.alpha = p.norm(i, c.x), &alpha[i*d.Scores]
 		}
 	}
 	d.hand = hand

@@ -1,12 +1,17 @@
 package solver
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/loss"
 )
 
 // Settings are the choices that do not change the optimum.
@@ -20,11 +25,10 @@ type Settings struct {
 	Plan *Plan
 	// Start, if not nil, is the solution of a nearby problem to start from.
 	Start *Start
-	// Resume, if not nil, is a State saved from a run with the same arguments.
-	Resume *State
-	// Observe, if not nil, is called after each epoch. It may save the state,
-	// which is nil after the last, but not change or keep it.
-	Observe func(Progress, *State)
+	// Resume, if not nil, has what Progress.Save wrote in a run with the same arguments.
+	Resume *bufio.Reader
+	// Observe, if not nil, is called after each epoch. An error from it ends the run.
+	Observe func(Progress) error
 
 	only string // the one method to use, for tests
 }
@@ -34,6 +38,8 @@ type Start struct {
 	Weights []float64
 	// Alpha, if not nil, is the dual point that went with them, on the same rows.
 	Alpha [][]float64
+
+	space *spill.Space // which Alpha may be in
 }
 
 // Progress is where a run stands.
@@ -49,6 +55,8 @@ type Progress struct {
 	Guarantee float64
 	// Objective computes the present objective, in a pass that is not counted.
 	Objective func() float64
+	// Save writes the state. It is nil after the last epoch.
+	Save func(io.Writer) error
 }
 
 // A Result is the end of a run.
@@ -62,6 +70,8 @@ type Result struct {
 	Receding bool
 	Methods  []string
 	Passes   float64
+	// Support counts the dual values inside their range, and at its end.
+	Support model.SupportVectors
 	// Run is set under a Plan.
 	Run *model.Run
 }
@@ -69,8 +79,8 @@ type Result struct {
 // ErrSeparable says that an unpenalised loss falls for ever as the weights grow.
 var ErrSeparable = errors.New("the classes are separable, so with no penalty no finite optimum exists")
 
-// State is everything that a run carries from one epoch to the next. It can be
-// saved with encoding/gob, and a run resumed from it ends with the same bytes.
+// State is everything that a run carries from one epoch to the next. A run that
+// is resumed from it ends with the same bytes.
 type State struct {
 	Weights []float64
 	Alpha   perRow
@@ -130,10 +140,7 @@ func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
 }
 
 func newRun(ctx context.Context, p Problem, s Settings) *run {
-	r := &run{State: s.Resume, Settings: s, aim: s.Tolerance, warm: s.Start != nil}
-	if r.State == nil {
-		r.State = &State{}
-	}
+	r := &run{State: &State{}, Settings: s, aim: s.Tolerance, warm: s.Start != nil}
 	r.task = newTask(ctx, p, s.Threads, &r.Work)
 	r.scores = r.newPerRow(r.Scores)
 	if s.Resume == nil {
@@ -143,6 +150,11 @@ func newRun(ctx context.Context, p Problem, s Settings) *run {
 }
 
 func (r *run) solve() (Result, error) {
+	if r.Resume != nil {
+		if err := r.load(r.Resume); err != nil {
+			return Result{}, err
+		}
+	}
 	polishing := r.only == "" && r.Plan == nil && r.isSmall()
 	if polishing {
 		r.aim = min(r.aim, 1e-11)
@@ -159,12 +171,17 @@ func (r *run) solve() (Result, error) {
 		switch {
 		case r.ctx.Err() != nil:
 			return Result{}, context.Cause(r.ctx)
-		case f.err != nil:
-			return Result{}, f.err
+		case f.err != nil || r.store.Err() != nil:
+			return Result{}, cmp.Or(r.store.Err(), f.err)
 		case f.check && (f.stationary || f.ended || r.within(r.aim)):
-			r.report(m, f, nil)
+			if err := r.report(m, f, nil); err != nil {
+				return Result{}, err
+			}
 			return r.result(m, f)
 		case f.check && r.Ascent != nil && r.only == "" && r.ascentIsSlow(f.gap):
+			if err := r.afford(newtonVectors); err != nil {
+				return Result{}, err
+			}
 			m = newNewton(r)
 		case f.check:
 			m.checked(r.scores, f.gap)
@@ -172,18 +189,18 @@ func (r *run) solve() (Result, error) {
 		if f.check {
 			r.CheckedAt, r.CheckedGap = r.Work, f.gap
 		}
-		r.report(m, f, r.State)
+		err = r.report(m, f, r.save)
 	}
 	return Result{}, err
 }
 
-func (r *run) report(m method, f forecast, state *State) {
+func (r *run) report(m method, f forecast, save func(io.Writer) error) error {
 	if r.Observe == nil {
-		return
+		return nil
 	}
 	p := Progress{
 		Method: m.name(), Passes: r.Work / r.passCost(),
-		Gap: f.gap / r.scale(r.Objective), Certified: f.check, Guarantee: math.Inf(1),
+		Gap: f.gap / r.scale(r.Objective), Certified: f.check, Guarantee: math.Inf(1), Save: save,
 	}
 	steps, planned := m.(*gradient)
 	if planned {
@@ -198,7 +215,7 @@ func (r *run) report(m method, f forecast, state *State) {
 		r.score(r.scores, r.Weights)
 		return r.meanLoss(r.scores) + r.penalty(r.Weights)
 	}
-	r.Observe(p, state)
+	return r.Observe(p)
 }
 
 func (r *run) start() {
@@ -257,13 +274,16 @@ func (r *run) result(m method, last forecast) (Result, error) {
 		r.Best = r.startingWeights()
 	}
 	result := Result{
-		Start:     Start{Weights: r.Best, Alpha: r.Alpha},
+		Start:     Start{r.Best, r.Alpha, r.space},
 		Objective: r.Objective,
 		Bound:     min(r.Bound, r.Objective), // which rounding alone could cross
 		Converged: last.stationary || r.within(r.Tolerance),
 		Receding:  last.receding,
 		Methods:   r.Methods,
 		Passes:    r.Work / r.passCost(),
+	}
+	if r.Loss == (loss.Hinge{}) {
+		result.Support = r.countSupport()
 	}
 	if steps, planned := m.(*gradient); planned {
 		return steps.finish(result)

@@ -19,7 +19,6 @@ type gradient struct {
 	lanes   []*stepper // only ASGD has several
 	theory  convex.Options
 	batches sample.Batches
-	rowRefs []RowRef
 	locator locator
 }
 
@@ -37,10 +36,17 @@ func newGradient(r *run) (*gradient, error) {
 	if err != nil {
 		return nil, err
 	}
+	lanes := 1
+	if r.Plan.Kind == ASGD {
+		lanes = r.asgdLanes()
+	}
+	if err := r.afford(ascentVectors + 3*lanes); err != nil {
+		return nil, err
+	}
 	fresh := r.Gradient == nil
 	if fresh {
 		r.Gradient = &GradientState{Random: *rand.NewPCG(r.Seed, 2)}
-		for len(r.Gradient.Iterates) == 0 || r.Plan.Kind == ASGD && len(r.Gradient.Iterates) < r.asgdLanes() {
+		for range lanes {
 			r.Gradient.Iterates = append(r.Gradient.Iterates, Iterate{V: r.newWeights(), Sum: r.newWeights(), Scale: 1})
 		}
 	}
@@ -97,12 +103,17 @@ func (m *gradient) sampledEpoch(s *stepper) {
 		for ; steps > 0 && len(rows) < handSize; steps-- {
 			rows = m.batches.Append(rows)
 		}
-		if hand = m.locator.cards(hand[:0], rows); size == 1 {
+		if hand = m.locator.cards(hand[:0], rows); size == 1 && !m.paged {
 			s.stepEach(hand)
 			continue
 		}
 		for first := 0; first < len(hand) && s.err == nil; first += size {
-			s.stepBatch(hand[first:min(first+size, len(hand))])
+			if size > 1 {
+				s.stepBatch(hand[first:min(first+size, len(hand))])
+				continue
+			}
+			m.touchRow(hand[first].x)
+			s.stepEach(hand[first : first+1])
 		}
 	}
 }
@@ -183,6 +194,7 @@ func (l *locator) cards(hand []card, rows []int) []card {
 		}
 		p, i := &l.task.parts[at], row-l.firsts[at]
 		x := p.Row(i)
+		l.task.touchRow(x)
 		hand = append(hand, card{x: x, y: p.y[i], share: l.task.share(p, i), norm: p.norm(i, x)})
 	}
 	return hand

@@ -30,8 +30,8 @@ func (s *system) sampleRows(size float64, score int) []weightedRow {
 		}) / size
 	}
 	drawn := make([]weightedRow, 0, int(1.1*size)+1)
-	for at, rows := range s.curved {
-		for _, i := range rows {
+	for at := range s.all() {
+		for _, i := range s.curved[at] {
 			if h := s.curvatureOf(at, int(i), score); h >= threshold || sample.Uniform(&s.Random)*threshold < h {
 				drawn = append(drawn, weightedRow{s.parts[at].Row(int(i)), max(h, threshold)})
 			}
@@ -58,7 +58,7 @@ func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow, threads i
 				short++
 			}
 		}
-		addShortRows(sums[lane], own[:short])
+		t.addShortRows(sums[lane], own[:short])
 		t.addLongRows(sums[lane], own[short:], threads/lanes)
 	})
 	for _, other := range sums[1:] {
@@ -67,8 +67,9 @@ func (t *task) addOuterProducts(sum kernel.Matrix, rows []weightedRow, threads i
 }
 
 // addShortRows goes entry by entry. The sum must start at 0.
-func addShortRows(sum kernel.Matrix, rows []weightedRow) {
+func (t *task) addShortRows(sum kernel.Matrix, rows []weightedRow) {
 	for _, row := range rows {
+		t.touchRow(row.x)
 		kernel.AddPairs(sum, row.h, row.x)
 	}
 	for j := 0; j < sum.Rows && len(rows) > 0; j++ {
@@ -86,6 +87,7 @@ func (t *task) addLongRows(sum kernel.Matrix, rows []weightedRow, threads int) {
 	for ; len(rows) > 0 && t.ctx.Err() == nil; rows = rows[tile.Rows:] {
 		tile.Rows = min(tile.Rows, len(rows))
 		for k, row := range rows[:tile.Rows] {
+			t.touchRow(row.x)
 			root := math.Sqrt(row.h)
 			kernel.Prefetch(rows[min(k+2, len(rows)-1)].x)
 			kernel.Expand(tile.Row(k), root, row.x)

@@ -29,6 +29,7 @@ type Iterate struct {
 type lazy struct {
 	*Iterate
 	features, k int
+	paged       bool // rows are on disk, and dear to go back to
 
 	// live lists the features that were nonzero at the last rescaling, and touched
 	// the rows added since. It is nil if they would be nearly all.
@@ -84,7 +85,7 @@ func (w *lazy) add(z []float64, x kernel.Row) {
 }
 
 func (w *lazy) touch(x kernel.Row) {
-	if w.touched, w.entries = append(w.touched, x), w.entries+x.Len()+1; w.entries > w.features/4 {
+	if w.touched, w.entries = append(w.touched, x), w.entries+x.Len()+1; w.entries > w.features/4 || w.paged {
 		w.live = nil
 	}
 }

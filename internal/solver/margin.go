@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
 )
 
@@ -16,10 +17,26 @@ import (
 // Constant solves the problem in the limit of an infinite penalty, where w = 0.
 func Constant(ctx context.Context, p Problem, s Settings) (Result, error) {
 	features := p.Data.Schema().Len()
-	p.Data, p.L2, p.L1, s.Start = p.Data.Columns(nil, s.Threads), 1, 0, nil
+	p = p.on(p.Data.Columns(nil, p.spare(), s.Threads))
+	p.L2, p.L1, s.Start = 1, 0, nil
 	result, err := Solve(ctx, p, s)
 	result.Weights = append(make([]float64, features*p.Scores), result.Weights...)
 	return result, err
+}
+
+// countSupport counts support vectors from the dual point, in which |a| is α/C.
+func (r *run) countSupport() (count model.SupportVectors) {
+	const rounding = 1e-9
+	for at := range r.all() {
+		for _, a := range r.Alpha[at] {
+			if a = math.Abs(a); a >= 1-rounding {
+				count.Inside++
+			} else if a > rounding {
+				count.OnMargin++
+			}
+		}
+	}
+	return count
 }
 
 // ErrOverlap says that there is no hard margin.
@@ -55,16 +72,16 @@ func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
 		best.Methods = slices.Compact(slices.Sorted(slices.Values(append(best.Methods, soft.Methods...))))
 		if w := r.harden(soft.Weights); w != nil {
 			if objective := r.penalty(w) / p.L2; objective < best.Objective {
-				best.Objective, best.Start = objective, Start{w, soft.Alpha}
+				best.Objective, best.Weights, best.Support = objective, w, soft.Support
 			}
 		}
 		if best.Converged = best.Objective-best.Bound <= tolerance*best.Bound; best.Converged || s.Tolerance < 1e-13 {
 			break
 		}
-		s.Start = &Start{soft.Weights, r.newPerRow(1)}
+		s.Start = &Start{soft.Weights, r.newPerRow(1), r.space}
 		// A row is inside the margin only if its dual value is at its limit.
 		shrink := 1.0
-		if slices.ContainsFunc(soft.Alpha, func(a []float64) bool { return floats.Norm(a, math.Inf(1)) > 0.99 }) {
+		if r.sum(func(at int, _ *part) float64 { return max(0, floats.Norm(soft.Alpha[at], math.Inf(1))-0.99) }) > 0 {
 			shrink = 0.1
 		} else {
 			s.Tolerance /= 30
@@ -98,7 +115,7 @@ func checkSeparable(ctx context.Context, p Problem, s Settings) (passes float64,
 func (r *run) harden(w []float64) []float64 {
 	r.score(r.scores, w)
 	positive, negative := math.Inf(1), math.Inf(1)
-	for at, p := range r.parts {
+	for at, p := range r.all() {
 		for i, score := range r.scores[at] {
 			if p.y[i] > 0 {
 				positive = min(positive, score)

@@ -94,8 +94,7 @@ func (t *task) theory(p Plan) (convex.Options, error) {
 // extremes returns the square of the longest row, with the intercept's 1, and the
 // largest row weight over the mean one.
 func (t *task) extremes() (norm, weight float64) {
-	for at := range t.parts {
-		p := &t.parts[at]
+	for _, p := range t.all() {
 		for i := range p.Len() {
 			norm, weight = max(norm, p.norm(i, p.Row(i))), max(weight, p.WeightOf(i))
 		}
@@ -121,7 +120,7 @@ func (t *task) lipschitz(radius float64) float64 {
 		if slope = 0; math.IsInf(t.Loss.Traits().MaxCurvature, 1) && radius*length > 300 {
 			return math.Inf(1)
 		}
-		for _, p := range t.parts {
+		for _, p := range t.all() {
 			for _, y := range p.y {
 				below, _ := t.Loss.Derivatives(y, -radius*length)
 				above, _ := t.Loss.Derivatives(y, radius*length)
@@ -140,7 +139,7 @@ func (t *task) safeStep(batch, steps int) float64 {
 	mean, curvature := t.meanNorm+t.interceptFeature(), t.curvature
 	if math.IsInf(t.Loss.Traits().MaxCurvature, 1) { // it is the prediction, and those go as high as the targets
 		curvature = max(curvature, 1)
-		for _, p := range t.parts {
+		for _, p := range t.all() {
 			curvature = max(curvature, floats.Max(p.y))
 		}
 	}
@@ -156,6 +155,7 @@ func (t *task) safeStep(batch, steps int) float64 {
 // gradient noise scale at w = 0, which is one row's variance over ‖∇f‖².
 func Measure(ctx context.Context, p Problem, radius float64, threads int) (lipschitz, noiseScale float64, err error) {
 	t := newTask(ctx, p, threads, new(float64))
+	defer t.space.Free()
 	gradient, squares := t.newWeights(), make([]float64, len(t.parts))
 	t.sweep(sweep{out: gradient, visit: func(at int, p *part, rows []int32, z []float64) {
 		clear(z)

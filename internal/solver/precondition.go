@@ -43,7 +43,7 @@ func (p *Preconditioner) solveCost() float64 {
 const flopsPerEntry = 12
 
 // canFactor reports whether a factor's memory is in proportion to the data's.
-func (t *task) canFactor() bool { return t.size()*t.features <= max(1<<24, t.entries) }
+func (t *task) canFactor() bool { return t.fitsFactor && t.size()*t.features <= max(1<<24, t.entries) }
 
 func pairsCost(length float64) float64 { return length * (length + rowOverhead) / 4 }
 
@@ -58,7 +58,8 @@ func (t *task) outerCost(length float64) float64 {
 func (t *task) sampleSize(rows, growth int) float64 {
 	d := float64(t.features + 10)
 	affordable := 4 / t.classFactor() * t.passCost() / t.outerCost(float64(t.entries)/float64(t.rows)+1)
-	return min(float64(rows), min(max(6*d, affordable), 400*d)*math.Pow(4, float64(growth)))
+	fits := float64(t.store.Room() / int64(256*t.Scores*t.Budget.Sharers))
+	return min(float64(rows), fits, min(max(6*d, affordable), 400*d)*math.Pow(4, float64(growth)))
 }
 
 func (t *task) costOfFactor(sample float64) float64 {
@@ -72,12 +73,7 @@ func (t *task) classFactor() float64 { return min(3, float64(t.Scores)) }
 // factorCost returns the work of a factor when every row is curved.
 func (t *task) factorCost() float64 { return t.costOfFactor(t.sampleSize(t.rows, 0)) }
 
-func (s *system) curvedRows() (n int) {
-	for _, rows := range s.curved {
-		n += len(rows)
-	}
-	return n
-}
+func (s *system) curvedRows() int { return s.curved.count() }
 
 func (s *system) buildCost() float64 {
 	return s.costOfFactor(s.sampleSize(s.curvedRows(), s.Preconditioner.Growth))
@@ -85,7 +81,7 @@ func (s *system) buildCost() float64 {
 
 // columnSums returns Σ hᵢxᵢⱼ and Σ hᵢxᵢⱼ² over the given rows, for each feature
 // and for the intercept's column of ones.
-func (t *task) columnSums(only [][]int32, h func(at, i, score int) float64) (sums, squares []float64) {
+func (t *task) columnSums(only rowLists, h func(at, i, score int) float64) (sums, squares []float64) {
 	sums, squares = t.newWeights(), t.newWeights()
 	weigh := func(at int, _ *part, rows []int32, z []float64) {
 		for k := range z {
@@ -183,8 +179,8 @@ func (s *system) buildFactor() {
 
 // classesAreAlike reports whether every class has the same Hessian, as at w = 0.
 func (s *system) classesAreAlike() bool {
-	for _, curvature := range s.Curvature {
-		for row := range slices.Chunk(curvature, s.Scores) {
+	for at := range s.all() {
+		for row := range slices.Chunk(s.Curvature[at], s.Scores) {
 			if slices.Min(row) != slices.Max(row) {
 				return false
 			}

@@ -34,6 +34,7 @@ type Problem struct {
 	Loss      loss.Loss
 	L2, L1    float64
 	Intercept bool
+	Budget    Budget
 }
 
 // A part is a block with what the problem makes of its rows.
@@ -51,9 +52,6 @@ func (p *part) norm(i int, x kernel.Row) float64 {
 	return p.norms[i]
 }
 
-// perRow holds numbers for each row, block by block.
-type perRow [][]float64
-
 // A task is a problem made ready for passes over its rows.
 type task struct {
 	Problem
@@ -61,6 +59,7 @@ type task struct {
 	threads int
 
 	units
+	memory
 	parts          []part
 	rows, features int
 	entries        int
@@ -74,13 +73,18 @@ type task struct {
 func newTask(ctx context.Context, p Problem, threads int, work *float64) *task {
 	t := &task{Problem: p, ctx: ctx, threads: threads, features: p.Data.Schema().Len(), work: work}
 	for _, b := range p.Data.Blocks() {
-		t.parts = append(t.parts, part{Block: b})
+		t.parts = append(t.parts, part{Block: b, y: b.Label})
 		t.rows, t.entries = t.rows+b.Len(), t.entries+b.Entries()
 	}
-	sums := t.sums(func(_ int, part *part) (sums [4]float64) {
-		part.y = targets(part.Label, p.Target)
+	t.shareMemory()
+	t.setTargets()
+	var norms perRow
+	if slices.ContainsFunc(t.parts, func(p part) bool { return !p.Binary() }) {
+		norms = t.newPerRow(1)
+	}
+	sums := t.sums(func(at int, part *part) (sums [4]float64) {
 		if !part.Binary() {
-			part.norms = make([]float64, part.Len())
+			part.norms = norms[at]
 		}
 		for i := range part.Len() {
 			norm, weight := kernel.SquaredNorm(part.Row(i)), part.WeightOf(i)
@@ -97,16 +101,24 @@ func newTask(ctx context.Context, p Problem, threads int, work *float64) *task {
 	return t
 }
 
-// targets maps labels to y, sharing their memory if that changes nothing.
-func targets(labels []float64, target func(float64) float64) []float64 {
-	if !slices.ContainsFunc(labels, func(label float64) bool { return target(label) != label }) {
-		return labels
+// setTargets maps labels to y, sharing their memory if that changes nothing.
+func (t *task) setTargets() {
+	changed := t.sum(func(_ int, p *part) float64 {
+		if slices.ContainsFunc(p.Label, func(label float64) bool { return t.Target(label) != label }) {
+			return 1
+		}
+		return 0
+	})
+	if changed == 0 {
+		return
 	}
-	y := make([]float64, len(labels))
-	for i, label := range labels {
-		y[i] = target(label)
-	}
-	return y
+	y := t.newPerRow(1)
+	t.each(func(at int, p *part) {
+		for i, label := range p.Label {
+			y[at][i] = t.Target(label)
+		}
+		p.y = y[at]
+	})
 }
 
 // share returns cᵢ.
@@ -120,23 +132,13 @@ func (t *task) penalised(w []float64) []float64 { return w[:t.features*t.Scores]
 
 func (t *task) intercepts(w []float64) []float64 { return w[t.features*t.Scores:] }
 
-func (t *task) newWeights() []float64 { return kernel.Make[float64](t.size()) }
-
-// newPerRow returns k zeros for each row.
-func (t *task) newPerRow(k int) perRow {
-	flat, split := kernel.Make[float64](t.rows*k), make(perRow, len(t.parts))
-	for at, p := range t.parts {
-		split[at], flat = flat[:p.Len()*k], flat[p.Len()*k:]
-	}
-	return split
-}
-
 // each calls do for every part, in parallel. Like every pass it does nothing
 // once the context is done, and the driver then discards the epoch.
 func (t *task) each(do func(at int, p *part)) {
 	lanes := min(t.threads, len(t.parts))
 	parallel.Each(lanes, func(lane int) { // the lanes of a sweep, whose caches hold the rows
 		for at := lane; at < len(t.parts) && t.ctx.Err() == nil; at += lanes {
+			t.touch(at)
 			do(at, &t.parts[at])
 		}
 	})

@@ -63,7 +63,7 @@ func (t *task) margin(y float64, scores []float64) float64 {
 
 func (t *task) marginRange(scores perRow) (least, most float64) {
 	least, most = math.Inf(1), math.Inf(-1)
-	for at, p := range t.parts {
+	for at, p := range t.all() {
 		for i, y := range p.y {
 			margin := t.margin(y, scores[at][i*t.Scores:][:t.Scores])
 			least, most = min(least, margin), max(most, margin)

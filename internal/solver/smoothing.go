@@ -17,7 +17,7 @@ import (
 type smoothing struct {
 	*task
 	*SmoothingState
-	kinks [][][]kink // by kink of the loss, part and row
+	kinks []perRow // for each kink of the loss, a kink for each row
 }
 
 // SmoothingState is the present rounding.
@@ -27,20 +27,24 @@ type SmoothingState struct {
 	Steps            int // at these centres
 }
 
-type kink struct{ at, low, high float64 }
+// A kink is its place, and the range of its dual values.
+type kink [3]float64
 
-func (k *kink) clamp(a float64) float64 { return min(max(a, k.low), k.high) }
+func kinkOf(kinks []float64, i int) *kink { return (*kink)(kinks[3*i:]) }
+
+func (k *kink) at() float64                    { return k[0] }
+func (k *kink) value(residual float64) float64 { return max(residual*k[1], residual*k[2]) }
+func (k *kink) clamp(a float64) float64        { return min(max(a, k[1]), k[2]) }
 
 func newSmoothing(t *task, l loss.PiecewiseLinear, state *SmoothingState) *smoothing {
-	s := &smoothing{task: t, SmoothingState: state, kinks: make([][][]kink, l.Kinks())}
+	s := &smoothing{task: t, SmoothingState: state, kinks: make([]perRow, l.Kinks())}
 	for k := range s.kinks {
-		s.kinks[k] = make([][]kink, len(t.parts))
+		s.kinks[k] = t.newPerRow(len(kink{}))
 		t.each(func(at int, p *part) {
-			kinks := make([]kink, len(p.y))
 			for i, y := range p.y {
-				kinks[i].at, kinks[i].low, kinks[i].high = l.Kink(y, k)
+				own := kinkOf(s.kinks[k][at], i)
+				own[0], own[1], own[2] = l.Kink(y, k)
 			}
-			s.kinks[k][at] = kinks
 		})
 	}
 	return s
@@ -53,8 +57,8 @@ func (s *smoothing) recentre(alpha perRow) {
 			s.Centres = append(s.Centres, s.newPerRow(1))
 		}
 		s.each(func(at int, _ *part) {
-			for i, kink := range kinks[at] {
-				s.Centres[k][at][i] = kink.clamp(alpha[at][i])
+			for i, a := range alpha[at] {
+				s.Centres[k][at][i] = kinkOf(kinks[at], i).clamp(a)
 			}
 		})
 	}
@@ -64,12 +68,12 @@ func (s *smoothing) differentiate(at, first int, scores, alpha, curvature, slope
 	p, steepness := &s.parts[at], 1/s.Width
 	clear(alpha)
 	for k, kinks := range s.kinks {
-		kinks, centres := kinks[at][first:][:len(scores)], s.Centres[k][at][first:][:len(scores)]
+		kinks, centres := kinks[at], s.Centres[k][at][first:][:len(scores)]
 		for i, score := range scores {
-			kink, c := &kinks[i], s.share(p, first+i)
-			r := kink.at - score
+			kink, c := kinkOf(kinks, first+i), s.share(p, first+i)
+			r := kink.at() - score
 			free := centres[i] + r*steepness
-			a, loss := kink.clamp(free), max(r*kink.low, r*kink.high)
+			a, loss := kink.clamp(free), kink.value(r)
 			if a == free {
 				curvature[i] = c * steepness
 			}
@@ -85,10 +89,10 @@ func (s *smoothing) differentiate(at, first int, scores, alpha, curvature, slope
 func (s *smoothing) along(at int, scores, direction []float64, step float64) (slope, curvature float64) {
 	p, steepness := &s.parts[at], 1/s.Width
 	for k, kinks := range s.kinks {
-		kinks, centres, scores := kinks[at][:len(direction)], s.Centres[k][at][:len(direction)], scores[:len(direction)]
+		kinks, centres, scores := kinks[at], s.Centres[k][at][:len(direction)], scores[:len(direction)]
 		for i, u := range direction {
-			kink, cu := &kinks[i], p.WeightOf(i)*u
-			free := centres[i] + (kink.at-scores[i]-step*u)*steepness
+			kink, cu := kinkOf(kinks, i), p.WeightOf(i)*u
+			free := centres[i] + (kink.at()-scores[i]-step*u)*steepness
 			a := kink.clamp(free)
 			if slope -= cu * a; a == free {
 				curvature += cu * u
@@ -140,8 +144,8 @@ func (s *smoothing) brace(at int, scores, direction, curvature []float64, step f
 		}
 		outside, blocks := math.Inf(1), false // in widths, from the nearest kink
 		for k, kinks := range s.kinks {
-			kink := &kinks[at][i]
-			free := s.Centres[k][at][i] + (kink.at-scores[i])*steepness
+			kink := kinkOf(kinks[at], i)
+			free := s.Centres[k][at][i] + (kink.at()-scores[i])*steepness
 			a, then := kink.clamp(free), kink.clamp(free-ahead*direction[i]*steepness)
 			outside, blocks = min(outside, math.Abs(a-free)), blocks || then != a
 		}

@@ -1,9 +1,9 @@
 package solver
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"flag"
 	"fmt"
@@ -222,25 +222,21 @@ func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
 func checkResuming(t *testing.T, problem Problem, settings Settings) {
 	var saved [][]byte
 	settings.Tolerance, settings.Threads = tolerance, 2
-	settings.Observe = func(_ Progress, s *State) {
-		if s == nil {
-			return
+	settings.Observe = func(p Progress) error {
+		if p.Save == nil {
+			return nil
 		}
 		var b bytes.Buffer
-		if err := gob.NewEncoder(&b).Encode(s); err != nil {
-			t.Fatal(err)
-		}
+		err := p.Save(&b)
 		saved = append(saved, b.Bytes())
+		return err
 	}
 	want, err := Solve(t.Context(), problem, settings)
 	if err != nil || len(saved) == 0 {
 		t.Fatalf("%d epochs, error %v", len(saved), err)
 	}
 	for epoch := 0; epoch < len(saved); epoch += 1 + len(saved)/4 {
-		settings.Resume, settings.Observe = new(State), nil
-		if err := gob.NewDecoder(bytes.NewReader(saved[epoch])).Decode(settings.Resume); err != nil {
-			t.Fatal(err)
-		}
+		settings.Resume, settings.Observe = bufio.NewReader(bytes.NewReader(saved[epoch])), nil
 		got, err := Solve(t.Context(), problem, settings)
 		if err != nil || !slices.Equal(got.Weights, want.Weights) || got.Bound != want.Bound || got.Passes != want.Passes {
 			t.Errorf("%s by %v, resumed after epoch %d, ends otherwise (error %v)", problem.Loss.Name(), want.Methods, epoch, err)
@@ -269,7 +265,7 @@ func TestCancellation(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		epochs := 0
 		_, err := Solve(ctx, problemOf(mediumProblem(2, 500, 10, 1, 1e-6)), Settings{
-			Tolerance: 1e-9, Threads: 2, only: method, Observe: func(Progress, *State) { epochs++; cancel() },
+			Tolerance: 1e-9, Threads: 2, only: method, Observe: func(Progress) error { epochs++; cancel(); return nil },
 		})
 		if cancel(); !errors.Is(err, context.Canceled) || epochs != 1 {
 			t.Errorf("%s: error %v after %d epochs", method, err, epochs)

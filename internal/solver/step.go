@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -28,7 +29,7 @@ type stepper struct {
 
 func newStepper(t *task, w *Iterate) *stepper {
 	return &stepper{
-		task: t, w: lazy{Iterate: w, features: t.features, k: t.Scores},
+		task: t, w: lazy{Iterate: w, features: t.features, k: t.Scores, paged: t.paged},
 		z: make([]float64, t.Scores), dot: make([]float64, t.Scores),
 	}
 }
@@ -120,10 +121,14 @@ func (s *stepper) scratch(lanes int) []*sweeper {
 func (s *stepper) sumGradients(lane *sweeper, rows []card) {
 	k := s.Scores
 	clear(lane.sum)
-	for ; len(rows) > 0; rows = rows[min(kernel.BatchRows, len(rows)):] {
-		some := rows[:min(kernel.BatchRows, len(rows))]
+	atOnce := kernel.BatchRows
+	if s.paged { // rows far apart each map their neighbours too
+		atOnce = 4
+	}
+	for some := range slices.Chunk(rows, atOnce) {
 		lane.batch.Reset()
 		for i := range some {
+			s.touchRow(some[i].x)
 			lane.batch.Add(some[i].x)
 		}
 		lane.batch.Scores(lane.z, s.w.V, k)
@@ -173,6 +178,9 @@ func (s *stepper) stepSparsely(batch []card) {
 	}
 	for i := range batch {
 		kernel.Prefetch(batch[min(i+2, len(batch)-1)].x)
+		if len(batch) > 1 {
+			t.touchRow(batch[i].x)
+		}
 		kernel.DotWide(s.dot, batch[i].x, w.V)
 		a := s.z[i*k:][:k]
 		for score := range a {
@@ -188,6 +196,9 @@ func (s *stepper) stepSparsely(batch []card) {
 		row, a := &batch[i], s.z[i*k:][:k]
 		if k == 1 && a[0] == 0 {
 			continue
+		}
+		if len(batch) > 1 {
+			t.touchRow(row.x)
 		}
 		if s.radius > 0 && !dotHolds {
 			kernel.DotWide(s.dot, row.x, w.V)

@@ -11,7 +11,7 @@ import (
 // scores z = X·in, lets visit turn those into coefficients, and sums out = Xᵀ·z
 // while the rows are still in the cache. Either product may be left out.
 type sweep struct {
-	only    [][]int32 // the rows of each part to visit; nil for all
+	only    rowLists // the rows of each part to visit; nil for all
 	in, out []float64
 	squared bool // sum out over the squares of X's entries
 	visit   func(at int, p *part, rows []int32, z []float64)
@@ -66,6 +66,8 @@ func (t *task) sweep(s sweep) {
 		clear(out)
 		// Each lane takes fixed parts, so that sums round alike in every run.
 		for at := lane; at < len(t.parts) && t.ctx.Err() == nil; at += lanes {
+			t.touch(at)
+			t.readAhead(at + 32)
 			w.sweepPart(t, &s, at, out)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 type system struct {
 	*task
 	*SystemState
-	curved [][]int32 // each part's rows of positive curvature
+	curved rowLists // each part's rows of positive curvature
 
 	// free, if not nil, says which weights may move. The equations of the others
 	// are left out.
@@ -47,7 +47,7 @@ const mostIterations = 1000
 
 func newSystem(t *task, state *SystemState) *system {
 	return &system{
-		task: t, SystemState: state, patience: mostIterations, curved: make([][]int32, len(t.parts)),
+		task: t, SystemState: state, patience: mostIterations, curved: makePerRow[int32](t, 1),
 		solution: t.newWeights(), residual: t.newWeights(),
 		preconditioned: t.newWeights(), search: t.newWeights(), product: t.newWeights(),
 	}
@@ -57,7 +57,7 @@ func newSystem(t *task, state *SystemState) *system {
 // with a solution of 0.
 func (s *system) reset() {
 	s.each(func(at int, p *part) {
-		curved, n := slices.Grow(s.curved[at][:0], p.Len())[:p.Len()], 0
+		curved, n := s.curved[at][:p.Len()], 0
 		for i := range curved {
 			if curved[n] = int32(i); s.Scores > 1 || s.Curvature[at][i] > 0 {
 				n++

@@ -53,15 +53,18 @@ func (m *workingSet) nonzeroFeatures() (features []uint32) {
 func (m *workingSet) epoch() forecast {
 	s, k := m.WorkingSet, m.Scores
 	narrow := m.Problem
-	narrow.Data = m.Data.Columns(s.Features, m.threads)
+	narrow.Budget.Reserved += int64(m.Budget.Sharers) * (m.vectorBytes(ascentVectors+1) + m.perRowBytes)
+	narrow = narrow.on(m.Data.Columns(s.Features, narrow.spare(), m.threads))
+	defer narrow.Data.Free()
 	places := append(slices.Clone(s.Features), uint32(m.features))
 	var start []float64
 	for _, j := range places {
 		start = append(start, m.Weights[int(j)*k:][:k]...)
 	}
 	inner := newRun(m.ctx, narrow, Settings{
-		Tolerance: s.Tolerance, Seed: m.Seed, Threads: m.threads, Start: &Start{start, m.Alpha}, only: "newton",
+		Tolerance: s.Tolerance, Seed: m.Seed, Threads: m.threads, Start: &Start{Weights: start, Alpha: m.Alpha}, only: "newton",
 	})
+	defer inner.space.Free()
 	result, err := inner.solve()
 	if err != nil {
 		return forecast{err: err}
@@ -69,7 +72,7 @@ func (m *workingSet) epoch() forecast {
 	for place, j := range places {
 		copy(m.Weights[int(j)*k:][:k], result.Weights[place*k:])
 	}
-	m.Alpha = result.Alpha
+	m.each(func(at int, _ *part) { copy(m.Alpha[at], result.Alpha[at]) })
 	m.Work += m.passCost() + inner.Work
 	if !slices.Contains(m.Methods, "newton") {
 		m.Methods = append(m.Methods, "newton")

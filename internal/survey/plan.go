@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,6 +71,27 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		}
 	}
 	return p, nil
+}
+
+// CheckAgainst refuses choices that a finished table does not keep.
+func (c Choices) CheckAgainst(t *feature.Table) error {
+	file := &records.Layout{File: "the model's training data", HasHeader: t.HasHeader}
+	for _, column := range t.Columns {
+		file.Names = append(file.Names, column.Name)
+	}
+	c.Target = cmp.Or(c.Target, t.Columns[t.Target].Name)
+	p, err := NewPlan(file, c)
+	if err != nil {
+		return err
+	}
+	same := p.Table.Target == t.Target && (c.Weight == "" || p.Table.Weight == t.Weight) && (c.Crosses == nil || slices.Equal(p.Table.Crosses, t.Crosses))
+	for at, kind := range p.Forced {
+		same = same && (kind == "" || kind == t.Columns[at].Kind || kind == feature.Number && t.Columns[at].IsNumeric())
+	}
+	if !same {
+		return ChoiceError{errors.New("the model to go on from uses its columns in another way, which cannot change")}
+	}
+	return nil
 }
 
 // follow finds the columns that the choices name.

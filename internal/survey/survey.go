@@ -138,6 +138,16 @@ func (c *Column) count(value []byte, n int) {
 	}
 }
 
+// Bytes returns the memory that the survey takes.
+func (s *Survey) Bytes() (bytes int64) {
+	for at := range s.Columns {
+		c := &s.Columns[at]
+		bytes += c.Values.Bytes() + 8*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
+		bytes += 16 * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
+	}
+	return bytes
+}
+
 // MaxCategories is the most distinct values that a column may have without hashing.
 const MaxCategories = 1 << 24
 

@@ -206,7 +206,7 @@ func (v *view) byLooks(expectsHeader bool) finding {
 		return finding{view: v}
 	}
 	votes, counting := 0, v.width > 2
-	for column, name := range v.records[first].cells {
+	for column, name := range v.records[first].cells[:min(v.width, len(v.records[first].cells))] {
 		votes, counting = votes+v.vote(first, column), counting && name == strconv.Itoa(column)
 	}
 	if votes >= 0 || counting || expectsHeader {

@@ -11,7 +11,7 @@ import (
 )
 
 // Guess returns the plan that a file's first rows suggest, and their survey under it.
-func Guess(file File, choices survey.Choices) (*survey.Plan, *survey.Survey, error) {
+func Guess(file File, choices survey.Choices, mostRows int) (*survey.Plan, *survey.Survey, error) {
 	plan, err := survey.NewPlan(file.Layout(), choices)
 	if err != nil {
 		return nil, nil, err
@@ -21,7 +21,7 @@ func Guess(file File, choices survey.Choices) (*survey.Plan, *survey.Survey, err
 		return nil, nil, err
 	}
 	sample := file.Sample()
-	sample.Conventions = file.Conventions
+	sample.Conventions, sample.Lines = file.Conventions, sample.Lines[:min(sample.Len(), mostRows)]
 	for {
 		s := &survey.Survey{}
 		_ = s.Add(plan, sample, places) // a later pass will report the fault, with its line
@@ -87,5 +87,5 @@ func (s *surveyor) Deliver(int) error {
 	if err := s.whole.Merge(s.plan, &s.part); err != nil {
 		return fmt.Errorf("%s: %w", s.file.Layout().File, err)
 	}
-	return nil
+	return s.file.Store.AffordNames(s.whole.Bytes())
 }

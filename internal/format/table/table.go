@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/survey"
 	"github.com/descent/descent/internal/text"
 )
@@ -19,6 +20,7 @@ import (
 type File struct {
 	records.Source
 	Conventions *records.Conventions
+	Store       *spill.Store
 }
 
 // A Reader reads one data set, from one file or several in turn.

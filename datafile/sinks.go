@@ -1,0 +1,114 @@
+package datafile
+
+import (
+	"sync/atomic"
+
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A collector keeps rows: on the heap until they take half of it, and then all on disk.
+type collector struct {
+	*reading
+	home  block.Home
+	arena atomic.Pointer[kernel.Arena]
+	bytes int64
+
+	raw        []block.Raw
+	rows       int
+	labelNames []string
+	notes      block.Notes
+}
+
+func newCollector(opts Options) *collector {
+	c := &collector{}
+	c.reading = newReading(opts, c)
+	if c.home.Store = c.store; c.store.Room() >= 512<<20 { // an arena's slabs are then small beside it
+		c.arena.Store(&kernel.Arena{})
+	}
+	return c
+}
+
+func (c *collector) Pack(rows *block.Builder) block.Raw {
+	if c.Schema == nil {
+		return rows.Raw(c.arena.Load())
+	}
+	rows.Translate(c.Schema)
+	return block.Raw{Block: rows.Block(c.arena.Load())}
+}
+
+func (c *collector) Take(p format.Piece) error {
+	c.raw, c.rows, c.labelNames = append(c.raw, p.Raw), c.rows+p.Len(), p.LabelNames
+	c.notes.Add(p.Notes)
+	c.home.Adopt(p.Block)
+	var names int64
+	if c.coding.Names != nil {
+		names = c.coding.Names.Bytes()
+	}
+	if c.bytes += int64(p.Bytes()); !c.home.OnDisk() && c.bytes+2*names > c.store.Room()/2 {
+		c.home = block.DiskHome(c.store)
+		c.arena.Store(nil)
+		for _, raw := range c.raw {
+			c.home.Adopt(raw.Block)
+		}
+	}
+	if err := c.store.Err(); err != nil {
+		return err
+	}
+	return c.store.AffordNames(names)
+}
+
+func (c *collector) dataset() (*dataset.Dataset, error) {
+	schema, blocks := c.Schema, make([]*block.Block, len(c.raw))
+	for k, raw := range c.raw {
+		blocks[k] = raw.Block
+	}
+	if schema == nil {
+		var err error
+		if blocks, schema, err = block.Number(c.raw, *c.coding, c.home, c.settings.Threads); err != nil {
+			return nil, err
+		}
+	}
+	set := block.NewSet(blocks, schema, c.labelNames).At(c.home)
+	*set.Notes() = c.notes
+	return (*dataset.Dataset)(set), c.store.Err()
+}
+
+// A visitor passes rows on as they come. A stream's keep their indices.
+type visitor struct {
+	*reading
+	visit         func(*dataset.Dataset) error
+	open          dataset.Schema
+	rows, skipped int
+}
+
+func newVisitor(opts Options, visit func(*dataset.Dataset) error) *visitor {
+	v := &visitor{visit: visit}
+	v.reading = newReading(opts, v)
+	v.live = true
+	return v
+}
+
+func (v *visitor) Pack(rows *block.Builder) block.Raw {
+	if v.until == nil {
+		rows.Translate(v.Schema)
+	}
+	return block.Raw{Block: rows.Block(nil)}
+}
+
+func (v *visitor) Take(p format.Piece) error {
+	v.rows, v.skipped = v.rows+p.Len(), v.skipped+p.Notes.Skipped
+	schema := v.Schema
+	if v.until != nil {
+		if v.open == nil {
+			v.open = feature.OpenSchema(*v.coding)
+		}
+		schema = v.open
+	}
+	set := block.NewSet([]*block.Block{p.Block}, schema, p.LabelNames).At(block.Home{Store: v.store})
+	*set.Notes() = p.Notes
+	return v.visit((*dataset.Dataset)(set))
+}

@@ -1,0 +1,28 @@
+package model
+
+// A Stream is the state of a learner that takes each row once.
+type Stream struct {
+	Totals
+	// L2 is λ or, if PerRow, λ times the total weight.
+	L2       float64 `json:"l2"`
+	PerRow   bool    `json:"per_row"`
+	Positive string  `json:"positive,omitempty"`
+	// Steps has, for each feature and then the intercept, its number of rows and 1 over
+	// its root mean square; then for each score the iterate, and its squared gradients' sum.
+	Steps []float64 `json:"-"`
+}
+
+// StepsFor returns how many of Stream.Steps a feature has.
+func StepsFor(scores int) int { return 2 + 2*scores }
+
+// Totals are sums over every row that a learner has had.
+type Totals struct {
+	Rows   int     `json:"rows"`
+	Weight float64 `json:"weight"`
+	// Length and Gradients sum the squares of the normalised rows and of the loss's slopes.
+	Length    float64 `json:"length"`
+	Gradients float64 `json:"gradients"`
+	// Mean is a numeric target's, and Spread the sum of its squared deviations.
+	Mean   float64 `json:"mean"`
+	Spread float64 `json:"spread"`
+}
