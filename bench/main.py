@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import large
 import race
 import scaling
 import sweep
@@ -14,6 +15,10 @@ CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.T
     "penalties": sweep.penalties,
     "batches": scaling.batches,
     "rows": scaling.rows,
+    "clicks-256MiB": large.capped("clicks-logistic", 256, 2),
+    "imdb-64MiB": large.capped("imdb-hinge", 64, 4),
+    "clicks-tenfold": large.tenfold,
+    "stream": large.stream,
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/spill"
 )
@@ -55,6 +56,24 @@ func (b *Block) Row(i int) kernel.Row {
 // Gather fills a batch with some of the rows.
 func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
 	batch.Cut(b.index, b.value, b.start, b.end, rows)
+}
+
+// Unpack copies a packed block's nonzeros to entries, with no values if it is Binary,
+// and returns where each row starts and the last ends. It reuses spare.
+func (b *Block) Unpack(to *feature.Entries, spare []int) (bounds []int) {
+	to.Index, to.Value, bounds = append(to.Index[:0], b.index...), to.Value[:0], append(spare[:0], 0)
+	if !b.Dense() {
+		to.Value = append(to.Value, b.value...)
+	}
+	for i, end := range b.end {
+		for j := 0; b.Dense() && j < int(end-b.start[i]); j++ {
+			if value := b.value[int(b.start[i])+j]; value != 0 {
+				to.Add(uint32(j), value)
+			}
+		}
+		bounds = append(bounds, min(int(end), len(to.Index)))
+	}
+	return bounds
 }
 
 // PrefetchBounds asks for what Row will need for rows from to to.

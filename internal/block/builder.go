@@ -83,8 +83,8 @@ func (b *Builder) DiscardRow() {
 	b.Index, b.Value = b.Index[:n], b.Value[:n]
 }
 
-// EndRow closes the open row, whose indices must be distinct and whose values
-// must not be 0. Its line counts from the block's first, which is 0.
+// EndRow closes the open row, whose values must not be 0. For a solver, its
+// indices must be distinct. Its line counts from the block's first, which is 0.
 func (b *Builder) EndRow(label, weight float64, line int) {
 	b.end = append(b.end, uint32(len(b.Index)))
 	b.label = append(b.label, label)
@@ -116,11 +116,11 @@ func (b *Builder) Translate(schema *feature.Schema) {
 
 // Block packs the gathered rows, whose indices are features, and resets.
 func (b *Builder) Block(arena *kernel.Arena) *Block {
-	width := 0
-	if len(b.Index) > 0 {
-		width = int(slices.Max(b.Index)) + 1
+	var largest uint32
+	for k := 0; k < len(b.Index) && int(largest) <= 3*len(b.Index); k++ { // past that the rows are sparse
+		largest = max(largest, b.Index[k])
 	}
-	return b.pack(arena, 0, width)
+	return b.pack(arena, 0, int(largest)+1)
 }
 
 // Raw packs the gathered rows, whose indices are not yet features, and resets.
@@ -156,7 +156,7 @@ func (b *Builder) pack(arena *kernel.Arena, first uint32, width int) *Block {
 			row, start := packed.value[i*width:][:width], b.rowStart(i)
 			value := b.Value[start:end]
 			for k, index := range b.Index[start:end] {
-				row[index-first] = value[k]
+				row[index-first] += value[k]
 			}
 			packed.end[i] = uint32((i + 1) * width)
 		}

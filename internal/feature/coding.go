@@ -1,8 +1,10 @@
 package feature
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -118,7 +120,23 @@ func max2(a, b uint32) uint32 { return max(a, b) }
 
 // hash returns the open index of a name, under a seed.
 func (c *Coding) hash(name []byte, seed uint64) uint32 {
-	return c.firstOpen() + uint32(xxh3.HashSeed(name, seed))&(1<<c.HashBits-1)
+	return c.firstOpen() + uint32(Hash(name, seed))&(1<<c.HashBits-1)
+}
+
+// Hash is XXH3, but for a name of under eight bytes, when it is ShortHash.
+func Hash(name []byte, seed uint64) uint64 {
+	if len(name) >= 8 {
+		return xxh3.HashSeed(name, seed)
+	}
+	var word [8]byte
+	copy(word[:], name)
+	return ShortHash(binary.LittleEndian.Uint64(word[:]), seed)
+}
+
+// ShortHash hashes a name that is given as a little-endian word.
+func ShortHash(word, seed uint64) uint64 {
+	high, low := bits.Mul64(word^seed^0xa0761d6478bd642f, 0x9e3779b97f4a7c15)
+	return (high ^ low) * 0xe7037ed1a0b428db >> 32
 }
 
 // A Namer finds open indices for one thread.
@@ -137,11 +155,12 @@ func NewNamer(c *Coding, learning bool) *Namer {
 // Provisional reports whether the indices are final only after Publish.
 func (n *Namer) Provisional() bool { return n.learning }
 
-// Index returns a name's index, if it has one.
-func (n *Namer) Index(name []byte) (index uint32, known bool) {
+// Index returns a name's index, if it has one. Under hashing its first bytes, so
+// many, give the seed for the rest.
+func (n *Namer) Index(name []byte, prefix int) (index uint32, known bool) {
 	switch c := n.coding; {
 	case c.HashBits > 0:
-		return c.hash(name, 0), true
+		return c.hash(name[prefix:], xxh3.Hash(name[:prefix])), true
 	case n.learning:
 		return c.firstOpen() + n.fresh.Add(name), true
 	case c.Names != nil:

@@ -199,7 +199,7 @@ func (e *Encoder) cross(out *Entries, a, b [2]int, same bool) error {
 			}
 			name := names.Pair(out.Index[i], out.Index[j])
 			e.key = append(e.key[:0], name[:]...)
-			if index, known := e.Index(e.key); known {
+			if index, known := e.Index(e.key, 0); known {
 				out.Add(index, out.Value[i]*out.Value[j])
 			}
 		}

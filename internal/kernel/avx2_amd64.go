@@ -68,6 +68,24 @@ func prefetchBytes(p *byte, n int)
 func prefetchWeightsAMD64(index *uint32, n int, w *float64)
 
 //go:noescape
+func prefetchAdaptiveAMD64(index *uint32, n int, w *float32)
+
+//go:noescape
+func prefetchWordsAMD64(index *uint32, n int, w *uint32)
+
+//go:noescape
+func sumAdaptiveAVX2(index *uint32, value *float32, n int, w *float32, sum *float32)
+
+//go:noescape
+func adaptAVX2(index *uint32, value *float32, n int, w *float32, rate *float32, square float32, floor float32) float32
+
+//go:noescape
+func advanceAVX2(index *uint32, value *float32, n int, w *float32, pull float32, lead float32, one float32)
+
+//go:noescape
+func classifyBytesAVX2(text *[64]byte, space uint32, first uint32, second uint32) (blanks uint64, marks uint64)
+
+//go:noescape
 func tile1x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
 
 //go:noescape

@@ -4511,6 +4511,265 @@ one:
 oneDone:
 	RET
 
+// func prefetchAdaptiveAMD64(index *uint32, n int, w *float32)
+// Requires: MMX+
+TEXT ·prefetchAdaptiveAMD64(SB), NOSPLIT, $0-24
+	MOVQ n+8(FP), AX
+	MOVQ w+16(FP), CX
+	XORQ DX, DX
+	MOVQ index+0(FP), BX
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   oneDone
+
+one:
+	MOVL       (BX)(DX*4), SI
+	ADDQ       SI, SI
+	PREFETCHT0 (CX)(SI*8)
+	ADDQ       $0x00000001, DX
+	CMPQ       DX, AX
+	JLE        one
+
+oneDone:
+	RET
+
+// func prefetchWordsAMD64(index *uint32, n int, w *uint32)
+// Requires: MMX+
+TEXT ·prefetchWordsAMD64(SB), NOSPLIT, $0-24
+	MOVQ n+8(FP), AX
+	MOVQ w+16(FP), CX
+	XORQ DX, DX
+	MOVQ index+0(FP), BX
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   oneDone
+
+one:
+	MOVL       (BX)(DX*4), SI
+	PREFETCHT0 (CX)(SI*4)
+	ADDQ       $0x00000001, DX
+	CMPQ       DX, AX
+	JLE        one
+
+oneDone:
+	RET
+
+// func sumAdaptiveAVX2(index *uint32, value *float32, n int, w *float32, sum *float32)
+// Requires: AVX, FMA3
+TEXT ·sumAdaptiveAVX2(SB), NOSPLIT, $0-40
+	MOVQ   n+16(FP), AX
+	MOVQ   w+24(FP), CX
+	XORQ   DX, DX
+	MOVQ   index+0(FP), BX
+	MOVQ   value+8(FP), SI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -4(AX), DI
+	CMPQ   DX, DI
+	JG     fourDone
+
+four:
+	VBROADCASTSS (SI)(DX*4), X4
+	MOVL         (BX)(DX*4), R8
+	ADDQ         R8, R8
+	VFMADD231PS  (CX)(R8*8), X4, X0
+	VBROADCASTSS 4(SI)(DX*4), X4
+	MOVL         4(BX)(DX*4), R8
+	ADDQ         R8, R8
+	VFMADD231PS  (CX)(R8*8), X4, X1
+	VBROADCASTSS 8(SI)(DX*4), X4
+	MOVL         8(BX)(DX*4), R8
+	ADDQ         R8, R8
+	VFMADD231PS  (CX)(R8*8), X4, X2
+	VBROADCASTSS 12(SI)(DX*4), X4
+	MOVL         12(BX)(DX*4), R8
+	ADDQ         R8, R8
+	VFMADD231PS  (CX)(R8*8), X4, X3
+	ADDQ         $0x00000004, DX
+	CMPQ         DX, DI
+	JLE          four
+
+fourDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   oneDone
+
+one:
+	VBROADCASTSS (SI)(DX*4), X4
+	MOVL         (BX)(DX*4), DI
+	ADDQ         DI, DI
+	VFMADD231PS  (CX)(DI*8), X4, X0
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, AX
+	JLE          one
+
+oneDone:
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y0, Y0
+	MOVQ    sum+32(FP), AX
+	VMOVUPS X0, (AX)
+	VZEROUPPER
+	RET
+
+// func adaptAVX2(index *uint32, value *float32, n int, w *float32, rate *float32, square float32, floor float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·adaptAVX2(SB), NOSPLIT, $0-52
+	MOVQ         n+16(FP), AX
+	MOVQ         w+24(FP), CX
+	XORQ         DX, DX
+	MOVQ         index+0(FP), BX
+	MOVQ         value+8(FP), SI
+	MOVQ         rate+32(FP), DI
+	MOVSS        square+40(FP), X0
+	VBROADCASTSS X0, X0
+	MOVSS        floor+44(FP), X1
+	VBROADCASTSS X1, X1
+	VXORPS       X2, X2, X2
+	LEAQ         -4(AX), AX
+	CMPQ         DX, AX
+	JG           fourDone
+
+four:
+	MOVL        (BX)(DX*4), R8
+	ADDQ        R8, R8
+	VMOVSS      8(CX)(R8*8), X4
+	MOVL        4(BX)(DX*4), R9
+	ADDQ        R9, R9
+	VINSERTPS   $0x10, 8(CX)(R9*8), X4, X4
+	MOVL        8(BX)(DX*4), R10
+	ADDQ        R10, R10
+	VINSERTPS   $0x20, 8(CX)(R10*8), X4, X4
+	MOVL        12(BX)(DX*4), R11
+	ADDQ        R11, R11
+	VINSERTPS   $0x30, 8(CX)(R11*8), X4, X4
+	VMOVUPS     (SI)(DX*4), X3
+	VMULPS      X3, X0, X5
+	VFMADD231PS X3, X5, X4
+	VEXTRACTPS  $0x00, X4, 8(CX)(R8*8)
+	VEXTRACTPS  $0x01, X4, 8(CX)(R9*8)
+	VEXTRACTPS  $0x02, X4, 8(CX)(R10*8)
+	VEXTRACTPS  $0x03, X4, 8(CX)(R11*8)
+	VADDPS      X1, X4, X5
+	VSQRTPS     X5, X5
+	VDIVPS      X5, X3, X5
+	VMOVUPS     X5, (DI)(DX*4)
+	VFMADD231PS X3, X5, X2
+	ADDQ        $0x00000004, DX
+	CMPQ        DX, AX
+	JLE         four
+
+fourDone:
+	VHADDPS X2, X2, X2
+	VHADDPS X2, X2, X2
+	MOVSS   X2, ret+48(FP)
+	RET
+
+// func advanceAVX2(index *uint32, value *float32, n int, w *float32, pull float32, lead float32, one float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-44
+	MOVQ         n+16(FP), AX
+	MOVQ         w+24(FP), CX
+	XORQ         DX, DX
+	MOVQ         index+0(FP), BX
+	MOVQ         value+8(FP), SI
+	MOVSS        pull+32(FP), X0
+	VBROADCASTSS X0, X0
+	MOVSS        lead+36(FP), X1
+	VBROADCASTSS X1, X1
+	MOVSS        one+40(FP), X2
+	VBROADCASTSS X2, X2
+	LEAQ         -4(AX), AX
+	CMPQ         DX, AX
+	JG           fourDone
+
+four:
+	MOVL      (BX)(DX*4), DI
+	ADDQ      DI, DI
+	VMOVUPS   (CX)(DI*8), X3
+	MOVL      4(BX)(DX*4), R8
+	ADDQ      R8, R8
+	VMOVUPS   (CX)(R8*8), X4
+	MOVL      8(BX)(DX*4), R9
+	ADDQ      R9, R9
+	VMOVUPS   (CX)(R9*8), X5
+	MOVL      12(BX)(DX*4), R10
+	ADDQ      R10, R10
+	VMOVUPS   (CX)(R10*8), X6
+	VUNPCKLPS X4, X3, X7
+	VUNPCKHPS X4, X3, X8
+	VUNPCKLPS X6, X5, X4
+	VUNPCKHPS X6, X5, X6
+	VUNPCKLPD X4, X7, X3
+	VUNPCKHPD X4, X7, X4
+	VUNPCKLPD X6, X8, X5
+	VUNPCKHPD X6, X8, X6
+	VMULPS    (SI)(DX*4), X0, X7
+	VADDPS    X7, X3, X3
+	VSUBPS    X7, X4, X4
+	VMULPS    X6, X4, X4
+	VADDPS    X1, X6, X7
+	VDIVPS    X7, X4, X4
+	VADDPS    X2, X6, X6
+	VUNPCKLPS X4, X3, X7
+	VUNPCKHPS X4, X3, X8
+	VUNPCKLPS X6, X5, X4
+	VUNPCKHPS X6, X5, X6
+	VUNPCKLPD X4, X7, X3
+	VUNPCKHPD X4, X7, X4
+	VUNPCKLPD X6, X8, X5
+	VUNPCKHPD X6, X8, X6
+	VMOVUPS   X3, (CX)(DI*8)
+	VMOVUPS   X4, (CX)(R8*8)
+	VMOVUPS   X5, (CX)(R9*8)
+	VMOVUPS   X6, (CX)(R10*8)
+	ADDQ      $0x00000004, DX
+	CMPQ      DX, AX
+	JLE       four
+
+fourDone:
+	RET
+
+// func classifyBytesAVX2(text *[64]byte, space uint32, first uint32, second uint32) (blanks uint64, marks uint64)
+// Requires: AVX, AVX2
+TEXT ·classifyBytesAVX2(SB), NOSPLIT, $0-40
+	MOVQ         text+0(FP), AX
+	MOVL         space+8(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         first+12(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         second+16(FP), CX
+	VMOVD        CX, X2
+	VPBROADCASTB X2, Y2
+	VMOVDQU      (AX), Y3
+	VPMINUB      Y0, Y3, Y4
+	VPCMPEQB     Y4, Y3, Y4
+	VPMOVMSKB    Y4, CX
+	VPCMPEQB     Y1, Y3, Y4
+	VPCMPEQB     Y2, Y3, Y3
+	VPOR         Y4, Y3, Y4
+	VPMOVMSKB    Y4, DX
+	VMOVDQU      32(AX), Y3
+	VPMINUB      Y0, Y3, Y0
+	VPCMPEQB     Y0, Y3, Y0
+	VPMOVMSKB    Y0, AX
+	VPCMPEQB     Y1, Y3, Y0
+	VPCMPEQB     Y2, Y3, Y1
+	VPOR         Y0, Y1, Y0
+	VPMOVMSKB    Y0, BX
+	SHLQ         $0x20, AX
+	ORQ          AX, CX
+	MOVQ         CX, blanks+24(FP)
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	MOVQ         DX, marks+32(FP)
+	VZEROUPPER
+	RET
+
 // func tile1x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
 // Requires: AVX, FMA3
 TEXT ·tile1x4AVX2(SB), NOSPLIT, $0-72

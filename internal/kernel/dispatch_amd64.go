@@ -142,3 +142,10 @@ func axpyWide(z []float64, x Row, w []float64) {
 		}
 	}
 }
+
+func classifyBytes(text *[64]byte, first, second byte) (blanks, marks uint64) {
+	if !hasAVX2 {
+		return classifyBytesGo(text, first, second)
+	}
+	return classifyBytesAVX2(text, ' ', uint32(first), uint32(second))
+}

@@ -24,3 +24,17 @@ func axpys(rows []Row, w, z []float64) {
 		axpyGo(z[i], x, w)
 	}
 }
+
+func prefetchWords(_, _ []uint32)           {}
+func prefetchAdaptive([]uint32, []Adaptive) {}
+
+func sumAdaptive(features []uint32, z []float32, w []Adaptive) Adaptive {
+	return sumAdaptiveGo(features, z, w)
+}
+
+func adaptSome(_ []uint32, _, _ []float32, _ []Adaptive, _, _ float32) (int, float32) { return 0, 0 }
+func advanceSome(_ []uint32, _ []float32, _ []Adaptive, _, _ float32) int             { return 0 }
+
+func classifyBytes(text *[64]byte, first, second byte) (uint64, uint64) {
+	return classifyBytesGo(text, first, second)
+}

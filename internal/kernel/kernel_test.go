@@ -148,9 +148,9 @@ func checkProduct(t *testing.T, mulAdd func(c, a, b Matrix)) {
 }
 
 func TestArenaSlicesAreDisjointZeros(t *testing.T) {
-	var arena Arena[uint32]
+	var arena Arena
 	for _, n := range []int{0, 3, 1, 700_000, 5, 2_000_000, 9} {
-		s := arena.Make(n)
+		s := Carve[uint32](&arena, n)
 		if len(s) != n || cap(s) != n || slices.Contains(s, 1) {
 			t.Fatalf("Make(%d) has length %d and capacity %d, or overlaps an earlier slice", n, len(s), cap(s))
 		}

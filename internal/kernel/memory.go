@@ -16,8 +16,11 @@ type Number interface {
 // Make returns n zeros, in huge pages if they fill some and the system has
 // them. Solvers visit memory at random, where small pages would miss the TLB
 // on nearly every access.
-func Make[T Number](n int) []T {
-	size := int(unsafe.Sizeof(T(0)))
+func Make[T Number](n int) []T { return MakeAny[T](n) }
+
+// MakeAny is Make for any type whose size is a power of two.
+func MakeAny[T any](n int) []T {
+	size := int(unsafe.Sizeof(*new(T)))
 	if n*size < hugePage {
 		return make([]T, n)
 	}
@@ -25,7 +28,7 @@ func Make[T Number](n int) []T {
 	s := make([]T, n+2*hugePage/size)
 	skip := int(-uintptr(unsafe.Pointer(&s[0]))%hugePage) / size
 	s = s[skip:]
-	AdviseHugePages(Bytes(s)[:(n*size+hugePage-1)&^(hugePage-1)], true)
+	AdviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), (n*size+hugePage-1)&^(hugePage-1)), true)
 	return s[:n:n]
 }
 

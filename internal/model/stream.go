@@ -7,13 +7,13 @@ type Stream struct {
 	L2       float64 `json:"l2"`
 	PerRow   bool    `json:"per_row"`
 	Positive string  `json:"positive,omitempty"`
-	// Steps has, for each feature and then the intercept, its number of rows and 1 over
-	// its root mean square; then for each score the iterate, and its squared gradients' sum.
-	Steps []float64 `json:"-"`
+	// Steps has, for each feature and then the intercept, 1 over its root mean square;
+	// then for each score the iterate, the average's lag, the squared gradients and the steps.
+	Steps []float32 `json:"-"`
 }
 
 // StepsFor returns how many of Stream.Steps a feature has.
-func StepsFor(scores int) int { return 2 + 2*scores }
+func StepsFor(scores int) int { return 1 + 4*scores }
 
 // Totals are sums over every row that a learner has had.
 type Totals struct {

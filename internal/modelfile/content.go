@@ -78,15 +78,15 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if m.Stream = h.Stream; m.Stream != nil {
 		steps = model.StepsFor(m.Scores())
 	}
-	if n < 0 || n > len(body) || 4*n+8*(n+1)*(m.Scores()+steps) != len(body) || steps > 0 && h.Schema.HashBits == 0 {
+	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && h.Schema.HashBits == 0 {
 		return nil, errors.New("its size does not match its features")
 	}
 	indices := make([]uint32, n)
-	numbers := make([]float64, (n+1)*(m.Scores()+steps))
-	if m.Weights = slices.Clip(numbers[:(n+1)*m.Scores()]); steps > 0 {
-		m.Stream.Steps = numbers[len(m.Weights):]
+	state := make([]float32, (n+1)*steps)
+	if m.Weights = make([]float64, (n+1)*m.Scores()); steps > 0 {
+		m.Stream.Steps = state
 	}
-	for _, array := range []any{indices, numbers} {
+	for _, array := range []any{indices, m.Weights, state} {
 		used, err := binary.Decode(body, order, array)
 		if err != nil {
 			return nil, err
@@ -96,11 +96,13 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if m.Schema = feature.NewSchema(indices, h.Schema.Coding); !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
 		return nil, errors.New("a feature's index is repeated or unknown")
 	}
-	if slices.ContainsFunc(numbers, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
+	if slices.ContainsFunc(m.Weights, isNotFinite) || slices.ContainsFunc(state, isNotFinite) {
 		return nil, errors.New("a weight is not finite")
 	}
 	return m, nil
 }
+
+func isNotFinite[T float32 | float64](x T) bool { return !(math.Abs(float64(x)) <= math.MaxFloat64) }
 
 func checkClasses(classes []string, l loss.Loss) error {
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(classes))))

@@ -55,10 +55,13 @@ func TestVersion1Opens(t *testing.T) {
 // go on predicting their targets. That holds only if names, dates, words and
 // hashes are still read as they were.
 func TestVersion1ReadsNamedFeatures(t *testing.T) {
-	for name, rows := range map[string]string{"v1-table": "rows.csv", "v1-hashed": "rows.csv", "v1-vw": "rows.vw"} {
+	for name, rows := range map[string]string{"v1-table": "rows.csv", "v1-hashed": "rows.csv", "v1-vw": "rows.vw", "v1-stream": "rows.vw"} {
 		m, err := Read(bytes.NewReader(fixture(t, name+".model")))
 		if err != nil {
 			t.Fatal(err)
+		}
+		if name == "v1-stream" && (m.Stream == nil || m.Stream.Rows != 3*5000) {
+			t.Errorf("the stream's state is %+v", m.Stream)
 		}
 		data, err := datafile.Read(t.Context(), filepath.Join("testdata", rows), datafile.Options{Schema: m.Schema})
 		if err != nil {
@@ -66,7 +69,7 @@ func TestVersion1ReadsNamedFeatures(t *testing.T) {
 		}
 		scored, _ := m.Score((*block.Set)(data))
 		for b, scores := range scored {
-			if !floats.EqualApprox(scores, b.Label, 1e-4) {
+			if !floats.EqualApprox(scores, b.Label, 1e-3) {
 				t.Errorf("%s predicts %v for %v", name, scores, b.Label)
 			}
 		}

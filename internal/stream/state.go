@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/descent/descent/internal/model"
@@ -19,13 +20,14 @@ func (l *Learner) Snapshot(order []int) (indices []uint32, weights []float64, st
 		sign = -1
 	}
 	n, k := len(l.indices), len(scores)
-	weights, state = make([]float64, 0, n*k), &model.Stream{Totals: l.Totals, Steps: make([]float64, 0, n*model.StepsFor(k))}
+	weights, state = make([]float64, 0, n*k), &model.Stream{Totals: l.Totals, Steps: make([]float32, 0, n*model.StepsFor(k))}
 	for place := range n {
 		j := (place + 1) % n // the intercept goes last
-		state.Steps = append(state.Steps, l.usage[j].count, l.usage[j].inverse)
+		state.Steps = append(state.Steps, l.inverse[j])
 		for _, score := range scores {
-			weights = append(weights, sign*score[j].mean*l.usage[j].inverse)
-			state.Steps = append(state.Steps, sign*score[j].iterate, score[j].squares)
+			w := score[j]
+			weights = append(weights, sign*(float64(w.Iterate)+float64(w.Lag))*float64(cmp.Or(l.inverse[j], 1)))
+			state.Steps = append(state.Steps, float32(sign)*w.Iterate, float32(sign)*w.Lag, w.Squares, w.Count)
 		}
 	}
 	weights[len(weights)-1] += l.offset()
@@ -44,11 +46,11 @@ func Resume(p Problem, m *model.Model) *Learner {
 	}
 	for place := range l.indices {
 		j, steps := (place+1)%len(l.indices), m.Stream.Steps[place*model.StepsFor(k):]
-		l.usage[j] = usage{steps[0], steps[1]}
-		for score := 0; score < k && steps[1] > 0; score++ {
-			l.weights[score][j] = weight{steps[2+2*score], m.Weights[place*k+score] / steps[1], steps[3+2*score]}
+		l.inverse[j], l.ones = steps[0], l.ones && steps[0] == 0
+		for score, weights := range l.weights {
+			own := steps[1+4*score:]
+			weights[j] = weight{Iterate: own[0], Lag: own[1], Squares: own[2], Count: own[3]}
 		}
 	}
-	l.weights[0][0].mean -= l.offset()
 	return l
 }

@@ -11,6 +11,7 @@
 package stream
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -22,13 +23,13 @@ import (
 )
 
 // These were chosen on public sets of several kinds, and matter little within a factor of two.
-var (
+const (
 	// stepSize is about how far the first step moves a row's score, in the target's units.
-	stepSize = env("ETA", 1)
+	stepSize = 1
 	// caution is how many typical gradients a new weight is taken to have seen.
-	caution = env("BETA", 4)
+	caution = 4
 	// Step n counts in the average about as n^recency.
-	recency = env("REC", 8)
+	recency = 8
 )
 
 // A Problem is what to learn.
@@ -45,39 +46,40 @@ type Learner struct {
 	Problem
 	model.Totals
 
-	place   []uint32 // each index's feature, or 0
-	indices []uint32 // each feature's index
-	usage   []usage
+	place   []uint32   // each index's feature, or 0
+	indices []uint32   // each feature's index
+	inverse []float32  // 1 over the root mean square of its values; 0 while all have been 1
 	weights [][]weight // by score and feature
 	classes int
 
-	// Loss and Weight are summed over this run's rows.
+	// These are summed over this run's rows.
 	loss, weight float64
 
 	rows           feature.Entries
 	ends           []int
-	z, rate        []float64 // by entry of a row
+	features       []uint32  // a row's
+	ones           bool      // every value so far has been 1
+	z, rate        []float32 // by entry of a row
 	iterate, means []float64 // by score
+	steps          []rowStep
 }
 
-// usage is what is known of a feature's values.
-type usage struct{ count, inverse float64 } // inverse is 1 over their root mean square
-
-// A weight applies to a feature times its inverse.
-type weight struct{ iterate, mean, squares float64 }
+// A weight applies to its feature's values times their inverse. Its gradients are
+// measured against a typical one.
+type weight = kernel.Adaptive
 
 // New returns a learner for indices below size.
 func New(p Problem, size int64) *Learner {
 	return &Learner{
-		Problem: p, place: kernel.Make[uint32](int(size)), indices: []uint32{0}, usage: []usage{{}}, weights: [][]weight{{{}}},
-		iterate: []float64{0}, means: []float64{0},
+		Problem: p, place: kernel.Make[uint32](int(size)), indices: []uint32{0}, inverse: []float32{0}, weights: [][]weight{{{}}},
+		iterate: []float64{0}, means: []float64{0}, ones: true,
 	}
 }
 
 // Bytes returns the memory that a learner for indices below size takes with so
 // many features and scores, when it is also being saved.
 func Bytes(size int64, features, scores int) int64 {
-	return 4*size + int64(features)*int64(48+56*scores)
+	return 4*size + int64(features)*int64(32+56*scores)
 }
 
 // Size returns the numbers of features and scores so far.
@@ -89,7 +91,7 @@ func (l *Learner) ProgressiveLoss() float64 { return l.loss / l.weight }
 // AddClass makes room for one more. Two classes share a score, and a third splits it.
 func (l *Learner) AddClass() {
 	if l.classes++; l.classes == 3 {
-		share := 1.0
+		share := float32(1)
 		if l.Loss == (loss.Logistic{}) {
 			share = 0.5
 		}
@@ -101,10 +103,10 @@ func (l *Learner) AddClass() {
 	}
 }
 
-func scaled(weights []weight, factor float64) []weight {
+func scaled(weights []weight, factor float32) []weight {
 	weights = slices.Clone(weights)
 	for j, w := range weights {
-		weights[j] = weight{factor * w.iterate, factor * w.mean, w.squares}
+		weights[j].Iterate, weights[j].Lag = factor*w.Iterate, factor*w.Lag
 	}
 	return weights
 }
@@ -112,64 +114,77 @@ func scaled(weights []weight, factor float64) []weight {
 // Load readies a block of indices for Step. Looking all of them up first lets the
 // cache misses overlap.
 func (l *Learner) Load(b *block.Block) {
-	l.rows.Index, l.rows.Value, l.ends = l.rows.Index[:0], l.rows.Value[:0], append(l.ends[:0], 0)
-	for i := range b.Len() {
-		x := b.Row(i)
-		for k := range x.Len() {
-			if index, value := x.Entry(k); value != 0 {
-				l.rows.Add(uint32(index), float32(value))
-			}
-		}
-		l.ends = append(l.ends, len(l.rows.Index))
+	l.ends = b.Unpack(&l.rows, l.ends)
+	for l.ones = l.ones && b.Binary(); !l.ones && len(l.rows.Value) < len(l.rows.Index); {
+		l.rows.Value = append(l.rows.Value, 1)
 	}
-	features := l.rows.Index
-	for k, index := range features {
-		if features[k] = l.place[index]; features[k] == 0 {
-			features[k] = l.addFeature(index)
+	const stride = 64
+	all, place := l.rows.Index, l.place
+	for from := 0; from < len(all); from += stride {
+		kernel.PrefetchWords(all[min(from+stride, len(all)):min(from+2*stride, len(all))], place)
+		features := all[from:min(from+stride, len(all))]
+		for k, index := range features {
+			if features[k] = place[index]; features[k] == 0 {
+				features[k] = l.addFeature(index)
+			}
 		}
 	}
 }
 
 func (l *Learner) addFeature(index uint32) uint32 {
 	l.place[index] = uint32(len(l.indices))
-	l.indices, l.usage = append(l.indices, index), append(l.usage, usage{})
-	for score := range l.weights {
-		l.weights[score] = append(l.weights[score], weight{})
+	l.indices, l.inverse = append(l.indices, index), append(l.inverse, 0)
+	for score, weights := range l.weights {
+		if len(weights) == cap(weights) { // into huge pages
+			weights = append(kernel.MakeAny[weight](2 * len(weights))[:0], weights...)
+		}
+		l.weights[score] = append(weights, weight{})
 	}
 	return l.place[index]
 }
 
-// normalise counts a row's values, and returns its features, with their values in z.
+// normalise returns a row's features, and leaves their values over their root mean squares in z.
 func (l *Learner) normalise(row int) (features []uint32) {
-	features, values := l.rows.Index[l.ends[row]:l.ends[row+1]], l.rows.Value[l.ends[row]:l.ends[row+1]]
-	z, length := slices.Grow(l.z[:0], len(features))[:len(features)], 0.0
-	for k, j := range features {
-		u, x := &l.usage[j], float64(values[k])
-		if u.count++; u.count == 1 {
-			u.inverse = 1 / math.Abs(x)
-		} else if square := x * x * u.inverse * u.inverse; square != 1 {
-			u.inverse /= math.Sqrt(1 + (square-1)/u.count)
+	features = l.rows.Index[l.ends[row]:l.ends[row+1]]
+	if l.Intercept {
+		l.features = append(append(l.features[:0], features...), 0)
+		features = l.features
+	}
+	for len(l.z) < len(features) {
+		l.z, l.rate = append(l.z, 1), append(l.rate, 0)
+	}
+	if l.ones {
+		l.Length += float64(len(features))
+		return features
+	}
+	if l.Intercept {
+		l.z[len(features)-1], l.Length = 1, l.Length+1
+	}
+	for k, value := range l.rows.Value[l.ends[row]:l.ends[row+1]] {
+		j, x := features[k], float64(value)
+		if x != 1 || l.inverse[j] != 0 {
+			inverse, count := float64(cmp.Or(l.inverse[j], 1)), float64(l.weights[0][j].Count)
+			if count == 0 {
+				inverse = 1 / math.Abs(x)
+			}
+			l.inverse[j] = float32(min(1e38, inverse/math.Sqrt((count+x*x*inverse*inverse)/(count+1))))
+			x *= float64(l.inverse[j])
 		}
-		z[k] = x * u.inverse
-		length += z[k] * z[k]
+		l.z[k], l.Length = float32(x), l.Length+x*x
 	}
-	if l.z, l.rate = z, slices.Grow(l.rate[:0], len(z))[:len(z)]; l.Intercept {
-		l.usage[0], length = usage{l.usage[0].count + 1, 1}, length+1
-	}
-	l.Length += length
 	return features
 }
 
 // Step scores a row of the loaded block and then learns from it. Its y is a number,
 // or a class from 0.
 func (l *Learner) Step(row int, y, rowWeight float64) {
-	features, offset := l.normalise(row), l.offset()
+	features, offset, last := l.normalise(row), l.offset(), len(l.ends)-1
+	ahead := l.rows.Index[l.ends[min(row+2, last)]:l.ends[min(row+3, last)]]
 	for score, weights := range l.weights {
-		iterate, mean := offset+weights[0].iterate, offset+weights[0].mean
-		for k, j := range features {
-			iterate, mean = iterate+weights[j].iterate*l.z[k], mean+weights[j].mean*l.z[k]
-		}
-		l.iterate[score], l.means[score] = iterate, mean
+		kernel.PrefetchAdaptive(ahead, weights)
+		sum := kernel.SumAdaptive(features, l.z, weights)
+		l.iterate[score] = offset + float64(sum.Iterate)
+		l.means[score] = l.iterate[score] + float64(sum.Lag)
 	}
 	l.Rows, l.Weight, l.weight = l.Rows+1, l.Weight+rowWeight, l.weight+rowWeight
 	unit := l.noteTarget(y, rowWeight)
@@ -191,8 +206,16 @@ func (l *Learner) Step(row int, y, rowWeight float64) {
 			l.loss += rowWeight * l.Loss.Value(r.y, l.means[score])
 			r.slope, r.curvature = l.Loss.Derivatives(r.y, p)
 		}
+		if l.Rows == 1 && l.Intercept && !l.Loss.Traits().Classes { // it is only the target's distance from 0
+			r.slope = 0
+		}
+		l.Gradients += r.slope * r.slope * rowWeight * rowWeight / float64(len(l.weights))
+		l.steps = append(l.steps, r)
+	}
+	for score, r := range l.steps {
 		l.move(l.weights[score], features, r, unit)
 	}
+	l.steps = l.steps[:0]
 }
 
 // offset returns the score of the best constant so far, from which a regression starts.
@@ -214,8 +237,8 @@ func (l *Learner) noteTarget(y, rowWeight float64) (unit float64) {
 	apart := y - l.Mean
 	l.Mean += apart * rowWeight / l.Weight
 	switch l.Spread += rowWeight * apart * (y - l.Mean); {
-	case l.Loss == loss.Poisson{}:
-		return 1
+	case l.Loss == loss.Poisson{}: // too long a step up costs exponentially
+		return 0.25
 	case l.Intercept:
 		return math.Sqrt(l.Spread / l.Weight)
 	}
@@ -226,47 +249,36 @@ func (l *Learner) noteTarget(y, rowWeight float64) (unit float64) {
 type rowStep struct{ y, p, weight, slope, curvature float64 }
 
 func (l *Learner) move(weights []weight, features []uint32, r rowStep, unit float64) {
-	rows, z, rate := float64(l.Rows), l.z, l.rate
-	square := r.slope * r.slope * r.weight * r.weight
-	if l.Rows > 1 || !l.Intercept || l.Loss.Traits().Classes { // else it is the target's distance from 0
-		l.Gradients += square / float64(len(l.weights))
-	} else {
-		square = 0
-	}
 	const tiny = 1e-300
-	size, prior := stepSize*unit*math.Sqrt(rows/(l.Length+tiny)), caution*l.Gradients/rows+tiny
-	// A feature in one row out of n bears n rows' penalty each time.
-	penalty := l.L2
+	gradient, rows := r.slope*r.weight, float64(l.Rows)
+	typical := math.Sqrt(l.Gradients/rows) + tiny
+	square, size := float32(gradient*gradient/(typical*typical+tiny)), stepSize*unit*math.Sqrt(rows/(l.Length+tiny))/typical
+
+	// A weight's step is size·rate times its gradient.
+	reach := float64(kernel.Adapt(features, l.z, l.rate, weights, square, caution))
+	pull := 0.0
+	if gradient != 0 {
+		pull = size * r.weight * l.implicitSlope(r, size*r.weight*reach+tiny)
+	}
+	kernel.Advance(features, l.rate, weights, float32(pull), recency)
+	if l.L2 > 0 && l.Gradients > 0 {
+		l.shrink(weights, features, size)
+	}
+}
+
+// shrink takes the penalty's step. A feature that is in one row out of n bears n
+// rows' penalty each time.
+func (l *Learner) shrink(weights []weight, features []uint32, size float64) {
+	penalty := size * l.L2
 	if !l.PerRow {
 		penalty *= l.Weight
 	}
-
-	interceptRate := 0.0
-	if l.Intercept {
-		weights[0].squares += square
-		interceptRate = size / math.Sqrt(weights[0].squares+prior)
-	}
-	reach := interceptRate // how far the score moves for each unit of slope
-	for k, j := range features {
-		w := &weights[j]
-		w.squares += square * z[k] * z[k]
-		rate[k] = size / math.Sqrt(w.squares+prior)
-		reach += rate[k] * z[k] * z[k]
-	}
-	pull := 0.0
-	if square > 0 {
-		pull = r.weight * l.implicitSlope(r, reach*r.weight+tiny)
-	}
-	if l.Intercept {
-		weights[0].advance(weights[0].iterate+pull*interceptRate, l.usage[0].count)
-	}
-	for k, j := range features {
-		w, u := &weights[j], &l.usage[j]
-		next := w.iterate + pull*rate[k]*z[k]
-		if penalty > 0 {
-			next /= 1 + rate[k]*penalty*u.inverse*u.inverse/u.count
+	for _, j := range features {
+		if w, inverse := &weights[j], float64(cmp.Or(l.inverse[j], 1)); j != 0 {
+			rate := penalty * inverse * inverse / (math.Sqrt(float64(w.Squares+caution)) * float64(w.Count))
+			step := w.Iterate * float32(rate/(1+rate))
+			w.Iterate, w.Lag = w.Iterate-step, w.Lag+step*(w.Count-1)/(w.Count+recency)
 		}
-		w.advance(next, u.count)
 	}
 }
 
@@ -276,9 +288,4 @@ func (l *Learner) implicitSlope(r rowStep, reach float64) float64 {
 		return -r.slope / (1 + reach*r.curvature)
 	}
 	return l.Loss.DualStep(r.y, 0, r.p, reach)
-}
-
-func (w *weight) advance(to, count float64) {
-	w.iterate = to
-	w.mean += (to - w.mean) * (recency + 1) / (count + recency)
 }

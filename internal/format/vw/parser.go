@@ -2,10 +2,15 @@ package vw
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
+	"slices"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/feature"
@@ -14,6 +19,7 @@ import (
 	"github.com/descent/descent/internal/format/labels"
 	"github.com/descent/descent/internal/format/lines"
 	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -44,7 +50,7 @@ var role = [256]uint8{':': endsName, ' ': endsToken, '\t': endsToken, '|': endsT
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 func (p *parser) Parse(chunk []byte) (count int, err error) {
-	p.labels, p.piece = labels.Chunk{}, format.Piece{}
+	p.labels, p.piece, p.large = labels.Chunk{}, format.Piece{}, false
 	suspect, padded := !input.IsText(chunk, p.transcoded), chunk[:len(chunk)+lines.Slack]
 	for at := 0; at < len(chunk) && err == nil; count++ {
 		if suspect {
@@ -101,7 +107,7 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 	switch {
 	case err != nil:
 		return at, err
-	case !p.rows.MergeRow():
+	case (p.Distinct || p.large) && !p.rows.MergeRow():
 		return at, feature.ErrOverflow
 	case math.IsNaN(label):
 		p.rows.DiscardRow()
@@ -195,7 +201,11 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 		}
 	}
 	p.name = append(append(p.name[:0], space...), '|')
+	quick := p.Coding.HashBits > 0 && watched == nil && scale == 1
 	for prefix, anonymous := len(p.name), 0; err == nil; {
+		if quick {
+			at = p.shortNames(chunk, at, xxh3.Hash(p.name[:prefix]))
+		}
 		for chunk[at] == ' ' || chunk[at] == '\t' {
 			at++
 		}
@@ -217,11 +227,46 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 			watched.names = append(watched.names, p.name...)
 			watched.ends, watched.values = append(watched.ends, len(watched.names)), append(watched.values, scale*value)
 		}
-		if index, known := p.namer.Index(p.name); known {
+		if index, known := p.namer.Index(p.name, prefix); known && float32(scale*value) != 0 {
 			p.rows.Add(index, float32(scale*value))
+			p.large = p.large || math.Abs(scale*value) > 1e30
 		}
 	}
 	return at, err
+}
+
+// shortNames hashes the run of features at chunk[at:] that have names of under
+// eight bytes and the value 1, and returns where it ends. It finds the spaces in
+// 64 bytes at once, so that no feature waits for the length of the one before.
+func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
+	const window = 64
+	mask := uint32(1)<<p.Coding.HashBits - 1
+	for chunk[at] == ' ' && at+window+8 < len(chunk) {
+		text := (*[window + 8]byte)(chunk[at+1:])
+		blanks, marks := kernel.ClassifyBytes((*[window]byte)(text[:]), ':', '|')
+		n, start := len(p.rows.Index), 0
+		index, value := slices.Grow(p.rows.Index, window/2)[:n+window/2], slices.Grow(p.rows.Value, window/2)[:n+window/2]
+		for ; blanks != 0; blanks &= blanks - 1 {
+			end := bits.TrailingZeros64(blanks)
+			length := end - start
+			if mark := bits.TrailingZeros64(marks); mark < end {
+				if length -= 2; mark != end-2 || text[mark] != ':' || text[mark+1] != '1' {
+					break
+				}
+				marks &= marks - 1
+			}
+			if uint(length-1) >= 7 || text[end&63] != ' ' {
+				break
+			}
+			word := binary.LittleEndian.Uint64(text[start&63:]) & (1<<(8*length&63) - 1)
+			index[n], value[n], start = uint32(feature.ShortHash(word, seed))&mask, 1, end+1
+			n++
+		}
+		if p.rows.Index, p.rows.Value, at = index[:n], value[:n], at+start; blanks != 0 || start == 0 {
+			break
+		}
+	}
+	return at
 }
 
 func (p *parser) cross(a, b *namespace) error {
@@ -234,8 +279,9 @@ func (p *parser) cross(a, b *namespace) error {
 				continue
 			}
 			p.name = append(append(append(p.name[:0], a.name(i)...), ' '), b.name(j)...)
-			if index, known := p.namer.Index(p.name); known {
+			if index, known := p.namer.Index(p.name, 0); known && float32(x*y) != 0 {
 				p.rows.Add(index, float32(x*y))
+				p.large = p.large || math.Abs(x*y) > 1e30
 			}
 		}
 	}

@@ -23,6 +23,8 @@ type Reader struct {
 	Coding *feature.Coding
 	// Training adds new names to the coding.
 	Training bool
+	// Distinct adds up a row's repeats of a feature, which a stream can do without.
+	Distinct bool
 	// KeepTags puts each row's tag in the notes.
 	KeepTags bool
 
@@ -74,6 +76,7 @@ type parser struct {
 	labels labels.Chunk
 	piece  format.Piece
 	name   []byte
+	large  bool // some value may overflow
 }
 
 func (p *parser) Deliver(firstLine int) error {

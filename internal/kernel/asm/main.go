@@ -27,6 +27,8 @@ func main() {
 	squaredNorm()
 	prefetch()
 	prefetchWeights()
+	adaptive()
+	classifyBytes()
 	products()
 	Generate()
 }
