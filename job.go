@@ -19,9 +19,12 @@ type job struct {
 	Options
 	target
 	rows int
+	data *block.Set // the rows that count, before any class weights
 	// There is one problem, unless each class is fitted against the rest.
 	problems   []solver.Problem
 	checkpoint *checkpoint.File
+	// warm, if not nil, keeps each problem's solution, for its next fit to start from.
+	warm []solver.Start
 }
 
 func newJob(data *dataset.Dataset, opts Options) (*job, error) {
@@ -42,6 +45,7 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
+	counting := rows
 	if rows, err = t.weighClasses(rows, opts); err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 		return nil, errors.New("the weights of the rows are too large or too small to add up; rescale them")
 	}
 
-	j := &job{Options: opts, target: t, rows: data.Rows()}
+	j := &job{Options: opts, target: t, rows: data.Rows(), data: counting}
 	p := solver.Problem{Data: rows, Scores: 1, Loss: t.complete(opts.Loss), L1: opts.Penalty.l1, Intercept: !opts.NoIntercept}
 	p.L2 = j.lambda(p.Loss, total)
 	switch {

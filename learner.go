@@ -48,6 +48,8 @@ func NewLearner(opts Options) (*Learner, error) {
 		return nil, invalid("a stream cannot take an L1 penalty, since averaging destroys its zeros")
 	case opts.isConstant() || opts.isHardMargin():
 		return nil, invalid("a stream needs a C above 0 and below infinity")
+	case opts.Calibrate:
+		return nil, invalid("a stream holds no rows out to calibrate on; use the logistic loss")
 	case opts.Balanced:
 		return nil, invalid("a stream cannot balance classes that it has yet to count; give each class its weight")
 	}
@@ -222,5 +224,5 @@ func (l *Learner) Model() (*Model, error) {
 	}
 	fit.Features = len(indices)
 	model.SetLoss(&fit, s.Loss)
-	return wrap(&model.Model{Schema: feature.NewSchema(indices, coding), Loss: s.Loss, Weights: weights, Fit: fit, Stream: state}, nil)
+	return wrap(&model.Model{Schema: feature.NewSchema(indices, coding), Loss: s.Loss, Weights: weights, Fit: fit, Stream: state, Histories: []model.History{slices.Clone(s.History)}}, nil)
 }

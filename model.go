@@ -55,17 +55,6 @@ func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
 // Like the intercepts, they apply to numbers in the units of the file.
 func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model().Terms(score) }
 
-// A Prediction is what a model makes of one row.
-type Prediction struct {
-	// Class is a classifier's prediction, and Value a regression's.
-	Class string
-	Value float64
-	// Scores holds w·x + b for each score.
-	Scores []float64
-	// Probabilities holds one for each class, or is nil if the loss gives none.
-	Probabilities []float64
-}
-
 // Predict returns a prediction for each row. The data must have the model's schema.
 func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 	scored, err := m.model().Score((*block.Set)(data))
@@ -73,19 +62,10 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 		return nil, err
 	}
 	predictions := make([]Prediction, 0, data.Rows())
-	classes := m.model().Classes()
 	for _, scores := range scored {
 		for row := range slices.Chunk(slices.Clone(scores), m.model().Scores()) {
 			p := Prediction{Scores: row}
-			if classes == nil {
-				p.Value = m.model().Value(row[0])
-			} else {
-				p.Class = classes[m.model().Class(row)]
-			}
-			if m.model().HasProbabilities() {
-				p.Probabilities = make([]float64, len(classes))
-				m.model().Probabilities(p.Probabilities, row)
-			}
+			m.conclude(&p)
 			predictions = append(predictions, p)
 		}
 	}

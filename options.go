@@ -30,6 +30,9 @@ type Options struct {
 	// Balanced gives every class the same total weight, and keeps the sum.
 	Balanced bool
 
+	// Calibrate gives a hinge loss probabilities, fitted to the scores of held-out rows.
+	Calibrate bool
+
 	// Solver, if not nil, takes a set number of gradient steps. By default
 	// training picks its own methods and stops at Tolerance.
 	Solver Solver
@@ -132,6 +135,8 @@ func (o Options) Check() error {
 		return invalid("the tolerance must be a number above 0, such as 1e-4")
 	case o.Checkpoint != "" && o.isHardMargin():
 		return invalid("a hard margin is a series of fits, and cannot be checkpointed; use a large C")
+	case o.Calibrate && o.Loss != loss.Hinge{} && o.Loss != loss.SquaredHinge{}:
+		return invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
 	case o.Threads < 0:
 		return invalid("the number of threads must not be negative")
 	case o.Task != "" && o.Task != Classify && o.Task != Regress:

@@ -45,12 +45,28 @@ func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Model, Fi
 		return nil, Fit{}, err
 	}
 	defer j.checkpoint.Close()
-	results, err := j.solveAll(ctx)
+	var folds []*fold
+	if j.Calibrate {
+		if folds, err = j.split(DefaultFolds); err != nil {
+			return nil, Fit{}, err
+		}
+	}
+	m, err := j.fit(ctx)
+	if err == nil && j.Calibrate {
+		m.Fit.Calibration, err = j.calibrate(ctx, folds)
+	}
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	m, _ := wrap(j.assemble(results), nil)
-	return m, m.Fit(), nil
+	return (*Model)(model.NewHandle(m)), m.Fit.Clone(), nil
+}
+
+func (j *job) fit(ctx context.Context) (*model.Model, error) {
+	results, err := j.solveAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return j.assemble(results), nil
 }
 
 func (j *job) openCheckpoint(data *dataset.Dataset) (_ *checkpoint.File, err error) {
@@ -88,6 +104,9 @@ func (j *job) solveAll(ctx context.Context) ([]solver.Result, error) {
 			return nil
 		}
 		if results[k], errs[k] = j.solve(ctx, k, s); errs[k] == nil {
+			if j.warm != nil {
+				j.warm[k] = results[k].Start
+			}
 			results[k].Start = solver.Start{Weights: results[k].Weights} // which frees the dual point
 			j.checkpoint.Finish(k, results[k])
 		}
@@ -101,7 +120,9 @@ func (j *job) settings(problem, threads int) solver.Settings {
 		s.Plan = new(j.Solver.plan())
 		s.Plan.Pegasos = j.Penalty.named
 	}
-	if j.Start != nil {
+	if j.warm != nil && j.warm[problem].Weights != nil {
+		s.Start = &j.warm[problem]
+	} else if j.Start != nil {
 		s.Start = &solver.Start{}
 		for all := range slices.Chunk(j.Start.model().Weights, len(j.problems)) {
 			s.Start.Weights = append(s.Start.Weights, all[problem])
@@ -140,12 +161,16 @@ func (j *job) assemble(results []solver.Result) *model.Model {
 	}
 	model.SetLoss(&fit, p.Loss)
 	var methods []string
+	var histories []model.History
 	bound := 0.0
 	for _, r := range results {
 		for _, method := range r.Methods {
 			if !slices.Contains(methods, method) {
 				methods = append(methods, method)
 			}
+		}
+		if r.History != nil {
+			histories = append(histories, r.History)
 		}
 		fit.Passes, fit.Objective, bound = fit.Passes+r.Passes, fit.Objective+r.Objective, bound+r.Bound
 		fit.Converged, fit.Receding = fit.Converged && r.Converged, fit.Receding || r.Receding
@@ -154,7 +179,7 @@ func (j *job) assemble(results []solver.Result) *model.Model {
 	if p.Loss == (loss.Hinge{}) || fit.HardMargin {
 		fit.SupportVectors = countSupport(results)
 	}
-	return &model.Model{Schema: p.Data.Schema(), Loss: p.Loss, Weights: interleave(results), Fit: fit}
+	return &model.Model{Schema: p.Data.Schema(), Loss: p.Loss, Weights: interleave(results), Fit: fit, Histories: histories}
 }
 
 func interleave(results []solver.Result) []float64 {

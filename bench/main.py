@@ -19,6 +19,7 @@ CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.T
     "imdb-64MiB": large.capped("imdb-hinge", 64, 4),
     "clicks-tenfold": large.tenfold,
     "stream": large.stream,
+    "tune": sweep.tune,
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,
 }

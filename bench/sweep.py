@@ -1,10 +1,11 @@
-"""Every classification loss at every penalty, against LIBLINEAR's best solver for it."""
+"""Many penalties: each against LIBLINEAR's best solver for it, and the search for the best."""
 
 import subprocess
 from collections.abc import Iterator
 
 import peers
 import race
+import workloads
 from peers import Task
 from race import Check
 
@@ -43,3 +44,14 @@ def penalties(binary: str, with_peers: bool) -> Iterator[Check]:
                     ok = ok and theirs >= run.seconds
                     text += f", LIBLINEAR {'over ' * (theirs == limit)}{theirs / run.seconds:.1f}x that"
                 yield ok, text
+
+
+def tune(binary: str, with_peers: bool) -> Iterator[Check]:
+    ours = race.timed(binary, "tune", workloads.path("imdb"))
+    tuning, theirs = ours.report["tuning"], 91.85
+    if with_peers:
+        out, seconds, _ = peers.process(["liblinear-train", "-q", "-C", "-s", "0", workloads.path("imdb")])
+        theirs = float(out.split()[-1].rstrip("%"))
+        yield race.speed("file to model", ours.seconds, "LIBLINEAR's search alone", seconds, 10)
+    accuracy = 100 * tuning["curve"][tuning["best"]]["mean"]
+    yield abs(accuracy - theirs) <= 0.2, f"cross-validated accuracy {accuracy:.2f}%, LIBLINEAR {theirs:.2f}%"

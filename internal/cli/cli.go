@@ -16,6 +16,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/build"
 	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
 )
@@ -67,11 +68,12 @@ close each fit is to the optimum.`,
 		Example: `  descent train churn.csv --target Churn -o churn.model
   descent eval churn.model june.csv
   descent predict churn.model july.csv -o predictions.csv`,
+		Version:       build.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(trainCommand(), predictCommand(), evalCommand(), inspectCommand(), exportCommand(),
-		planCommand(), compareCommand())
+	root.AddCommand(trainCommand(), tuneCommand(), predictCommand(), evalCommand(), inspectCommand(), reportCommand(),
+		exportCommand(), planCommand(), compareCommand(), versionCommand())
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false
 		c.DisableFlagsInUseLine = true

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/modelfile"
@@ -26,20 +27,12 @@ func evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			meter := metrics.NewMeter(m)
-			if err := data.scan(c, args[1], m.Schema, meter.Add); err != nil {
-				return err
-			}
-			result, err := meter.Metrics()
+			result, err := data.evaluate(c, args[1], m, nil)
 			if err != nil {
 				return err
 			}
-			if result.UnknownRows > 0 {
-				warn(c, "training never saw the label of %s (%s); such rows count as wrong.\nThe model's classes are %s.",
-					text.Plural(result.UnknownRows, "row"), text.List(result.UnknownLabels), text.List(m.Classes()))
-			}
 			if asJSON {
-				return printJSON(c, metricsJSON(result))
+				return printJSON(c, metricsJSON(&result))
 			}
 			s := describeMetrics(result)
 			return s.print(c)
@@ -50,7 +43,34 @@ func evalCommand() *cobra.Command {
 	return c
 }
 
-func metricsJSON(result metrics.Metrics) map[string]any {
+// evaluate measures a model on a file, whose rows it also passes to any visit.
+func (f *readFlags) evaluate(c *cobra.Command, path string, m *model.Model, visit func(*block.Set) error) (metrics.Metrics, error) {
+	meter := metrics.NewMeter(m)
+	err := f.scan(c, path, m.Schema, func(rows *block.Set) error {
+		if err := meter.Add(rows); err != nil || visit == nil {
+			return err
+		}
+		return visit(rows)
+	})
+	if err != nil {
+		return metrics.Metrics{}, err
+	}
+	result, err := meter.Metrics()
+	if result.UnknownRows > 0 {
+		warn(c, "training never saw the label of %s (%s); such rows count as wrong.\nThe model's classes are %s.",
+			text.Plural(result.UnknownRows, "row"), text.List(result.UnknownLabels), text.List(m.Classes()))
+	}
+	return result, err
+}
+
+func isShare(metric string) bool {
+	return strings.HasSuffix(metric, "accuracy") || metric == "coverage"
+}
+
+func metricsJSON(result *metrics.Metrics) map[string]any {
+	if result == nil {
+		return nil
+	}
 	object := map[string]any{"rows": result.Rows}
 	for name, value := range result.Values {
 		object[name] = model.Finite(value)
@@ -66,7 +86,7 @@ func describeMetrics(result metrics.Metrics) (s summary) {
 	for _, name := range metrics.Names {
 		switch value, measured := result.Values[name]; {
 		case !measured || math.IsNaN(value):
-		case strings.HasSuffix(name, "accuracy") || name == "coverage":
+		case isShare(name):
 			s.add(name, "%.2f%%", 100*value)
 		default:
 			s.add(name, "%.6g", value)

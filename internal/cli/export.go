@@ -13,16 +13,17 @@ import (
 	"github.com/descent/descent/internal/modelfile"
 )
 
-var exporters = map[string]func(io.Writer, *model.Model) error{"json": export.JSON}
+var exporters = map[string]func(io.Writer, *model.Model) error{"json": export.JSON, "liblinear": export.LIBLINEAR, "onnx": export.ONNX}
 
 func exportCommand() *cobra.Command {
 	var format, path string
 	formats := strings.Join(slices.Sorted(maps.Keys(exporters)), ", ")
 	c := &cobra.Command{
-		Use:     "export MODEL --to FORMAT [-o FILE]",
-		Short:   "Write a model in a form that other tools read",
-		Example: `  descent export a9a.model --to json -o weights.json`,
-		Args:    arguments(1, 1),
+		Use:   "export MODEL --to FORMAT [-o FILE]",
+		Short: "Write a model in a form that other tools read",
+		Example: `  descent export a9a.model --to json -o weights.json
+  descent export churn.model --to onnx -o churn.onnx`,
+		Args: arguments(1, 1),
 		RunE: func(c *cobra.Command, args []string) error {
 			write, known := exporters[format]
 			if !known {

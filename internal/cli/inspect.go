@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +40,7 @@ func inspectCommand() *cobra.Command {
 				view.MarginWidth = widthsJSON(view.widths)
 				return printJSON(c, view)
 			}
-			s := append(describeColumns(m.Schema.Coding()), view.describe()...)
+			s := slices.Concat(describeColumns(m.Schema.Coding()), describeCurve(m.Fit.Tuning), view.describe())
 			return s.print(c)
 		},
 	}

@@ -41,7 +41,7 @@ func sortedRows(t *testing.T, rows, length int) string {
 	return path
 }
 
-type report struct {
+type outcome struct {
 	Objective  float64
 	LowerBound float64 `json:"lower_bound"`
 	Converged  bool
@@ -50,7 +50,7 @@ type report struct {
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
 
-func train(t *testing.T, args ...string) (r report) {
+func train(t *testing.T, args ...string) (r outcome) {
 	t.Helper()
 	var out, messages bytes.Buffer
 	c := exec.Command("descent", append([]string{"train", "--json"}, args...)...)

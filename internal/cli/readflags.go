@@ -84,6 +84,24 @@ func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) 
 	return datafile.ReadAll(c.Context(), paths, o)
 }
 
+// forLater returns the options with which to read another file beside the training data.
+func (f *readFlags) forLater() datafile.Options {
+	o := f.opts
+	return datafile.Options{
+		Format: o.Format, Encoding: o.Encoding, NoHeader: o.NoHeader, Decimal: o.Decimal, DateOrder: o.DateOrder, Memory: o.Memory, TempDir: o.TempDir,
+	}
+}
+
+func (f *readFlags) readLater(c *cobra.Command, path string, schema dataset.Schema) (*dataset.Dataset, error) {
+	o := f.forLater()
+	o.Schema = schema
+	data, err := datafile.Read(c.Context(), path, o)
+	if err == nil {
+		warnOfRows(c, *(*block.Set)(data).Notes())
+	}
+	return data, err
+}
+
 // scan passes a file's rows to visit, and then says what it could not use.
 func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, visit func(*block.Set) error) error {
 	o := f.opts

@@ -21,9 +21,9 @@ func (s *summary) add(name, format string, args ...any) {
 	*s = append(*s, name+"\t"+fmt.Sprintf(format, args...))
 }
 
-func (s *summary) print(c *cobra.Command) error {
+func (s summary) print(c *cobra.Command) error {
 	w := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
-	if _, err := fmt.Fprintln(w, strings.Join(*s, "\n")); err != nil {
+	if _, err := fmt.Fprintln(w, strings.Join(s, "\n")); err != nil {
 		return err
 	}
 	return w.Flush()
@@ -39,6 +39,16 @@ func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
+	if t := fit.Tuning; t != nil {
+		rows := "the validation rows"
+		if t.Folds > 0 {
+			rows = text.Plural(t.Folds, "fold")
+		}
+		s.add("tuned", "%s %s on %s", t.Metric, describeTrial(t.Metric, t.Curve[t.Best]), rows)
+	}
+	if fit.Calibration != nil {
+		s.add("probabilities", "calibrated on held-out scores")
+	}
 	if fit.ProgressiveLoss != nil {
 		s.add("solver", "one pass over a stream")
 		s.add("progressive loss", "%.7g, with each row scored before it was learned", *fit.ProgressiveLoss)

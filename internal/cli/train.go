@@ -3,40 +3,18 @@ package cli
 import (
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/outfile"
-	"github.com/descent/descent/internal/text"
 )
 
-// resultFlags say where a fit's model and its summary go.
-type resultFlags struct {
-	modelPath string
-	asJSON    bool
-}
-
-func (f *resultFlags) register(c *cobra.Command) {
-	c.Flags().StringVarP(&f.modelPath, "output", "o", "", "write the model to `MODEL`")
-	c.Flags().BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
-}
-
-func (f *resultFlags) check(inputs ...string) error {
-	if f.modelPath == "" || f.modelPath == "-" {
-		return wrongCallf("name a file for the model with -o, such as -o my.model")
-	}
-	return outfile.Check(f.modelPath, inputs...)
-}
-
 type trainFlags struct {
-	resultFlags
-	fit              fitFlags
+	modelFlags
 	streaming        bool
 	init, checkpoint string
 	saveEvery        time.Duration
@@ -74,35 +52,27 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 	return c
 }
 
-// trained is what a fit has to report.
-type trained struct {
-	model   *descent.Model
-	skipped int
-	took    seconds
-}
-
-type seconds struct {
-	Read float64 `json:"read"`
-	Fit  float64 `json:"fit"`
-}
-
 func (f *trainFlags) run(c *cobra.Command, paths []string) error {
 	opts, err := f.fit.withSolver()
 	if err != nil {
 		return err
 	}
+	opts.Checkpoint, opts.Calibrate = f.checkpoint, f.calibrate
+	if err := opts.Check(); err != nil {
+		return err
+	}
 	if err := f.checkCall(c, paths); err != nil {
 		return err
 	}
-	fit := f.batch
-	if opts.Checkpoint = f.checkpoint; f.streaming {
+	fit := f.train
+	if f.streaming {
 		fit = f.stream
 	}
 	t, err := fit(c, paths, opts)
 	if err != nil {
 		return err
 	}
-	return f.report(c, t)
+	return f.validateAndReport(c, t)
 }
 
 func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
@@ -111,7 +81,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 			return wrongCallf("--%s is for --stream", flag)
 		}
 	}
-	for _, flag := range []string{"tol", "solver", "checkpoint"} {
+	for _, flag := range []string{"tol", "solver", "checkpoint", "calibrate"} {
 		if c.Flags().Changed(flag) && f.streaming {
 			return wrongCallf("--stream would ignore --%s", flag)
 		}
@@ -119,7 +89,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 	if f.saveEvery <= 0 {
 		return wrongCallf("--save-every must be above 0, such as 30s")
 	}
-	if err := f.check(paths...); err != nil || f.checkpoint == "" {
+	if err := f.check(paths); err != nil || f.checkpoint == "" {
 		return err
 	}
 	for _, path := range paths {
@@ -134,54 +104,13 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 	return outfile.Check(f.checkpoint, paths...)
 }
 
-func (f *trainFlags) batch(c *cobra.Command, paths []string, opts descent.Options) (t trained, err error) {
-	bar := startProgress(opts.Tolerance)
-	defer bar.stop()
-	opts.Progress = bar.show
-
-	start := time.Now()
-	data, err := f.fit.data.read(c, paths, opts)
-	if err != nil {
-		return t, err
-	}
-	read := time.Now()
-	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
-	t.skipped = data.Skipped()
-	if t.model, _, err = descent.Train(c.Context(), data, opts); err != nil {
-		return t, err
-	}
-	t.took = seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}
-	if err = outfile.Write(c.Context(), f.modelPath, t.model.Write); err == nil && f.checkpoint != "" {
+func (f *trainFlags) train(c *cobra.Command, paths []string, opts descent.Options) (trained, error) {
+	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, _ *progress) (*descent.Model, error) {
+		m, _, err := descent.Train(c.Context(), data, opts)
+		return m, err
+	})
+	if err == nil && f.checkpoint != "" {
 		_ = os.Remove(f.checkpoint) // a fit of one epoch never wrote it
 	}
 	return t, err
-}
-
-func (f *resultFlags) report(c *cobra.Command, t trained) error {
-	fit := t.model.Fit()
-	warnOfRows(c, block.Notes{Skipped: t.skipped})
-	warnAbout(c, fit)
-	if f.asJSON {
-		return printJSON(c, struct {
-			model.Record
-			Skipped  int     `json:"skipped_rows,omitempty"`
-			HashBits int     `json:"hash_bits,omitempty"`
-			Seconds  seconds `json:"seconds"`
-		}{model.NewRecord(fit), t.skipped, t.model.Schema().Coding().HashBits, t.took})
-	}
-	s := append(describeColumns(t.model.Schema().Coding()), describeFit(fit)...)
-	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
-	s.add("model", "%s", text.Plain(f.modelPath))
-	return s.print(c)
-}
-
-func warnAbout(c *cobra.Command, fit descent.Fit) {
-	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
-		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
-			shortfall(fit), fit.Tolerance)
-	}
-	if fit.Receding {
-		warn(c, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
-			"The predictions are settled but those weights are not; a small --l2 would settle them.")
-	}
 }

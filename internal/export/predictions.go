@@ -1,13 +1,16 @@
 package export
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/model"
 )
 
@@ -17,6 +20,12 @@ type Predictions struct {
 	Margins bool
 	// Kept names the cells in the data's notes, which start each line.
 	Kept []string
+	// Threshold, if not nil, is the probability, or else the score, above which the
+	// positive class is predicted.
+	Threshold *float64
+	// Explain adds so many of the largest contributions to the predicted class's score.
+	Explain int
+	parts   []contribution
 
 	probabilities []float64
 	model         *model.Model
@@ -34,14 +43,14 @@ func NewPredictions(w io.Writer, m *model.Model) *Predictions {
 
 func cells(record, texts []string) []string {
 	for _, s := range texts {
-		record = append(record, cell(s))
+		record = append(record, asText(s))
 	}
 	return record
 }
 
-// cell keeps a spreadsheet from running text as a formula, by the apostrophe
+// asText keeps a spreadsheet from running text as a formula, by the apostrophe
 // that marks text there. A number is left alone.
-func cell(s string) string {
+func asText(s string) string {
 	trimmed := strings.TrimLeft(s, " ")
 	if trimmed == "" || !strings.ContainsAny(trimmed[:1], "=+-@\t\r\n") {
 		return s
@@ -66,6 +75,9 @@ func (p *Predictions) header() []string {
 	}
 	if p.Margins {
 		names = append(names, "margin", "slack")
+	}
+	for rank := range p.Explain {
+		names = append(names, "feature_"+strconv.Itoa(rank+1), "contribution_"+strconv.Itoa(rank+1))
 	}
 	return names
 }
@@ -96,6 +108,9 @@ func (p *Predictions) Write(data *block.Set) error {
 				}
 				record = append(record, number(margin), number(max(0, 1-margin)))
 			}
+			if p.Explain > 0 {
+				record = p.appendReasons(record, b.Row(i), scores[i*k:][:k])
+			}
 			_ = p.out.Write(record)
 		}
 	}
@@ -108,13 +123,50 @@ func (p *Predictions) appendPrediction(record []string, scores []float64) []stri
 	if p.classes == nil {
 		return append(record, number(m.Value(scores[0])))
 	}
-	record = append(record, p.classes[m.Class(scores)])
+	class := m.Class(scores)
 	if m.HasProbabilities() {
 		m.Probabilities(p.probabilities, scores)
 		scores = p.probabilities
 	}
+	if p.Threshold != nil {
+		if class = 0; scores[len(scores)-1] > *p.Threshold {
+			class = 1
+		}
+	}
+	record = append(record, p.classes[class])
 	for _, x := range scores {
 		record = append(record, number(x))
+	}
+	return record
+}
+
+// A contribution is a feature's weight times its value. A table's number is
+// measured from its mean.
+type contribution struct {
+	feature int
+	amount  float64
+}
+
+func (p *Predictions) appendReasons(record []string, x kernel.Row, scores []float64) []string {
+	m, score := p.model, 0
+	if len(scores) > 1 {
+		score = m.Class(scores)
+	}
+	p.parts = p.parts[:0]
+	for k := range x.Len() {
+		if j, value := x.Entry(k); value*m.Weights[j*len(scores)+score] != 0 {
+			p.parts = append(p.parts, contribution{j, value * m.Weights[j*len(scores)+score]})
+		}
+	}
+	slices.SortFunc(p.parts, func(a, b contribution) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.amount), math.Abs(a.amount)), a.feature-b.feature)
+	})
+	for rank := range p.Explain {
+		if rank < len(p.parts) {
+			record = append(record, asText(m.Schema.Name(p.parts[rank].feature)), number(p.parts[rank].amount))
+		} else {
+			record = append(record, "", "")
+		}
 	}
 	return record
 }

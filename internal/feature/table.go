@@ -210,8 +210,8 @@ func (t *Table) Bind(file *records.Layout, needs Needs) ([]int, error) {
 		}
 	}
 	if absent != nil {
-		return nil, fmt.Errorf("%s lacks %s that the model needs: %s.\nIts header has %s",
-			file.File, text.Plural(len(absent), "column"), text.List(absent), text.List(file.Names))
+		return nil, fmt.Errorf("%s lacks %s that the model needs: %s.\nIt has %s",
+			file.File, text.Plural(len(absent), "column"), text.List(absent), text.LongList(file.Names))
 	}
 	return places, nil
 }

@@ -19,7 +19,8 @@ type classTally struct {
 
 	actual, predicted, right []float64 // by class
 	surprise                 float64
-	ranking                  ranking
+	loss                     float64
+	ranking                  Ranking
 
 	unknownRows   int
 	unknownLabels []string
@@ -56,11 +57,14 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 			t.surprise += weight * m.Surprise(class, row, scratch)
 		}
 		if k == 1 {
-			t.ranking.add(row[0], class, weight)
+			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)
 		}
+		t.loss += weight * m.ClassLoss(class, row, scratch)
 	}
 	return nil
 }
+
+func (t *classTally) meanLoss() float64 { return t.loss / floats.Sum(t.actual) }
 
 func (t *classTally) noteUnknown(label string) {
 	const most = 5

@@ -2,8 +2,11 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
 )
 
 // Metrics say how well a model predicts some rows. Rows count by their weights.
@@ -25,10 +28,37 @@ var Names = []string{
 	"rmse", "mae", "r2", "poisson_deviance", "mean_loss", "coverage",
 }
 
+// Tunable lists the metrics that a penalty can be chosen by: all but coverage.
+var Tunable = Names[:len(Names)-1]
+
+// Direction returns 1 if more of a metric is better, and else −1.
+func Direction(metric string) float64 {
+	if slices.Contains([]string{"log_loss", "rmse", "mae", "poisson_deviance", "mean_loss"}, metric) {
+		return -1
+	}
+	return 1
+}
+
+// Default returns the metric that goes with a loss.
+func Default(l loss.Loss) string {
+	switch {
+	case l.Traits().Classes:
+		return "accuracy"
+	case l == loss.Squared{}:
+		return "rmse"
+	case l == loss.Absolute{}:
+		return "mae"
+	case l == loss.Poisson{}:
+		return "poisson_deviance"
+	}
+	return "mean_loss"
+}
+
 // A tally takes in rows of one kind of model.
 type tally interface {
 	add(data *block.Set, b *block.Block, scores []float64) error
 	report(*Metrics) error
+	meanLoss() float64
 }
 
 // A Meter measures rows as they come.
@@ -60,6 +90,9 @@ func (m *Meter) Add(data *block.Set) error {
 	}
 	return nil
 }
+
+// MeanLoss returns the mean of the loss that the model was fitted with.
+func (m *Meter) MeanLoss() float64 { return m.tally.meanLoss() }
 
 // Metrics returns the metrics of the rows so far.
 func (m *Meter) Metrics() (Metrics, error) {

@@ -46,6 +46,8 @@ func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) err
 	return nil
 }
 
+func (t *numberTally) meanLoss() float64 { return t.excess / t.weight }
+
 func (t *numberTally) report(r *Metrics) error {
 	r.Values = map[string]float64{
 		"rmse": math.Sqrt(t.squares / t.weight), "mae": t.absolute / t.weight, "r2": 1 - t.squares/t.spread,
@@ -53,7 +55,7 @@ func (t *numberTally) report(r *Metrics) error {
 	if t.spread == 0 {
 		r.Values["r2"] = math.NaN()
 	}
-	switch mean := t.excess / t.weight; t.model.Loss.(type) {
+	switch mean := t.meanLoss(); t.model.Loss.(type) {
 	case loss.Poisson:
 		r.Values["poisson_deviance"] = 2 * mean
 	case loss.Quantile:

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// A ranking orders the rows of two classes by score, in bounded memory. Past
+// A Ranking orders the rows of two classes by score, in bounded memory. Past
 // mostLevels distinct scores it drops their last bits, so the nearest become ties.
-type ranking struct {
+type Ranking struct {
 	levels  map[uint64][2]float64 // the weight of each class
 	dropped int
 }
@@ -21,22 +21,27 @@ func sortable(x float64) uint64 {
 	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }
 
-func (r *ranking) add(score float64, class int, weight float64) {
+// Add takes in a row.
+func (r *Ranking) Add(score float64, positive bool, weight float64) {
 	if r.levels == nil {
 		r.levels = map[uint64][2]float64{}
 	}
 	key := sortable(score) >> r.dropped
 	level := r.levels[key]
-	level[class] += weight
+	if positive {
+		level[1] += weight
+	} else {
+		level[0] += weight
+	}
 	if r.levels[key] = level; len(r.levels) > mostLevels {
 		r.coarsen()
 	}
 }
 
-func (r *ranking) keys() []uint64 { return slices.Sorted(maps.Keys(r.levels)) }
+func (r *Ranking) keys() []uint64 { return slices.Sorted(maps.Keys(r.levels)) }
 
 // coarsen drops as few more bits as free a quarter of the levels.
-func (r *ranking) coarsen() {
+func (r *Ranking) coarsen() {
 	keys, drop := r.keys(), 0
 	for distinct := len(keys); distinct > 3*mostLevels/4; {
 		drop, distinct = drop+1, 1
@@ -54,7 +59,7 @@ func (r *ranking) coarsen() {
 
 // auc returns the chance that a positive row outscores a negative one, with a
 // tie counting half.
-func (r *ranking) auc() float64 {
+func (r *Ranking) auc() float64 {
 	var negatives, positives, wins float64
 	for _, key := range r.keys() {
 		level := r.levels[key]
@@ -62,4 +67,25 @@ func (r *ranking) auc() float64 {
 		negatives, positives = negatives+level[0], positives+level[1]
 	}
 	return wins / (negatives * positives)
+}
+
+// A Cut is the result of calling positive every row from some score up.
+type Cut struct{ FalseRate, Recall, Precision float64 }
+
+// Cuts returns about so many, evenly along the ROC curve, or none if a class has no rows.
+func (r *Ranking) Cuts(about int) (cuts []Cut) {
+	keys := r.keys()
+	var total, above [2]float64
+	for _, key := range keys {
+		total = [2]float64{total[0] + r.levels[key][0], total[1] + r.levels[key][1]}
+	}
+	along := 0.0
+	for k := len(keys) - 1; k >= 0 && total[0] > 0 && total[1] > 0; k-- {
+		above = [2]float64{above[0] + r.levels[keys[k]][0], above[1] + r.levels[keys[k]][1]}
+		cut := Cut{above[0] / total[0], above[1] / total[1], above[1] / (above[0] + above[1])}
+		if k == 0 || cut.FalseRate+cut.Recall >= along+2/float64(about) {
+			cuts, along = append(cuts, cut), cut.FalseRate+cut.Recall
+		}
+	}
+	return cuts
 }

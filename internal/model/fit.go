@@ -51,6 +51,10 @@ type Fit struct {
 	// value is best.
 	Receding bool `json:"receding,omitempty"`
 
+	// Tuning is set if the penalty was chosen, and Calibration if a hinge loss gives probabilities.
+	Tuning      *Tuning      `json:"tuning,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
+
 	// SupportVectors is set for the hinge loss.
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
@@ -85,6 +89,12 @@ func LossOf(f Fit) (loss.Loss, error) {
 func (f Fit) Clone() Fit {
 	f.Classes, f.LowerBound, f.SupportVectors = slices.Clone(f.Classes), clone(f.LowerBound), clone(f.SupportVectors)
 	f.ProgressiveLoss = clone(f.ProgressiveLoss)
+	if f.Tuning = clone(f.Tuning); f.Tuning != nil {
+		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
+	}
+	if f.Calibration = clone(f.Calibration); f.Calibration != nil {
+		f.Calibration.Offsets = slices.Clone(f.Calibration.Offsets)
+	}
 	if f.Run = clone(f.Run); f.Run != nil {
 		f.Run.Guarantee = clone(f.Run.Guarantee)
 	}

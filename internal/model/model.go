@@ -22,6 +22,8 @@ type Model struct {
 	// Weights has one number per score for each feature in turn, then the intercepts.
 	Weights []float64
 	Fit     Fit
+	// Histories has one for each problem that was solved.
+	Histories []History
 	// Stream is set if learning can go on from the model.
 	Stream *Stream
 }

@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
@@ -46,14 +44,17 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 }
 
 // Class returns the position of the class that a row's scores choose.
-func (m *Model) Class(scores []float64) int {
-	switch {
-	case len(scores) > 1:
-		return floats.MaxIdx(scores)
-	case scores[0] > 0:
+func (m *Model) Class(scores []float64) (class int) {
+	c := m.Fit.Calibration
+	if len(scores) == 1 && c.Logit(scores, 0) > 0 {
 		return 1
 	}
-	return 0
+	for other := 1; other < len(scores); other++ {
+		if c.Logit(scores, other) > c.Logit(scores, class) {
+			class = other
+		}
+	}
+	return class
 }
 
 // Value returns a regression's prediction for a row's score.
@@ -65,24 +66,30 @@ func (m *Model) Value(score float64) float64 {
 }
 
 // HasProbabilities reports whether the scores can be read as probabilities.
-func (m *Model) HasProbabilities() bool { return m.Loss == loss.Logistic{} }
+func (m *Model) HasProbabilities() bool { return m.Loss == loss.Logistic{} || m.Fit.Calibration != nil }
 
 // Probabilities sets p to the probability of each class, given a row's scores.
-func (m *Model) Probabilities(p, scores []float64) {
-	if len(scores) > 1 {
-		loss.Softmax{}.Probabilities(p, 0, scores)
-		return
-	}
-	p[0], p[1] = 1/(1+math.Exp(scores[0])), 1/(1+math.Exp(-scores[0]))
+func (m *Model) Probabilities(p, scores []float64) { m.Surprise(0, scores, p) }
+
+// Surprise is Probabilities, and returns −ln of one class's, which stays finite at any score.
+func (m *Model) Surprise(class int, scores, p []float64) float64 {
+	m.Fit.Calibration.Logits(p, scores)
+	return loss.Softmax{}.Probabilities(p, class, p)
 }
 
-// Surprise returns −ln of a class's probability, which stays finite at any score.
-// It overwrites scratch, which has room for each class.
-func (m *Model) Surprise(class int, scores, scratch []float64) float64 {
-	if len(scores) > 1 {
+// ClassLoss returns the loss that training gives a row of a class. It overwrites scratch.
+func (m *Model) ClassLoss(class int, scores, scratch []float64) (sum float64) {
+	if len(scores) > 1 && m.Loss == (loss.Logistic{}) {
 		return loss.Softmax{}.Probabilities(scratch, class, scores)
 	}
-	return loss.Logistic{}.Value(float64(2*class-1), scores[0])
+	for score, p := range scores {
+		y := -1.0
+		if score+len(scratch)-len(scores) == class {
+			y = 1
+		}
+		sum += m.Loss.Value(y, p)
+	}
+	return sum
 }
 
 // Margin returns y·(w·x + b) for row i of a block of data, given its score.

@@ -15,9 +15,10 @@ import (
 
 // A header describes the arrays that make up the body.
 type header struct {
-	Fit    model.Record  `json:"fit"`
-	Schema schemaHeader  `json:"schema"`
-	Stream *model.Stream `json:"stream,omitempty"`
+	Fit       model.Record    `json:"fit"`
+	Schema    schemaHeader    `json:"schema"`
+	Stream    *model.Stream   `json:"stream,omitempty"`
+	Histories []model.History `json:"histories,omitempty"`
 }
 
 type schemaHeader struct {
@@ -28,20 +29,22 @@ type schemaHeader struct {
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
 	indices, weights := m.Schema.Indices(), m.Weights
-	if m.Fit.L1 > 0 && m.Stream == nil {
+	if m.Fit.L1 > 0 && m.Stream == nil && len(indices) > 0 {
 		indices, weights = withoutZeros(indices, weights, m.Scores())
 	}
 	arrays := append(pieces(indices), pieces(weights)...)
 	if m.Stream != nil {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}, m.Stream}, arrays
+	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}, m.Stream, m.Histories}, arrays
 }
 
-// withoutZeros leaves out the features whose k weights are all 0.
+// withoutZeros leaves out the features whose k weights are all 0. It keeps the two
+// ends of the range of indices, which say how wide the training data was.
 func withoutZeros(indices []uint32, weights []float64, k int) (keptIndices []uint32, kept []float64) {
+	first, last := slices.Min(indices), slices.Max(indices)
 	for j, index := range indices {
-		if own := weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
+		if own := weights[j*k:][:k]; index == first || index == last || slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
 			keptIndices, kept = append(keptIndices, index), append(kept, own...)
 		}
 	}
@@ -63,13 +66,17 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := json.Unmarshal(headerJSON, &h); err != nil {
 		return nil, err
 	}
-	m := &model.Model{Fit: h.Fit.Restore()}
+	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories}
 	var err error
 	if m.Loss, err = model.LossOf(m.Fit); err != nil {
 		return nil, err
 	}
 	if err := checkClasses(m.Classes(), m.Loss); err != nil {
 		return nil, err
+	}
+	if t, c := m.Fit.Tuning, m.Fit.Calibration; t != nil && (t.Best < 0 || t.Best >= len(t.Curve)) ||
+		c != nil && (len(c.Offsets) != m.Scores() || m.Classes() == nil) || len(m.Histories) > m.Scores() {
+		return nil, errors.New("its tuning, calibration or history does not match it")
 	}
 	if err := h.Schema.Restore(); err != nil {
 		return nil, err

@@ -73,11 +73,18 @@ func newAscent(r *run) *ascent {
 
 // adoptAlpha sets w to match the dual point of a warm start.
 func (m *ascent) adoptAlpha() {
-	b := slices.Clone(m.intercepts(m.Weights))
+	b, before := slices.Clone(m.intercepts(m.Weights)), floats.Norm(m.penalised(m.Weights), 2)
 	m.sweep(sweep{out: m.Weights, visit: func(at int, p *part, rows []int32, z []float64) {
 		copy(z, m.Alpha[at][int(rows[0])*m.Scores:])
 		m.weigh(p, rows, z, 1/m.L2)
 	}})
+	// Under a smaller penalty the same point gives longer weights. The solution's dual
+	// values are smaller and its weights longer, so start between the two.
+	if after := floats.Norm(m.penalised(m.Weights), 2); 0 < before && before < after {
+		shrink := math.Sqrt(before / after)
+		floats.Scale(shrink, m.Weights)
+		m.each(func(at int, _ *part) { floats.Scale(shrink, m.Alpha[at]) })
+	}
 	floats.ScaleTo(m.Ascent.Imbalance, m.L2, m.intercepts(m.Weights))
 	copy(m.intercepts(m.Weights), b)
 }

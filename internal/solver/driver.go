@@ -70,6 +70,7 @@ type Result struct {
 	Receding bool
 	Methods  []string
 	Passes   float64
+	History  model.History
 	// Support counts the dual values inside their range, and at its end.
 	Support model.SupportVectors
 	// Run is set under a Plan.
@@ -88,6 +89,7 @@ type State struct {
 	// Decisions rest on it and never on the clock.
 	Work    float64
 	Methods []string
+	History model.History
 
 	// Objective is the least certified, which Best attains, and Bound the greatest.
 	Objective, Bound float64
@@ -167,6 +169,9 @@ func (r *run) solve() (Result, error) {
 		f := m.epoch()
 		if f.check = f.check || f.ended || polishing; f.check && f.err == nil {
 			f.gap = r.check(f.known)
+		}
+		if r.Plan == nil {
+			r.History.Add(r.Work/r.passCost(), f.gap/r.scale(r.Objective))
 		}
 		switch {
 		case r.ctx.Err() != nil:
@@ -280,6 +285,7 @@ func (r *run) result(m method, last forecast) (Result, error) {
 		Converged: last.stationary || r.within(r.Tolerance),
 		Receding:  last.receding,
 		Methods:   r.Methods,
+		History:   r.History,
 		Passes:    r.Work / r.passCost(),
 	}
 	if r.Loss == (loss.Hinge{}) {

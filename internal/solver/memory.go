@@ -18,6 +18,8 @@ type Budget struct {
 	Reserved int64
 	// Sharers is the number of problems being solved at once; 0 means 1.
 	Sharers int
+	// Lasting says that the dual point will be kept, so it goes where the rows are.
+	Lasting bool
 }
 
 // spare returns the bytes that a copy of the data may take on the heap.
@@ -66,6 +68,9 @@ func (t *task) shareMemory() {
 	}
 	t.room -= t.room / 8 // for a sample of rows
 	t.paged = t.Data.Home().OnDisk() || t.room < int64(t.rows)*int64(40*t.Scores+96)
+	if t.Budget.Lasting && t.Data.Home().OnDisk() {
+		t.room = 0
+	}
 	if t.paged {
 		t.space = t.store.NewSpace()
 	}

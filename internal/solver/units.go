@@ -1,7 +1,10 @@
 package solver
 
 import (
+	"context"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/loss"
 )
@@ -67,4 +70,27 @@ func (t *task) startingWeights() []float64 {
 func (t *task) scale(objective float64) float64 {
 	const floor, rounding = 1e-8, 1e-10
 	return max(objective-t.least, floor*(t.baseline-t.least), rounding*math.Abs(t.least))
+}
+
+// Strongest returns about the least λ, and the least λ₁, that keep a problem's
+// model nearly constant.
+func Strongest(ctx context.Context, p Problem, threads int) (l2, l1 float64) {
+	t := newTask(ctx, p, threads, new(float64))
+	defer t.space.Free()
+	v, mean := t.newWeights(), make([]float64, t.Scores)
+	for range 2 { // the second time, less the slope that an intercept would absorb
+		t.sweep(sweep{out: v, visit: func(_ int, p *part, rows []int32, z []float64) {
+			for k, i := range rows {
+				a := z[k*t.Scores:][:t.Scores]
+				clear(a)
+				a[0] = t.centre
+				t.rowAlpha(a, p.y[i], a)
+				floats.Sub(a, mean)
+			}
+			t.weigh(p, rows, z, 1)
+		}})
+		t.fixIntercepts(v)
+		copy(mean, t.intercepts(v))
+	}
+	return t.curvature * t.meanNorm, floats.Norm(t.penalised(v), math.Inf(1))
 }

@@ -54,6 +54,8 @@ type Learner struct {
 
 	// These are summed over this run's rows.
 	loss, weight float64
+	rowsSoFar    int
+	History      model.History
 
 	rows           feature.Entries
 	ends           []int
@@ -215,7 +217,9 @@ func (l *Learner) Step(row int, y, rowWeight float64) {
 	for score, r := range l.steps {
 		l.move(l.weights[score], features, r, unit)
 	}
-	l.steps = l.steps[:0]
+	if l.steps, l.rowsSoFar = l.steps[:0], l.rowsSoFar+1; l.rowsSoFar%16 == 0 {
+		l.History.Add(float64(l.rowsSoFar), l.ProgressiveLoss())
+	}
 }
 
 // offset returns the score of the best constant so far, from which a regression starts.

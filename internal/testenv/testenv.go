@@ -16,7 +16,7 @@ import (
 // Data returns the path of a public data file in the folder that DESCENT_DATA names.
 func Data(t testing.TB, name string) string {
 	t.Helper()
-	return filepath.Join(need(t, "DESCENT_DATA", "the folder of public data sets"), name)
+	return filepath.Join(Need(t, "DESCENT_DATA", "the folder of public data sets"), name)
 }
 
 // File returns the path of a new file, called f, that has some content.
@@ -40,7 +40,8 @@ func Read(t testing.TB, content string, opts datafile.Options) (*dataset.Dataset
 	return data, nil
 }
 
-func need(t testing.TB, variable, what string) string {
+// Need returns the value of a variable, such as the path of a peer program.
+func Need(t testing.TB, variable, what string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/report"
+)
+
+func reportCommand() *cobra.Command {
+	var path string
+	var data readFlags
+	c := &cobra.Command{
+		Use:   "report MODEL [DATA] -o PAGE",
+		Short: "Write one self-contained HTML page about a model",
+		Long: `Write a page with what was trained, how close to the optimum it is, the tuning
+curve and the strongest features. Given labelled data it adds ROC, precision and
+recall, calibration and the confusion matrix, or the residuals of a regression.`,
+		Example: `  descent report churn.model june.csv -o report.html`,
+		Args:    arguments(1, 2),
+		RunE: func(c *cobra.Command, args []string) error {
+			if path == "" {
+				return wrongCallf("name a file for the page with -o, such as -o report.html")
+			} else if err := outfile.Check(path, args...); path != "-" && err != nil {
+				return err
+			}
+			m, err := modelfile.Load(args[0])
+			if err != nil {
+				return err
+			}
+			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(m.Fit).pairs()}
+			if page.Columns = describeColumns(m.Schema.Coding()).pairs(); m.Schema.Coding().Table != nil {
+				page.Columns = page.Columns[1:]
+			}
+			if len(args) > 1 {
+				page.Data, page.DataName = report.NewTally(m), filepath.Base(input.DisplayName(args[1]))
+				result, err := data.evaluate(c, args[1], m, page.Data.Add)
+				if err != nil {
+					return err
+				}
+				page.Measures = describeMetrics(result).pairs()
+			}
+			return output(c, path, args, page.Write)
+		},
+	}
+	c.Flags().StringVarP(&path, "output", "o", "", "write the page to `PAGE`")
+	data.register(c.Flags())
+	return c
+}
+
+func (s summary) pairs() (pairs [][2]string) {
+	for _, line := range s {
+		if name, value, found := strings.Cut(line, "\t"); found {
+			pairs = append(pairs, [2]string{name, value})
+		}
+	}
+	return pairs
+}

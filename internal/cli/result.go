@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/text"
+)
+
+// modelFlags are those of every command that makes a model.
+type modelFlags struct {
+	fit                 fitFlags
+	modelPath, validate string
+	asJSON, calibrate   bool
+}
+
+func (f *modelFlags) register(c *cobra.Command) {
+	c.Flags().StringVarP(&f.modelPath, "output", "o", "", "write the model to `MODEL`")
+	c.Flags().BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+	c.Flags().StringVar(&f.validate, "validate", "", "also measure the model on `DATA`")
+	c.Flags().BoolVar(&f.calibrate, "calibrate", false, "give a hinge loss probabilities, fitted to held-out scores")
+}
+
+// check finds out, before any long work, whether the files will do.
+func (f *modelFlags) check(inputs []string) error {
+	if f.modelPath == "" || f.modelPath == "-" {
+		return wrongCallf("name a file for the model with -o, such as -o my.model")
+	}
+	if _, err := os.Stat(f.validate); err != nil && f.validate != "" && f.validate != "-" {
+		return err
+	}
+	return outfile.Check(f.modelPath, append([]string{f.validate}, inputs...)...)
+}
+
+// trained is what a fit has to report.
+type trained struct {
+	model      *descent.Model
+	skipped    int
+	took       seconds
+	validation *metrics.Metrics
+}
+
+type seconds struct {
+	Read float64 `json:"read"`
+	Fit  float64 `json:"fit"`
+}
+
+// batch reads all the data, fits it, and saves the model.
+func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Options,
+	fit func(*dataset.Dataset, descent.Options, *progress) (*descent.Model, error),
+) (t trained, err error) {
+	bar := startProgress(opts.Tolerance)
+	defer bar.stop()
+	opts.Progress = bar.show
+
+	start := time.Now()
+	data, err := f.fit.data.read(c, paths, opts)
+	if err != nil {
+		return t, err
+	}
+	read := time.Now()
+	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
+	t.skipped = data.Skipped()
+	if t.model, err = fit(data, opts, bar); err != nil {
+		return t, err
+	}
+	t.took = seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}
+	return t, outfile.Write(c.Context(), f.modelPath, t.model.Write)
+}
+
+// validateAndReport is report after measuring the model on any --validate file.
+func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
+	if f.validate == "" || c.Context().Err() != nil {
+		return f.report(c, t)
+	}
+	later := readFlags{opts: f.fit.data.forLater()}
+	result, err := later.evaluate(c, f.validate, (*model.Handle)(t.model).Model(), nil)
+	if err == nil {
+		t.validation = &result
+	}
+	return cmp.Or(f.report(c, t), err)
+}
+
+func (f *modelFlags) report(c *cobra.Command, t trained) error {
+	fit, coding := t.model.Fit(), t.model.Schema().Coding()
+	warnOfRows(c, block.Notes{Skipped: t.skipped})
+	warnAbout(c, fit)
+	if f.asJSON {
+		return printJSON(c, struct {
+			model.Record
+			Skipped    int            `json:"skipped_rows,omitempty"`
+			HashBits   int            `json:"hash_bits,omitempty"`
+			Validation map[string]any `json:"validation,omitempty"`
+			Seconds    seconds        `json:"seconds"`
+		}{model.NewRecord(fit), t.skipped, coding.HashBits, metricsJSON(t.validation), t.took})
+	}
+	s := append(append(describeColumns(coding), describeCurve(fit.Tuning)...), describeFit(fit)...)
+	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
+	if s.add("model", "%s", text.Plain(f.modelPath)); t.validation != nil {
+		s = append(append(s, "", "validation\t"+text.Plain(f.validate)), describeMetrics(*t.validation)...)
+	}
+	return s.print(c)
+}
+
+func warnAbout(c *cobra.Command, fit descent.Fit) {
+	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
+		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
+			shortfall(fit), fit.Tolerance)
+	}
+	if fit.Receding {
+		warn(c, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
+			"The predictions are settled but those weights are not; a small --l2 would settle them.")
+	}
+}

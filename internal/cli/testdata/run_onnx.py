@@ -1,0 +1,25 @@
+"""Prints, as CSV, what ONNX Runtime makes of a LIBSVM file or a table with no header."""
+
+import csv
+import sys
+
+import numpy as np
+import onnxruntime
+
+session = onnxruntime.InferenceSession(sys.argv[1])
+inputs = session.get_inputs()
+lines = [line for line in open(sys.argv[2]).read().splitlines() if line and not line.startswith("|")]
+if inputs[0].name == "features":
+    x = np.zeros((len(lines), inputs[0].shape[1]), np.float32)
+    for row, line in enumerate(lines):
+        for index, value in (pair.split(":") for pair in line.split()[1:]):
+            x[row, int(index) - 1] = float(value)
+    feed = {"features": x}
+else:
+    feed = {}
+    for tensor in inputs:
+        cells = [line.split(",")[int(tensor.name.removeprefix("column")) - 1] for line in lines]
+        kind = {"tensor(string)": object, "tensor(float)": np.float32, "tensor(double)": np.float64}[tensor.type]
+        feed[tensor.name] = np.array([[cell if cell or kind is object else "nan"] for cell in cells]).astype(kind)
+outputs = [output.reshape(len(lines), -1).astype(object) for output in session.run(None, feed)]
+csv.writer(sys.stdout).writerows(np.hstack(outputs))

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/model"
+)
+
+type tuneFlags struct {
+	modelFlags
+	search  descent.Search
+	penalty string
+}
+
+func tuneCommand() *cobra.Command {
+	var f tuneFlags
+	c := &cobra.Command{
+		Use:   "tune DATA... -o MODEL [flags]",
+		Short: "Choose the penalty by cross-validation, and fit a model with it",
+		Long: `Try a falling series of penalties on held-out rows, until they stop gaining.
+Then fit all the data with the best one, as train does. Folds keep each class's
+share. For data in time order, hold out a later file with --validate.`,
+		Example: `  descent tune churn.csv --target Churn -o churn.model --metric auc
+  descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
+  descent tune may.csv --validate june.csv --target sales -o sales.model`,
+		Args: arguments(1, -1),
+		RunE: f.run,
+	}
+	f.register(c)
+	c.Flags().StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
+	c.Flags().IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
+	c.Flags().StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: accuracy, or the loss's own):\n"+strings.Join(metrics.Tunable, ", "))
+	f.fit.register(c.Flags())
+	c.Flags().Lookup("validate").Usage = "hold out the rows of `DATA`, instead of folds"
+	return c
+}
+
+func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
+	opts, err := f.fit.options()
+	if err != nil {
+		return err
+	}
+	if f.search.L1, err = choose("penalty", f.penalty, map[string]bool{"l1": true, "l2": false}); err != nil {
+		return err
+	}
+	if f.validate != "" && c.Flags().Changed("folds") || f.search.Folds == 0 {
+		return wrongCallf("give at least 2 --folds, or else --validate")
+	}
+	opts.Calibrate = f.calibrate
+	if err := f.search.Check(opts); err != nil {
+		return err
+	}
+	if err := f.check(paths); err != nil {
+		return err
+	}
+	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, bar *progress) (m *descent.Model, err error) {
+		if f.validate != "" {
+			if f.search.Validation, err = f.fit.data.readLater(c, f.validate, data.Schema()); err != nil {
+				return nil, err
+			}
+		}
+		f.search.Progress = func(t descent.Trial) { bar.say(fmt.Sprintf("penalty %.3g gives %.5g", t.Lambda, t.Mean)) }
+		m, _, err = descent.Tune(c.Context(), data, opts, f.search)
+		return m, err
+	})
+	if err != nil {
+		return err
+	}
+	return f.report(c, t)
+}
+
+func describeCurve(t *model.Tuning) (s summary) {
+	if t == nil {
+		return nil
+	}
+	s.add(t.Penalty+" penalty", "held-out %s ± standard error", t.Metric)
+	for k, trial := range t.Curve {
+		if s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s", describeTrial(t.Metric, trial)); k == t.Best {
+			s[len(s)-1] += "  ← best"
+		}
+	}
+	return append(s, "")
+}
+
+func describeTrial(metric string, t descent.Trial) string {
+	if isShare(metric) {
+		return fmt.Sprintf("%.2f%% ± %.2f", 100*t.Mean, 100*t.Error)
+	}
+	return fmt.Sprintf("%.6g ± %.3g", t.Mean, t.Error)
+}

@@ -1,0 +1,93 @@
+package descent
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/feature"
+)
+
+// A Prediction is what a model makes of one row.
+type Prediction struct {
+	// Class is a classifier's prediction, and Value a regression's.
+	Class string
+	Value float64
+	// Scores holds w·x + b for each score.
+	Scores []float64
+	// Probabilities holds one for each class, or is nil if the model gives none.
+	Probabilities []float64
+}
+
+// PredictSparse sets p to the prediction for a row in which feature indices[k] has
+// values[k], for a model of LIBSVM data. It reuses p's slices, and once they are
+// there it allocates nothing.
+func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64) error {
+	coding, mask := m.Schema().Coding(), uint32(math.MaxUint32)
+	switch {
+	case coding.IsNamed():
+		return errors.New("the model's features have names; use PredictRecord")
+	case len(indices) != len(values):
+		return fmt.Errorf("there are %d indices for %d values", len(indices), len(values))
+	case coding.HashBits > 0:
+		mask = 1<<coding.HashBits - 1
+	}
+	m.start(p)
+	for k, index := range indices {
+		if !(math.Abs(values[k]) <= math.MaxFloat32) {
+			return fmt.Errorf("index %d has the value %v, which is not within ±3.4e38", index, values[k])
+		}
+		m.add(p, index&mask, float32(values[k]))
+	}
+	m.conclude(p)
+	return nil
+}
+
+// PredictRecord sets p to the prediction for a record of cells by name, each
+// written as in a file. For a table the names are its columns, all of which must be
+// there, if only as "". For VW data they are namespace^feature.
+func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
+	if !m.Schema().Coding().IsNamed() {
+		return errors.New("the model's features are numbered; use PredictSparse")
+	}
+	var row feature.Entries
+	if err := m.Schema().Coding().EncodeRecord(&row, record); err != nil {
+		return err
+	}
+	m.start(p)
+	for k, index := range row.Index {
+		m.add(p, index, row.Value[k])
+	}
+	m.conclude(p)
+	return nil
+}
+
+func (m *Model) start(p *Prediction) {
+	weights := m.model().Weights
+	p.Scores = append(p.Scores[:0], weights[len(weights)-m.model().Scores():]...)
+}
+
+func (m *Model) add(p *Prediction, index uint32, value float32) {
+	if j, known := m.Schema().Feature(index); known {
+		for score, w := range m.model().Weights[int(j)*len(p.Scores):][:len(p.Scores)] {
+			p.Scores[score] += w * float64(value)
+		}
+	}
+}
+
+// conclude fills in a prediction from its scores.
+func (m *Model) conclude(p *Prediction) {
+	inner := m.model()
+	if p.Class, p.Value = "", 0; inner.Classes() == nil {
+		p.Value = inner.Value(p.Scores[0])
+	} else {
+		p.Class = inner.Classes()[inner.Class(p.Scores)]
+	}
+	if !inner.HasProbabilities() {
+		p.Probabilities = nil
+		return
+	}
+	p.Probabilities = slices.Grow(p.Probabilities[:0], len(inner.Classes()))[:len(inner.Classes())]
+	inner.Probabilities(p.Probabilities, p.Scores)
+}
