@@ -90,7 +90,7 @@ func errNoRows(paths []string, skipped int) error {
 		name = input.DisplayName(paths[0])
 	}
 	if skipped > 0 {
-		return fmt.Errorf("%s has %s, but none with a label; in a VW file, a space must follow the label", name, text.Plural(skipped, "row"))
+		return fmt.Errorf("%s %w: it has %s, but none with a label (in a VW file, a space must follow it)", name, input.ErrEmpty, text.Plural(skipped, "row"))
 	}
-	return fmt.Errorf("%s is empty: it has no rows of data", name)
+	return fmt.Errorf("%s %w: it has no rows of data", name, input.ErrEmpty)
 }

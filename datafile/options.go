@@ -12,6 +12,7 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/records"
 	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/survey"
@@ -75,12 +76,13 @@ func (optionsError) Is(target error) bool { return target == ErrOptions }
 
 func invalid(format string, args ...any) error { return optionsError{fmt.Errorf(format, args...)} }
 
-func (o Options) check() error {
+// Check returns the error that reading would return for these options on any file.
+func (o Options) Check() error {
 	for _, choice := range []struct {
 		flag, value string
 		among       []string
 	}{
-		{"--format", o.Format, []string{libsvmFormat, "csv", "tsv", vwFormat, parquetFormat}},
+		{"--format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet}},
 		{"--decimal", o.Decimal, records.Choices[records.Numbers]},
 		{"--date-order", o.DateOrder, records.Choices[records.Dates]},
 	} {
@@ -114,8 +116,8 @@ func (o Options) checkAgainst(c *feature.Coding) error {
 }
 
 // checkFor refuses options that files of a format would ignore.
-func (o Options) checkFor(format, file string) error {
-	isTable, isNamed := format == delimitedFormat || format == parquetFormat, format != libsvmFormat
+func (o Options) checkFor(kind, file string) error {
+	isTable, isNamed := kind == format.Delimited || kind == format.Parquet, kind != format.LIBSVM
 	for _, option := range []struct {
 		flag        string
 		given, fits bool
@@ -134,7 +136,7 @@ func (o Options) checkFor(format, file string) error {
 		{"--keep", o.Keep != nil, isNamed},
 	} {
 		if option.given && !option.fits {
-			return invalid("%s is in %s format, which has no use for %s; if it is a table, say --format csv", file, strings.ToUpper(format), option.flag)
+			return invalid("%s is in %s format, which has no use for %s; if it is a table, say --format csv", file, strings.ToUpper(kind), option.flag)
 		}
 	}
 	return nil
@@ -152,8 +154,6 @@ func (o Options) encoding() (encoding.Encoding, error) {
 	}
 	return e, nil
 }
-
-func isPosition(column string) bool { return strings.Trim(column, "0123456789") == "" }
 
 func splitLists(lists []string) (names []string) {
 	for _, list := range lists {

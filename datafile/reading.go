@@ -59,7 +59,7 @@ type source struct {
 	format string
 }
 
-func (s source) isTable() bool { return s.format == delimitedFormat || s.format == parquetFormat }
+func (s source) isTable() bool { return s.format == format.Delimited || s.format == format.Parquet }
 
 func (r *reading) open(ctx context.Context, path string, expected *feature.Coding) (source, error) {
 	encoding, err := r.encoding()
@@ -81,7 +81,7 @@ func (r *reading) open(ctx context.Context, path string, expected *feature.Codin
 }
 
 func (r *reading) run(ctx context.Context, paths []string) error {
-	if err := r.check(); err != nil {
+	if err := r.Check(); err != nil {
 		return err
 	}
 	if err := r.store.Afford("the program", parserBytes); err != nil {
@@ -115,7 +115,7 @@ func (r *reading) read(ctx context.Context, s source) error {
 		return r.streamTable(ctx, s)
 	} else if r.coding == nil {
 		c := &feature.Coding{HashBits: r.HashBits}
-		if s.format == vwFormat {
+		if s.format == format.VW {
 			if c.VW = (&feature.VW{Crosses: r.Cross, Ignored: splitLists(r.Ignore)}); r.HashBits == 0 {
 				c.Names = &names.Table{}
 			}
@@ -123,9 +123,9 @@ func (r *reading) read(ctx context.Context, s source) error {
 		r.adopt(c)
 	}
 	switch s.format {
-	case libsvmFormat:
+	case format.LIBSVM:
 		return r.libsvm.Read(ctx, s.File)
-	case vwFormat:
+	case format.VW:
 		return r.vw.Read(ctx, s.File)
 	}
 	file, err := r.openTable(ctx, s, r.coding.Table, r.table.Needs())

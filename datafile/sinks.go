@@ -93,7 +93,7 @@ func newVisitor(opts Options, visit func(*dataset.Dataset) error) *visitor {
 }
 
 func (v *visitor) Pack(rows *block.Builder) block.Raw {
-	if v.until == nil {
+	if v.until == nil && !v.Schema.IsOpen() {
 		rows.Translate(v.Schema)
 	}
 	return block.Raw{Block: rows.Block(nil)}

@@ -6,56 +6,16 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format/delimited"
-	"github.com/descent/descent/internal/format/parquet"
+	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/format/table"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/survey"
 )
 
 // openTable finds a file's columns. If it is to be like another table, that helps.
-func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (file table.File, err error) {
-	if s.format == parquetFormat {
-		s.Keep(r.store)
-		bytes, size, err := s.Random(ctx)
-		if err != nil {
-			return file, err
-		}
-		if file.Source, err = parquet.Open(s.Name, bytes, size, r.settings.Threads); err != nil {
-			return file, err
-		}
-	} else if file.Source, err = delimited.Open(ctx, s.File, r.hints(like, needs), r.settings.Threads); err != nil {
-		return file, err
-	}
-	var previous records.Notation
-	if like != nil && (like.Separator == file.Layout().Separator || len(file.Layout().Names) == 1) {
-		previous = like.Notation
-	}
-	file.Store, file.Conventions = r.store, records.NewConventions(ctx, file.Source, r.notation(), previous)
-	return file, nil
-}
-
-func (r *reading) hints(like *feature.Table, needs feature.Needs) delimited.Hints {
-	h := delimited.Hints{Tabs: r.Format == "tsv", NoHeader: r.NoHeader, Targets: survey.DefaultTargets}
-	switch {
-	case like == nil && r.Target != "":
-		if h.Targets = []string{r.Target}; isPosition(r.Target) {
-			h.Targets = nil
-		}
-	case like == nil:
-	case r.NoHeader || !like.HasHeader:
-		if h.Separator, h.Widths = like.Separator, []int{len(like.Columns)}; !needs.Target {
-			h.Widths = append(h.Widths, len(like.Columns)-1)
-		}
-	default:
-		h.Columns, h.Targets = []string{}, nil
-		for at, c := range like.Columns {
-			if like.Needed(at, needs) {
-				h.Columns = append(h.Columns, c.Name)
-			}
-		}
-	}
-	return h
+func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (table.File, error) {
+	return table.Opening{
+		Parquet: s.format == format.Parquet, Tabs: r.Format == "tsv", NoHeader: r.NoHeader, Target: r.Target, Notation: r.notation(),
+		Like: like, Needs: needs, Threads: r.settings.Threads, Store: r.store,
+	}.Open(ctx, s.File)
 }
 
 // learnTable goes through the files to learn their columns, and again for their rows.

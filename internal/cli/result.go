@@ -46,6 +46,7 @@ func (f *modelFlags) check(inputs []string) error {
 type trained struct {
 	model      *descent.Model
 	skipped    int
+	partitions int
 	took       seconds
 	validation *metrics.Metrics
 }
@@ -100,11 +101,15 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 			model.Record
 			Skipped    int            `json:"skipped_rows,omitempty"`
 			HashBits   int            `json:"hash_bits,omitempty"`
+			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(fit), t.skipped, coding.HashBits, metricsJSON(t.validation), t.took})
+		}{model.NewRecord(fit), t.skipped, coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := append(append(describeColumns(coding), describeCurve(fit.Tuning)...), describeFit(fit)...)
+	if t.partitions > 0 {
+		s.add("partitions", "%s; each pass is one round", text.Count(t.partitions))
+	}
 	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
 	if s.add("model", "%s", text.Plain(f.modelPath)); t.validation != nil {
 		s = append(append(s, "", "validation\t"+text.Plain(f.validate)), describeMetrics(*t.validation)...)

@@ -79,7 +79,7 @@ func describeCurve(t *model.Tuning) (s summary) {
 	if t == nil {
 		return nil
 	}
-	s.add(t.Penalty+" penalty", "held-out %s ± standard error", t.Metric)
+	s.add(strings.ToUpper(t.Penalty)+" penalty", "held-out %s ± standard error", t.Metric)
 	for k, trial := range t.Curve {
 		if s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s", describeTrial(t.Metric, trial)); k == t.Best {
 			s[len(s)-1] += "  ← best"

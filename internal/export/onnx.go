@@ -85,13 +85,13 @@ func (g *onnxModel) weightsOf(first, end uint32) []float64 {
 
 // matrix takes LIBSVM features, from index 1 unless training saw index 0.
 func (g *onnxModel) matrix() string {
-	indices := g.Schema.Indices()
-	first, columns := int64(min(1, slices.Min(indices))), make([]int64, len(indices))
+	indices, span := g.Schema.Indices(), g.Schema.Span()
+	first, columns := int64(min(1, span[0])), make([]int64, len(indices))
 	for j, index := range indices {
 		columns[j] = int64(index) - first
 	}
 	n, k := int64(len(columns)), int64(g.Scores())
-	used := g.with(intAttribute("axis", 1), "Gather", g.input("features", onnxFloat, slices.Max(columns)+1), g.constant(columns, n))
+	used := g.with(intAttribute("axis", 1), "Gather", g.input("features", onnxFloat, int64(span[1])+1-first), g.constant(columns, n))
 	return g.op("MatMul", g.cast(used, onnxDouble), g.constant(g.Weights[:n*k], n, k))
 }
 

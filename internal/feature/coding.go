@@ -26,6 +26,8 @@ type Coding struct {
 	HashBits int `json:"hash_bits,omitempty"`
 	// Names otherwise has the name of each open index.
 	Names *names.Table `json:"names,omitempty"`
+	// Span, in a schema that has lost features, is the least and the largest index that it had.
+	Span []uint32 `json:"span,omitempty"`
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.

@@ -73,6 +73,14 @@ func (s *Schema) Distinct() bool {
 	return true
 }
 
+// Span returns the least and the largest index that training saw, if it saw any.
+func (s *Schema) Span() []uint32 {
+	if all := slices.Concat(s.indices, s.coding.Span); len(all) > 0 {
+		return []uint32{slices.Min(all), slices.Max(all)}
+	}
+	return nil
+}
+
 // Indices returns the index of each feature. The caller must not change it.
 func (s *Schema) Indices() []uint32 { return s.indices }
 

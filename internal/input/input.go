@@ -78,6 +78,12 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	return f, nil
 }
 
+// Of returns a file that has some text. It needs no closing.
+func Of(name string, text []byte) *File { return &File{Name: name, head: text, ended: io.EOF} }
+
+// ErrEmpty follows the name of a file that has no rows.
+var ErrEmpty = errors.New("is empty")
+
 // interruptibly returns when do does or the context ends, so that a quiet pipe
 // cannot hold it up.
 func interruptibly[T any](ctx context.Context, do func() (T, error)) (none T, err error) {

@@ -28,23 +28,22 @@ type schemaHeader struct {
 
 // describe splits a model into a header and arrays.
 func describe(m *model.Model) (header, []any) {
-	indices, weights := m.Schema.Indices(), m.Weights
+	indices, weights, coding := m.Schema.Indices(), m.Weights, *m.Schema.Coding()
 	if m.Fit.L1 > 0 && m.Stream == nil && len(indices) > 0 {
+		coding.Span = m.Schema.Span()
 		indices, weights = withoutZeros(indices, weights, m.Scores())
 	}
 	arrays := append(pieces(indices), pieces(weights)...)
 	if m.Stream != nil {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{*m.Schema.Coding(), len(indices)}, m.Stream, m.Histories}, arrays
+	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories}, arrays
 }
 
-// withoutZeros leaves out the features whose k weights are all 0. It keeps the two
-// ends of the range of indices, which say how wide the training data was.
+// withoutZeros leaves out the features whose k weights are all 0.
 func withoutZeros(indices []uint32, weights []float64, k int) (keptIndices []uint32, kept []float64) {
-	first, last := slices.Min(indices), slices.Max(indices)
 	for j, index := range indices {
-		if own := weights[j*k:][:k]; index == first || index == last || slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
+		if own := weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
 			keptIndices, kept = append(keptIndices, index), append(kept, own...)
 		}
 	}

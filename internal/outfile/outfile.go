@@ -21,6 +21,15 @@ import (
 //
 // An error from fill is returned as it is, unless writing caused it.
 func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
+	return write(ctx, path, true, fill)
+}
+
+// WriteScratch is Write for a file that need not outlive the machine, so it does not wait for the disk.
+func WriteScratch(ctx context.Context, path string, fill func(io.Writer) error) error {
+	return write(ctx, path, false, fill)
+}
+
+func write(ctx context.Context, path string, durable bool, fill func(io.Writer) error) error {
 	d, err := open(path)
 	if err != nil {
 		return cannotWrite(path, err)
@@ -37,7 +46,7 @@ func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return cannotWrite(path, d.commit())
+	return cannotWrite(path, d.commit(durable))
 }
 
 // Check finds out, before any long work, whether Write could write path, and
@@ -121,12 +130,14 @@ func beside(path string, mode fs.FileMode) (*draft, error) {
 	return &draft{file, path, temporary, nil}, err
 }
 
-func (d *draft) commit() error {
+func (d *draft) commit(durable bool) error {
 	if d.target == "" {
 		return d.file.Close()
 	}
-	if err := d.file.Sync(); err != nil {
-		return err
+	if durable {
+		if err := d.file.Sync(); err != nil {
+			return err
+		}
 	}
 	if d.link != nil {
 		if err := d.link(d.temporary); err != nil {

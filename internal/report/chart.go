@@ -8,7 +8,7 @@ import (
 )
 
 // A chart is laid out here and drawn by the template, as SVG. Its coordinates are
-// pixels in a box of 460 by 300.
+// pixels.
 type chart struct {
 	Title, Caption, XLabel, YLabel string
 	XTicks, YTicks                 []tick

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
@@ -96,7 +97,7 @@ func tuning(t *model.Tuning) *chart {
 		means = append(means, point{trial.Lambda, trial.Mean})
 		ends = append(ends, point{trial.Lambda, trial.Mean - trial.Error}, point{trial.Lambda, trial.Mean + trial.Error})
 	}
-	c := newChart("Tuning", t.Penalty+" penalty", "held-out "+t.Metric, spanning(true, column(means, 0)...), spanning(false, column(ends, 1)...))
+	c := newChart("Tuning", strings.ToUpper(t.Penalty)+" penalty", "held-out "+t.Metric, spanning(true, column(means, 0)...), spanning(false, column(ends, 1)...))
 	c.Caption = fmt.Sprintf("Bars are one standard error either way. The large dot is the choice, %.3g.", t.Curve[t.Best].Lambda)
 	for k := range means {
 		c.line("thin c0", "", ends[2*k], ends[2*k+1])

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,30 +16,47 @@ type balancer func(out, y, alpha []float64)
 func unchanged(out, _, alpha []float64) { copy(out, alpha) }
 
 func (t *task) balance(alpha perRow) balancer {
-	switch {
-	case !t.Intercept:
+	if !t.Intercept {
 		return unchanged
-	case t.Scores > 1:
-		return t.balanceClasses(alpha)
 	}
-	return t.trim(alpha)
+	return t.balancer(t.imbalance(alpha))
 }
 
-// trim moves the values of the heavier sign towards 0. Values inside their range
-// go first, since the dual is nearly flat in them.
-func (t *task) trim(alpha perRow) balancer {
-	roomOf := func(y, a float64) float64 { // the distance from both 0 and the range's end
-		low, high := t.Loss.DualRange(y)
-		return max(0, min(math.Abs(a), a-low, high-a))
+// imbalance returns the sums over the rows that balancing depends on.
+func (t *task) imbalance(alpha perRow) []float64 {
+	if t.Scores > 1 {
+		return t.classImbalance(alpha)
 	}
 	sums := t.sums(func(at int, p *part) (sums [4]float64) {
 		for i, a := range alpha[at] {
 			side, c := 2*(math.Float64bits(a)>>63), t.share(p, i)
 			sums[side] += c * math.Abs(a)
-			sums[side+1] += c * roomOf(p.y[i], a)
+			sums[side+1] += c * t.roomOf(p.y[i], a)
 		}
 		return sums
 	})
+	return sums[:]
+}
+
+func (t *task) balancer(imbalance []float64) balancer {
+	switch k := t.Scores; {
+	case !t.Intercept || imbalance == nil:
+		return unchanged
+	case k > 1:
+		return balanceClasses(slices.Clone(imbalance[:k]), imbalance[k:])
+	}
+	return t.trim(imbalance)
+}
+
+// roomOf returns a dual value's distance from both 0 and its range's end.
+func (t *task) roomOf(y, a float64) float64 {
+	low, high := t.Loss.DualRange(y)
+	return max(0, min(math.Abs(a), a-low, high-a))
+}
+
+// trim moves the values of the heavier sign towards 0. Values inside their range
+// go first, since the dual is nearly flat in them.
+func (t *task) trim(sums []float64) balancer {
 	sign, excess, mass, room := 1.0, sums[0]-sums[2], sums[0], sums[1]
 	if excess < 0 {
 		sign, excess, mass, room = -1, -excess, sums[2], sums[3]
@@ -53,33 +71,40 @@ func (t *task) trim(alpha perRow) balancer {
 	return func(out, y, alpha []float64) {
 		for i, a := range alpha {
 			if out[i] = a; a*sign > 0 {
-				out[i] = (a - sign*ofRoom*roomOf(y[i], a)) * (1 - ofRest)
+				out[i] = (a - sign*ofRoom*t.roomOf(y[i], a)) * (1 - ofRest)
 			}
 		}
 	}
 }
 
-// balanceClasses makes the softmax's mean probability of each class that class's
-// share of the rows. Each class with too much gives up one fraction of it in every
-// row, to the classes with too little, in proportion to their need.
-func (t *task) balanceClasses(alpha perRow) balancer {
-	k := t.Scores
-	chance := func(y float64, a []float64, class int) float64 {
-		if class == int(y) {
-			return 1 - a[class]
-		}
-		return -a[class]
+// chance returns a class's probability at a softmax's dual point.
+func chance(y float64, a []float64, class int) float64 {
+	if class == int(y) {
+		return 1 - a[class]
 	}
-	need, mass := make([]float64, k), make([]float64, k)
+	return -a[class]
+}
+
+// classImbalance returns each class's need for probability, and then its mass of it.
+func (t *task) classImbalance(alpha perRow) []float64 {
+	k, sums := t.Scores, make([]float64, 2*t.Scores)
 	for at, p := range t.all() {
 		for i, y := range p.y {
 			a, c := alpha[at][i*k:][:k], t.share(p, i)
 			for class := range a {
-				need[class] += c * a[class]
-				mass[class] += c * chance(y, a, class)
+				sums[class] += c * a[class]
+				sums[k+class] += c * chance(y, a, class)
 			}
 		}
 	}
+	return sums
+}
+
+// balanceClasses makes the softmax's mean probability of each class that class's
+// share of the rows. Each class with too much gives up one fraction of it in every
+// row, to the classes with too little, in proportion to their need.
+func balanceClasses(need, mass []float64) balancer {
+	k := len(need)
 	gives := make([]float64, k)
 	for class := range need {
 		if need[class] < 0 {

@@ -171,7 +171,7 @@ func (r *run) solve() (Result, error) {
 			f.gap = r.check(f.known)
 		}
 		if r.Plan == nil {
-			r.History.Add(r.Work/r.passCost(), f.gap/r.scale(r.Objective))
+			r.History.Add(r.Work/r.passCost(), f.gap/r.scale(r.baseline))
 		}
 		switch {
 		case r.ctx.Err() != nil:
@@ -287,6 +287,9 @@ func (r *run) result(m method, last forecast) (Result, error) {
 		Methods:   r.Methods,
 		History:   r.History,
 		Passes:    r.Work / r.passCost(),
+	}
+	for k := range r.History { // it was measured against the start
+		r.History[k][1] = float32(min(1e30, float64(r.History[k][1])*r.scale(r.baseline)/r.scale(r.Objective)))
 	}
 	if r.Loss == (loss.Hinge{}) {
 		result.Support = r.countSupport()

@@ -46,10 +46,7 @@ func newNewton(r *run) *newton {
 	if !resumed {
 		r.startNewton()
 	}
-	m := &newton{run: r, system: newSystem(r.task, &r.Newton.System), terms: smoothTerms{r.task}, along: r.scores}
-	if r.Scores > 1 {
-		m.terms = softmaxTerms{r.task}
-	}
+	m := &newton{run: r, system: newSystem(r.task, &r.Newton.System), terms: r.smoothTerms(), along: r.scores}
 	if l, kinked := r.Loss.(loss.PiecewiseLinear); kinked {
 		m.smoothing = newSmoothing(r.task, l, &r.Newton.Smoothing)
 		if m.terms = m.smoothing; !resumed {

@@ -18,6 +18,13 @@ type terms interface {
 	along(at int, scores, direction []float64, step float64) (slope, curvature float64)
 }
 
+func (t *task) smoothTerms() terms {
+	if t.Scores > 1 {
+		return softmaxTerms{t}
+	}
+	return smoothTerms{t}
+}
+
 // smoothTerms is a loss whose slope is continuous.
 type smoothTerms struct{ *task }
 

@@ -103,7 +103,7 @@ func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Tab
 		case len(f.records) > 0 && (f.sure || !file.Live() || file.Ended() || len(f.records) > mostTitles):
 			return f.table(file, hints, threads)
 		case file.Ended():
-			return nil, fmt.Errorf("%s is empty: it has no rows of data", file.Name)
+			return nil, fmt.Errorf("%s %w: it has no rows of data", file.Name, input.ErrEmpty)
 		case len(file.Head()) > 2*records.MaxCell:
 			return nil, fault.Locate(errLongCell, fault.Lines(file.Name), 1)
 		}

@@ -104,7 +104,8 @@ func (d dialect) bareEnd(padded []byte, at int) int {
 }
 
 var (
-	errUnclosed  = errors.New("the quote that opens this cell is never closed; close it or remove it")
+	// ErrUnclosed says that the text ends inside a quoted cell.
+	ErrUnclosed  = errors.New("the quote that opens this cell is never closed; close it or remove it")
 	errMalformed = errors.New(`the quote that opens this cell is not closed at the cell's end; close it, and write a quote inside as ""`)
 	errLongCell  = fmt.Errorf("the cell is longer than the limit of %d MiB, or its quote is never closed", records.MaxCell>>20)
 	errWide      = errors.New("the row has more cells than the limit of 1,048,576")
@@ -134,7 +135,7 @@ func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.
 			case stop-at > records.MaxCell:
 				return spans, at, count, errLongCell
 			default:
-				return spans, at, count, errUnclosed
+				return spans, at, count, ErrUnclosed
 			}
 		}
 		if q != closed {

@@ -1,0 +1,41 @@
+package datafile
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/input"
+)
+
+// formatOf returns a file's format. A coding, if there is one, says what to expect.
+func (o Options) formatOf(file *input.File, coding *feature.Coding) (string, error) {
+	kind, sure := o.Format, true
+	switch {
+	case kind == "csv" || kind == "tsv":
+		kind = format.Delimited
+	case kind != "":
+	default:
+		kind, sure = format.Guess(file, o.Target != "")
+	}
+	if head := file.Head(); kind != format.Parquet && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
+		return "", fmt.Errorf("%s is not UTF-8 text: it is full of zero bytes.\nIf it is UTF-16, say --encoding utf-16le or --encoding utf-16be", file.Name)
+	}
+	if coding == nil {
+		return kind, nil
+	}
+	expected, what := format.LIBSVM, "LIBSVM files"
+	if coding.VW != nil {
+		expected, what = format.VW, "VW files"
+	} else if coding.Table != nil {
+		expected, what = format.Delimited, "tables"
+	}
+	switch {
+	case kind == expected || kind == format.Parquet && expected == format.Delimited:
+		return kind, nil
+	case !sure:
+		return expected, nil
+	}
+	return "", fmt.Errorf("%s is in %s format, but the training data were %s", file.Name, kind, what)
+}

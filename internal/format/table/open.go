@@ -1,0 +1,73 @@
+package table
+
+import (
+	"context"
+	"strings"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/format/delimited"
+	"github.com/descent/descent/internal/format/parquet"
+	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/survey"
+)
+
+// An Opening is what is known of a table before it is opened.
+type Opening struct {
+	Parquet, Tabs, NoHeader bool
+	Target                  string
+	Notation                records.Notation
+	// Like, if not nil, is a table whose columns it should have, as Needs says.
+	Like  *feature.Table
+	Needs feature.Needs
+
+	Threads int
+	Store   *spill.Store
+}
+
+// Open finds a file's columns.
+func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error) {
+	if o.Parquet {
+		in.Keep(o.Store)
+		bytes, size, err := in.Random(ctx)
+		if err != nil {
+			return file, err
+		}
+		if file.Source, err = parquet.Open(in.Name, bytes, size, o.Threads); err != nil {
+			return file, err
+		}
+	} else if file.Source, err = delimited.Open(ctx, in, o.hints(), o.Threads); err != nil {
+		return file, err
+	}
+	var previous records.Notation
+	if o.Like != nil && (o.Like.Separator == file.Layout().Separator || len(file.Layout().Names) == 1) {
+		previous = o.Like.Notation
+	}
+	file.Store, file.Conventions = o.Store, records.NewConventions(ctx, file.Source, o.Notation, previous)
+	return file, nil
+}
+
+func (o Opening) hints() delimited.Hints {
+	h, like := delimited.Hints{Tabs: o.Tabs, NoHeader: o.NoHeader}, o.Like
+	switch {
+	case like == nil && o.Target == "":
+		h.Targets = survey.DefaultTargets
+	case like == nil:
+		if isPosition := strings.Trim(o.Target, "0123456789") == ""; !isPosition {
+			h.Targets = []string{o.Target}
+		}
+	case o.NoHeader || !like.HasHeader:
+		if h.Separator, h.Widths = like.Separator, []int{len(like.Columns)}; !o.Needs.Target {
+			h.Widths = append(h.Widths, len(like.Columns)-1)
+		}
+	default:
+		h.Columns = []string{}
+		for at, c := range like.Columns {
+			if like.Needed(at, o.Needs) {
+				h.Columns = append(h.Columns, c.Name)
+			}
+		}
+	}
+	return h
+}

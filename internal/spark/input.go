@@ -1,0 +1,168 @@
+package spark
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/format/delimited"
+	"github.com/descent/descent/internal/format/table"
+	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/survey"
+	"github.com/descent/descent/internal/text"
+)
+
+// A partition is a stretch of a text file, or some whole Parquet files.
+type partition struct {
+	File        string
+	Start, Size int64
+}
+
+var errNoRows = errors.New("the input has no rows to train on")
+
+func opening(o datafile.Options) table.Opening {
+	return table.Opening{
+		Parquet: o.Format == format.Parquet, Tabs: o.Format == "tsv", NoHeader: o.NoHeader, Target: o.Target,
+		Notation: records.Notation{o.Decimal, o.DateOrder}, Threads: 1,
+	}
+}
+
+func choices(o datafile.Options) survey.Choices {
+	return survey.Choices{
+		Target: o.Target, Weight: o.Weight, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
+		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred,
+	}
+}
+
+func (d *driver) load(ctx context.Context, binary, whole bool) error {
+	d.partitions = nil
+	_, err := d.call(ctx, command{"do": "load", "paths": d.Paths, "binary": binary, "partitions": d.Partitions, "whole": whole}, nil, &d.partitions)
+	return err
+}
+
+// heads returns the first lines of some partitions, as files.
+func (d *driver) heads(ctx context.Context, partitions []int) ([]*input.File, error) {
+	frames, err := d.call(ctx, command{"do": "heads", "partitions": partitions}, nil, nil)
+	files := make([]*input.File, len(frames))
+	for k, frame := range frames {
+		files[k] = input.Of(displayName(d.partitions[partitions[k]].File), frame)
+	}
+	return files, err
+}
+
+// stage cuts the input into partitions and finds its format.
+func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
+	read := &d.setup.Read
+	if err := d.load(ctx, false, wholeFiles); err != nil {
+		return err
+	}
+	first := slices.IndexFunc(d.partitions, func(p partition) bool { return p.Size > 0 })
+	if first < 0 {
+		return errNoRows
+	}
+	if read.Format == "" {
+		heads, err := d.heads(ctx, []int{first})
+		if err != nil {
+			return err
+		}
+		if read.Format, _ = format.Guess(heads[0], read.Target != ""); read.Format == format.Delimited {
+			read.Format = "csv"
+		}
+	}
+	var err error
+	switch d.prefixes = make([]string, len(d.partitions)); read.Format {
+	case format.VW:
+		err = errors.New("on Spark the input must be LIBSVM, CSV or Parquet, and this is VW")
+	case format.Parquet:
+		err = d.load(ctx, true, true)
+	case format.LIBSVM:
+		if read.Target != "" || read.Weight != "" || read.Cross != nil || len(slices.Concat(read.Ignore, read.Categorical, read.Numeric, read.Text)) > 0 {
+			err = errors.New("the input is in LIBSVM format, which has no columns to name; if it is a table, say --format csv")
+		}
+	default:
+		err = d.copyHeaders(ctx)
+	}
+	if err == nil {
+		_, err = d.call(ctx, command{"do": "stage", "prefixes": d.prefixes}, nil, nil)
+	}
+	return err
+}
+
+// copyHeaders gives each later partition of a file that file's header.
+func (d *driver) copyHeaders(ctx context.Context) error {
+	var firsts []int
+	for at := 1; at < len(d.partitions); at++ {
+		if d.partitions[at].Start > 0 && d.partitions[at-1].Start == 0 {
+			firsts = append(firsts, at-1)
+		}
+	}
+	if firsts == nil {
+		return nil
+	}
+	heads, err := d.heads(ctx, firsts)
+	for k := 0; err == nil && k < len(heads); k++ {
+		var file table.File
+		if file, err = opening(d.setup.Read).Open(ctx, heads[k]); err == nil {
+			header := file.Source.(*delimited.Table).Preamble()
+			for at := firsts[k] + 1; at < len(d.partitions) && d.partitions[at].Start > 0; at++ {
+				d.prefixes[at] = header
+			}
+		}
+	}
+	return err
+}
+
+// learnColumns surveys a table as a local run does, a round for each pass.
+func (d *driver) learnColumns(ctx context.Context) error {
+	a, err := d.shareAndAsk(ctx, guessColumns)
+	if err != nil {
+		return err
+	} else if a.Plan == nil {
+		return errNoRows
+	}
+	plan := &survey.Plan{}
+	if err := json.Unmarshal(a.Plan, plan); err != nil {
+		return err
+	}
+	for d.setup.Plan = plan; d.setup.Plan != nil; {
+		if a, err = d.shareAndAsk(ctx, surveyColumns); err != nil {
+			return err
+		} else if !plan.Revise(a.Survey) {
+			d.setup.Plan = nil
+		}
+	}
+	d.setup.Coding, err = table.Finish(plan, a.Survey, "the input")
+	return err
+}
+
+func displayName(uri string) string { return text.Plain(strings.TrimPrefix(uri, "file:")) }
+
+func (s shard) rename(err error) string {
+	return strings.ReplaceAll(err.Error(), input.DisplayName(s.Path), displayName(s.Name))
+}
+
+var errSplitCell = errors.New("a partition ends inside a quoted cell")
+
+// word turns a worker's fault into an error. A line's number is known only in a file's first partition.
+func (d *driver) word(f *shardFault) error {
+	next := f.Partition + 1
+	switch {
+	case f.Unclosed && next < len(d.partitions) && d.partitions[next].Start > 0:
+		return errSplitCell
+	case f.Line == 0:
+		return errors.New(f.Message)
+	}
+	placed, start := &fault.Error{Source: fault.Lines(displayName(f.File)), Line: f.Line, Column: f.Column, Err: errors.New(f.Message)}, d.partitions[f.Partition].Start
+	if start > 0 {
+		placed.Source = fault.Lines(fmt.Sprintf("%s, from byte %s,", displayName(f.File), text.Count(int(start))))
+		placed.Line -= strings.Count(d.prefixes[f.Partition], "\n")
+	}
+	return fmt.Errorf("%w\nThe line is: %.200s", placed, text.Plain(strings.TrimRight(f.Text, "\n")))
+}

@@ -1,0 +1,241 @@
+// Package spark fits a model on an Apache Spark cluster. Spark reads, schedules and
+// recovers; this binary does the arithmetic, both here and in every task.
+//
+// A job is a series of rounds. In each, every partition answers one request, and the
+// answers are merged in the order of the partitions. So it cannot matter where a
+// task ran, or how often.
+package spark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/build"
+	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/loss"
+)
+
+// A Job is what to fit. Its loss must be smooth, and its penalty L2.
+type Job struct {
+	Paths []string
+	Read  datafile.Options
+	Fit   descent.Options
+	// Partitions is by default the cluster's number of cores.
+	Partitions int
+}
+
+// A Result is a finished job.
+type Result struct {
+	Model      *model.Model
+	Skipped    int
+	Partitions int
+	// Read is when the rows had been counted.
+	Read time.Time
+}
+
+// Train starts Spark, runs a job and stops it.
+func Train(ctx context.Context, c Cluster, job Job) (Result, error) {
+	if err := job.Read.Check(); err != nil {
+		return Result{}, err
+	}
+	s, err := c.start(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer s.close()
+	return job.run(ctx, s)
+}
+
+type driver struct {
+	Job
+	runner
+	setup      setup
+	partitions []partition
+	prefixes   []string
+}
+
+func (job Job) run(ctx context.Context, r runner) (Result, error) {
+	d := &driver{Job: job, runner: r}
+	c, err := d.read(ctx, false)
+	if errors.Is(err, errSplitCell) {
+		c, err = d.read(ctx, true)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Skipped: c.Skipped, Partitions: len(d.partitions), Read: time.Now()}
+	result.Model, err = d.fit(ctx, c)
+	return result, err
+}
+
+// read stages the input, learns any table's columns and takes the census.
+func (d *driver) read(ctx context.Context, wholeFiles bool) (*census, error) {
+	d.setup = setup{Build: build.Version(), Read: d.Read, Coding: feature.Coding{HashBits: d.Read.HashBits}}
+	if err := d.stage(ctx, wholeFiles); err != nil {
+		return nil, err
+	}
+	if d.setup.Read.Format != "libsvm" {
+		if err := d.learnColumns(ctx); err != nil {
+			return nil, err
+		}
+	}
+	a, err := d.shareAndAsk(ctx, takeCensus)
+	if err != nil {
+		return nil, err
+	}
+	return cmp.Or(a.Census, newCensus()), nil
+}
+
+func (d *driver) fit(ctx context.Context, c *census) (*model.Model, error) {
+	standIn, err := c.standIn(d.setup.Coding)
+	if err != nil {
+		return nil, err
+	}
+	opts := d.Fit
+	opts.Progress = nil
+	constant, fit, err := descent.Train(ctx, standIn, opts)
+	if err != nil {
+		return nil, err
+	}
+	m := &model.Model{Loss: (*model.Handle)(constant).Model().Loss, Fit: fit}
+	if m.Scores() > 1 && m.Loss != (loss.Logistic{}) {
+		return nil, fmt.Errorf("on Spark the %s loss is for two classes, and there are %d; use the logistic loss", fit.Loss, len(fit.Classes))
+	}
+	d.setup.Indices, d.setup.Classes = c.indices(), fit.Classes
+	m.Schema = feature.NewSchema(d.setup.Indices, d.setup.Coding)
+	total := d.weighClasses(c)
+	if err := d.share(ctx); err != nil {
+		return nil, err
+	}
+
+	problem := solver.Remote{
+		Ask: solver.Ask{Loss: fit.Loss, Features: m.Schema.Len(), Scores: m.Scores(), Intercept: fit.HasIntercept, TotalWeight: total},
+		L2:  fit.L2, Tolerance: fit.Tolerance, Intercepts: constant.Intercepts(),
+		Round: func(ask solver.Ask) (*solver.Sums, error) {
+			a, err := d.ask(ctx, request{evaluate, ask})
+			if err != nil {
+				return nil, err
+			}
+			return a.Sums, nil
+		},
+	}
+	if d.Fit.Progress != nil {
+		problem.Observe = func(rounds int, gap float64) {
+			d.Fit.Progress(descent.Progress{Problems: 1, Solver: "l-bfgs", Passes: float64(rounds), Gap: gap})
+		}
+	}
+	r, err := problem.Solve()
+	m.Weights, m.Histories = r.Weights, []model.History{r.History}
+	f := &m.Fit
+	f.Rows, f.Features, f.Solver, f.Passes = c.Rows, m.Schema.Len(), "l-bfgs on Spark", r.Passes
+	f.Objective, f.LowerBound, f.Converged = r.Objective, model.Finite(r.Bound), r.Converged
+	return m, err
+}
+
+// weighClasses sets the factor for each class's rows, and returns the total weight under them.
+func (d *driver) weighClasses(c *census) (total float64) {
+	classes := d.setup.Classes
+	if classes == nil {
+		return c.Weight
+	}
+	factors, matcher := slices.Repeat([]float64{1}, len(classes)), cell.NewMatcher(classes)
+	for name, factor := range d.Fit.ClassWeights {
+		if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(classes, name) {
+			name = block.NumberName(number)
+		}
+		factors[matcher.Match(name)[0]] *= factor // the fit to the stand-in has checked the names
+	}
+	for class, name := range classes {
+		if d.Fit.Balanced {
+			factors[class] *= c.Weight / float64(len(classes)) / c.Labels[name].Weight
+		}
+		total += factors[class] * c.Labels[name].Weight
+	}
+	d.setup.ClassWeights = factors
+	return total
+}
+
+func (d *driver) share(ctx context.Context) error {
+	encoded, err := d.setup.encode()
+	if err == nil {
+		_, err = d.call(ctx, command{"do": "share"}, encoded, nil)
+	}
+	return err
+}
+
+func (d *driver) shareAndAsk(ctx context.Context, s step) (*answer, error) {
+	if err := d.share(ctx); err != nil {
+		return nil, err
+	}
+	return d.ask(ctx, request{Step: s})
+}
+
+// mostDirect is how many bytes of answers may come straight to the driver in a round.
+var mostDirect = 256 << 20
+
+// ask runs a round. If the answers are too large for one machine to take in, runs of
+// about √partitions of them are merged on the cluster first.
+func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
+	encoded, err := encode(r)
+	if err != nil {
+		return nil, err
+	}
+	n, group := len(d.partitions), 1
+	if n > 3 && n*r.Ask.AnswerBytes() > mostDirect || n > 64 && r.Step != evaluate {
+		group = int(math.Ceil(math.Sqrt(float64(n))))
+	}
+	var origins []origin
+	frames, err := d.call(ctx, command{"do": "round", "group": group}, encoded, &origins)
+	if err != nil {
+		return nil, err
+	}
+	byOrigin := map[origin][]byte{}
+	for k, o := range origins {
+		byOrigin[o] = frames[k]
+	}
+	groups := make([][]byte, (n+group-1)/group)
+	for g := range groups {
+		if groups[g] = byOrigin[origin{"group", g}]; group == 1 {
+			groups[g] = byOrigin[origin{"part", g}]
+		} else if groups[g] == nil { // one of its tasks had moved
+			if groups[g], err = d.mergeGroup(byOrigin, g*group, min(n, (g+1)*group)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	whole, err := mergeAll(&d.setup, groups)
+	if err == nil && whole.Fault != nil {
+		return nil, d.word(whole.Fault)
+	}
+	return whole, err
+}
+
+// An origin is a "part" or a "group", and its number.
+type origin struct {
+	Kind   string
+	Number int
+}
+
+func (d *driver) mergeGroup(byOrigin map[origin][]byte, first, end int) ([]byte, error) {
+	var members [][]byte
+	for number := first; number < end; number++ {
+		members = append(members, byOrigin[origin{"part", number}])
+	}
+	merged, err := mergeAll(&d.setup, members)
+	if err != nil {
+		return nil, err
+	}
+	return encode(merged)
+}

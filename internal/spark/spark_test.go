@@ -1,0 +1,194 @@
+package spark
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/loss"
+)
+
+// A bench plays the launcher's part in this process. It answers in a random order,
+// and at random leaves a group unmerged, as when a task has moved.
+type bench struct {
+	t       *testing.T
+	random  *rand.Rand
+	folder  string
+	parts   []partition
+	content [][]byte
+	setups  int
+}
+
+func (b *bench) write(name string, content []byte) string {
+	if err := os.WriteFile(filepath.Join(b.folder, name), content, 0o600); err != nil {
+		b.t.Fatal(err)
+	}
+	return filepath.Join(b.folder, name)
+}
+
+func (b *bench) load(paths []string, n int, whole bool) {
+	b.parts, b.content = nil, nil
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		for k, start := 1, 0; k <= n; k++ {
+			end := max(start, k*len(text)/n)
+			for end < len(text) && (whole || end == 0 || text[end-1] != '\n') {
+				end++
+			}
+			b.parts, b.content = append(b.parts, partition{path, int64(start), int64(end - start)}), append(b.content, text[start:end])
+			if start = end; whole {
+				break
+			}
+		}
+	}
+}
+
+func (b *bench) work(ctx context.Context, partition []string, frames ...[]byte) []byte {
+	var in, out bytes.Buffer
+	_ = writeFrames(&in, frames...)
+	if err := Work(ctx, append([]string{filepath.Join(b.folder, fmt.Sprint("setup", b.setups))}, partition...), &in, &out); err != nil {
+		b.t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func (b *bench) call(ctx context.Context, c command, payload []byte, result any) (frames [][]byte, err error) {
+	switch c["do"] {
+	case "load":
+		b.load(c["paths"].([]string), c["partitions"].(int), c["whole"].(bool))
+		*result.(*[]partition) = b.parts
+	case "heads":
+		for _, at := range c["partitions"].([]int) {
+			frames = append(frames, b.content[at])
+		}
+	case "stage":
+		for at, prefix := range c["prefixes"].([]string) {
+			b.write(fmt.Sprint(at), append([]byte(prefix), b.content[at]...))
+		}
+	case "share":
+		b.setups++
+		b.write(fmt.Sprint("setup", b.setups), payload)
+	case "round":
+		origins, size := result.(*[]origin), c["group"].(int)
+		for _, group := range b.random.Perm((len(b.parts) + size - 1) / size) {
+			var members [][]byte
+			for at := group * size; at < min(len(b.parts), (group+1)*size); at++ {
+				shards, _ := json.Marshal([]shard{{b.parts[at].File, filepath.Join(b.folder, fmt.Sprint(at))}})
+				members, *origins = append(members, b.work(ctx, []string{fmt.Sprint(at)}, payload, shards)), append(*origins, origin{"part", at})
+			}
+			if size > 1 && b.random.IntN(2) == 0 {
+				*origins, members = append((*origins)[:len(frames)], origin{"group", group}), [][]byte{b.work(ctx, nil, members...)}
+			}
+			frames = append(frames, members...)
+		}
+	}
+	return frames, nil
+}
+
+func onBench(t *testing.T, job Job, seed uint64) (Result, error) {
+	return job.run(t.Context(), &bench{t: t, random: rand.New(rand.NewPCG(seed, 0)), folder: t.TempDir()})
+}
+
+// sortedTable has a late numeric column, two spellings of a town, and rows in order of label.
+func sortedTable(note string) string {
+	random, text := rand.New(rand.NewPCG(2, 2)), "Sales\nprice,town,advert,w,label\n"
+	for i := range 600 {
+		price := ""
+		if i > 250 {
+			price = fmt.Sprint(1000 + float64(i/200) + random.Float64())
+		}
+		text += fmt.Sprintf("%s,%s,\"w%d, w%d%sand w%d\",%d,%s\n", price, []string{"Oslo", "oslo", "Bonn", "Rome"}[random.IntN(3)+i/400],
+			random.IntN(900), random.IntN(900)+i, note, random.IntN(900), random.IntN(3), []string{"a", "b", "c"}[i/200])
+	}
+	return text
+}
+
+func sortedRows(classes int) string {
+	random, text := rand.New(rand.NewPCG(2, 2)), ""
+	for i := range 900 {
+		class := classes * i / 900
+		text += fmt.Sprintf("%d %d:1 %d:%.3f %d:1 4000000000:%d\n", class, random.IntN(5)+class, 10+random.IntN(3000), random.Float64(), 4000+random.IntN(3000), i%7)
+	}
+	return text
+}
+
+func compareWithLocal(t *testing.T, job Job) descent.Fit {
+	t.Helper()
+	got, err := onBench(t, job, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := datafile.ReadAll(t.Context(), job.Paths, job.Read)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, want, err := descent.Train(t.Context(), data, job.Fit)
+	const rounding = 1 + 1e-7 // of a table's standardised values
+	if f := got.Model.Fit; err != nil || !f.Converged || *f.LowerBound > want.Objective*rounding || *want.LowerBound > f.Objective*rounding ||
+		f.Objective > *f.LowerBound*(1+descent.DefaultTolerance) || f.Features != want.Features || f.Rows != want.Rows || !slices.Equal(f.Classes, want.Classes) {
+		t.Errorf("%+v\ngot  %+v\nwant %+v (error %v)", job, f, want, err)
+	}
+	return got.Model.Fit
+}
+
+func TestTheOptimumIsThatOfALocalRun(t *testing.T) {
+	two, three, empty := testenv.File(t, sortedRows(2)), testenv.File(t, sortedRows(3)), testenv.File(t, "")
+	weighed := datafile.Options{Weight: "w"}
+	for _, job := range []Job{
+		{Paths: []string{empty, two}},
+		{Paths: []string{two}, Fit: descent.Options{Loss: loss.SquaredHinge{}, NoIntercept: true, Positive: "0"}},
+		{Paths: []string{three}, Fit: descent.Options{Balanced: true, ClassWeights: map[string]float64{"+1": 3}}},
+		{Paths: []string{three}, Fit: descent.Options{Loss: loss.Squared{}, Penalty: descent.L2(1e-2)}},
+		{Paths: []string{testenv.File(t, sortedTable(" "))}, Read: weighed},
+		{Paths: []string{testenv.File(t, sortedTable("\n"))}, Read: datafile.Options{Target: "price", HashBits: 8, Cross: [][2]string{{"town", "w"}}}},
+	} {
+		job.Partitions = 5
+		compareWithLocal(t, job)
+	}
+}
+
+func TestPublicSetsTakeFewRounds(t *testing.T) {
+	for _, job := range []Job{
+		{Paths: []string{testenv.Data(t, "libsvm/a9a")}, Partitions: 32},
+		{Paths: []string{testenv.Data(t, "tables/adult.data")}, Partitions: 3, Read: datafile.Options{Target: "15"}},
+	} {
+		if fit := compareWithLocal(t, job); fit.Passes > 12 {
+			t.Errorf("%s takes %v rounds", job.Paths, fit.Passes)
+		}
+	}
+}
+
+func TestWhereAndWhenTasksRunChangesNothing(t *testing.T) {
+	defer func(usual int) { mostDirect = usual }(mostDirect)
+	mostDirect = 0
+	job := Job{Paths: []string{testenv.File(t, sortedTable(" "))}, Read: datafile.Options{Ignore: []string{"advert"}}, Partitions: 10}
+	first, err := onBench(t, job, 1)
+	second, errSecond := onBench(t, job, 2)
+	if err != nil || errSecond != nil || !slices.Equal(first.Model.Weights, second.Model.Weights) {
+		t.Errorf("the weights differ (errors %v, %v)", err, errSecond)
+	}
+}
+
+func TestABadLineIsShown(t *testing.T) {
+	for text, want := range map[string]string{
+		sortedRows(2) + "1 3:oops\n":           "The line is: 1 3:oops",
+		"1 1:1\n0 2:x\n" + sortedRows(2):       "f line 2: the value",
+		sortedTable(" ") + "12O,Oslo,x,1,a\n":  `column "price": "12O" is not a number`,
+		sortedTable(" ") + "1,\"Oslo,x,1,a\n": "never closed",
+	} {
+		path := testenv.File(t, text)
+		if _, err := onBench(t, Job{Paths: []string{path}, Partitions: 4}, 0); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), path) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
