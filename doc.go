@@ -9,6 +9,9 @@
 // weights sᵢ. It stops when a lower bound on the optimum, from the dual
 // problem, shows that the objective is within [Options.Tolerance] of it.
 //
+// [Tune] chooses the penalty, and a [Learner] takes rows from a stream. A [Model]
+// scores data sets, or single rows from many goroutines.
+//
 // Package datafile reads the rows from a file, package dataset builds them in
 // memory, and package loss has the choices of ℓ. Package convex has the gradient
 // methods for functions of the caller's own.

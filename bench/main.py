@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cluster
 import large
 import race
 import scaling
@@ -20,6 +21,7 @@ CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.T
     "clicks-tenfold": large.tenfold,
     "stream": large.stream,
     "tune": sweep.tune,
+    "spark": cluster.clicks,
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,
 }

@@ -50,6 +50,7 @@ type remoteRun struct {
 	factors []kernel.Matrix
 	curved  *Sums
 	secants []secant
+	meanRow float64 // the square of its length
 }
 
 const (
@@ -67,9 +68,14 @@ func (p *Remote) Solve() (Result, error) {
 		return Result{}, err
 	}
 	r.shape.baseline = here.objective
-	for steps, checkBelow, stuck := 1, 1.0, false; ; steps++ {
-		g := r.shape.penalised(here.gradient)
-		gap := min(floats.Dot(g, g)/(2*p.L2), here.objective)
+	for steps, renewAt, checkBelow, stuck := 1, 1, 1.0, false; ; steps++ {
+		if steps > renewAt {
+			renewAt *= 3
+		}
+		// With a = −ℓ′ the gap is ‖∇P‖²/2λ. Balancing a for the intercept moves v by
+		// about its slope times a mean row.
+		g, b := r.shape.penalised(here.gradient), r.shape.intercepts(here.gradient)
+		gap := min((floats.Dot(g, g)+r.meanRow*floats.Dot(b, b))/(2*p.L2), here.objective)
 		last := stuck || r.result.Passes >= mostRounds
 		if last || gap <= checkBelow*p.Tolerance*r.shape.scale(here.objective-gap) {
 			if gap, err = r.certify(here); err != nil {
@@ -84,7 +90,7 @@ func (p *Remote) Solve() (Result, error) {
 		if r.result.Converged || last {
 			return r.result, nil
 		}
-		next, err := r.advance(here, r.isNewton() || steps&(steps-1) == 0)
+		next, err := r.advance(here, r.isNewton() || steps == renewAt)
 		if err != nil {
 			return Result{}, err
 		}
@@ -196,6 +202,8 @@ func (r *remoteRun) place(a, score int) int {
 
 func (r *remoteRun) factor(s *Sums) {
 	r.curved, r.factors = s, nil
+	means, totals := r.shape.penalised(s.Means), r.shape.intercepts(s.Means)
+	r.meanRow = floats.Dot(means, means) / (floats.Dot(totals, totals) + minDivisor)
 	for score, data := range s.Hessians {
 		h, total := kernel.PaddedMatrix(data, r.Dense+1, r.Dense+1), s.Diagonal[r.place(r.Dense, score)]
 		for a := range h.Rows {

@@ -102,9 +102,9 @@ func (t *task) denseHessians(ask Ask, curvature perRow, share float64) (hessians
 	narrow.perWeight = t.perWeight
 	s := newSystem(narrow, &SystemState{Random: *rand.NewPCG(0, 4), Curvature: curvature})
 	s.reset()
-	// A round costs as much as several passes, so those may as well be used.
+	// A round costs a pass or two in any case, so the sample may cost as much.
 	length := float64(narrow.entries)/float64(t.rows) + 1
-	size := max(20*float64(ask.Dense+10)*share, max(1e8, 6*t.passCost())/narrow.outerCost(length)/float64(t.Scores))
+	size := max(20*float64(ask.Dense+10)*share, max(2e7, t.passCost())/narrow.outerCost(length)/float64(t.Scores))
 	for score := range t.Scores {
 		h := kernel.NewMatrix(ask.Dense+1, ask.Dense+1)
 		narrow.addOuterProducts(h, s.sampleRows(min(size, float64(t.rows)), score), 1)

@@ -17,7 +17,8 @@ import (
 // A census counts the indices and the labels of some rows.
 type census struct {
 	Rows, Skipped int
-	Uses          map[uint32]int
+	// Uses is in order of index.
+	Uses []use
 	// Labels stops growing once it has more than there can be classes.
 	Labels map[string]labelCount
 	// Number and Word are examples of each kind of label.
@@ -26,12 +27,17 @@ type census struct {
 	Weight, Sum float64
 }
 
+type use struct {
+	Index uint32
+	Count int
+}
+
 type labelCount struct {
 	Rows   int
 	Weight float64
 }
 
-func newCensus() *census { return &census{Uses: map[uint32]int{}, Labels: map[string]labelCount{}} }
+func newCensus() *census { return &census{Labels: map[string]labelCount{}} }
 
 func (c *census) countLabel(name string, n labelCount) {
 	if old, known := c.Labels[name]; known || len(c.Labels) <= model.MaxClasses {
@@ -59,7 +65,7 @@ func (c *census) add(data *dataset.Dataset, uses *counter) {
 	}
 }
 
-// A counter counts small indices in a table, and the others in a census's map.
+// A counter counts small indices in a table, and the others in a map.
 type counter struct {
 	small []uint32
 	large map[uint32]int
@@ -82,48 +88,47 @@ func (c *counter) add(b *block.Block, i int) {
 	}
 }
 
-func (c *counter) finish() {
+func (c *counter) uses() (uses []use) {
 	for index, n := range c.small {
 		if n > 0 {
-			c.large[uint32(index)] += int(n)
+			uses = append(uses, use{uint32(index), int(n)})
 		}
 	}
+	for _, index := range slices.Sorted(maps.Keys(c.large)) {
+		uses = append(uses, use{index, c.large[index]})
+	}
+	return uses
 }
 
 func (c *census) merge(o *census) {
-	c.Uses, c.Labels = orEmpty(c.Uses), orEmpty(c.Labels)
+	if c.Labels == nil { // as gob leaves an empty map
+		c.Labels = map[string]labelCount{}
+	}
 	c.Rows, c.Skipped, c.Weight, c.Sum = c.Rows+o.Rows, c.Skipped+o.Skipped, c.Weight+o.Weight, c.Sum+o.Sum
 	c.Number, c.Word = cmp.Or(c.Number, o.Number), cmp.Or(c.Word, o.Word)
-	for index, n := range o.Uses {
-		c.Uses[index] += n
+	merged, rest := make([]use, 0, max(len(c.Uses), len(o.Uses))), o.Uses
+	for _, u := range c.Uses {
+		for ; len(rest) > 0 && rest[0].Index <= u.Index; rest = rest[1:] {
+			if rest[0].Index == u.Index {
+				u.Count += rest[0].Count
+			} else {
+				merged = append(merged, rest[0])
+			}
+		}
+		merged = append(merged, u)
 	}
+	c.Uses = append(merged, rest...)
 	for _, name := range slices.Sorted(maps.Keys(o.Labels)) {
 		c.countLabel(name, o.Labels[name])
 	}
 }
 
-// orEmpty undoes gob's turning of an empty map into none.
-func orEmpty[K comparable, V any](m map[K]V) map[K]V {
-	if m == nil {
-		return map[K]V{}
-	}
-	return m
-}
-
-// indices returns those in use, the most used first.
+// indices returns those in use, the most used first. It leaves Uses in that order.
 func (c *census) indices() []uint32 {
-	type use struct {
-		index uint32
-		count int
-	}
-	uses := make([]use, 0, len(c.Uses))
-	for index, count := range c.Uses {
-		uses = append(uses, use{index, count})
-	}
-	slices.SortFunc(uses, func(a, b use) int { return cmp.Or(b.count-a.count, cmp.Compare(a.index, b.index)) })
-	indices := make([]uint32, len(uses))
-	for j, u := range uses {
-		indices[j] = u.index
+	slices.SortFunc(c.Uses, func(a, b use) int { return cmp.Or(b.Count-a.Count, int(a.Index)-int(b.Index)) })
+	indices := make([]uint32, len(c.Uses))
+	for j, u := range c.Uses {
+		indices[j] = u.Index
 	}
 	return indices
 }

@@ -181,9 +181,9 @@ func TestWhereAndWhenTasksRunChangesNothing(t *testing.T) {
 
 func TestABadLineIsShown(t *testing.T) {
 	for text, want := range map[string]string{
-		sortedRows(2) + "1 3:oops\n":           "The line is: 1 3:oops",
-		"1 1:1\n0 2:x\n" + sortedRows(2):       "f line 2: the value",
-		sortedTable(" ") + "12O,Oslo,x,1,a\n":  `column "price": "12O" is not a number`,
+		sortedRows(2) + "1 3:oops\n":          "The line is: 1 3:oops",
+		"1 1:1\n0 2:x\n" + sortedRows(2):      "f line 2: the value",
+		sortedTable(" ") + "12O,Oslo,x,1,a\n": `column "price": "12O" is not a number`,
 		sortedTable(" ") + "1,\"Oslo,x,1,a\n": "never closed",
 	} {
 		path := testenv.File(t, text)

@@ -175,12 +175,12 @@ func (w *worker) count(ctx context.Context, s shard) (*census, error) {
 		return nil, err
 	}
 	c := newCensus()
-	uses := &counter{large: c.Uses}
+	uses := &counter{large: map[uint32]int{}}
 	err := datafile.Scan(ctx, s.Path, w.options(feature.OpenSchema(w.Coding)), func(rows *dataset.Dataset) error {
 		c.add(rows, uses)
 		return nil
 	})
-	if uses.finish(); c.Skipped > 0 && errors.Is(err, input.ErrEmpty) {
+	if c.Uses = uses.uses(); c.Skipped > 0 && errors.Is(err, input.ErrEmpty) {
 		err = nil
 	}
 	return c, err
