@@ -116,7 +116,9 @@ func TestServingAgreesWithFilesFromManyGoroutines(t *testing.T) {
 			return m.PredictRecord(p, map[string]string{"X": "1,5", "c": "V", "extra": ""})
 		}},
 		{
-			[]string{"1 |a x:2 |b c:red", "0 |a x | z"}, datafile.Options{Cross: [][2]string{{"a", "b"}}, HashBits: 10}, []string{"|a x:3 |b c:red | z"},
+			[]string{"1 |a x:2 |b c:red", "0 |a x | z"},
+			datafile.Options{Cross: [][2]string{{"a", "b"}}, HashBits: 10},
+			[]string{"|a x:3 |b c:red | z"},
 			func(m *descent.Model, p *descent.Prediction) error {
 				return m.PredictRecord(p, map[string]string{"a^x": "3", "b^c": "red", "z": ""})
 			},
