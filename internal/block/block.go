@@ -59,9 +59,9 @@ func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
 }
 
 // Unpack copies a packed block's nonzeros to entries, with no values if it is Binary,
-// and returns where each row starts and the last ends. It reuses spare.
-func (b *Block) Unpack(to *feature.Entries, spare []int) (bounds []int) {
-	to.Index, to.Value, bounds = append(to.Index[:0], b.index...), to.Value[:0], append(spare[:0], 0)
+// and returns where each row starts and the last ends. It reuses bounds.
+func (b *Block) Unpack(to *feature.Entries, bounds []int) []int {
+	to.Index, to.Value, bounds = append(to.Index[:0], b.index...), to.Value[:0], append(bounds[:0], 0)
 	if !b.Dense() {
 		to.Value = append(to.Value, b.value...)
 	}

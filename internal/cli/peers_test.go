@@ -108,7 +108,7 @@ func TestAReportInABrowser(t *testing.T) {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	profile, _ := os.MkdirTemp("", "profile") // the browser's helpers may write to it after it exits
+	profile, _ := os.MkdirTemp("", "profile") //nolint:usetesting // the browser's helpers may write to it after it exits
 	defer os.RemoveAll(profile)               //nolint:errcheck // for the same reason
 	dom := string(run(t, browser, append(args, "--user-data-dir="+profile, "file://"+page)...))
 	if found := regexp.MustCompile(`<(img|script|b|u|link|iframe)\b[^>]*>|<i>|<[^<>]* (src|href)=|url\(|NaN|ZgotmplZ`).FindString(dom); found != "" {

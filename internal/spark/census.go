@@ -117,7 +117,7 @@ func (c *census) merge(o *census) {
 		}
 		merged = append(merged, u)
 	}
-	c.Uses = append(merged, rest...)
+	c.Uses = slices.Concat(merged, rest)
 	for _, name := range slices.Sorted(maps.Keys(o.Labels)) {
 		c.countLabel(name, o.Labels[name])
 	}

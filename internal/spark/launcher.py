@@ -20,12 +20,12 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, BinaryIO, Optional
+from typing import Any, BinaryIO
 
 from pyspark import SparkContext, SparkFiles
 
 Pieces = list[tuple[str, str]]  # a partition's files: each one's name, and the key of its content
-Answer = tuple[str, int, Optional[bytes]]  # "part" or "group", its number, and None if its files are elsewhere
+Answer = tuple[str, int, bytes | None]  # "part" or "group", its number, and None if its files are elsewhere
 Reply = tuple[Any, list[bytes]]
 
 
@@ -98,7 +98,7 @@ class Job:
         self.source = sc.textFile(listed, partitions, use_unicode=False)
         splits = [partition.inputSplit().value() for partition in self.source._jrdd.partitions()]
         self.files = [split.getPath().toString() for split in splits]
-        return [{"file": file, "start": s.getStart(), "size": s.getLength()} for file, s in zip(self.files, splits)], []
+        return [{"file": file, "start": s.getStart(), "size": s.getLength()} for file, s in zip(self.files, splits, strict=True)], []
 
     def heads(self, _: bytes, partitions: list[int]) -> Reply:
         return None, self.sc.runJob(self.source, lambda lines: [next(joined(iter(lines), 500), b"")], partitions)
@@ -151,8 +151,9 @@ class Job:
         return [{"kind": kind, "number": number} for kind, number, _ in got], [frame for _, _, frame in got]
 
 
-def watch_executors(sc: Any, patience: float, complain: Callable[[str], None]) -> None:
+def watch_executors(context: SparkContext, patience: float, complain: Callable[[str], None]) -> None:
     """Spark would wait for ever for an executor."""
+    sc: Any = context
     seen = time.monotonic()
     while time.monotonic() - seen < patience:
         time.sleep(1)
@@ -197,7 +198,7 @@ def main(address: str, binary: str, patience: str) -> None:
                 command = json.loads(read_frame(channel))
                 result, frames = getattr(job, command.pop("do"))(read_frame(channel), **command)
                 send({"result": result}, frames)
-    except Exception as failure:
+    except Exception as failure:  # noqa: BLE001 - whatever it is, the user gets one line
         complain(str(failure))
 
 

@@ -29,11 +29,10 @@ type bench struct {
 	setups  int
 }
 
-func (b *bench) write(name string, content []byte) string {
+func (b *bench) write(name string, content []byte) {
 	if err := os.WriteFile(filepath.Join(b.folder, name), content, 0o600); err != nil {
 		b.t.Fatal(err)
 	}
-	return filepath.Join(b.folder, name)
 }
 
 func (b *bench) load(paths []string, n int, whole bool) {

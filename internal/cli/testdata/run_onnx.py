@@ -2,13 +2,14 @@
 
 import csv
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 session = onnxruntime.InferenceSession(sys.argv[1])
 inputs = session.get_inputs()
-lines = [line for line in open(sys.argv[2]).read().splitlines() if line and not line.startswith("|")]
+lines = [line for line in Path(sys.argv[2]).read_text().splitlines() if line and not line.startswith("|")]
 if inputs[0].name == "features":
     x = np.zeros((len(lines), inputs[0].shape[1]), np.float32)
     for row, line in enumerate(lines):
