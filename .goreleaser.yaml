@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: [-s -w]
+    ldflags: ["-s -w -X github.com/descent/descent/internal/build.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
@@ -34,6 +34,9 @@ nfpms:
       - {src: completions/descent.fish, dst: /usr/share/fish/vendor_completions.d/descent.fish}
       - {src: LICENSE, dst: /usr/share/doc/descent/copyright}
       - {src: docs/*, dst: /usr/share/doc/descent/}
+
+release:
+  github: {owner: descent, name: descent}
 
 changelog:
   disable: true

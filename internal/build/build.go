@@ -5,8 +5,14 @@ import "runtime/debug"
 
 const module = "github.com/descent/descent"
 
-// Version returns the module's version. Go derives it from the tag or the commit.
+// release is set by the linker in a released binary.
+var release string
+
+// Version returns the release, or else what Go derives from the tag or the commit.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append(info.Deps, &info.Main) {
 			if m.Path == module && m.Version != "" {
