@@ -23,10 +23,11 @@ type classList struct {
 	// guessed is set if it was only the first rows that made the labels classes.
 	guessed      bool
 	namedWeights map[string]float64
+	positive     string
 }
 
-func newClassList(steps *stream.Learner, known []string, weights map[string]float64) *classList {
-	c := &classList{steps: steps, ofLabel: map[float64]int{}, namedWeights: weights}
+func newClassList(steps *stream.Learner, known []string, opts Options) *classList {
+	c := &classList{steps: steps, ofLabel: map[float64]int{}, namedWeights: opts.ClassWeights, positive: opts.Positive}
 	for _, name := range known {
 		c.add(name)
 	}
@@ -54,6 +55,12 @@ func (c *classList) find(rows *block.Set, label float64, afford func(moreScores 
 			return 0, fmt.Errorf("the label %s would be class number %s, though the first %s rows looked like a few classes.\n"+
 				"If the labels are quantities, use --task regress", text.Quote(name), text.Count(len(c.names)+1), text.Count(dataset.FirstRows))
 		}
+		switch {
+		case len(c.names) == 2 && c.positive != "":
+			return 0, fmt.Errorf("the label %s is a third class, but only one of two can be positive", text.Quote(name))
+		case rows.Schema().Coding().Table == nil && len(c.names) > 0 && isNumber(c.names[0]) != isNumber(name):
+			return 0, fmt.Errorf("the label %s is unlike the model's classes (%s): they must be all numbers or all words", text.Quote(name), text.List(c.names))
+		}
 		if err := afford(model.ScoresFor(len(c.names)+1) - model.ScoresFor(len(c.names))); err != nil {
 			return 0, err
 		}
@@ -62,6 +69,11 @@ func (c *classList) find(rows *block.Set, label float64, afford func(moreScores 
 	}
 	c.ofLabel[label] = slices.Index(c.names, name)
 	return c.ofLabel[label], nil
+}
+
+func isNumber(name string) bool {
+	_, err := strconv.ParseFloat(name, 64)
+	return err == nil
 }
 
 // sorted returns the classes as a model has them, and the number of each.

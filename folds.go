@@ -41,7 +41,7 @@ func (j *job) split(k int) ([]*fold, error) {
 		if n < k && j.classes == nil {
 			return nil, fmt.Errorf("%s cannot fill %d folds", text.Plural(n, "row"), k)
 		} else if n < k {
-			return nil, fmt.Errorf("class %s has %s, too few to put one in each of %d folds; use fewer --folds, or more rows of it",
+			return nil, fmt.Errorf("class %s has %s, too few to put one in each of %d folds; give it more rows, or leave it out",
 				text.Quote(j.classes[class]), text.Plural(n, "row"), k)
 		}
 	}

@@ -30,7 +30,8 @@ type Learner struct {
 	steps   *stream.Learner
 	classes *classList // nil for a regression
 	order   stream.Order
-	rows    int
+	// These count the rows that have been learned, and those in first.
+	rows, waiting int
 }
 
 // ErrSorted says that a stream came in order of its labels.
@@ -76,8 +77,10 @@ func (l *Learner) resume(m *model.Model) error {
 		p.L2, p.PerRow = o.Penalty.l2, o.Penalty.perRow
 	}
 	if l.steps, l.schema = stream.Resume(p, m), m.Schema; fit.Classes != nil {
-		l.classes = newClassList(l.steps, fit.Classes, o.ClassWeights)
-		o.Positive = cmp.Or(o.Positive, m.Stream.Positive)
+		if o.Positive, l.order.Earlier = cmp.Or(o.Positive, m.Stream.Positive), m.Stream.ClassRows; len(o.ClassWeights) == 0 {
+			o.ClassWeights = m.Stream.ClassWeights
+		}
+		l.classes = newClassList(l.steps, fit.Classes, *o)
 	}
 	o.Start = nil
 	return nil
@@ -93,13 +96,36 @@ func (l *Learner) Learn(rows *dataset.Dataset) error {
 		return errors.New("a learner takes rows from datafile.Stream, read with the schema of any model that it goes on from")
 	}
 	l.schema, l.store = set.Schema(), set.Home().Store
-	if l.rows += set.Rows(); l.steps != nil {
+	if l.steps != nil {
 		return l.learn(set)
 	}
-	if l.first = append(l.first, set); l.rows >= dataset.FirstRows || l.opts.namedTask() == Classify {
-		return l.begin()
+	set, err := l.untilAFault(set)
+	if l.first, l.waiting = append(l.first, set), l.waiting+set.Rows(); l.waiting >= dataset.FirstRows || l.toldOfClasses() {
+		return cmp.Or(l.begin(), err)
 	}
-	return nil
+	return err
+}
+
+func (l *Learner) toldOfClasses() bool {
+	return l.opts.namedTask() == Classify || l.opts.namesClasses()
+}
+
+// untilAFault returns the rows before the first that a regression, if this is one, cannot take.
+func (l *Learner) untilAFault(set *block.Set) (_ *block.Set, err error) {
+	if l.opts.namedTask() != Regress {
+		return set, nil
+	}
+	var good []*block.Block
+	for _, b := range set.Blocks() {
+		n := 0
+		for ; n < b.Len() && err == nil; n++ {
+			if err = checkNumber(set, b, n, l.opts.Loss); err != nil {
+				break
+			}
+		}
+		good = append(good, b.Slice(0, n))
+	}
+	return block.NewSet(good, set.Schema(), set.LabelNames()), err
 }
 
 // begin decides the task, and learns the rows that waited for that.
@@ -113,7 +139,7 @@ func (l *Learner) begin() (err error) {
 		return row < dataset.FirstRows && b.WeightOf(i) > 0
 	})
 	o, t := l.opts, target{classes: []string{}}
-	if first.Rows() == 0 && o.namedTask() != Classify {
+	if first.Rows() == 0 && !l.toldOfClasses() {
 		return errors.New("there are no rows to train on")
 	}
 	if classes, _, err := areClasses(first, o); err != nil {
@@ -129,13 +155,13 @@ func (l *Learner) begin() (err error) {
 	}
 	l.steps = stream.New(stream.Problem{Loss: t.complete(o.Loss), Intercept: !o.NoIntercept, L2: o.Penalty.l2, PerRow: o.Penalty.perRow}, size)
 	if t.classes != nil {
-		l.classes = newClassList(l.steps, nil, o.ClassWeights)
+		l.classes = newClassList(l.steps, nil, o)
 		l.classes.guessed = o.namedTask() == ""
 	}
 	for ; len(l.first) > 0 && err == nil; l.first = l.first[1:] {
 		err = l.learn(l.first[0])
 	}
-	l.first = nil
+	l.first, l.waiting = nil, 0
 	return err
 }
 
@@ -145,6 +171,7 @@ func (l *Learner) learn(set *block.Set) error {
 		for i, y := range b.Label {
 			weight := b.WeightOf(i)
 			if weight == 0 {
+				l.rows++
 				continue
 			}
 			if l.classes == nil {
@@ -160,6 +187,7 @@ func (l *Learner) learn(set *block.Set) error {
 				l.order.Add(class)
 			}
 			l.steps.Step(i, y, weight)
+			l.rows++
 		}
 	}
 	return l.afford(0)
@@ -180,9 +208,17 @@ func (l *Learner) Progress() (rows int, progressiveLoss float64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.steps == nil {
-		return l.rows, math.NaN()
+		return l.waiting, math.NaN()
 	}
 	return l.rows, l.steps.ProgressiveLoss()
+}
+
+// Settled reports whether a model of the rows so far is worth keeping before the
+// stream ends: the task is known, and any classes have mixed.
+func (l *Learner) Settled() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.steps != nil && (l.classes == nil || l.order.Mixed())
 }
 
 // Model returns the model of the rows so far, and the learner can go on. There is
@@ -190,7 +226,7 @@ func (l *Learner) Progress() (rows int, progressiveLoss float64) {
 func (l *Learner) Model() (*Model, error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.rows == 0 {
+	if l.rows+l.waiting == 0 {
 		return nil, errors.New("there are no rows to train on")
 	} else if l.steps == nil {
 		if err := l.begin(); err != nil {
@@ -221,6 +257,9 @@ func (l *Learner) Model() (*Model, error) {
 	}
 	if state.L2, state.PerRow, state.Positive = s.L2, s.PerRow, l.opts.Positive; s.PerRow {
 		fit.L2 /= s.Weight
+	}
+	for _, class := range order {
+		state.ClassRows, state.ClassWeights = append(state.ClassRows, l.order.Count(class)), l.opts.ClassWeights
 	}
 	fit.Features = len(indices)
 	model.SetLoss(&fit, s.Loss)

@@ -81,7 +81,7 @@ func TestRandomLabelsCannotBeForetold(t *testing.T) {
 }
 
 func TestTwoStreamsInTurnAreOne(t *testing.T) {
-	for _, opts := range []descent.Options{{}, {Loss: loss.Hinge{}, Penalty: descent.L2(1e-3)}} {
+	for _, opts := range []descent.Options{{ClassWeights: map[string]float64{"y": 3}}, {Loss: loss.Hinge{}, Penalty: descent.L2(1e-3)}} {
 		rows := generate(6000, func(random *rand.Rand, i int) string {
 			class := random.IntN(2 + i/5400) // the third comes late
 			return fmt.Sprintf("%s | sign%d x:%v", []string{"z", "y", "x"}[class], class, random.Float64())
@@ -113,6 +113,29 @@ func TestASortedStreamIsRefusedAndARareClassIsNot(t *testing.T) {
 	rows = slices.Sorted(slices.Values(append(rows, slices.Repeat([]string{"1 | a"}, 20)...)))
 	if _, err := learn(t, rows, descent.Options{}); !errors.Is(err, descent.ErrSorted) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOneClassCannotUndoAModelOfTwo(t *testing.T) {
+	start, err := learn(t, slices.Repeat([]string{"0 | a", "1 | b"}, 500), descent.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := learn(t, slices.Repeat([]string{"1 | b"}, 500), descent.Options{Start: start}); !errors.Is(err, descent.ErrSorted) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAColumnThatStartsEmptyMayBeNumbers(t *testing.T) {
+	m, err := learn(t, append([]string{"x,y"}, generate(4000, func(random *rand.Rand, i int) string {
+		x := random.NormFloat64()
+		return map[bool]string{true: fmt.Sprint(x)}[i > 1200] + "," + fmt.Sprint(x > 0)
+	})...), descent.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := predictions(t, m, "x", "0.4321", "-0.4321"); got[0].Class != "true" || got[1].Class != "false" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -175,7 +175,7 @@ func (t *tuner) try(ctx context.Context, lambda float64) error {
 	}
 	trial := Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}
 	if math.IsNaN(trial.Mean) || math.IsInf(trial.Mean, 0) {
-		return fmt.Errorf("the held-out rows give no %s under the %s loss; choose another metric", t.Metric, t.folds[0].model.Fit.Loss)
+		return fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", t.Metric, metrics.Needs(t.Metric))
 	}
 	if t.Folds == 0 {
 		values = t.byFifths(t.folds[0])

@@ -4,6 +4,8 @@ package block
 
 import (
 	"fmt"
+	"iter"
+	"sort"
 
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/feature"
@@ -100,6 +102,40 @@ func (b *Block) lineOffset(i int) uint32 {
 		return uint32(i)
 	}
 	return b.line[i]
+}
+
+// Slice returns a view of the rows in [from, to).
+func (b *Block) Slice(from, to int) *Block {
+	if from == 0 && to == b.Len() {
+		return b
+	}
+	view := *b
+	view.Label, view.start, view.end, view.entries = b.Label[from:to], b.start[from:to], b.end[from:to], 0
+	if b.Weight != nil {
+		view.Weight = b.Weight[from:to]
+	}
+	if b.line != nil {
+		view.line = b.line[from:to]
+	} else {
+		view.firstLine += from
+	}
+	for i, start := range view.start {
+		view.entries += int(view.end[i] - start)
+	}
+	return &view
+}
+
+// Pieces yields the block as views of at most so many rows.
+func (b *Block) Pieces(rows int) iter.Seq[*Block] {
+	return func(yield func(*Block) bool) {
+		for from := 0; from < b.Len() && yield(b.Slice(from, min(from+rows, b.Len()))); from += rows {
+		}
+	}
+}
+
+// Before returns a view of the rows above some line, counted from the block's first.
+func (b *Block) Before(line int) *Block {
+	return b.Slice(0, sort.Search(b.Len(), func(i int) bool { return int(b.lineOffset(i)) >= line }))
 }
 
 // selection returns a view of the given rows, which shares their features.

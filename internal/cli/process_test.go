@@ -77,21 +77,21 @@ func TestDataBeyondTheCapHasTheSameOptimum(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector's own memory is beyond the cap")
 	}
-	data, model, temp := sortedRows(t, 120_000, 50), filepath.Join(t.TempDir(), "m"), t.TempDir()
+	data, model, temp := sortedRows(t, 130_000, 50), filepath.Join(t.TempDir(), "m"), t.TempDir()
 	for _, flags := range []string{"--l2 1e-3", "--loss hinge --l2 1e-3 --class-weight balanced", "--loss squared --l1 1e-4", "--loss absolute --l2 1e-3"} {
 		args := append(strings.Fields(flags), data, "-o", model, "--temp-dir", temp)
-		free, capped := train(t, args...), train(t, append(args, "--memory", "56MiB")...)
+		free, capped := train(t, args...), train(t, append(args, "--memory", "60MiB")...)
 		if !capped.Converged || capped.LowerBound > free.Objective || free.LowerBound > capped.Objective {
 			t.Errorf("%s: %+v in memory, %+v on disk", flags, free, capped)
 		}
-		if capped.peak > 56<<10 || free.peak <= 56<<10 {
+		if capped.peak > 60<<10 || free.peak <= 60<<10 {
 			t.Errorf("%s: peaks of %d KiB with the cap and %d without", flags, capped.peak, free.peak)
 		}
 	}
 	if left, _ := os.ReadDir(temp); len(left) > 0 {
 		t.Errorf("%v is left behind", left)
 	}
-	out, err := exec.Command("descent", "train", data, "-o", model, "--memory", "56MiB", "--temp-dir", data).CombinedOutput()
+	out, err := exec.Command("descent", "train", data, "-o", model, "--memory", "60MiB", "--temp-dir", data).CombinedOutput()
 	if err == nil || !bytes.Contains(out, []byte(data)) || !bytes.Contains(out, []byte("--temp-dir")) {
 		t.Errorf("with no folder: %s", out)
 	}
@@ -126,7 +126,7 @@ func TestAKilledRunResumesToTheSameBytes(t *testing.T) {
 		t.Skip("it starts dozens of runs")
 	}
 	data, random := sortedRows(t, 20_000, 50), rand.New(rand.NewPCG(4, 4))
-	for _, flags := range []string{"--l2 1e-4", "--loss hinge --l2 1e-3 --memory 44MiB", "--loss huber --l1 1e-4", "--solver asgd"} {
+	for _, flags := range []string{"--l2 1e-4", "--loss hinge --l2 1e-3 --memory 48MiB", "--loss huber --l1 1e-4", "--solver asgd"} {
 		folder := t.TempDir()
 		whole, broken, checkpoint := filepath.Join(folder, "whole"), filepath.Join(folder, "broken"), filepath.Join(folder, "checkpoint")
 		train(t, append(strings.Fields(flags), data, "-o", whole)...)

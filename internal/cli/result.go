@@ -81,7 +81,7 @@ func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Option
 
 // validateAndReport is report after measuring the model on any --validate file.
 func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
-	if f.validate == "" || c.Context().Err() != nil {
+	if f.validate == "" {
 		return f.report(c, t)
 	}
 	later := readFlags{opts: f.fit.data.forLater()}

@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -37,7 +41,8 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 
 	ctx, stop := context.WithCancelCause(c.Context())
 	var saving sync.WaitGroup
-	saving.Go(func() { stop(f.saveOften(ctx, learner)) })
+	saved := 0 // rows
+	saving.Go(func() { stop(f.saveOften(ctx, learner, &saved)) })
 	start, learning := time.Now(), time.Duration(0)
 	fault := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error {
 		defer func(began time.Time) { learning += time.Since(began) }(time.Now())
@@ -57,24 +62,37 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 
 	if t.model, err = learner.Model(); err == nil {
 		err = t.model.Save(f.modelPath)
+		warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
+	} else if errors.Is(err, descent.ErrSorted) && saved > 0 {
+		err = fmt.Errorf("%w. %s has the model of the first %s", err, text.Plain(f.modelPath), text.Plural(saved, "row"))
 	}
+	c.SetContext(context.WithoutCancel(c.Context())) // a signal is how a stream ends, and what follows it should run
 	if fault != nil && err == nil {
 		return t, fmt.Errorf("%w\nThe model of the %s before it is saved in %s", fault, text.Plural(t.model.Fit().Rows, "row"), text.Plain(f.modelPath))
 	}
 	return t, cmp.Or(fault, err)
 }
 
+func warnOfAbsentClasses(c *cobra.Command, weights map[string]float64, classes []string) {
+	for name := range weights {
+		number, err := strconv.ParseFloat(name, 64)
+		if cell.NewMatcher(classes).Match(name) == nil && (err != nil || !slices.Contains(classes, block.NumberName(number))) {
+			warn(c, "--class-weight names %s, which is none of the classes so far: %s.", text.Quote(name), text.List(classes))
+		}
+	}
+}
+
 // saveOften saves the model whenever it has changed and an interval has passed.
 // Saving takes at most a tenth of the time, unless the interval was named.
-func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner) error {
-	for saved, wait := 0, f.saveEvery; ; {
+func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner, saved *int) error {
+	for wait := f.saveEvery; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(wait):
 		}
-		rows, loss := learner.Progress()
-		if start := time.Now(); rows > saved && !math.IsNaN(loss) {
+		rows, _ := learner.Progress()
+		if start := time.Now(); rows > *saved && learner.Settled() {
 			m, unready := learner.Model()
 			if unready != nil {
 				continue // the end of the stream will judge
@@ -82,7 +100,7 @@ func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner) er
 			if err := m.Save(f.modelPath); err != nil {
 				return err
 			}
-			if saved = rows; !f.fit.set.Changed("save-every") {
+			if *saved = m.Fit().Rows; !f.fit.set.Changed("save-every") {
 				wait = max(f.saveEvery, 10*time.Since(start))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,9 +96,22 @@ func (g *onnxModel) matrix() string {
 	return g.op("MatMul", g.cast(used, onnxDouble), g.constant(g.Weights[:n*k], n, k))
 }
 
+// reserved matches the names of the outputs, and of the values within the graph.
+var reserved = regexp.MustCompile(`^(label|probabilities|score|prediction|descent/\d+)$`)
+
+// elementFor returns float, unless that would lose the differences among values
+// that lie about a centre.
+func elementFor(centre, spread float64) int64 {
+	if math.Abs(centre) > 100*spread || spread > 1e30 || spread < 1e-30 {
+		return onnxDouble
+	}
+	return onnxFloat
+}
+
 func (g *onnxModel) column(c *feature.Column) string {
 	name, k := c.Name, int64(g.Scores())
-	if slices.Contains([]string{"label", "probabilities", "score", "prediction"}, name) || strings.HasPrefix(name, "descent/") {
+	taken := func(other feature.Column) bool { return other.Name == name && name != c.Name }
+	for reserved.MatchString(name) || slices.ContainsFunc(g.Schema.Coding().Table.Columns, taken) {
 		name += "_input"
 	}
 	first, end := c.Indices()
@@ -108,11 +122,7 @@ func (g *onnxModel) column(c *feature.Column) string {
 			stringsAttribute("keys_strings", keys), intsAttribute("values_int64s", rows), intAttribute("default_int64", int64(end-first)))
 		return g.op("Gather", g.constant(append(weights, make([]float64, k)...), int64(end-first)+1, k), g.flatten(row))
 	}
-	element := int64(onnxFloat)
-	if math.Abs(c.Mean) > 100*c.Scale { // single precision would lose the differences
-		element = onnxDouble
-	}
-	x := g.cast(g.input(name, element, 1), onnxDouble)
+	x := g.cast(g.input(name, elementFor(c.Mean, c.Scale), 1), onnxDouble)
 	missing := g.op("IsNaN", x)
 	floats.Scale(1/c.Scale, weights[:k])
 	term := g.op("Mul", g.op("Sub", g.op("Where", missing, g.scalar(c.Mean), x), g.scalar(c.Centre)), g.constant(weights[:k], k))
@@ -149,7 +159,9 @@ func (g *onnxModel) outputs(scores string) {
 		if g.Loss == (loss.Poisson{}) {
 			scores = g.op("Exp", scores)
 		}
-		g.output("prediction", g.cast(g.flatten(scores), onnxFloat), onnxFloat)
+		last := len(g.Weights) - 1
+		element := elementFor(g.Weights[last], floats.Norm(g.Weights[:last], 2))
+		g.output("prediction", g.cast(g.flatten(scores), element), element)
 		return
 	}
 	logits := scores

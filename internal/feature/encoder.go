@@ -45,6 +45,12 @@ func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) (unfamiliar in
 	for _, c := range e.columns {
 		from := len(out.Index)
 		switch {
+		case c.Undecided && hashed && b.Readings(row, c.place, records.Numbers).Valid():
+			x, err := c.Read(b, row, c.place)
+			if err != nil {
+				return -1, err
+			}
+			out.Add(e.coding.hash([]byte(cell.Missing), c.seed), float32(x)) // no category has that hash
 		case c.Kind == Category && hashed:
 			e.hashCategory(out, c.Column, b.Cell(row, c.place))
 		case c.Kind == Category:

@@ -60,6 +60,9 @@ type Column struct {
 	Scale   float64 `json:"scale,omitempty"`
 	Flagged bool    `json:"flagged,omitempty"`
 
+	// Undecided is for a stream's category that had no cells to judge by. A number in it counts as one.
+	Undecided bool `json:"undecided,omitempty"`
+
 	// Under hashing only the target has Categories, and a Vocabulary is optional.
 	Categories *Categories `json:"categories,omitempty"`
 	Vocabulary *Vocabulary `json:"vocabulary,omitempty"`

@@ -17,6 +17,8 @@ func (t *Table) Use(column int, counts bool) string {
 		return "the weight"
 	case c.Kind == Omitted:
 		return "left out: " + cmp.Or(c.Why, "ignored")
+	case c.Undecided:
+		return "number or category, cell by cell"
 	case !counts:
 		return use
 	case c.Categories != nil:

@@ -39,6 +39,25 @@ func Direction(metric string) float64 {
 	return 1
 }
 
+// Needs says when a metric is defined.
+func Needs(metric string) string {
+	switch metric {
+	case "accuracy", "balanced_accuracy":
+		return "classes"
+	case "log_loss":
+		return "the logistic loss (calibration comes after tuning)"
+	case "auc", "precision", "recall", "f1":
+		return "exactly two classes, with rows of both"
+	case "macro_f1":
+		return "more than two classes"
+	case "poisson_deviance":
+		return "the poisson loss"
+	case "mean_loss":
+		return "the quantile, huber or epsilon-insensitive loss"
+	}
+	return "a numeric target that varies"
+}
+
 // Default returns the metric that goes with a loss.
 func Default(l loss.Loss) string {
 	switch {

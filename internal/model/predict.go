@@ -26,18 +26,21 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 	return func(yield func(*block.Block, []float64) bool) {
 		var batch kernel.Batch
 		var scores []float64
+		const mostScores = 1 << 15
 		k := m.Scores()
-		for _, b := range data.All() {
-			scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
-			for first := 0; first < b.Len(); first += kernel.BatchRows {
-				batch.Reset()
-				for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
-					batch.Add(b.Row(i))
+		for _, whole := range data.All() {
+			for b := range whole.Pieces(mostScores/k + 1) {
+				scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
+				for first := 0; first < b.Len(); first += kernel.BatchRows {
+					batch.Reset()
+					for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
+						batch.Add(b.Row(i))
+					}
+					batch.Scores(scores[first*k:], m.Weights, k)
 				}
-				batch.Scores(scores[first*k:], m.Weights, k)
-			}
-			if !yield(b, scores) {
-				return
+				if !yield(b, scores) {
+					return
+				}
 			}
 		}
 	}, nil

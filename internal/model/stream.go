@@ -7,6 +7,9 @@ type Stream struct {
 	L2       float64 `json:"l2"`
 	PerRow   bool    `json:"per_row"`
 	Positive string  `json:"positive,omitempty"`
+	// ClassWeights are as the user named them, and ClassRows counts each class's rows.
+	ClassWeights map[string]float64 `json:"class_weights,omitempty"`
+	ClassRows    []float64          `json:"class_rows,omitempty"`
 	// Steps has, for each feature and then the intercept, 1 over its root mean square;
 	// then for each score the iterate, the average's lag, the squared gradients and the steps.
 	Steps []float32 `json:"-"`

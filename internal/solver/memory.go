@@ -27,6 +27,15 @@ func (p Problem) spare() int64 {
 	return (p.Data.Home().Store.Room() - p.Budget.Reserved - p.Data.HeapBytes()) / int64(2*max(1, p.Budget.Sharers))
 }
 
+// mostRowsInAPart keeps a part's numbers for each row, of which many classes have
+// many, to a small share of the pages that may be mapped.
+func (p Problem) mostRowsInAPart() int {
+	return int(max(8, p.Data.Home().Store.Allowance()/int64(8*8*arraysAtOnce*p.Scores)))
+}
+
+// arraysAtOnce is the most arrays of numbers for each row that one loop uses.
+const arraysAtOnce = 5
+
 // on returns the problem on a copy of its data, of which each sharer has its own.
 func (p Problem) on(data *block.Set) Problem {
 	p.Budget.Reserved += p.Data.HeapBytes() + int64(max(0, p.Budget.Sharers-1))*data.HeapBytes()
@@ -111,11 +120,9 @@ func makePerRow[T kernel.Number](t *task, k int) [][]T {
 	return split
 }
 
-// footprint bounds what going through a part maps. No loop uses more than a few
-// of the arrays of numbers for each row.
+// footprint bounds what going through a part maps.
 func (t *task) footprint(p *part) int {
-	const arrays = 5
-	return p.Footprint() + arrays*(8*t.Scores*p.Len()) + spill.Slack
+	return p.Footprint() + arraysAtOnce*(8*t.Scores*p.Len()) + spill.Slack
 }
 
 // touch reports that a part is about to be gone through.

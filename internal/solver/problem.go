@@ -72,9 +72,11 @@ type task struct {
 
 func newTask(ctx context.Context, p Problem, threads int, work *float64) *task {
 	t := &task{Problem: p, ctx: ctx, threads: threads, features: p.Data.Schema().Len(), work: work}
-	for _, b := range p.Data.Blocks() {
-		t.parts = append(t.parts, part{Block: b, y: b.Label})
-		t.rows, t.entries = t.rows+b.Len(), t.entries+b.Entries()
+	for _, whole := range p.Data.All() {
+		for b := range whole.Pieces(p.mostRowsInAPart()) {
+			t.parts = append(t.parts, part{Block: b, y: b.Label})
+			t.rows, t.entries = t.rows+b.Len(), t.entries+b.Entries()
+		}
 	}
 	t.shareMemory()
 	t.setTargets()

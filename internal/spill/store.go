@@ -36,7 +36,7 @@ type Store struct {
 }
 
 // program is the memory of the executable's own pages, and of the runtime.
-const program = 16 << 20
+const program = 20 << 20
 
 // NewStore returns a store with a folder and a cap in bytes. Either may be zero,
 // for the default.
@@ -77,7 +77,12 @@ func (s *Store) Room() int64 { return room(s.Heap()) }
 func room(heap int64) int64 { return heap - heap/8 - 3<<20 }
 
 // Allowance returns the bytes of mapped pages that may be resident.
-func (s *Store) Allowance() int64 { return allowance(s.limit) }
+func (s *Store) Allowance() int64 {
+	if s == nil {
+		return allowance(math.MaxInt64)
+	}
+	return allowance(s.limit)
+}
 
 // Afford returns an error, with the cap that would do, unless there is room for
 // so many bytes of something.
@@ -97,7 +102,7 @@ func (s *Store) AffordNames(bytes int64) error {
 	if 2*bytes <= s.Room() { // it doubles as it grows
 		return nil
 	}
-	return fmt.Errorf("the distinct names and words have outgrown %dMiB of memory.\nGive a larger --memory, or bound them with --hash-bits", s.limit>>20)
+	return fmt.Errorf("the distinct names and words have outgrown %dMiB of memory.\nHow much they need is not known until all are read; give a larger --memory, or few --hash-bits", s.limit>>20)
 }
 
 // Touch reports that up to so many mapped bytes are about to be used.

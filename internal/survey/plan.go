@@ -262,7 +262,7 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey) {
 	case p.Gather[at] == terms:
 		c.Vocabulary = seen.Terms.vocabulary(s.Weight)
 	case c.Kind == feature.Category:
-		constant = e.Distinct.count() == 1
+		constant, c.Undecided = e.Distinct.count() == 1, e.present() == 0 && p.Forced[at] == ""
 	}
 	if constant && c.Missing == 0 && !isTarget && p.Forced[at] == "" && !p.Unending {
 		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: "constant"}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/format/digits"
 	"github.com/descent/descent/internal/text"
@@ -115,24 +116,32 @@ type File struct {
 	numbers, words sighting
 }
 
-// Adopt counts a chunk's labels and recodes its words by the joint dictionary.
-func (f *File) Adopt(chunk Chunk, labels []float64, source fault.Source, firstLine int) {
+// Adopt counts a chunk's labels and recodes its words by the joint dictionary. If
+// labels are now of both kinds it returns an error, with the rows before the second kind's first.
+func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstLine int) (*block.Block, error) {
+	rows.Place(source, firstLine)
+	words := f.words.count > 0 || f.numbers.count == 0 && chunk.words.count > 0 && (chunk.numbers.count == 0 || chunk.words.line < chunk.numbers.line)
 	f.numbers.merge(chunk.numbers, source, firstLine)
 	f.words.merge(chunk.words, source, firstLine)
-	if chunk.words.count == 0 || f.numbers.count > 0 {
-		return
+	if words && chunk.numbers.count > 0 {
+		rows = rows.Before(chunk.numbers.line)
+	} else if !words && chunk.words.count > 0 {
+		rows = rows.Before(chunk.words.line)
 	}
-	codes := make([]float64, len(chunk.names))
-	for k, name := range chunk.names {
-		codes[k] = f.code([]byte(name))
+	if words {
+		codes := make([]float64, len(chunk.names))
+		for k, name := range chunk.names {
+			codes[k] = f.code([]byte(name))
+		}
+		for i, label := range rows.Label {
+			rows.Label[i] = codes[int(label)]
+		}
 	}
-	for i, label := range labels {
-		labels[i] = codes[int(label)]
-	}
+	return rows, f.mixed()
 }
 
-// Mixed returns an error that blames the rarer kind if labels are of both.
-func (f *File) Mixed() error {
+// mixed returns an error that blames the rarer kind if labels are of both.
+func (f *File) mixed() error {
 	if f.numbers.count == 0 || f.words.count == 0 {
 		return nil
 	}

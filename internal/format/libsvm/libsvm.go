@@ -3,6 +3,7 @@
 package libsvm
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/descent/descent/internal/fault"
@@ -30,10 +31,7 @@ func (r *Reader) Read(ctx context.Context, file *input.File) error {
 }
 
 func (p *parser) Deliver(firstLine int) error {
-	p.packed.Place(p.source, firstLine)
-	p.seen.Adopt(p.labels, p.packed.Label, p.source, firstLine)
-	if err := p.seen.Mixed(); err != nil {
-		return err
-	}
-	return p.Sink.Take(format.Piece{Raw: p.packed, LabelNames: p.seen.Names()})
+	var mixed error
+	p.packed.Block, mixed = p.seen.Adopt(p.labels, p.packed.Block, p.source, firstLine)
+	return cmp.Or(p.Sink.Take(format.Piece{Raw: p.packed, LabelNames: p.seen.Names()}), mixed)
 }

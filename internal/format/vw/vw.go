@@ -4,6 +4,7 @@
 package vw
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -89,11 +90,8 @@ func (p *parser) Deliver(firstLine int) error {
 	for name, n := range p.watched {
 		p.namespaces[name] = p.namespaces[name] || n.seen
 	}
-	p.piece.Place(p.source, firstLine)
-	p.seen.Adopt(p.labels, p.piece.Label, p.source, firstLine)
-	if err := p.seen.Mixed(); err != nil {
-		return err
-	}
+	var mixed error
+	p.piece.Block, mixed = p.seen.Adopt(p.labels, p.piece.Block, p.source, firstLine)
 	p.piece.LabelNames = p.seen.Names()
-	return p.Sink.Take(p.piece)
+	return cmp.Or(p.Sink.Take(p.piece), mixed)
 }
