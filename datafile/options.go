@@ -31,7 +31,8 @@ type Options struct {
 	Format string
 	// Encoding is a name such as "windows-1252". A byte-order mark overrides it.
 	Encoding string
-	NoHeader bool
+	// Header and NoHeader say whether a table has one, where its looks would mislead.
+	Header, NoHeader bool
 	// Decimal is "point" or "comma", and DateOrder is "dmy" or "mdy". They settle
 	// cells such as 1,234 and 01/02/2024 where the rest of the file does not.
 	Decimal, DateOrder string
@@ -90,6 +91,9 @@ func (o Options) Check() error {
 			return invalid("%s must be one of %s; not %q", choice.flag, strings.Join(choice.among, ", "), choice.value)
 		}
 	}
+	if o.Header && o.NoHeader {
+		return invalid("--header and --no-header contradict each other")
+	}
 	if o.HashBits < 0 || o.HashBits > feature.MaxHashBits {
 		return invalid("--hash-bits must be from 1 to %d", feature.MaxHashBits)
 	}
@@ -129,6 +133,7 @@ func (o Options) checkFor(kind, file string) error {
 		{"--text", o.Text != nil, isTable},
 		{"--decimal", o.Decimal != "", isTable},
 		{"--date-order", o.DateOrder != "", isTable},
+		{"--header", o.Header, isTable},
 		{"--no-header", o.NoHeader, isTable},
 		{"--ignore", o.Ignore != nil, isNamed},
 		{"--cross", o.Cross != nil, isNamed},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent"
@@ -63,10 +64,19 @@ func TestWhatRowsBecome(t *testing.T) {
 		{"a\t\"open\nb\tshut\"\na\t\"open\n", options{Target: "1"}, `a[column2="open] b[column2=shut"] a[column2="open]`},
 		{"x,c,y\n1,u,a\n3,v,b\n", options{Cross: [][2]string{{"c", "x"}}}, "a[c=u x*c=u~-1 x~-1] b[c=v x x*c=v]"},
 		{"x;y\n1,234;a\n3,234;b\n", options{Decimal: "comma", Uncentred: true}, "a[x~1.23] b[x~3.23]"},
+		{"t,x,y\n" + strings.Repeat("a;b,1,p\na;c,3,q\n", 6), options{Target: "3"}, strings.TrimSpace(strings.Repeat("p[t=a;b x~-1] q[t=a;c x] ", 6))},
+		{"c,y\nu,y\nv,n\n", options{}, "y[c=u] n[c=v]"},
+		{"c,y\nu,a\nc,y\nv,b\n", options{}, "a[c=u] b[c=v]"},
+		{"c,1990,2000,2010\nu,1,1,5\nu,3,1,7\n", options{Target: "2010"}, "5[1990~-1] 7[1990]"},
+		{"c,1990,2000,2010\nu,1,1,5\nu,3,1,7\n", options{Target: "4"}, "5[1990~-1] 7[1990]"},
+		{"0,1\n1,5\n3,7\n", options{Target: "2", Header: true}, "5[0~-1] 7[0]"},
+		{"__index_level_0__,x,y\n4,1,a\n9,3,b\n", options{}, "a[x~-1] b[x]"},
+		{"v,y\n1.1,a\n1.10,b\n1.1,a\n1.10,b\n2,a\n2.0,b\n", options{Categorical: []string{"v"}}, "a[v=1.1] b[v=1.10] a[v=1.1] b[v=1.10] a[v=2] b[v=2]"},
 		{"t,y\nA b a c rare,p\na b z c,q\nc q r s,q\n", options{}, tfidf},
 
 		{"1 2 'tag |a x:2 x c:red |b:3 y\n| skipped\n0 t|a :5 :6 | z\n", options{}, "1×2[a^c=red a^x~3 b^y~3] 0[a^0~5 a^1~6 z]"},
 		{"1 |a x:2 |b y:3 |c z\n", options{Cross: [][2]string{{"a", "b"}}, Ignore: []string{"c"}}, "1[a^x*b^y~6 a^x~2 b^y~3]"},
+		{"1 id,1|t a\n-1 id,2|t b\n", options{}, "1[t^a] -1[t^b]"},
 		{"1 1:1 5:2 2:4\n", options{HashBits: 2}, "1[1~3 2~4]"},
 	} {
 		data, err := testenv.Read(t, c.text, c.opts)
@@ -101,6 +111,10 @@ func TestWhatIsRefused(t *testing.T) {
 		{"d,y\n01/02/2024,a\n03/04/2024,b\n", options{}, "--date-order mdy or --date-order dmy"},
 		{"d,y\n13/02/2024,a\n14/02/2024,a\n02/15/2024,b\n", options{}, `line 4, column "d": "02/15/2024" has the month first`},
 		{"x,y\n1,1\n2,0\n3,1\n4,oops\n", options{}, `line 5, column "y": "oops" is not a number`},
+		{"x,y\n1,1.5\n2,oops\n3,2.5\n4,tbd\n", options{}, `line 3, column "y": "oops" is not a number`},
+		{"x,y\n" + strings.Repeat("70,a\n81,b\n<5,a\n92,a\nND,b\n63,b\n>99,a\n", 9), options{}, `line 4, column "x": "<5" is not a number`},
+		{"red,1,n\nblue,2,y\nred,3,n\nblue,4,y\n", options{}, "--target. It has no header"},
+		{"blue,2,y\nred,3,n\nblue,4,y\n", options{}, "--target. It has no header"},
 		{"x,w,y\n1,1,a\n2,-1,b\n", options{Weight: "w"}, `line 3, column "w": the weight "-1"`},
 		{"c,y\nu,1\nv,2\nTotal,3\n", options{}, "line 4: the last row looks like a row of totals"},
 		{"a,b\n1,2\n", options{}, "--target. Its columns are a, b."},
@@ -148,6 +162,41 @@ func TestARowOfWeightThreeIsThreeRows(t *testing.T) {
 	const later = "x,c,t\n2,v,no fine wheels\n"
 	if a, b := scores(t, weighted, later, options{}), scores(t, repeated, later, options{}); !floats.EqualApprox(a, b, 1e-6) {
 		t.Errorf("%v and %v", a, b)
+	}
+}
+
+func TestLaterFilesWithEmptyCells(t *testing.T) {
+	bare := train(t, "p,1,10\nq,2,30\np,3,20\nq,4,50\n", options{Target: "1"})
+	named := train(t, "x,y\n1,a\n,b\n5,b\n", options{})
+	for _, c := range []struct {
+		model       *descent.Model
+		text, plain string
+	}{
+		{bare, "1,10,\n2,30,\n", "1,10\n2,30\n"},
+		{bare, "p,1,\nq,2,\n", "1,NA\n2,NA\n"},
+		{named, "x\n1\n\"\"\n\n5\n", "x\n1\nNA\n5\n"},
+	} {
+		if got, want := scores(t, c.model, c.text, options{}), scores(t, c.model, c.plain, options{}); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", c.text, got, want)
+		}
+	}
+	prices := train(t, "1.5,1,10\n2.5,2,30\n3.5,3,20\n", options{Target: "1"})
+	if _, err := testenv.Read(t, "1,10,\n", options{Schema: prices.Schema(), Unlabelled: true}); err == nil || !strings.Contains(err.Error(), "either the last column") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestParquetCellsAreSpelledAsInText(t *testing.T) {
+	type row struct {
+		F float32 `parquet:"f"`
+		T int32   `parquet:"t,time(millisecond)"`
+		Y string  `parquet:"y"`
+	}
+	var file strings.Builder
+	must(0, parquet.Write(&file, []row{{0.1, 5_100_000, "a"}, {0.7, 250, "b"}}))
+	got := show(must(testenv.Read(t, file.String(), options{Categorical: []string{"f"}})))
+	if want := "a[f=0.1 t=01:25:00] b[f=0.7 t=00:00:00.25]"; got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -13,10 +13,13 @@ import (
 // openTable finds a file's columns. If it is to be like another table, that helps.
 func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (table.File, error) {
 	return table.Opening{
-		Parquet: s.format == format.Parquet, Tabs: r.Format == "tsv", NoHeader: r.NoHeader, Target: r.Target, Notation: r.notation(),
-		Like: like, Needs: needs, Threads: r.settings.Threads, Store: r.store,
+		Parquet: s.format == format.Parquet, Tabs: r.Format == "tsv", Header: r.Header, NoHeader: r.NoHeader,
+		Target: r.Target, Notation: r.notation(), Like: like, Needs: needs, Threads: r.settings.Threads, Store: r.store,
 	}.Open(ctx, s.File)
 }
+
+// mostKept is the number of files beyond which decompressing each again costs less than holding all open.
+const mostKept = 32
 
 // learnTable goes through the files to learn their columns, and again for their rows.
 func (r *reading) learnTable(ctx context.Context, first source, others []string) error {
@@ -37,7 +40,9 @@ func (r *reading) learnTable(ctx context.Context, first source, others []string)
 			return err
 		}
 		defer s.Close()
-		s.Keep(r.store)
+		if len(others) < mostKept || !s.Repeatable() {
+			s.Keep(r.store)
+		}
 		if file, err = r.openTable(ctx, s, plan.Surveyed(), feature.Needs{Target: true, Weight: true}); err != nil {
 			return err
 		}

@@ -22,8 +22,8 @@ type Set struct {
 
 // Notes are what a reader has to tell besides the rows.
 type Notes struct {
-	// Skipped counts the rows that had no label.
-	Skipped int
+	// Skipped counts the rows that had no label, and Empty those of a table that had nothing.
+	Skipped, Empty int
 	// Unfamiliar counts the rows with a category that the schema lacks, and
 	// Example names the first.
 	Unfamiliar int
@@ -34,7 +34,7 @@ type Notes struct {
 
 // Add appends the notes on later rows.
 func (n *Notes) Add(later Notes) {
-	n.Skipped, n.Unfamiliar = n.Skipped+later.Skipped, n.Unfamiliar+later.Unfamiliar
+	n.Skipped, n.Empty, n.Unfamiliar = n.Skipped+later.Skipped, n.Empty+later.Empty, n.Unfamiliar+later.Unfamiliar
 	n.Example, n.Kept = cmp.Or(n.Example, later.Example), append(n.Kept, later.Kept...)
 }
 

@@ -73,8 +73,8 @@ func isASCII(b []byte) bool {
 }
 
 // Tidy appends a name without the differences that never matter: it is in
-// Unicode's NFKC form, with single spaces, no final full stop, and no zeros at
-// the end of a decimal.
+// Unicode's NFKC form, with single spaces, no final full stop, and no zero
+// decimals after a whole number.
 func Tidy(dst, name []byte) []byte {
 	if !isASCII(name) {
 		name = norm.NFKC.Bytes(name)
@@ -88,8 +88,8 @@ func Tidy(dst, name []byte) []byte {
 		}
 	}
 	tidy := dst[start:]
-	if point := bytes.IndexByte(tidy, '.'); point > 0 && allDigits(bytes.TrimPrefix(tidy[:point], []byte("-"))) && allDigits(tidy[point+1:]) {
-		tidy = bytes.TrimRight(tidy, "0")
+	if short := trimDecimals(tidy); bytes.HasSuffix(short, []byte(".")) {
+		tidy = short
 	}
 	if last := len(tidy) - 1; last > 0 && tidy[last] == '.' {
 		tidy = bytes.TrimRight(tidy[:last], " ")
@@ -97,11 +97,20 @@ func Tidy(dst, name []byte) []byte {
 	return dst[:start+len(tidy)]
 }
 
+// trimDecimals removes the zeros at the end of a decimal number.
+func trimDecimals(b []byte) []byte {
+	if point := bytes.IndexByte(b, '.'); point > 0 && allDigits(bytes.TrimPrefix(b[:point], []byte("-"))) && allDigits(b[point+1:]) {
+		return bytes.TrimRight(b, "0")
+	}
+	return b
+}
+
 // Fold is Tidy, and also removes the differences that seldom matter: of letter
-// case, and zeros at the start of a whole number.
+// case, and zeros at the start of a whole number or the end of a decimal.
 func Fold(dst, name []byte) []byte {
 	start := len(dst)
 	dst = Tidy(dst, name)
+	dst = dst[:start+len(trimDecimals(dst[start:]))]
 	switch tidy := dst[start:]; {
 	case !isASCII(tidy):
 		return append(dst[:start], cases.Fold().Bytes(tidy)...)

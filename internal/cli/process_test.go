@@ -204,3 +204,17 @@ func TestAPipeThatNeverEnds(t *testing.T) {
 		t.Error(c.ProcessState)
 	}
 }
+
+func TestMoreFilesThanDescriptors(t *testing.T) {
+	folder := t.TempDir()
+	for k := range 200 {
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(k, ".csv")), fmt.Appendf(nil, "x,y\n%d.5,a\n2,b\n", k), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := exec.Command("sh", "-c", "gzip 1*.csv && ulimit -n 50 && descent train *.csv* -o model")
+	c.Dir = folder
+	if out, err := c.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("400 rows")) {
+		t.Errorf("%v: %s", err, out)
+	}
+}

@@ -41,6 +41,7 @@ func (f *readFlags) register(set *pflag.FlagSet) {
 	o := &f.opts
 	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw or parquet (default: by its look)")
 	set.StringVar(&o.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8)")
+	set.BoolVar(&o.Header, "header", false, "a table has a header, even if it looks like data")
 	set.BoolVar(&o.NoHeader, "no-header", false, "a table's first row is data")
 	set.StringVar(&o.Decimal, "decimal", "", "the decimal `mark`, where 1,234 is ambiguous: point or comma")
 	set.StringVar(&o.DateOrder, "date-order", "", "the `order`, where 01/02/2024 is ambiguous: dmy or mdy")
@@ -88,7 +89,8 @@ func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) 
 func (f *readFlags) forLater() datafile.Options {
 	o := f.opts
 	return datafile.Options{
-		Format: o.Format, Encoding: o.Encoding, NoHeader: o.NoHeader, Decimal: o.Decimal, DateOrder: o.DateOrder, Memory: o.Memory, TempDir: o.TempDir,
+		Format: o.Format, Encoding: o.Encoding, Header: o.Header, NoHeader: o.NoHeader,
+		Decimal: o.Decimal, DateOrder: o.DateOrder, Memory: o.Memory, TempDir: o.TempDir,
 	}
 }
 
@@ -122,6 +124,9 @@ func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, v
 func warnOfRows(c *cobra.Command, notes block.Notes) {
 	if notes.Skipped > 0 {
 		warn(c, "skipped %s with no target.", text.Plural(notes.Skipped, "row"))
+	}
+	if notes.Empty > 0 {
+		warn(c, "ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row"))
 	}
 	if notes.Unfamiliar > 0 {
 		warn(c, "%s had a category that training never saw, such as %s; it counts for nothing.",

@@ -122,6 +122,9 @@ func warnAbout(c *cobra.Command, fit descent.Fit) {
 		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
 			shortfall(fit), fit.Tolerance)
 	}
+	if fit.Features == 0 {
+		warn(c, "the data gave no features, so the model says the same of every row.")
+	}
 	if fit.Receding {
 		warn(c, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
 			"The predictions are settled but those weights are not; a small --l2 would settle them.")

@@ -17,7 +17,7 @@ const (
 
 var (
 	libsvmLine = regexp.MustCompile(`^\s*([^\s,;"|]+|\d+(,\d+)+)?[ \t]*((^|[ \t]+)(\d+|qid):[^\s,;:|]+)+[ \t]*(#.*)?$`)
-	vwLine     = regexp.MustCompile(`^[ \t]*([^\s,;"|]+[ \t]*){0,4}\|`)
+	vwLine     = regexp.MustCompile(`^[ \t]*([^\s,;"|]+[ \t]*){0,4}\||^[-+\d.]+ ([\d.]+ )?[^\s|]+ ?\|`)
 	tableName  = regexp.MustCompile(`(?i)\.(csv|tsv)(\.\w+)?$`)
 )
 

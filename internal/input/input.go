@@ -174,9 +174,11 @@ func (f *File) Keep(store *spill.Store) {
 	}
 }
 
-// Forget frees the head of a plain file, so that thousands can be open at once.
+// Forget frees the head and the descriptor of a file that can be opened again, so
+// that thousands can be in use at once.
 func (f *File) Forget() {
 	if f.regular && f.kept == nil {
+		_ = f.first.Close() // it was only read
 		f.head, f.ended, f.first.Reader = nil, nil, nil
 	}
 }
@@ -212,7 +214,21 @@ func (f *File) Random(ctx context.Context) (r io.ReaderAt, size int64, err error
 	if err != nil {
 		return nil, 0, err
 	}
-	return f.first.file, info.Size(), nil
+	return randomFile{f}, info.Size(), nil
+}
+
+type randomFile struct{ *File }
+
+func (f randomFile) ReadAt(p []byte, offset int64) (int, error) {
+	if forgotten := f.first.Reader == nil; !forgotten {
+		return f.first.file.ReadAt(p, offset)
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.ReadAt(p, offset)
 }
 
 // Close releases the file and anything kept of it.

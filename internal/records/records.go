@@ -28,6 +28,8 @@ type Layout struct {
 	Separator byte // 0 if the file is not delimited text
 	// Unreadable says, by column, why some can only be left out.
 	Unreadable map[int]string
+	// Singles marks the columns of floats that have 32 bits.
+	Singles map[int]bool
 }
 
 // Unnamed returns the name of a column, counted from 0, that has none of its own.
@@ -73,6 +75,7 @@ type Batch struct {
 	Text  []byte
 	Spans []Span   // row after row
 	Lines []uint32 // where each row starts, from 0
+	Empty int      // rows left out for having nothing in any cell
 	// Floats, if not nil, has the values of the columns that the file stores as
 	// numbers, with NaN for none. Their spans are unused.
 	Floats [][]float64
@@ -89,7 +92,11 @@ func (b *Batch) Len() int { return len(b.Lines) }
 func (b *Batch) Raw(row, column int) []byte {
 	if b.Floats != nil && b.Floats[column] != nil {
 		if b.spelled = b.spelled[:0]; !math.IsNaN(b.Floats[column][row]) {
-			b.spelled = strconv.AppendFloat(b.spelled, b.Floats[column][row], 'f', -1, 64)
+			bits := 64
+			if b.Singles[column] {
+				bits = 32
+			}
+			b.spelled = strconv.AppendFloat(b.spelled, b.Floats[column][row], 'f', -1, bits)
 		}
 		return b.spelled
 	}

@@ -29,7 +29,7 @@ var errNoRows = errors.New("the input has no rows to train on")
 
 func opening(o datafile.Options) table.Opening {
 	return table.Opening{
-		Parquet: o.Format == format.Parquet, Tabs: o.Format == "tsv", NoHeader: o.NoHeader, Target: o.Target,
+		Parquet: o.Format == format.Parquet, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader, Target: o.Target,
 		Notation: records.Notation{o.Decimal, o.DateOrder}, Threads: 1,
 	}
 }

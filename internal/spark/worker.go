@@ -167,7 +167,7 @@ func (w *worker) lookAtColumns(ctx context.Context, s shard, a *answer) error {
 
 func (w *worker) options(schema *feature.Schema) datafile.Options {
 	r := w.Read
-	return datafile.Options{Schema: schema, Format: r.Format, NoHeader: r.NoHeader, Decimal: r.Decimal, DateOrder: r.DateOrder, Threads: 1}
+	return datafile.Options{Schema: schema, Format: r.Format, Header: r.Header, NoHeader: r.NoHeader, Decimal: r.Decimal, DateOrder: r.DateOrder, Threads: 1}
 }
 
 func (w *worker) count(ctx context.Context, s shard) (*census, error) {

@@ -18,11 +18,13 @@ type Evidence struct {
 	Fractions, Padded, Large int
 	// Wordiness is summed over the cells.
 	Wordiness float64
-	// FewWords has the hashes of up to three distinct Words.
+	// FewWords has the hashes of up to manyWords distinct Words.
 	FewWords []uint64
 	// Distinct leaves out the cells that were gathered as moments.
 	Distinct Sketch
 }
+
+const manyWords = 8
 
 func (e *Evidence) present() int { return e.Numbers + e.Dates + e.Words }
 
@@ -60,7 +62,7 @@ func (e *Evidence) observeNumber(x float64, padded bool, n int) {
 }
 
 func (e *Evidence) noteWord(hash uint64) {
-	if len(e.FewWords) < 3 && !slices.Contains(e.FewWords, hash) {
+	if len(e.FewWords) < manyWords && !slices.Contains(e.FewWords, hash) {
 		e.FewWords = append(e.FewWords, hash)
 	}
 }

@@ -11,14 +11,18 @@ import (
 // This file judges a column's kind from its evidence.
 
 // quantity returns Number or Date if the cells are meant as such, and else "".
-// Other cells are then mistakes: they are few, or one or two words among measurements.
+// Other cells are then mistakes: they are few, or a few words among measurements,
+// or no more than the fractions.
 func (e *Evidence) quantity() feature.Kind {
 	kind, n, measured := feature.Number, e.Numbers, e.Fractions+e.Large
 	if e.Dates > n {
 		kind, n, measured = feature.Date, e.Dates, e.Dates
 	}
 	others := e.present() - n
-	if n > others && others <= max(2, e.present()/10) || others == e.Words && len(e.FewWords) <= 2 && measured >= 10 {
+	switch words := len(e.FewWords); {
+	case n > others && others <= max(2, e.present()/10),
+		others == e.Words && measured >= 10 && (words <= 2 || words < manyWords && measured > others),
+		kind == feature.Number && e.Fractions > 0 && e.Fractions >= others:
 		return kind
 	}
 	return ""
@@ -36,8 +40,8 @@ func (e *Evidence) isIdentifier(namedSo bool) bool {
 }
 
 var (
-	identifierName = regexp.MustCompile(`^(|id[^a-z].*|unnamed:? ?\d+|index|row)$|(id|code|zip|(^|[^a-z])(ids|key|idx))[^a-z]*$`)
-	ordinaryName   = regexp.MustCompile(`(paid|acid|valid|liquid|fluid|solid|rapid|humid|hybrid|lipid|grid|covid|void|roid|noid|moid|of.?code|(^|[^a-z])[bkmal]id)[^a-z]*$`)
+	identifierName = regexp.MustCompile(`^(|id[^a-z].*|unnamed:? ?\d+|index|row|__index_level_\d+__)$|(id|code|zip|(^|[^a-z])(ids|key|idx))[^a-z]*$`)
+	ordinaryName   = regexp.MustCompile(`(paid|acid|valid|liquid|fluid|solid|rapid|humid|hybrid|lipid|grid|covid|void|medicaid|glycerid|(max|min|last|high|low)bid|roid|noid|moid|of.?code|(^|[^a-z])[bkmal]id)[^a-z]*$`)
 	camelHump      = regexp.MustCompile(`([a-z])([A-Z][a-z]{2})`)
 )
 

@@ -38,9 +38,9 @@ func regroup(groups []group, form func(dst, name []byte) []byte) (joined []group
 
 // categories joins a column's spellings into values.
 //
-// Spellings that differ in case or in leading zeros stay apart only where they are
-// clearly codes, such as the grades a and A: they have at most two letters, each
-// is in steady use, and no longer value of the column is typed in two ways.
+// Spellings that differ in case or in outer zeros stay apart only where they are
+// clearly codes, such as the grades a and A or the versions 1.1 and 1.10: they have
+// at most two letters, each is in steady use, and no longer value of the column is typed in two ways.
 func (c *Column) categories() (values []group) {
 	var spellings []group
 	for k, n := range c.Counts {

@@ -15,18 +15,21 @@ import (
 	"github.com/descent/descent/internal/records"
 )
 
-// This file finds a table's separator, and its header below any titles.
+// This file finds a table's separator, its width and where it starts.
 
 // Hints say what is known of a file before it is opened.
 type Hints struct {
-	Tabs     bool // the separator is a tab
-	NoHeader bool
-	// Targets are names of which the header probably has one.
+	Tabs             bool // the separator is a tab
+	Header, NoHeader bool
+	// Targets are names of which the header probably has one, or else a position.
 	Targets []string
 	// Columns, if not nil, are names that the header should have. Without a header,
 	// Widths are the numbers of columns that the file should have, the larger first.
 	Columns []string
 	Widths  []int
+	// HasTarget, if not nil, judges a row that may have either of two Widths
+	// because it ends in a separator.
+	HasTarget func(cells []string) (bool, error)
 	// Separator is the one that a file like this had before.
 	Separator byte
 }
@@ -125,7 +128,7 @@ func find(file *input.File, hints Hints) (finding, error) {
 		if err != nil {
 			return finding{}, err
 		}
-		if views = append(views, v); best == nil || v.share > best.share+0.1 {
+		if views = append(views, v); best == nil || v.share > best.share+0.1 || v.fitsBetterThan(best) {
 			best = v
 		}
 	}
@@ -147,98 +150,20 @@ func find(file *input.File, hints Hints) (finding, error) {
 		}
 		return f, nil
 	}
-	if f, found := byNames([]*view{best}, hints.Targets); found {
+	names := slices.DeleteFunc(slices.Clone(hints.Targets), func(target string) bool {
+		position, err := strconv.Atoi(target)
+		return err == nil && 1 <= position && position <= best.width
+	})
+	rivals := slices.DeleteFunc(views, func(v *view) bool { return v == best || v.share == 0 || v.share < best.share-0.1 })
+	if f, found := byNames(append([]*view{best}, rivals...), names); found {
 		return f, nil
 	}
-	return best.byLooks(hints.Columns != nil), nil
+	return best.byLooks(hints.Header || hints.Columns != nil), nil
 }
 
-// byNames finds the record that has the most of some names.
-func byNames(views []*view, names []string) (f finding, found bool) {
-	most := 0
-	for _, v := range views {
-		for at, r := range v.records[:min(len(v.records), mostTitles)] {
-			if len(names) == 0 || at > 0 && isData(v.records[at-1], v.width) {
-				break
-			}
-			header, score := cell.NewMatcher(r.cells), 0
-			for _, name := range names {
-				if header.Match(name) != nil {
-					score += 2
-				}
-			}
-			sure := score == 2*len(names)
-			if score > 0 && len(r.cells) == v.width {
-				score++ // it beats a title that mentions a column
-			}
-			if score > most {
-				f, most = finding{v, at, true, sure}, score
-			}
-		}
-	}
-	return f, most > 0
-}
-
-// isData reports whether a record is a full row, and mostly of numbers.
-func isData(r record, width int) bool {
-	numbers := 0
-	for _, c := range r.cells {
-		if isQuantity(c) {
-			numbers++
-		}
-	}
-	return len(r.cells) == width && width > 2 && 2*numbers > width
-}
-
-func isQuantity(c string) bool { return cell.Number([]byte(c)).Valid() || cell.Date([]byte(c)).Valid() }
-
-// firstRow returns the first record that cannot be a title above bare rows.
-func (v *view) firstRow() int {
-	return max(0, slices.IndexFunc(v.records, func(r record) bool {
-		return len(r.cells) == v.width || r.filled > max(1, v.width/2) || isQuantity(r.cells[0])
-	}))
-}
-
-// byLooks takes the first full record for a header, unless it is like those below it.
-func (v *view) byLooks(expectsHeader bool) finding {
-	first := max(0, slices.IndexFunc(v.records, func(r record) bool { return len(r.cells) == v.width && 2*r.filled > v.width }))
-	if len(v.records) == 0 {
-		return finding{view: v}
-	}
-	votes, counting := 0, v.width > 2
-	for column, name := range v.records[first].cells[:min(v.width, len(v.records[first].cells))] {
-		votes, counting = votes+v.vote(first, column), counting && name == strconv.Itoa(column)
-	}
-	if votes >= 0 || counting || expectsHeader {
-		return finding{view: v, first: first, hasHeader: true}
-	}
-	return finding{view: v, first: v.firstRow()}
-}
-
-// vote is above 0 if a cell is unlike the column below it, and below 0 if it is alike.
-func (v *view) vote(record, column int) int {
-	name, below := v.records[record].cells[column], map[string]bool{}
-	quantities, cells := 0, 0
-	for _, r := range v.records[record+1:] {
-		if len(r.cells) == v.width && !cell.IsAbsent([]byte(r.cells[column])) {
-			if cells, below[r.cells[column]] = cells+1, true; isQuantity(r.cells[column]) {
-				quantities++
-			}
-		}
-	}
-	switch numeric := 2*quantities > cells; {
-	case cell.IsAbsent([]byte(name)):
-		return 0
-	case below[name]:
-		return -2
-	case isQuantity(name):
-		return -1
-	case numeric:
-		return 2
-	case 4*len(below) <= cells:
-		return 1
-	}
-	return 0
+// fitsBetterThan reports whether a separator fits every record, where another fails on the first.
+func (v *view) fitsBetterThan(other *view) bool {
+	return v.share == 1 && len(other.records) > 0 && len(other.records[0].cells) == 1
 }
 
 func (f finding) table(file *input.File, hints Hints, threads int) (*Table, error) {
@@ -251,8 +176,15 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 	} else if hints.Widths != nil {
 		least = hints.Widths[0]
 	}
-	for width > least && !slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) >= width && r.cells[width-1] != "" }) {
+	for width > least && !fillsColumn(rows, width) {
 		width-- // every line ends in a separator
+	}
+	if !f.hasHeader && hints.HasTarget != nil && width == least && !fillsColumn(rows, width) {
+		if has, err := hints.HasTarget(first.cells); err != nil {
+			return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: err}
+		} else if !has {
+			width--
+		}
 	}
 	for column := range width {
 		name := records.Unnamed(column)
@@ -267,6 +199,11 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 	}
 	t.dialect = dialect{f.separator, f.separator == none || f.separator == '\t' && !quotesAsARule(file.Head(), rows), width}
 	return t, nil
+}
+
+// fillsColumn reports whether any row has something in a column, counted from 1.
+func fillsColumn(rows []record, column int) bool {
+	return slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) >= column && r.cells[column-1] != "" })
 }
 
 // quotesAsARule tells a tab-separated file that quotes its text from one that has

@@ -26,7 +26,7 @@ type Table struct {
 // Open reads a file's footer.
 func Open(name string, r io.ReaderAt, size int64, threads int) (_ *Table, err error) {
 	t := &Table{threads: threads, layout: records.Layout{
-		File: name, Source: fault.Source(name + " row"), HasHeader: true, Unreadable: map[int]string{},
+		File: name, Source: fault.Source(name + " row"), HasHeader: true, Unreadable: map[int]string{}, Singles: map[int]bool{},
 	}}
 	if err := guard(func() error { return t.open(r, size) }); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -46,7 +46,7 @@ func (t *Table) open(r io.ReaderAt, size int64) (err error) {
 		if !c.Leaf() || c.Repeated() {
 			t.layout.Unreadable[at] = "nested"
 		} else {
-			t.columns[at] = newColumn(c)
+			t.columns[at], t.layout.Singles[at] = newColumn(c), c.Type().Kind() == parquet.Float
 		}
 	}
 	return nil

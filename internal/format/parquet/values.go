@@ -43,6 +43,11 @@ func newColumn(c *parquet.Column) column {
 		made.spell = func(dst []byte, v parquet.Value) []byte {
 			return appendTime(dst, v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
 		}
+	case *format.TimeType:
+		unit := l.Unit.Value.Duration()
+		made.spell = func(dst []byte, v parquet.Value) []byte {
+			return time.Unix(0, v.Int64()*int64(unit)).UTC().AppendFormat(dst, time.TimeOnly+".999999999")
+		}
 	case *format.IntType:
 		if !l.IsSigned {
 			made.spell = func(dst []byte, v parquet.Value) []byte {

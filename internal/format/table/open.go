@@ -2,8 +2,9 @@ package table
 
 import (
 	"context"
-	"strings"
+	"errors"
 
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format/delimited"
 	"github.com/descent/descent/internal/format/parquet"
@@ -15,9 +16,9 @@ import (
 
 // An Opening is what is known of a table before it is opened.
 type Opening struct {
-	Parquet, Tabs, NoHeader bool
-	Target                  string
-	Notation                records.Notation
+	Parquet, Tabs, Header, NoHeader bool
+	Target                          string
+	Notation                        records.Notation
 	// Like, if not nil, is a table whose columns it should have, as Needs says.
 	Like  *feature.Table
 	Needs feature.Needs
@@ -49,17 +50,16 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 }
 
 func (o Opening) hints() delimited.Hints {
-	h, like := delimited.Hints{Tabs: o.Tabs, NoHeader: o.NoHeader}, o.Like
+	h, like := delimited.Hints{Tabs: o.Tabs, Header: o.Header, NoHeader: o.NoHeader}, o.Like
 	switch {
 	case like == nil && o.Target == "":
 		h.Targets = survey.DefaultTargets
 	case like == nil:
-		if isPosition := strings.Trim(o.Target, "0123456789") == ""; !isPosition {
-			h.Targets = []string{o.Target}
-		}
-	case o.NoHeader || !like.HasHeader:
+		h.Targets = []string{o.Target}
+	case o.NoHeader || !like.HasHeader && !o.Header:
 		if h.Separator, h.Widths = like.Separator, []int{len(like.Columns)}; !o.Needs.Target {
 			h.Widths = append(h.Widths, len(like.Columns)-1)
+			h.HasTarget = o.hasTarget
 		}
 	default:
 		h.Columns = []string{}
@@ -70,4 +70,25 @@ func (o Opening) hints() delimited.Hints {
 		}
 	}
 	return h
+}
+
+// hasTarget judges a row that ends in a separator: either its last cell is empty,
+// or it lacks the target and its later cells have moved up.
+func (o Opening) hasTarget(cells []string) (bool, error) {
+	t := o.Like
+	if t.Target >= min(len(cells), len(t.Columns)-1) {
+		return true, nil // both ways, the features are the same
+	}
+	label, classes := []byte(cells[t.Target]), t.Columns[t.Target].Categories
+	switch {
+	case cell.IsMissing(label):
+		return true, nil
+	case classes != nil:
+		_, known := classes.Find(label)
+		return known, nil
+	case !cell.Number(label).Valid():
+		return false, nil
+	}
+	return false, errors.New("the lines end in a separator, so either the last column is empty or the target is absent.\n" +
+		"Write NA in the last column, or remove those separators")
 }

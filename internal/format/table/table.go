@@ -89,7 +89,7 @@ type stranger struct {
 }
 
 func (w *worker) Work(b *records.Batch) (err error) {
-	b.Conventions, w.piece, w.strangers = w.file.Conventions, format.Piece{}, w.strangers[:0]
+	b.Conventions, w.piece, w.strangers = w.file.Conventions, format.Piece{Notes: block.Notes{Empty: b.Empty}}, w.strangers[:0]
 	for row := 0; row < b.Len() && err == nil; row++ {
 		err = w.add(b, row)
 	}
