@@ -79,24 +79,23 @@ func (s *system) buildCost() float64 {
 	return s.costOfFactor(s.sampleSize(s.curvedRows(), s.Preconditioner.Growth))
 }
 
-// columnSums returns Σ hᵢxᵢⱼ and Σ hᵢxᵢⱼ² over the given rows, for each feature
+// columnSums returns Σ hᵢxᵢⱼ or Σ hᵢxᵢⱼ² over the given rows, for each feature
 // and for the intercept's column of ones.
-func (t *task) columnSums(only rowLists, h func(at, i, score int) float64) (sums, squares []float64) {
-	sums, squares = t.newWeights(), t.newWeights()
+func (t *task) columnSums(only rowLists, squared bool, h func(at, i, score int) float64) []float64 {
+	sums := t.newWeights()
 	weigh := func(at int, _ *part, rows []int32, z []float64) {
 		for k := range z {
 			z[k] = h(at, int(rows[k/t.Scores]), k%t.Scores)
 		}
 	}
-	t.sweep(sweep{only: only, out: sums, visit: weigh})
-	t.sweep(sweep{only: only, out: squares, visit: weigh, squared: true})
-	return sums, squares
+	t.sweep(sweep{only: only, out: sums, visit: weigh, squared: squared})
+	return sums
 }
 
 func (s *system) columnMoments() []float64 {
 	if s.moments == nil {
 		work := *s.work // a resumed run computes them again, and must not count that
-		_, s.moments = s.columnSums(nil, func(at, i, _ int) float64 { return s.share(&s.parts[at], i) })
+		s.moments = s.columnSums(nil, true, func(at, i, _ int) float64 { return s.share(&s.parts[at], i) })
 		*s.work = work
 	}
 	return s.moments
@@ -122,7 +121,11 @@ func (s *system) flatCurvature(j int) float64 {
 func (s *system) buildDiagonal() {
 	p, k := &s.Preconditioner, s.Scores
 	s.fresh = true
-	p.Means, p.Diagonal = s.columnSums(s.curved, s.curvatureOf)
+	if p.Diagonal = s.columnSums(s.curved, true, s.curvatureOf); s.Intercept {
+		p.Means = s.columnSums(s.curved, false, s.curvatureOf)
+	} else {
+		p.Means = s.newWeights()
+	}
 	for score := range k {
 		total := s.intercepts(p.Diagonal)[score]
 		for j := score; j < len(p.Diagonal); j += k {
@@ -148,7 +151,7 @@ func (s *system) buildFactor() {
 	whole := int(size) >= s.curvedRows()
 	var diagonal []float64
 	if !whole {
-		_, diagonal = s.columnSums(s.curved, s.curvatureOf)
+		diagonal = s.columnSums(s.curved, true, s.curvatureOf)
 	}
 	distinct := s.Scores
 	if s.classesAreAlike() {

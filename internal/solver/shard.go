@@ -86,7 +86,7 @@ func Answer(ctx context.Context, rows *block.Set, ask Ask) (*Sums, error) {
 	}
 	if ask.Curvature {
 		s := &system{task: t, SystemState: &SystemState{Curvature: curvature}}
-		sums.Means, sums.Diagonal = t.columnSums(nil, s.curvatureOf)
+		sums.Means, sums.Diagonal = t.columnSums(nil, false, s.curvatureOf), t.columnSums(nil, true, s.curvatureOf)
 		sums.Hessians = t.denseHessians(ask, curvature, share)
 	}
 	return sums, context.Cause(ctx)
