@@ -41,19 +41,20 @@ type AscentState struct {
 	Scaled     bool
 }
 
-// interceptLength returns the square of a feature to stand for the intercept.
-// A longer one slows every step; a shorter one, the intercept. Under a strong
-// penalty, rows move w so little that it can be far longer than they.
-func (t *task) interceptLength(l2 float64) float64 {
+// interceptLength returns the square of a feature to stand for the intercept, as a
+// share of a row's. A longer one slows every step, and shakes every score; a shorter
+// one slows the intercept. Under a strong penalty, rows move w so little that it can
+// be far longer than they.
+func (t *task) interceptLength(share float64) float64 {
 	if !t.Intercept {
 		return 0
 	}
-	return max(0.1*t.meanNorm, l2*math.Sqrt(float64(t.rows))/t.curvature)
+	return max(share*t.meanNorm, t.L2*math.Sqrt(float64(t.rows))/t.curvature)
 }
 
 func newAscent(r *run) *ascent {
 	m := &ascent{run: r, deck: deck{task: r.task}}
-	m.interceptNorm = r.interceptLength(r.L2)
+	m.interceptNorm = r.interceptLength(0.03)
 	if r.Ascent == nil {
 		r.Ascent = &AscentState{
 			Random: *rand.NewPCG(r.Seed, 0), Active: makePerRow[int32](r.task, 1),

@@ -26,7 +26,7 @@ func (t *task) asgdLanes() int {
 func (m *gradient) startASGD(fresh bool) {
 	s, n := m.Gradient, len(m.lanes)
 	for _, lane := range m.lanes {
-		lane.interceptNorm = m.interceptLength(m.L2)
+		lane.interceptNorm = m.interceptLength(0.1)
 	}
 	if fresh {
 		s.First = m.lanes[0].calibrate(&m.locator, &s.Random, n)

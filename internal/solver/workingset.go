@@ -119,7 +119,7 @@ func (m *workingSet) checked(_ perRow, gap float64) {
 	// While many features are missing, a rough solution shows which.
 	finest := min(m.aim/2, s.Tolerance/4)
 	if s.Tolerance = finest; missed > len(features)/20 {
-		s.Tolerance = max(finest, 0.1*gap/m.scale(m.Objective))
+		s.Tolerance = max(finest, 0.5*gap/m.scale(m.Objective))
 	}
 	if s.Idle++; gap < s.LeastGap/2 || improved || missed > 0 && len(features) > s.Largest {
 		s.Idle = 0
