@@ -174,6 +174,8 @@ func TestLaterFilesWithEmptyCells(t *testing.T) {
 	}{
 		{bare, "1,10,\n2,30,\n", "1,10\n2,30\n"},
 		{bare, "p,1,\nq,2,\n", "1,NA\n2,NA\n"},
+		{train(t, "u,a\nv,b\nu,a\nv,b\n", options{Target: "2"}), "u,a,\nv,b,\n", "u\nv\n"},
+		{named, "x\n1;\n5;\n", "x\n1\n5\n"},
 		{named, "x\n1\n\"\"\n\n5\n", "x\n1\nNA\n5\n"},
 	} {
 		if got, want := scores(t, c.model, c.text, options{}), scores(t, c.model, c.plain, options{}); !slices.Equal(got, want) {
@@ -254,6 +256,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(form{}.write(sales(4)), uint8(0))
 	f.Add("Title\n1;\"a\"\"\n\";2,5\n2;b;3\n", uint8(1))
 	f.Add("a\t\"x y z\nb\tx y\"\r\n", uint8(1))
+	f.Add("Title\n1;\"\"\n", uint8(1))
 	f.Add("1 2 t|a:2 x:1e-3 c:red |b :1\n", uint8(2))
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		opts := []options{{}, {Target: "1", Format: "csv"}, {Format: "vw"}, {Target: "2", HashBits: 4, Cross: [][2]string{{"1", "1"}}}}[choice%4]

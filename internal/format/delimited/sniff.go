@@ -137,7 +137,7 @@ func find(file *input.File, hints Hints) (finding, error) {
 		best = single
 	}
 	if hints.NoHeader || hints.Widths != nil {
-		if slices.Contains(hints.Widths, 1) && (best.separator != hints.Separator && hints.Separator != ',' || best.width != hints.Widths[0] || best.share < 0.9) {
+		if hints.Separator == none || slices.Index(hints.Widths, 1) > 0 && !best.isLikeBefore(hints) {
 			best = single
 		}
 		f := finding{view: best, first: best.firstRow()}
@@ -145,8 +145,10 @@ func find(file *input.File, hints Hints) (finding, error) {
 		return f, nil
 	}
 	if f, found := byNames(append([]*view{best}, views...), hints.Columns); found {
-		if len(f.records[f.first].cells) == 1 {
-			f, _ = byNames(views[len(views)-1:], hints.Columns)
+		if len(f.records[f.first].cells) == 1 { // a lone column's separators are text, unless they only end its lines
+			if f, found = byNames([]*view{best}, hints.Columns); !found || !isOnlyTrailed(f.records[f.first+1:]) {
+				f, _ = byNames([]*view{single}, hints.Columns)
+			}
 		}
 		return f, nil
 	}
@@ -159,6 +161,12 @@ func find(file *input.File, hints Hints) (finding, error) {
 		return f, nil
 	}
 	return best.byLooks(hints.Header || hints.Columns != nil), nil
+}
+
+// isLikeBefore tells a file that has all of its columns from one column of text with separators in it.
+func (v *view) isLikeBefore(hints Hints) bool {
+	width := hints.Widths[0]
+	return (v.separator == hints.Separator || hints.Separator == ',') && v.share >= 0.9 && trimmedWidth(v.records, v.width, width) == width
 }
 
 // fitsBetterThan reports whether a separator fits every record, where another fails on the first.
@@ -176,9 +184,7 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 	} else if hints.Widths != nil {
 		least = hints.Widths[0]
 	}
-	for width > least && !fillsColumn(rows, width) {
-		width-- // every line ends in a separator
-	}
+	width = trimmedWidth(rows, width, least)
 	if !f.hasHeader && hints.HasTarget != nil && width == least && !fillsColumn(rows, width) {
 		if has, err := hints.HasTarget(first.cells); err != nil {
 			return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: err}
@@ -199,6 +205,19 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 	}
 	t.dialect = dialect{f.separator, f.separator == none || f.separator == '\t' && !quotesAsARule(file.Head(), rows), width}
 	return t, nil
+}
+
+// isOnlyTrailed reports whether no row has anything after its first cell.
+func isOnlyTrailed(rows []record) bool {
+	return !slices.ContainsFunc(rows, func(r record) bool { return r.filled > 1 || r.cells[0] == "" })
+}
+
+// trimmedWidth leaves out the last columns, down to a least width, if every line ends in a separator.
+func trimmedWidth(rows []record, width, least int) int {
+	for width > least && !fillsColumn(rows, width) {
+		width--
+	}
+	return width
 }
 
 // fillsColumn reports whether any row has something in a column, counted from 1.
