@@ -37,7 +37,7 @@ func newClassList(steps *stream.Learner, known []string, opts Options) *classLis
 func (c *classList) add(name string) {
 	weight := 1.0
 	for named, w := range c.namedWeights {
-		if _, err := (target{classes: []string{name}}).find(named); err == nil {
+		if block.MatchClass([]string{name}, named) != nil {
 			weight = w
 		}
 	}

@@ -7,10 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/text"
@@ -183,11 +181,7 @@ func (t target) defaultPenalty(l loss.Loss) float64 {
 
 // find returns the place of the class that a user means by name.
 func (t target) find(name string) (int, error) {
-	spelling := name
-	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(t.classes, name) {
-		spelling = block.NumberName(number)
-	}
-	if found := cell.NewMatcher(t.classes).Match(spelling); len(found) == 1 {
+	if found := block.MatchClass(t.classes, name); len(found) == 1 {
 		return found[0], nil
 	}
 	return 0, fmt.Errorf("%s is not one of the classes: %s", text.Quote(name), text.List(t.classes))

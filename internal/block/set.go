@@ -2,7 +2,6 @@ package block
 
 import (
 	"cmp"
-	"strconv"
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/spill"
@@ -68,17 +67,6 @@ func (s *Set) LabelName(label float64) string {
 		return s.labelNames[int(label)]
 	}
 	return NumberName(label)
-}
-
-// NumberName returns the one spelling of a numeric label.
-func NumberName(label float64) string {
-	if label == 0 {
-		return "0" // not "-0"
-	}
-	if whole := int64(label); float64(whole) == label {
-		return strconv.FormatInt(whole, 10)
-	}
-	return strconv.FormatFloat(label, 'g', -1, 64)
 }
 
 // Rows returns the number of rows.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -75,8 +72,7 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 
 func warnOfAbsentClasses(c *cobra.Command, weights map[string]float64, classes []string) {
 	for name := range weights {
-		number, err := strconv.ParseFloat(name, 64)
-		if cell.NewMatcher(classes).Match(name) == nil && (err != nil || !slices.Contains(classes, block.NumberName(number))) {
+		if block.MatchClass(classes, name) == nil {
 			warn(c, "--class-weight names %s, which is none of the classes so far: %s.", text.Quote(name), text.List(classes))
 		}
 	}

@@ -13,14 +13,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/build"
-	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/solver"
@@ -150,12 +148,9 @@ func (d *driver) weighClasses(c *census) (total float64) {
 	if classes == nil {
 		return c.Weight
 	}
-	factors, matcher := slices.Repeat([]float64{1}, len(classes)), cell.NewMatcher(classes)
+	factors := slices.Repeat([]float64{1}, len(classes))
 	for name, factor := range d.Fit.ClassWeights {
-		if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(classes, name) {
-			name = block.NumberName(number)
-		}
-		factors[matcher.Match(name)[0]] *= factor // the fit to the stand-in has checked the names
+		factors[block.MatchClass(classes, name)[0]] *= factor // the fit to the stand-in has checked the names
 	}
 	for class, name := range classes {
 		if d.Fit.Balanced {

@@ -1,0 +1,27 @@
+package block
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/descent/descent/internal/cell"
+)
+
+// NumberName returns the one spelling of a numeric label.
+func NumberName(label float64) string {
+	if label == 0 {
+		return "0" // not "-0"
+	}
+	if whole := int64(label); float64(whole) == label {
+		return strconv.FormatInt(whole, 10)
+	}
+	return strconv.FormatFloat(label, 'g', -1, 64)
+}
+
+// MatchClass returns the places of the classes that a user may mean by a name.
+func MatchClass(classes []string, name string) []int {
+	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(classes, name) {
+		name = NumberName(number)
+	}
+	return cell.NewMatcher(classes).Match(name)
+}
