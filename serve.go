@@ -38,7 +38,7 @@ func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64)
 		if !(math.Abs(values[k]) <= math.MaxFloat32) {
 			return fmt.Errorf("index %d has the value %v, which is not within ±3.4e38", index, values[k])
 		}
-		m.add(p, index&mask, float32(values[k]))
+		m.add(p, index&mask, values[k])
 	}
 	m.conclude(p)
 	return nil
@@ -68,10 +68,13 @@ func (m *Model) start(p *Prediction) {
 	p.Scores = append(p.Scores[:0], weights[len(weights)-m.model().Scores():]...)
 }
 
-func (m *Model) add(p *Prediction, index uint32, value float32) {
+func (m *Model) add(p *Prediction, index uint32, value float64) {
+	if !m.model().Fit.DoublePrecision {
+		value = float64(float32(value)) // as for a data set
+	}
 	if j, known := m.Schema().Feature(index); known {
 		for score, w := range m.model().Weights[int(j)*len(p.Scores):][:len(p.Scores)] {
-			p.Scores[score] += w * float64(value)
+			p.Scores[score] += w * value
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A collector keeps rows: on the heap until they take half of it, and then all on disk.
@@ -15,6 +16,7 @@ type collector struct {
 	*reading
 	home  block.Home
 	arena atomic.Pointer[kernel.Arena]
+	attic *spill.Attic
 	bytes int64
 
 	raw        []block.Raw
@@ -26,6 +28,7 @@ type collector struct {
 func newCollector(opts Options) *collector {
 	c := &collector{}
 	c.reading = newReading(opts, c)
+	c.attic = c.store.NewAttic()
 	if c.home.Store = c.store; c.store.Room() >= 512<<20 { // an arena's slabs are then small beside it
 		c.arena.Store(&kernel.Arena{})
 	}
@@ -33,11 +36,12 @@ func newCollector(opts Options) *collector {
 }
 
 func (c *collector) Pack(rows *block.Builder) block.Raw {
+	shelf := block.Shelf{Arena: c.arena.Load(), Attic: c.attic}
 	if c.Schema == nil {
-		return rows.Raw(c.arena.Load())
+		return rows.Raw(shelf)
 	}
 	rows.Translate(c.Schema)
-	return block.Raw{Block: rows.Block(c.arena.Load())}
+	return block.Raw{Block: rows.Block(shelf)}
 }
 
 func (c *collector) Take(p format.Piece) error {
@@ -96,7 +100,7 @@ func (v *visitor) Pack(rows *block.Builder) block.Raw {
 	if v.until == nil && !v.Schema.IsOpen() {
 		rows.Translate(v.Schema)
 	}
-	return block.Raw{Block: rows.Block(nil)}
+	return block.Raw{Block: rows.Block(block.Shelf{})}
 }
 
 func (v *visitor) Take(p format.Piece) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A Builder makes a data set from rows in memory. Features are named by index,
@@ -21,12 +22,13 @@ type Builder struct {
 	open   block.Builder
 	packed []block.Raw
 	rows   int
-	arena  *kernel.Arena
+	shelf  block.Shelf
+	store  *spill.Store
 }
 
 // Add appends a row in which feature indices[k] has values[k], in any order.
 // If indices is nil the row is dense: its indices are 1, 2, 3 and so on.
-// Values are stored as float32. A row that is refused leaves no trace.
+// A row that is refused leaves no trace.
 func (b *Builder) Add(label float64, indices []uint32, values []float64) error {
 	if err := b.gather(label, indices, values); err != nil {
 		b.open.DiscardRow()
@@ -61,7 +63,7 @@ func (b *Builder) gather(label float64, indices []uint32, values []float64) erro
 		if !(math.Abs(value) <= math.MaxFloat32) {
 			return fmt.Errorf("index %d has the value %v, which is not within ±3.4e38", index, value)
 		}
-		b.open.Index, b.open.Value = append(b.open.Index, index), append(b.open.Value, float32(value))
+		b.open.Index, b.open.Value = append(b.open.Index, index), append(b.open.Value, value)
 	}
 	if !sorted {
 		if index, ok := b.open.SortRow(); !ok {
@@ -76,15 +78,16 @@ func (b *Builder) gather(label float64, indices []uint32, values []float64) erro
 
 func (b *Builder) pack() {
 	first := b.rows - b.open.Rows() + 1
-	if b.arena == nil {
-		b.arena = &kernel.Arena{}
+	if b.store == nil {
+		b.store = spill.NewStore("", 0)
+		b.shelf = block.Shelf{Arena: &kernel.Arena{}, Attic: b.store.NewAttic()}
 	}
 	var raw block.Raw
 	if b.Schema != nil {
 		b.open.Translate(b.Schema)
-		raw.Block = b.open.Block(b.arena)
+		raw.Block = b.open.Block(b.shelf)
 	} else {
-		raw = b.open.Raw(b.arena)
+		raw = b.open.Raw(b.shelf)
 	}
 	raw.Place("row", first)
 	b.packed = append(b.packed, raw)

@@ -18,12 +18,15 @@ import (
 type Block struct {
 	Label  []float64
 	Weight []float64 // nil if every row has weight 1
+	// Group, if not nil, has one number for all the rows that must share a fold.
+	Group []uint64
 
 	// Row i is entries start[i] to end[i] of index and value.
 	index      []uint32  // nil if the rows are dense
 	value      []float32 // nil if every value is 1
 	start, end []uint32
 	entries    int
+	precision
 
 	source    fault.Source
 	firstLine int
@@ -46,6 +49,8 @@ func (b *Block) Binary() bool { return b.value == nil }
 func (b *Block) Row(i int) kernel.Row {
 	from, to := b.start[i], b.end[i]
 	switch {
+	case b.double:
+		return b.doubleRow(from, to)
 	case b.value == nil:
 		return kernel.OnesRow(b.index[from:to])
 	case b.index == nil:
@@ -57,7 +62,14 @@ func (b *Block) Row(i int) kernel.Row {
 
 // Gather fills a batch with some of the rows.
 func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
-	batch.Cut(b.index, b.value, b.start, b.end, rows)
+	if !b.double {
+		batch.Cut(b.index, b.value, b.start, b.end, rows)
+		return
+	}
+	batch.Reset()
+	for _, i := range rows {
+		batch.Add(b.Row(int(i)))
+	}
 }
 
 // Unpack copies a packed block's nonzeros to entries, with no values if it is Binary,
@@ -65,12 +77,14 @@ func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
 func (b *Block) Unpack(to *feature.Entries, bounds []int) []int {
 	to.Index, to.Value, bounds = append(to.Index[:0], b.index...), to.Value[:0], append(bounds[:0], 0)
 	if !b.Dense() {
-		to.Value = append(to.Value, b.value...)
+		for _, value := range b.value {
+			to.Value = append(to.Value, float64(value))
+		}
 	}
 	for i, end := range b.end {
 		for j := 0; b.Dense() && j < int(end-b.start[i]); j++ {
 			if value := b.value[int(b.start[i])+j]; value != 0 {
-				to.Add(uint32(j), value)
+				to.Add(uint32(j), float64(value))
 			}
 		}
 		bounds = append(bounds, min(int(end), len(to.Index)))
@@ -114,6 +128,9 @@ func (b *Block) Slice(from, to int) *Block {
 	if b.Weight != nil {
 		view.Weight = b.Weight[from:to]
 	}
+	if b.Group != nil {
+		view.Group = b.Group[from:to]
+	}
 	if b.line != nil {
 		view.line = b.line[from:to]
 	} else {
@@ -142,6 +159,7 @@ func (b *Block) Before(line int) *Block {
 func (b *Block) selection(rows []int, space *spill.Space) *Block {
 	view := *b
 	view.Label, view.Weight = pick(space, b.Label, rows), pick(space, b.Weight, rows)
+	view.Group = pick(space, b.Group, rows)
 	view.start, view.end = pick(space, b.start, rows), pick(space, b.end, rows)
 	view.line, view.entries = make([]uint32, len(rows)), 0
 	for k, i := range rows {

@@ -5,10 +5,12 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/spill"
 )
 
 // Columns returns a copy of the rows that has only the given features, which
-// must ascend. Its feature k is features[k]. It is on the heap if that has so
+// must ascend. Its feature k is features[k], in the precision that the rows have now.
+// It is on the heap if that has so
 // many bytes to spare.
 func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
 	// This is one more than the new feature, or 0. Its last 0 stands for all later
@@ -26,7 +28,12 @@ func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
 	}
 	narrow := s.derive(threads, func(worker int, from *Block) *Block {
 		builders[worker].columns(from, place)
-		b := builders[worker].Block(arena)
+		b := builders[worker].Block(Shelf{Arena: arena})
+		b.rounding = max(b.rounding, from.Rounding())
+		if from.double {
+			b = b.Double()
+			b.exact = spill.Move(home.entries, b.exact)
+		}
 		home.Adopt(b)
 		return b
 	}).At(home)
@@ -42,9 +49,17 @@ func (b *Builder) columns(from *Block, place []uint32) {
 		start, end := from.start[i], from.end[i]
 		switch {
 		case last == 0:
+		case from.double:
+			x := from.Row(i)
+			for k := range x.Len() {
+				if j, v := x.Entry(k); place[min(uint32(j), last)] != 0 && v != 0 {
+					index[n], value[n] = place[j]-1, v
+					n++
+				}
+			}
 		case from.Dense():
 			for j, v := range from.value[start:min(end, start+last)] {
-				if index[n], value[n] = place[j]-1, v; place[j] != 0 && v != 0 {
+				if index[n], value[n] = place[j]-1, float64(v); place[j] != 0 && v != 0 {
 					n++
 				}
 			}
@@ -58,7 +73,7 @@ func (b *Builder) columns(from *Block, place []uint32) {
 			values := from.value[start:end]
 			for k, j := range from.index[start:end] {
 				to := place[min(j, last)]
-				index[n], value[n] = to-1, values[k]
+				index[n], value[n] = to-1, float64(values[k])
 				n += int(min(to, 1))
 			}
 		}

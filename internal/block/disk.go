@@ -38,6 +38,7 @@ func (h Home) Adopt(b *Block) {
 	bounds := spill.Move(h.rows, b.start[:b.Len()+1])
 	b.start, b.end = bounds[:b.Len()], bounds[1:]
 	b.Label, b.Weight, b.line = spill.Move(h.rows, b.Label), spill.Move(h.rows, b.Weight), spill.Move(h.rows, b.line)
+	b.Group = spill.Move(h.rows, b.Group)
 	b.index, b.value = spill.Move(h.entries, b.index), spill.Move(h.entries, b.value)
 }
 
@@ -50,7 +51,11 @@ func (h Home) Touch(b *Block) {
 
 // Bytes returns the size of the block's arrays.
 func (b *Block) Bytes() int {
-	return 8*(len(b.Label)+len(b.Weight)) + 4*(len(b.start)+len(b.line)+len(b.index)+len(b.value))
+	bytes := 8*(len(b.Label)+len(b.Weight)+len(b.Group)) + 4*(len(b.start)+len(b.line)+len(b.index)+len(b.value))
+	if b.double {
+		bytes += 8 * len(b.exact)
+	}
+	return bytes
 }
 
 // Footprint bounds the memory that going through a block on disk maps.

@@ -162,18 +162,32 @@ func (r Raw) renumberDense(schema *feature.Schema, home Home) {
 	if !moved {
 		return
 	}
-	old, row := r.value, make([]float32, width)
-	if width > oldWidth {
-		r.value = spill.Make[float32](home.entries, r.Len()*width)
+	r.value = moveColumns(r.value, oldWidth, source, home)
+	if r.exact != nil {
+		home.Store.Touch(8*len(r.exact) + 2*spill.Slack)
+		r.exact = moveColumns(r.exact, oldWidth, source, home)
 	}
-	for i := range r.Len() {
+	for i := range r.end {
+		r.end[i] = uint32((i + 1) * width)
+	}
+	r.entries = r.Len() * width
+}
+
+// moveColumns returns the rows whose column j is the old column source[j], or 0 if
+// that is negative. They take the old ones' place if they fit there.
+func moveColumns[T float32 | float64](old []T, oldWidth int, source []int, home Home) []T {
+	rows, width := len(old)/oldWidth, len(source)
+	moved, row := old, make([]T, width)
+	if width > oldWidth {
+		moved = spill.Make[T](home.entries, rows*width)
+	}
+	for i := range rows {
 		for j, column := range source {
 			if column >= 0 {
 				row[j] = old[i*oldWidth+column]
 			}
 		}
-		copy(r.value[i*width:], row)
-		r.end[i] = uint32((i + 1) * width)
+		copy(moved[i*width:], row)
 	}
-	r.entries = r.Len() * width
+	return moved[:rows*width]
 }

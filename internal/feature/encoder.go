@@ -50,7 +50,7 @@ func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) (unfamiliar in
 			if err != nil {
 				return -1, err
 			}
-			out.Add(e.coding.hash([]byte(cell.Missing), c.seed), float32(x)) // no category has that hash
+			out.Add(e.coding.hash([]byte(cell.Missing), c.seed), x) // no category has that hash
 		case c.Kind == Category && hashed:
 			e.hashCategory(out, c.Column, b.Cell(row, c.place))
 		case c.Kind == Category:
@@ -135,8 +135,8 @@ func (c boundColumn) number(out *Entries, b *records.Batch, row int) error {
 		return err
 	case !(math.Abs(z) <= math.MaxFloat32):
 		return b.Fault(row, c.place, "%g is too far from the training data's values, which are near %g", x, c.Mean)
-	case float32(z) != 0:
-		out.Add(c.first, float32(z))
+	case z != 0:
+		out.Add(c.first, z)
 	}
 	if missing && c.Flagged {
 		out.Add(c.first+1, 1)
@@ -151,7 +151,8 @@ func (e *Encoder) hashCategory(out *Entries, c *Column, value []byte) {
 	out.Add(e.coding.hash(e.key, c.seed), 1)
 }
 
-// text appends (1 + ln count)·IDF for each term, scaled to unit length.
+// text appends (1 + ln count)·IDF for each term, scaled to unit length. These
+// values are defined in float32, so storing them loses nothing.
 func (e *Encoder) text(out *Entries, c *Column, value []byte) {
 	if cell.IsMissing(value) {
 		return
@@ -170,7 +171,7 @@ func (e *Encoder) text(out *Entries, c *Column, value []byte) {
 
 	n, squares := from, 0.0
 	for k := from; k < len(out.Index); k++ {
-		term, weight := out.Index[k], out.Value[k]
+		term, weight := out.Index[k], float32(out.Value[k])
 		if weight > 1 {
 			weight = float32(1 + math.Log(float64(weight)))
 		}
@@ -184,13 +185,13 @@ func (e *Encoder) text(out *Entries, c *Column, value []byte) {
 			}
 			weight *= v.idf(term)
 		}
-		out.Index[n], out.Value[n] = first+out.Index[k], weight
+		out.Index[n], out.Value[n] = first+out.Index[k], float64(weight)
 		n, squares = n+1, squares+float64(weight)*float64(weight)
 	}
 	out.Index, out.Value = out.Index[:n], out.Value[:n]
 	unit := float32(1 / math.Sqrt(squares))
 	for k := from; k < n; k++ {
-		out.Value[k] *= unit
+		out.Value[k] = float64(float32(out.Value[k]) * unit)
 	}
 }
 

@@ -9,18 +9,18 @@ import (
 // Entries are the indices and values of rows that are being built.
 type Entries struct {
 	Index []uint32
-	Value []float32
+	Value []float64
 
 	slots []uint32 // for Merge
 }
 
 // Add appends an entry.
-func (e *Entries) Add(index uint32, value float32) {
+func (e *Entries) Add(index uint32, value float64) {
 	e.Index, e.Value = append(e.Index, index), append(e.Value, value)
 }
 
 // Merge adds up, among the entries from some place on, those with one index. It
-// keeps their order, drops zeros, and reports whether every value is finite.
+// keeps their order, drops zeros, and reports whether every value is within the range of a float32.
 func (e *Entries) Merge(from int) (finite bool) {
 	index, value := e.Index[from:], e.Value[from:]
 	width := bits.Len(uint(len(index))) + 2
@@ -45,7 +45,7 @@ func (e *Entries) Merge(from int) (finite bool) {
 		if index[kept], value[kept] = index[k], v; v != 0 {
 			kept++
 		}
-		finite = finite && math.Abs(float64(v)) <= math.MaxFloat32
+		finite = finite && math.Abs(v) <= math.MaxFloat32
 	}
 	e.Index, e.Value = e.Index[:from+kept], e.Value[:from+kept]
 	return finite

@@ -44,7 +44,7 @@ func (c *Coding) encodeNames(out *Entries, keys []string, record map[string]stri
 	namer, spaces := NewNamer(c, false), map[string][]named{}
 	add := func(f named, prefix int) {
 		if index, known := namer.Index([]byte(f.name), prefix); known {
-			out.Add(index, float32(f.value))
+			out.Add(index, f.value)
 		}
 	}
 	for _, key := range keys {

@@ -2664,8 +2664,8 @@ row:
 	LEAQ    24(AX), SI
 	CMPQ    CX, $0x01
 	CMOVQEQ AX, SI
-	MOVQ    (AX), DI
-	MOVQ    16(AX), R8
+	MOVL    16(AX), DI
+	MOVQ    (AX), R8
 	XORQ    R9, R9
 	MOVQ    (SI), R10
 	MOVQ    8(AX), R11
@@ -2674,17 +2674,17 @@ row:
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
-	LEAQ    -16(R8), R12
+	LEAQ    -16(DI), R12
 	CMPQ    R9, R12
 	JG      wideDone
 
 wide:
 	PREFETCHT0  (R10)(R9*4)
 	PREFETCHT0  (SI)(R9*4)
-	MOVL        (DI)(R9*4), R13
-	MOVL        4(DI)(R9*4), R14
-	MOVL        8(DI)(R9*4), R15
-	MOVL        12(DI)(R9*4), BP
+	MOVL        (R8)(R9*4), R13
+	MOVL        4(R8)(R9*4), R14
+	MOVL        8(R8)(R9*4), R15
+	MOVL        12(R8)(R9*4), BP
 	VMOVSD      (BX)(R13*8), X4
 	VMOVHPD     (BX)(R14*8), X4, X4
 	VMOVSD      (BX)(R15*8), X5
@@ -2692,10 +2692,10 @@ wide:
 	VINSERTF128 $0x01, X5, Y4, Y4
 	VCVTPS2PD   (R11)(R9*4), Y5
 	VFMADD231PD Y5, Y4, Y0
-	MOVL        16(DI)(R9*4), R13
-	MOVL        20(DI)(R9*4), R14
-	MOVL        24(DI)(R9*4), R15
-	MOVL        28(DI)(R9*4), BP
+	MOVL        16(R8)(R9*4), R13
+	MOVL        20(R8)(R9*4), R14
+	MOVL        24(R8)(R9*4), R15
+	MOVL        28(R8)(R9*4), BP
 	VMOVSD      (BX)(R13*8), X6
 	VMOVHPD     (BX)(R14*8), X6, X6
 	VMOVSD      (BX)(R15*8), X4
@@ -2703,10 +2703,10 @@ wide:
 	VINSERTF128 $0x01, X4, Y6, Y6
 	VCVTPS2PD   16(R11)(R9*4), Y5
 	VFMADD231PD Y5, Y6, Y1
-	MOVL        32(DI)(R9*4), R13
-	MOVL        36(DI)(R9*4), R14
-	MOVL        40(DI)(R9*4), R15
-	MOVL        44(DI)(R9*4), BP
+	MOVL        32(R8)(R9*4), R13
+	MOVL        36(R8)(R9*4), R14
+	MOVL        40(R8)(R9*4), R15
+	MOVL        44(R8)(R9*4), BP
 	VMOVSD      (BX)(R13*8), X7
 	VMOVHPD     (BX)(R14*8), X7, X7
 	VMOVSD      (BX)(R15*8), X4
@@ -2714,10 +2714,10 @@ wide:
 	VINSERTF128 $0x01, X4, Y7, Y7
 	VCVTPS2PD   32(R11)(R9*4), Y5
 	VFMADD231PD Y5, Y7, Y2
-	MOVL        48(DI)(R9*4), R13
-	MOVL        52(DI)(R9*4), R14
-	MOVL        56(DI)(R9*4), R15
-	MOVL        60(DI)(R9*4), BP
+	MOVL        48(R8)(R9*4), R13
+	MOVL        52(R8)(R9*4), R14
+	MOVL        56(R8)(R9*4), R15
+	MOVL        60(R8)(R9*4), BP
 	VMOVSD      (BX)(R13*8), X8
 	VMOVHPD     (BX)(R14*8), X8, X8
 	VMOVSD      (BX)(R15*8), X4
@@ -2730,15 +2730,15 @@ wide:
 	JLE         wide
 
 wideDone:
-	LEAQ -4(R8), SI
+	LEAQ -4(DI), SI
 	CMPQ R9, SI
 	JG   fourDone
 
 four:
-	MOVL        (DI)(R9*4), R10
-	MOVL        4(DI)(R9*4), R12
-	MOVL        8(DI)(R9*4), R13
-	MOVL        12(DI)(R9*4), R14
+	MOVL        (R8)(R9*4), R10
+	MOVL        4(R8)(R9*4), R12
+	MOVL        8(R8)(R9*4), R13
+	MOVL        12(R8)(R9*4), R14
 	VMOVSD      (BX)(R10*8), X9
 	VMOVHPD     (BX)(R12*8), X9, X9
 	VMOVSD      (BX)(R13*8), X4
@@ -2758,13 +2758,13 @@ fourDone:
 	VADDPD       X1, X0, X0
 	VUNPCKHPD    X0, X0, X1
 	VADDSD       X1, X0, X0
-	LEAQ         -1(R8), SI
+	LEAQ         -1(DI), SI
 	CMPQ         R9, SI
 	JG           oneDone
 
 one:
-	MOVL        (DI)(R9*4), R8
-	VMOVSD      (BX)(R8*8), X1
+	MOVL        (R8)(R9*4), DI
+	VMOVSD      (BX)(DI*8), X1
 	VMOVSS      (R11)(R9*4), X2
 	VCVTSS2SD   X2, X2, X2
 	VFMADD231SD X2, X1, X0
@@ -2793,22 +2793,22 @@ row:
 	LEAQ         24(AX), SI
 	CMPQ         CX, $0x01
 	CMOVQEQ      AX, SI
-	MOVQ         (AX), DI
-	MOVQ         16(AX), R8
+	MOVL         16(AX), DI
+	MOVQ         (AX), R8
 	XORQ         R9, R9
 	MOVQ         (SI), R10
 	MOVQ         8(AX), R10
 	MOVQ         8(SI), SI
 	VBROADCASTSD (DX), Y0
-	LEAQ         -16(R8), SI
+	LEAQ         -16(DI), SI
 	CMPQ         R9, SI
 	JG           wideDone
 
 wide:
-	MOVL         (DI)(R9*4), R11
-	MOVL         4(DI)(R9*4), R12
-	MOVL         8(DI)(R9*4), R13
-	MOVL         12(DI)(R9*4), R14
+	MOVL         (R8)(R9*4), R11
+	MOVL         4(R8)(R9*4), R12
+	MOVL         8(R8)(R9*4), R13
+	MOVL         12(R8)(R9*4), R14
 	VMOVSD       (BX)(R11*8), X1
 	VMOVHPD      (BX)(R12*8), X1, X1
 	VMOVSD       (BX)(R13*8), X2
@@ -2821,10 +2821,10 @@ wide:
 	VEXTRACTF128 $0x01, Y1, X2
 	VMOVSD       X2, (BX)(R13*8)
 	VMOVHPD      X2, (BX)(R14*8)
-	MOVL         16(DI)(R9*4), R11
-	MOVL         20(DI)(R9*4), R12
-	MOVL         24(DI)(R9*4), R13
-	MOVL         28(DI)(R9*4), R14
+	MOVL         16(R8)(R9*4), R11
+	MOVL         20(R8)(R9*4), R12
+	MOVL         24(R8)(R9*4), R13
+	MOVL         28(R8)(R9*4), R14
 	VMOVSD       (BX)(R11*8), X3
 	VMOVHPD      (BX)(R12*8), X3, X3
 	VMOVSD       (BX)(R13*8), X1
@@ -2837,10 +2837,10 @@ wide:
 	VEXTRACTF128 $0x01, Y3, X1
 	VMOVSD       X1, (BX)(R13*8)
 	VMOVHPD      X1, (BX)(R14*8)
-	MOVL         32(DI)(R9*4), R11
-	MOVL         36(DI)(R9*4), R12
-	MOVL         40(DI)(R9*4), R13
-	MOVL         44(DI)(R9*4), R14
+	MOVL         32(R8)(R9*4), R11
+	MOVL         36(R8)(R9*4), R12
+	MOVL         40(R8)(R9*4), R13
+	MOVL         44(R8)(R9*4), R14
 	VMOVSD       (BX)(R11*8), X4
 	VMOVHPD      (BX)(R12*8), X4, X4
 	VMOVSD       (BX)(R13*8), X1
@@ -2853,10 +2853,10 @@ wide:
 	VEXTRACTF128 $0x01, Y4, X1
 	VMOVSD       X1, (BX)(R13*8)
 	VMOVHPD      X1, (BX)(R14*8)
-	MOVL         48(DI)(R9*4), R11
-	MOVL         52(DI)(R9*4), R12
-	MOVL         56(DI)(R9*4), R13
-	MOVL         60(DI)(R9*4), R14
+	MOVL         48(R8)(R9*4), R11
+	MOVL         52(R8)(R9*4), R12
+	MOVL         56(R8)(R9*4), R13
+	MOVL         60(R8)(R9*4), R14
 	VMOVSD       (BX)(R11*8), X5
 	VMOVHPD      (BX)(R12*8), X5, X5
 	VMOVSD       (BX)(R13*8), X1
@@ -2874,15 +2874,15 @@ wide:
 	JLE          wide
 
 wideDone:
-	LEAQ -4(R8), SI
+	LEAQ -4(DI), SI
 	CMPQ R9, SI
 	JG   fourDone
 
 four:
-	MOVL         (DI)(R9*4), R11
-	MOVL         4(DI)(R9*4), R12
-	MOVL         8(DI)(R9*4), R13
-	MOVL         12(DI)(R9*4), R14
+	MOVL         (R8)(R9*4), R11
+	MOVL         4(R8)(R9*4), R12
+	MOVL         8(R8)(R9*4), R13
+	MOVL         12(R8)(R9*4), R14
 	VMOVSD       (BX)(R11*8), X6
 	VMOVHPD      (BX)(R12*8), X6, X6
 	VMOVSD       (BX)(R13*8), X1
@@ -2900,17 +2900,17 @@ four:
 	JLE          four
 
 fourDone:
-	LEAQ -1(R8), SI
+	LEAQ -1(DI), SI
 	CMPQ R9, SI
 	JG   oneDone
 
 one:
-	MOVL        (DI)(R9*4), R8
-	VMOVSD      (BX)(R8*8), X1
+	MOVL        (R8)(R9*4), DI
+	VMOVSD      (BX)(DI*8), X1
 	VMOVSS      (R10)(R9*4), X2
 	VCVTSS2SD   X2, X2, X2
 	VFMADD231SD X2, X0, X1
-	VMOVSD      X1, (BX)(R8*8)
+	VMOVSD      X1, (BX)(DI*8)
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, SI
 	JLE         one
@@ -4216,32 +4216,32 @@ row:
 	LEAQ    24(AX), SI
 	CMPQ    CX, $0x01
 	CMOVQEQ AX, SI
-	MOVQ    (AX), DI
-	MOVQ    16(AX), R8
+	MOVL    16(AX), DI
+	MOVQ    (AX), R8
 	XORQ    R9, R9
 	MOVQ    (SI), SI
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
-	LEAQ    -8(R8), R10
+	LEAQ    -8(DI), R10
 	CMPQ    R9, R10
 	JG      wideDone
 
 wide:
 	PREFETCHT0  (SI)(R9*4)
-	MOVL        (DI)(R9*4), R11
-	MOVL        4(DI)(R9*4), R12
-	MOVL        8(DI)(R9*4), R13
-	MOVL        12(DI)(R9*4), R14
+	MOVL        (R8)(R9*4), R11
+	MOVL        4(R8)(R9*4), R12
+	MOVL        8(R8)(R9*4), R13
+	MOVL        12(R8)(R9*4), R14
 	VMOVSD      (BX)(R11*8), X2
 	VMOVHPD     (BX)(R12*8), X2, X2
 	VMOVSD      (BX)(R13*8), X3
 	VMOVHPD     (BX)(R14*8), X3, X3
 	VINSERTF128 $0x01, X3, Y2, Y2
 	VADDPD      Y2, Y0, Y0
-	MOVL        16(DI)(R9*4), R11
-	MOVL        20(DI)(R9*4), R12
-	MOVL        24(DI)(R9*4), R13
-	MOVL        28(DI)(R9*4), R14
+	MOVL        16(R8)(R9*4), R11
+	MOVL        20(R8)(R9*4), R12
+	MOVL        24(R8)(R9*4), R13
+	MOVL        28(R8)(R9*4), R14
 	VMOVSD      (BX)(R11*8), X3
 	VMOVHPD     (BX)(R12*8), X3, X3
 	VMOVSD      (BX)(R13*8), X2
@@ -4253,15 +4253,15 @@ wide:
 	JLE         wide
 
 wideDone:
-	LEAQ -4(R8), SI
+	LEAQ -4(DI), SI
 	CMPQ R9, SI
 	JG   fourDone
 
 four:
-	MOVL        (DI)(R9*4), R10
-	MOVL        4(DI)(R9*4), R11
-	MOVL        8(DI)(R9*4), R12
-	MOVL        12(DI)(R9*4), R13
+	MOVL        (R8)(R9*4), R10
+	MOVL        4(R8)(R9*4), R11
+	MOVL        8(R8)(R9*4), R12
+	MOVL        12(R8)(R9*4), R13
 	VMOVSD      (BX)(R10*8), X4
 	VMOVHPD     (BX)(R11*8), X4, X4
 	VMOVSD      (BX)(R12*8), X2
@@ -4278,13 +4278,13 @@ fourDone:
 	VADDPD       X1, X0, X0
 	VUNPCKHPD    X0, X0, X1
 	VADDSD       X1, X0, X0
-	LEAQ         -1(R8), SI
+	LEAQ         -1(DI), SI
 	CMPQ         R9, SI
 	JG           oneDone
 
 one:
-	MOVL   (DI)(R9*4), R8
-	VMOVSD (BX)(R8*8), X1
+	MOVL   (R8)(R9*4), DI
+	VMOVSD (BX)(DI*8), X1
 	VADDSD X1, X0, X0
 	ADDQ   $0x00000001, R9
 	CMPQ   R9, SI
@@ -4311,45 +4311,45 @@ row:
 	LEAQ         24(AX), SI
 	CMPQ         CX, $0x01
 	CMOVQEQ      AX, SI
-	MOVQ         (AX), DI
-	MOVQ         16(AX), R8
+	MOVL         16(AX), DI
+	MOVQ         (AX), R8
 	XORQ         R9, R9
 	MOVQ         (SI), SI
 	VBROADCASTSD (DX), Y0
-	LEAQ         -8(R8), SI
+	LEAQ         -8(DI), SI
 	CMPQ         R9, SI
 	JG           wideDone
 
 wide:
-	MOVL   (DI)(R9*4), R10
+	MOVL   (R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   4(DI)(R9*4), R10
+	MOVL   4(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   8(DI)(R9*4), R10
+	MOVL   8(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   12(DI)(R9*4), R10
+	MOVL   12(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   16(DI)(R9*4), R10
+	MOVL   16(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   20(DI)(R9*4), R10
+	MOVL   20(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   24(DI)(R9*4), R10
+	MOVL   24(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   28(DI)(R9*4), R10
+	MOVL   28(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
@@ -4358,24 +4358,24 @@ wide:
 	JLE    wide
 
 wideDone:
-	LEAQ -4(R8), SI
+	LEAQ -4(DI), SI
 	CMPQ R9, SI
 	JG   fourDone
 
 four:
-	MOVL   (DI)(R9*4), R10
+	MOVL   (R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   4(DI)(R9*4), R10
+	MOVL   4(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   8(DI)(R9*4), R10
+	MOVL   8(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
-	MOVL   12(DI)(R9*4), R10
+	MOVL   12(R8)(R9*4), R10
 	VMOVSD (BX)(R10*8), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (BX)(R10*8)
@@ -4384,15 +4384,15 @@ four:
 	JLE    four
 
 fourDone:
-	LEAQ -1(R8), SI
+	LEAQ -1(DI), SI
 	CMPQ R9, SI
 	JG   oneDone
 
 one:
-	MOVL   (DI)(R9*4), R8
-	VMOVSD (BX)(R8*8), X1
+	MOVL   (R8)(R9*4), DI
+	VMOVSD (BX)(DI*8), X1
 	VADDSD X0, X1, X1
-	VMOVSD X1, (BX)(R8*8)
+	VMOVSD X1, (BX)(DI*8)
 	ADDQ   $0x00000001, R9
 	CMPQ   R9, SI
 	JLE    one

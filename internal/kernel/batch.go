@@ -36,9 +36,9 @@ func (b *Batch) Cut(index []uint32, value []float32, start, end []uint32, rows [
 	b.rows, b.expanded = slices.Grow(b.rows[:0], len(rows))[:len(rows)], false
 	indices, values := unsafe.Pointer(unsafe.SliceData(index)), unsafe.Pointer(unsafe.SliceData(value))
 	for k, i := range rows {
-		x := Row{n: int(end[i] - start[i])}
+		x := Row{n: end[i] - start[i]}
 		offset := 4 * int(start[i])
-		if x.n == 0 {
+		if x.Len() == 0 {
 			offset = 0 // its start may lie past the arrays
 		}
 		if indices != nil {

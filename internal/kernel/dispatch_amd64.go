@@ -10,36 +10,38 @@ import (
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
+func (r Row) needsGo() bool { return !hasAVX2 || r.double }
+
 func dot(x Row, w []float64, next Row) float64 {
 	switch weights := unsafe.SliceData(w); {
-	case !hasAVX2:
+	case x.needsGo():
 		return dotGo(x, w)
 	case x.value == nil:
-		return dotOnesAVX2(x.index, x.n, weights, next.index, next.value)
+		return dotOnesAVX2(x.index, x.Len(), weights, next.index, next.value)
 	case x.index == nil:
-		return dotDenseAVX2(x.value, x.n, weights, next.index, next.value)
+		return dotDenseAVX2(x.value, x.Len(), weights, next.index, next.value)
 	default:
-		return dotSparseAVX2(x.index, x.value, x.n, weights, next.index, next.value)
+		return dotSparseAVX2(x.index, x.value, x.Len(), weights, next.index, next.value)
 	}
 }
 
 func axpy(a float64, x Row, w []float64) {
 	switch weights := unsafe.SliceData(w); {
-	case !hasAVX2:
+	case x.needsGo():
 		axpyGo(a, x, w)
 	case x.value == nil:
-		axpyOnesAVX2(x.index, x.n, weights, a)
+		axpyOnesAVX2(x.index, x.Len(), weights, a)
 	case x.index == nil:
-		axpyDenseAVX2(x.value, x.n, weights, a)
+		axpyDenseAVX2(x.value, x.Len(), weights, a)
 	default:
-		axpySparseAVX2(x.index, x.value, x.n, weights, a)
+		axpySparseAVX2(x.index, x.value, x.Len(), weights, a)
 	}
 }
 
 // sparseRun returns how many of the first rows are sparse and alike in layout,
 // and so can go to the assembly in one call.
 func sparseRun(rows []Row) (n int) {
-	for hasAVX2 && n < len(rows) && rows[n].index != nil && (rows[n].value == nil) == (rows[0].value == nil) {
+	for n < len(rows) && !rows[n].needsGo() && rows[n].index != nil && (rows[n].value == nil) == (rows[0].value == nil) {
 		n++
 	}
 	return n
@@ -78,35 +80,35 @@ func axpys(rows []Row, w, z []float64) {
 
 func axpySquares(a float64, x Row, w []float64) {
 	switch weights := unsafe.SliceData(w); {
-	case !hasAVX2:
+	case x.needsGo():
 		axpySquaresGo(a, x, w)
 	case x.value == nil:
-		axpyOnesAVX2(x.index, x.n, weights, a)
+		axpyOnesAVX2(x.index, x.Len(), weights, a)
 	case x.index == nil:
-		axpyDenseSquaresAVX2(x.value, x.n, weights, a)
+		axpyDenseSquaresAVX2(x.value, x.Len(), weights, a)
 	default:
-		axpySparseSquaresAVX2(x.index, x.value, x.n, weights, a)
+		axpySparseSquaresAVX2(x.index, x.value, x.Len(), weights, a)
 	}
 }
 
 func squaredNorm(x Row) float64 {
-	if !hasAVX2 {
+	if x.needsGo() {
 		return squaredNormGo(x)
 	}
-	return squaredNormAVX2(x.value, x.n)
+	return squaredNormAVX2(x.value, x.Len())
 }
 
 func widen(dst []float64, a float64, x Row) {
-	if !hasAVX2 {
+	if x.needsGo() {
 		widenGo(dst, a, x)
 		return
 	}
-	widenAVX2(x.value, x.n, unsafe.SliceData(dst), a)
+	widenAVX2(x.value, x.Len(), unsafe.SliceData(dst), a)
 }
 
 func prefetch(p *byte, n int) { prefetchBytes(p, n) }
 
-func prefetchWeights(x Row, w []float64) { prefetchWeightsAMD64(x.index, x.n, &w[0]) }
+func prefetchWeights(x Row, w []float64) { prefetchWeightsAMD64(x.index, x.Len(), &w[0]) }
 
 // strip is the most scores that the wide routines keep in registers.
 const strip = 12
@@ -114,15 +116,15 @@ const strip = 12
 func dotWide(z []float64, x Row, w []float64) {
 	for first := 0; first < len(z); first += strip {
 		switch width, stride := min(strip, len(z)-first), 8*len(z); {
-		case !hasAVX2 || x.n == 0:
+		case x.needsGo() || x.Len() == 0:
 			dotWideGo(z, x, w)
 			return
 		case x.value == nil:
-			dotWideOnesAVX2(x.index, x.n, &w[first], stride, &z[first], width)
+			dotWideOnesAVX2(x.index, x.Len(), &w[first], stride, &z[first], width)
 		case x.index == nil:
-			dotWideDenseAVX2(x.value, x.n, &w[first], stride, &z[first], width)
+			dotWideDenseAVX2(x.value, x.Len(), &w[first], stride, &z[first], width)
 		default:
-			dotWideSparseAVX2(x.index, x.value, x.n, &w[first], stride, &z[first], width)
+			dotWideSparseAVX2(x.index, x.value, x.Len(), &w[first], stride, &z[first], width)
 		}
 	}
 }
@@ -130,15 +132,15 @@ func dotWide(z []float64, x Row, w []float64) {
 func axpyWide(z []float64, x Row, w []float64) {
 	for first := 0; first < len(z); first += strip {
 		switch width, stride := min(strip, len(z)-first), 8*len(z); {
-		case !hasAVX2 || x.n == 0:
+		case x.needsGo() || x.Len() == 0:
 			axpyWideGo(z, x, w)
 			return
 		case x.value == nil:
-			axpyWideOnesAVX2(x.index, x.n, &w[first], stride, &z[first], width)
+			axpyWideOnesAVX2(x.index, x.Len(), &w[first], stride, &z[first], width)
 		case x.index == nil:
-			axpyWideDenseAVX2(x.value, x.n, &w[first], stride, &z[first], width)
+			axpyWideDenseAVX2(x.value, x.Len(), &w[first], stride, &z[first], width)
 		default:
-			axpyWideSparseAVX2(x.index, x.value, x.n, &w[first], stride, &z[first], width)
+			axpyWideSparseAVX2(x.index, x.value, x.Len(), &w[first], stride, &z[first], width)
 		}
 	}
 }

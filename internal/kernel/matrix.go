@@ -71,10 +71,10 @@ func AddPairs(m Matrix, a float64, x Row) {
 		}
 		return
 	}
-	for k := range x.n {
+	for k := range x.Len() {
 		j, value := x.Entry(k)
 		row := m.Row(j)
 		row[j] += a / 2 * value * value
-		axpy(a*value, Row{x.index, x.value, k}, row)
+		axpy(a*value, x.head(k), row)
 	}
 }

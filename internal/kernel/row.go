@@ -3,7 +3,8 @@
 // the build tag purego leaves the assembly out. All of the module's unsafe
 // code lives here.
 //
-// Data is float32 and everything computed from it is float64.
+// Rows are float32, unless a fit needs more digits. Everything computed from them
+// is float64.
 package kernel
 
 import "unsafe"
@@ -17,27 +18,41 @@ import "unsafe"
 type Row struct {
 	index *uint32  // nil in a dense row
 	value *float32 // nil if every value is 1
-	n     int
+	n     uint32
+	// double says that value points to float64s. Only plain Go handles such rows.
+	double bool
 } // the assembly knows this layout
 
 // DenseRow returns the row whose feature j has value[j].
 func DenseRow(value []float32) Row {
-	return Row{value: unsafe.SliceData(value), n: len(value)}
+	return Row{value: unsafe.SliceData(value), n: uint32(len(value))}
 }
 
 // SparseRow returns the row whose feature index[k] has value[k]. The indices
 // are distinct, in any order.
 func SparseRow(index []uint32, value []float32) Row {
-	return Row{unsafe.SliceData(index), unsafe.SliceData(value[:len(index)]), len(index)}
+	return Row{index: unsafe.SliceData(index), value: unsafe.SliceData(value[:len(index)]), n: uint32(len(index))}
 }
 
 // OnesRow returns the row in which the distinct features in index have value 1.
 func OnesRow(index []uint32) Row {
-	return Row{index: unsafe.SliceData(index), n: len(index)}
+	return Row{index: unsafe.SliceData(index), n: uint32(len(index))}
+}
+
+// DoubleRow is SparseRow in double precision, or DenseRow if index is nil.
+func DoubleRow(index []uint32, value []float64) Row {
+	first := (*float32)(unsafe.Pointer(unsafe.SliceData(value)))
+	return Row{index: unsafe.SliceData(index), value: first, n: uint32(len(value)), double: true}
 }
 
 // Len returns the number of entries that the row stores.
-func (r Row) Len() int { return r.n }
+func (r Row) Len() int { return int(r.n) }
+
+// head returns the row's first n entries.
+func (r Row) head(n int) Row {
+	r.n = uint32(n)
+	return r
+}
 
 // Entry returns the feature and the value of the k-th stored entry. A dense
 // row stores its zeros too.
@@ -46,14 +61,17 @@ func (r Row) Entry(k int) (feature int, value float64) {
 	if r.index != nil {
 		feature = int(r.indices()[k])
 	}
-	if r.value != nil {
+	if r.double {
+		value = r.doubles()[k]
+	} else if r.value != nil {
 		value = float64(r.values()[k])
 	}
 	return feature, value
 }
 
-func (r Row) indices() []uint32 { return unsafe.Slice(r.index, r.n) }
-func (r Row) values() []float32 { return unsafe.Slice(r.value, r.n) }
+func (r Row) indices() []uint32  { return unsafe.Slice(r.index, r.n) }
+func (r Row) values() []float32  { return unsafe.Slice(r.value, r.n) }
+func (r Row) doubles() []float64 { return unsafe.Slice((*float64)(unsafe.Pointer(r.value)), r.n) }
 
 // Dot returns x·w.
 func Dot(x Row, w []float64) float64 { return dot(x, w, x) }
@@ -69,7 +87,7 @@ func Axpy(a float64, x Row, w []float64) { axpy(a, x, w) }
 // SquaredNorm returns x·x.
 func SquaredNorm(x Row) float64 {
 	if x.value == nil {
-		return float64(x.n)
+		return float64(x.Len())
 	}
 	return squaredNorm(x)
 }
@@ -81,7 +99,7 @@ func Expand(dst []float64, a float64, x Row) {
 		axpy(a, x, dst)
 		return
 	}
-	clear(dst[x.n:])
+	clear(dst[x.Len():])
 	widen(dst, a, x)
 }
 
@@ -89,7 +107,7 @@ func Expand(dst []float64, a float64, x Row) {
 // short row, and enough of a long one to set the hardware prefetcher going.
 func Prefetch(x Row) {
 	const most = 64 // entries
-	bytes := 4 * min(x.n, most)
+	bytes := 4 * min(x.Len(), most)
 	if x.index != nil {
 		prefetch((*byte)(unsafe.Pointer(x.index)), bytes)
 	}
@@ -108,7 +126,7 @@ func PrefetchWeights(x Row, w []float64) {
 
 func (r Row) waitsForWeights(w []float64) bool {
 	const longest, cached = 128, 1 << 16
-	return len(w) > cached && r.index != nil && r.n <= longest
+	return len(w) > cached && r.index != nil && r.Len() <= longest
 }
 
 // PrefetchSlice asks for all of s to be brought into the cache.

@@ -1,15 +1,24 @@
 package kernel
 
+import "gonum.org/v1/gonum/floats"
+
 // The plain Go twins define what each routine computes.
 
 func dotGo(x Row, w []float64) (sum float64) {
 	switch {
+	case x.double && x.index == nil:
+		return floats.Dot(x.doubles(), w[:x.n])
+	case x.double:
+		value := x.doubles()
+		for k, j := range x.indices() {
+			sum += value[k] * w[j]
+		}
 	case x.value == nil:
 		for _, j := range x.indices() {
 			sum += w[j]
 		}
 	case x.index == nil:
-		w = w[:x.n]
+		w = w[:x.Len()]
 		for j, v := range x.values() {
 			sum += float64(v) * w[j]
 		}
@@ -24,12 +33,19 @@ func dotGo(x Row, w []float64) (sum float64) {
 
 func axpyGo(a float64, x Row, w []float64) {
 	switch {
+	case x.double && x.index == nil:
+		floats.AddScaled(w[:x.n], a, x.doubles())
+	case x.double:
+		value := x.doubles()
+		for k, j := range x.indices() {
+			w[j] += a * value[k]
+		}
 	case x.value == nil:
 		for _, j := range x.indices() {
 			w[j] += a
 		}
 	case x.index == nil:
-		w = w[:x.n]
+		w = w[:x.Len()]
 		for j, v := range x.values() {
 			w[j] += a * float64(v)
 		}
@@ -43,7 +59,7 @@ func axpyGo(a float64, x Row, w []float64) {
 
 func dotWideGo(z []float64, x Row, w []float64) {
 	clear(z)
-	for k := range x.n {
+	for k := range x.Len() {
 		j, v := x.Entry(k)
 		for s, weight := range w[j*len(z):][:len(z)] {
 			z[s] += v * weight
@@ -52,7 +68,7 @@ func dotWideGo(z []float64, x Row, w []float64) {
 }
 
 func axpyWideGo(z []float64, x Row, w []float64) {
-	for k := range x.n {
+	for k := range x.Len() {
 		j, v := x.Entry(k)
 		weights := w[j*len(z):][:len(z)]
 		for s, a := range z {
@@ -62,13 +78,16 @@ func axpyWideGo(z []float64, x Row, w []float64) {
 }
 
 func axpySquaresGo(a float64, x Row, w []float64) {
-	for k := range x.n {
+	for k := range x.Len() {
 		j, v := x.Entry(k)
 		w[j] += a * (v * v)
 	}
 }
 
 func squaredNormGo(x Row) (sum float64) {
+	if x.double {
+		return floats.Dot(x.doubles(), x.doubles())
+	}
 	for _, v := range x.values() {
 		sum += float64(v) * float64(v)
 	}
@@ -76,6 +95,10 @@ func squaredNormGo(x Row) (sum float64) {
 }
 
 func widenGo(dst []float64, a float64, x Row) {
+	if x.double {
+		floats.ScaleTo(dst[:x.n], a, x.doubles())
+		return
+	}
 	for j, v := range x.values() {
 		dst[j] = a * float64(v)
 	}

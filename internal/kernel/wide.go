@@ -29,7 +29,7 @@ func (b *Batch) expand() bool {
 	}
 	width := 0
 	for _, x := range b.rows {
-		if width = max(width, x.n); x.index != nil {
+		if width = max(width, x.Len()); x.index != nil {
 			return false
 		}
 	}
@@ -79,7 +79,7 @@ func (b *Batch) addWideTransposed(weights, z []float64, k int, squared bool) {
 		MulAdd(AsMatrix(weights, b.tile.Columns, k), b.tile.T(), AsMatrix(z, len(b.rows), k))
 	case squared:
 		for i, x := range b.rows {
-			for entry := range x.n {
+			for entry := range x.Len() {
 				j, v := x.Entry(entry)
 				for s, a := range z[i*k:][:k] {
 					weights[j*k+s] += a * (v * v)

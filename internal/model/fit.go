@@ -51,6 +51,13 @@ type Fit struct {
 	// value is best.
 	Receding bool `json:"receding,omitempty"`
 
+	// DoublePrecision is set if rounding the features to float32 could have mattered.
+	// The model was then fitted in float64, and scores rows in it too.
+	DoublePrecision bool `json:"double_precision,omitempty"`
+	// Collinear names features that so nearly depend on each other that rounding kept
+	// the fit from converging.
+	Collinear []string `json:"collinear,omitempty"`
+
 	// Tuning is set if the penalty was chosen, and Calibration if a hinge loss gives probabilities.
 	Tuning      *Tuning      `json:"tuning,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
@@ -88,7 +95,7 @@ func LossOf(f Fit) (loss.Loss, error) {
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
 	f.Classes, f.LowerBound, f.SupportVectors = slices.Clone(f.Classes), clone(f.LowerBound), clone(f.SupportVectors)
-	f.ProgressiveLoss = clone(f.ProgressiveLoss)
+	f.ProgressiveLoss, f.Collinear = clone(f.ProgressiveLoss), slices.Clone(f.Collinear)
 	if f.Tuning = clone(f.Tuning); f.Tuning != nil {
 		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
 	}

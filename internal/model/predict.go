@@ -29,6 +29,10 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 		const mostScores = 1 << 15
 		k := m.Scores()
 		for _, whole := range data.All() {
+			if m.Fit.DoublePrecision {
+				whole = whole.Double()
+				data.Home().Store.Touch(whole.Footprint())
+			}
 			for b := range whole.Pieces(mostScores/k + 1) {
 				scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
 				for first := 0; first < b.Len(); first += kernel.BatchRows {

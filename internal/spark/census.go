@@ -160,7 +160,7 @@ func (c *census) standIn(coding feature.Coding) (*dataset.Dataset, error) {
 			}
 		}
 	}
-	b := rows.Block(nil)
+	b := rows.Block(block.Shelf{})
 	b.Place("label", 1)
 	return (*dataset.Dataset)(block.NewSet([]*block.Block{b}, feature.NewSchema(nil, coding), names)), nil
 }

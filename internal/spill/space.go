@@ -80,12 +80,24 @@ func Move[T kernel.Number](s *Space, from []T) []T {
 
 var zeros [piece]byte
 
-// append writes content, or else zeros. Writing, and not just mapping, finds a full
-// disk at a point where that is an error and not a signal.
+// append is write, but it leaves a failure for Store.Err and then returns nil.
 func (a *area) append(content []byte, size int) []byte {
 	if size == 0 || a.store.Err() != nil {
 		return nil
 	}
+	array, err := a.write(content, size)
+	if err != nil {
+		a.store.fail(err)
+		return nil
+	}
+	return array
+}
+
+func (s *Store) fail(err error) { s.failed.CompareAndSwap(nil, new(s.failure(err))) }
+
+// write appends content, or else zeros. Writing, and not just mapping, finds a full
+// disk at a point where that is an error and not a signal.
+func (a *area) write(content []byte, size int) ([]byte, error) {
 	array, offset, err := a.reserve(size)
 	for at := 0; at < size && err == nil; at += piece {
 		next := zeros[:min(piece, size-at)]
@@ -94,11 +106,7 @@ func (a *area) append(content []byte, size int) []byte {
 		}
 		_, err = a.file.WriteAt(next, offset+int64(at))
 	}
-	if err != nil {
-		a.store.failed.CompareAndSwap(nil, new(a.store.failure(err)))
-		return nil
-	}
-	return array
+	return array, err
 }
 
 func (a *area) reserve(size int) (array []byte, offset int64, err error) {

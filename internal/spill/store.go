@@ -107,7 +107,7 @@ func (s *Store) AffordNames(bytes int64) error {
 
 // Touch reports that up to so many mapped bytes are about to be used.
 func (s *Store) Touch(bytes int) {
-	if s.touched.Add(int64(bytes)) > s.Allowance()/2 {
+	if s != nil && s.touched.Add(int64(bytes)) > s.Allowance()/2 {
 		s.Release()
 		s.touched.Add(int64(bytes))
 	}

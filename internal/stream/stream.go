@@ -163,7 +163,7 @@ func (l *Learner) normalise(row int) (features []uint32) {
 		l.z[len(features)-1], l.Length = 1, l.Length+1
 	}
 	for k, value := range l.rows.Value[l.ends[row]:l.ends[row+1]] {
-		j, x := features[k], float64(value)
+		j, x := features[k], value
 		if x != 1 || l.inverse[j] != 0 {
 			inverse, count := float64(cmp.Or(l.inverse[j], 1)), float64(l.weights[0][j].Count)
 			if count == 0 {

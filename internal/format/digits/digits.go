@@ -5,6 +5,7 @@ package digits
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strconv"
 )
@@ -37,44 +38,65 @@ var powersOfTen = [...]float64{
 var signs = [2]float64{1, -1}
 
 // ShortFraction reads 0.d to 0.dddddddd at text[at:], whose first bytes are
-// word. If there is none it returns the place of the colon before, which no
-// number can end at.
-func ShortFraction(text []byte, at uint, word uint64) (x float64, end uint) {
+// word. It also returns the whole number that its digits spell. If there is none it
+// returns the place of the colon before, which no number can end at.
+func ShortFraction(text []byte, at uint, word uint64) (x float64, significand uint64, end uint) {
 	digits, n := Run(Load(text, at+2))
 	if uint16(word) != '0'|'.'<<8 || n == 0 {
-		return 0, at - 1
+		return 0, 0, at - 1
 	}
-	return float64(int64(Fold(digits, n))) / powersOfTen[n], at + 2 + n
+	significand = Fold(digits, n)
+	return float64(int64(significand)) / powersOfTen[n], significand, at + 2 + n
 }
 
-// Decimal reads a signed number of up to 19 digits with a modest exponent. The
-// result is within two roundings of a float64, far finer than the float32 that
-// it is stored in, and within that type's range. It fails as ShortFraction does.
-func Decimal(text []byte, at uint) (x float64, end uint) {
+// Decimal reads a signed number of up to 19 digits with a modest exponent, which
+// keeps it within the range of a float32. Its results are those of ShortFraction.
+func Decimal(text []byte, at uint) (x float64, significand uint64, end uint) {
 	var negative uint // arithmetic, since signs in data defeat branch prediction
 	if text[at] == '-' {
 		negative = 1
 	}
-	mantissa, whole := moreDigits(text, at+negative, 0)
+	significand, whole := moreDigits(text, at+negative, 0)
 	end = at + negative + whole
 	var decimals uint
 	if text[end] == '.' {
-		mantissa, decimals = moreDigits(text, end+1, mantissa)
+		significand, decimals = moreDigits(text, end+1, significand)
 		end += 1 + decimals
 	}
-	places, exact := int(decimals), whole+decimals <= 19 || whole == 1 && text[at+negative] == '0' && decimals <= 19
+	places := int(decimals)
+	fits := whole+decimals <= 19 || whole == 1 && text[at+negative] == '0' && decimals <= 19
 	if text[end]|0x20 == 'e' && (text[end+1] == '-' || text[end+1] == '+') {
 		exponent, n := moreDigits(text, end+2, 0)
 		places += int(exponent) * (int(text[end+1]) - ',') // '+' and '-' lie either side of ','
-		end, exact = end+2+n, exact && n >= 1 && n <= 3
+		end += 2 + n
+		fits = fits && n >= 1 && n <= 3
 	}
-	switch x = float64(mantissa) * signs[negative]; {
-	case whole+decimals == 0 || !exact || places < -19 || places >= len(powersOfTen):
-		return 0, at - 1
+	switch {
+	case whole+decimals == 0 || !fits || places < -19 || places >= len(powersOfTen):
+		return 0, 0, at - 1
+	case significand >= 1<<53:
+		x = scaleLong(significand, places)
 	case places < 0:
-		return x * powersOfTen[-places], end
+		x = float64(int64(significand)) * powersOfTen[-places]
+	default:
+		x = float64(int64(significand)) / powersOfTen[places]
 	}
-	return x / powersOfTen[places], end
+	return x * signs[negative], significand, end
+}
+
+// scaleLong returns significand/10^places for a significand that a float64 cannot
+// hold. It adds back the digits that were lost, so that the result is rounded once.
+func scaleLong(significand uint64, places int) float64 {
+	const lost = 1<<11 - 1 // the bits that a float64 may lack
+	high, low := float64(significand&^lost), float64(significand&lost)
+	if places < 0 {
+		power := powersOfTen[-places]
+		product := float64(high * power)
+		return product + (math.FMA(high, power, -product) + low*power)
+	}
+	power := powersOfTen[places]
+	quotient := high / power
+	return quotient + (math.FMA(-quotient, power, high)+low)/power
 }
 
 // moreDigits extends a number by the digits at text[at:], and counts them.

@@ -1,6 +1,9 @@
 package libsvm
 
-import "github.com/descent/descent/internal/format/digits"
+import (
+	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/format/digits"
+)
 
 // This file is the fast path. It reads the tokens that programs write, eight
 // bytes at a time, and leaves every other token, valid or not, to parser.pair.
@@ -23,16 +26,20 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 		if word := digits.Load(text, from); uint16(word) == '1'|' '<<8 {
 			value[n], at = 1, from+2
 		} else {
-			x, end := digits.ShortFraction(text, from, word)
+			x, significand, end := digits.ShortFraction(text, from, word)
 			if text[end] > ' ' {
-				if x, end = digits.Decimal(text, from); text[end] > ' ' {
+				if x, significand, end = digits.Decimal(text, from); text[end] > ' ' {
 					break
 				}
 			}
 			if x == 0 {
 				p.hasZeros = true
 			}
-			if value[n], at = float32(x), end; text[end] == ' ' {
+			if significand >= block.ShortDecimalLimit {
+				p.hasLongValues = true
+			}
+			value[n], at = x, end
+			if text[end] == ' ' {
 				at++
 			}
 		}

@@ -23,6 +23,8 @@ type parser struct {
 	rows   block.Builder
 	labels labels.Chunk
 	packed block.Raw
+	// hasLongValues is set if some value of the chunk may not be a short decimal.
+	hasLongValues bool
 
 	// What is known of the open row.
 	nextIndex          uint64 // one more than its last index
@@ -35,7 +37,11 @@ func (p *parser) Parse(chunk []byte) (count int, err error) {
 	p.rows.Index = slices.Grow(p.rows.Index, len(chunk)/shortestPair+1)
 	p.rows.Value = slices.Grow(p.rows.Value, cap(p.rows.Index))
 	p.labels = labels.Chunk{}
-	defer func() { p.packed = p.Sink.Pack(&p.rows) }()
+	p.hasLongValues = p.HashBits > 0 // values that share a hash are added up
+	defer func() {
+		p.rows.ShortDecimals = !p.hasLongValues
+		p.packed = p.Sink.Pack(&p.rows)
+	}()
 
 	padded := chunk[:len(chunk)+lines.Slack]
 	for at := uint(0); at < uint(len(chunk)); count++ {
@@ -143,8 +149,9 @@ func (p *parser) pair(token []byte) error {
 	case math.IsInf(float64(float32(value)), 0):
 		return fmt.Errorf("the value in %s is beyond the limit of ±3.4e38; rescale the feature", text.Quote(token))
 	}
-	p.rows.Index, p.rows.Value = append(p.rows.Index, uint32(index)), append(p.rows.Value, float32(value))
+	p.rows.Index, p.rows.Value = append(p.rows.Index, uint32(index)), append(p.rows.Value, value)
 	p.unsorted, p.nextIndex = p.unsorted || index < p.nextIndex, index+1
-	p.hasZeros = p.hasZeros || float32(value) == 0
+	p.hasZeros = p.hasZeros || value == 0
+	p.hasLongValues = true
 	return nil
 }

@@ -168,7 +168,7 @@ func token(chunk []byte, at int) (name, word []byte, value float64, end int, err
 	if chunk[from] == '1' && chunk[from+1] == ' ' {
 		return name, nil, 1, from + 1, nil
 	}
-	if value, stop := digits.Decimal(chunk, uint(from)); role[chunk[stop]] == endsToken {
+	if value, _, stop := digits.Decimal(chunk, uint(from)); role[chunk[stop]] == endsToken {
 		return name, nil, value, int(stop), nil
 	}
 	for end = from; role[chunk[end]] != endsToken; {
@@ -227,8 +227,8 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 			watched.names = append(watched.names, p.name...)
 			watched.ends, watched.values = append(watched.ends, len(watched.names)), append(watched.values, scale*value)
 		}
-		if index, known := p.namer.Index(p.name, prefix); known && float32(scale*value) != 0 {
-			p.rows.Add(index, float32(scale*value))
+		if index, known := p.namer.Index(p.name, prefix); known && scale*value != 0 {
+			p.rows.Add(index, scale*value)
 			p.large = p.large || math.Abs(scale*value) > 1e30
 		}
 	}
@@ -279,8 +279,8 @@ func (p *parser) cross(a, b *namespace) error {
 				continue
 			}
 			p.name = append(append(append(p.name[:0], a.name(i)...), ' '), b.name(j)...)
-			if index, known := p.namer.Index(p.name, 0); known && float32(x*y) != 0 {
-				p.rows.Add(index, float32(x*y))
+			if index, known := p.namer.Index(p.name, 0); known && x*y != 0 {
+				p.rows.Add(index, x*y)
 				p.large = p.large || math.Abs(x*y) > 1e30
 			}
 		}

@@ -36,7 +36,9 @@ func eachRow(name string, l layout, body func(c cursor, next []reg.Register, z M
 	LEAQ(Mem{Base: row, Disp: rowSize}, following)
 	CMPQ(count, U8(1))
 	CMOVQEQ(row, following)
-	c.indices, c.n, c.i = field(row, rowIndex), field(row, rowLength), zeroWord()
+	length := GP64()
+	MOVL(Mem{Base: row, Disp: rowLength}, length.As32())
+	c.indices, c.n, c.i = field(row, rowIndex), length, zeroWord()
 	next := []reg.Register{field(following, rowIndex)}
 	if l.value {
 		c.values, next = field(row, rowValue), append(next, field(following, rowValue))
