@@ -41,6 +41,10 @@ type Options struct {
 
 	// Target is the column to predict, and Weight the column of row weights.
 	Target, Weight string
+	// Group is a column whose equal cells mark rows that descent.Tune must keep in
+	// one fold. It gives no features, and later files need not have it. Cells match
+	// as categories do, and a row whose cell is missing is a group of its own.
+	Group string
 	// Ignore leaves out columns or VW namespaces, and the others set a column's kind.
 	Ignore, Categorical, Numeric, Text []string
 	// Cross adds the products of pairs of columns or namespaces.
@@ -128,6 +132,7 @@ func (o Options) checkFor(kind, file string) error {
 	}{
 		{"--target", o.Target != "", isTable},
 		{"--weight", o.Weight != "", isTable},
+		{"--group", o.Group != "", isTable},
 		{"--categorical", o.Categorical != nil, isTable},
 		{"--numeric", o.Numeric != nil, isTable},
 		{"--text", o.Text != nil, isTable},
@@ -173,7 +178,7 @@ func (o Options) notation() records.Notation {
 
 func (o Options) choices() survey.Choices {
 	return survey.Choices{
-		Target: o.Target, Weight: o.Weight, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
+		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred,
 	}
 }

@@ -22,6 +22,9 @@ type Table struct {
 	Target  int      `json:"target"`
 	Weight  int      `json:"weight"`
 	Crosses [][2]int `json:"crosses,omitempty"`
+	// Group is the place of the column that groups the training rows, if one does.
+	// No model stores it.
+	Group *int `json:"-"`
 
 	// How the training data was written.
 	HasHeader bool             `json:"has_header"`
@@ -90,6 +93,9 @@ func (c *Column) CellKind() records.Kind {
 func (t *Table) IsFeature(column int) bool {
 	return t.Columns[column].Kind != Omitted && column != t.Target && column != t.Weight
 }
+
+// IsGroup reports whether a column groups the training rows.
+func (t *Table) IsGroup(column int) bool { return t.Group != nil && *t.Group == column }
 
 // Lay gives the columns their indices, once they are complete, and checks them.
 func (t *Table) Lay(hashed bool) error {
@@ -176,11 +182,15 @@ func (t *Table) WithClasses(classes []string) *Table {
 }
 
 // Needs says which columns a file must have besides the features.
-type Needs struct{ Target, Weight bool }
+type Needs struct {
+	Target bool
+	// Weight is for training, which also needs the group.
+	Weight bool
+}
 
 // Needed reports whether a file must have a column.
 func (t *Table) Needed(column int, needs Needs) bool {
-	return t.IsFeature(column) || column == t.Target && needs.Target || column == t.Weight && needs.Weight
+	return t.IsFeature(column) || column == t.Target && needs.Target || (column == t.Weight || t.IsGroup(column)) && needs.Weight
 }
 
 // Bind returns each column's place in a file, or −1 for one that it may lack.

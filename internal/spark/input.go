@@ -60,6 +60,9 @@ func (d *driver) heads(ctx context.Context, partitions []int) ([]*input.File, er
 // stage cuts the input into partitions and finds its format.
 func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 	read := &d.setup.Read
+	if read.Group != "" {
+		return errors.New("--group is for tuning, which Spark does not do")
+	}
 	if err := d.load(ctx, false, wholeFiles); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 // Choices are the user's. A column is a name, or a position from 1.
 type Choices struct {
-	Target, Weight                     string
+	Target, Weight, Group              string
 	Ignore, Categorical, Numeric, Text []string
 	Crosses                            [][2]string
 	HashBits                           int
@@ -64,6 +64,8 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		c := &p.Table.Columns[at]
 		if c.Name, c.Kind = name, feature.Category; at == p.Table.Weight {
 			c.Kind = feature.Number
+		} else if p.Table.IsGroup(at) {
+			c.Kind, c.Why = feature.Omitted, "the group"
 		} else if p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target {
 			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
 		} else {
@@ -121,6 +123,9 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 			p.Forced[at] = kinds[k]
 		}
 	}
+	if err := p.followGroup(file, finder); err != nil {
+		return err
+	}
 	for _, pair := range p.Crosses {
 		var cross [2]int
 		for k, name := range pair {
@@ -132,6 +137,22 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 			t.Crosses = append(t.Crosses, cross)
 		}
 	}
+	return nil
+}
+
+func (p *Plan) followGroup(file *records.Layout, finder Finder) error {
+	if p.Group == "" {
+		return nil
+	}
+	at, err := finder.One(p.Group)
+	if err != nil {
+		return err
+	}
+	isGivenAKind := p.Forced[at] != "" && p.Forced[at] != feature.Omitted
+	if at == p.Table.Target || at == p.Table.Weight || isGivenAKind {
+		return fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
+	}
+	p.Table.Group = &at
 	return nil
 }
 

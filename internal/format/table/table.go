@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
@@ -80,6 +82,7 @@ type worker struct {
 	rows      block.Builder
 	piece     format.Piece
 	strangers []stranger
+	folded    []byte // scratch
 }
 
 // A stranger is a row whose label is none of the coding's classes.
@@ -127,8 +130,26 @@ func (w *worker) add(b *records.Batch, row int) error {
 	if !known {
 		w.strangers = append(w.strangers, stranger{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
 	}
+	if t := w.Coding.Table; w.Training && t.Group != nil {
+		w.rows.SetGroup(w.group(b, row))
+	}
 	w.rows.EndRow(label, weight, int(b.Lines[row]))
 	return nil
+}
+
+// group returns the hash of a row's group. A row that names none is grouped only
+// with its own copies.
+func (w *worker) group(b *records.Batch, row int) (hash uint64) {
+	if name := b.Cell(row, w.places[*w.Coding.Table.Group]); !cell.IsMissing(name) {
+		w.folded = cell.Fold(w.folded[:0], name)
+		return xxh3.Hash(w.folded)
+	}
+	for _, place := range w.places {
+		if place >= 0 {
+			hash = xxh3.HashSeed(b.Cell(row, place), hash)
+		}
+	}
+	return hash
 }
 
 // label returns NaN for a row that has none.
