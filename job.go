@@ -20,6 +20,8 @@ type job struct {
 	target
 	rows int
 	data *block.Set // the rows that count, before any class weights
+	// classWeights has a factor for each class, or is nil.
+	classWeights []float64
 	// There is one problem, unless each class is fitted against the rest.
 	problems   []solver.Problem
 	checkpoint *checkpoint.File
@@ -45,10 +47,12 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	counting := rows
-	if rows, err = t.weighClasses(rows, opts); err != nil {
+	factors, err := t.classFactors(rows, opts)
+	if err != nil {
 		return nil, err
 	}
+	counting := rows
+	rows = t.weighClasses(rows, factors)
 	if opts.Start != nil && (!feature.Same(opts.Start.Schema(), rows.Schema()) || !slices.Equal(opts.Start.Classes(), t.classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
@@ -57,7 +61,7 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 		return nil, errors.New("the weights of the rows are too large or too small to add up; rescale them")
 	}
 
-	j := &job{Options: opts, target: t, rows: data.Rows(), data: counting}
+	j := &job{Options: opts, target: t, rows: data.Rows(), data: counting, classWeights: factors}
 	p := solver.Problem{Data: rows, Scores: 1, Loss: t.complete(opts.Loss), L1: opts.Penalty.l1, Intercept: !opts.NoIntercept}
 	p.L2 = j.lambda(p.Loss, total)
 	switch {

@@ -20,7 +20,8 @@ type target struct {
 	classes []string  // nil for numbers
 	labels  []float64 // of each class
 
-	mean, deviation float64 // of numbers
+	// Of numbers: their mean, and their robustScale if the loss has a use for it.
+	mean, scale float64
 }
 
 // mostLabels is how many distinct labels are counted before giving up.
@@ -123,7 +124,7 @@ func checkNumber(data *block.Set, b *block.Block, i int, l loss.Loss) error {
 }
 
 func numericTarget(data *block.Set, l loss.Loss) (target, error) {
-	var total, sum, squares float64
+	var total, sum float64
 	for _, b := range data.All() {
 		for i, y := range b.Label {
 			if err := checkNumber(data, b, i, l); err != nil {
@@ -133,13 +134,9 @@ func numericTarget(data *block.Set, l loss.Loss) (target, error) {
 		}
 	}
 	t := target{mean: sum / total}
-	for _, b := range data.All() {
-		for i, y := range b.Label {
-			squares += b.WeightOf(i) * (y - t.mean) * (y - t.mean)
-		}
-	}
-	if t.deviation = math.Sqrt(squares / total); t.deviation <= 1e-15*math.Abs(t.mean) { // the target is constant
-		t.deviation = cmp.Or(math.Abs(t.mean), 1)
+	switch l.(type) {
+	case loss.Huber, loss.Absolute, loss.Quantile, loss.EpsilonInsensitive:
+		t.scale = cmp.Or(robustScale(data), math.Abs(t.mean), 1) // a constant target has no spread
 	}
 	return t, nil
 }
@@ -155,9 +152,9 @@ func (t target) complete(l loss.Loss) loss.Loss {
 	case loss.Quantile{}:
 		return loss.Quantile{Tau: 0.5}
 	case loss.Huber{}:
-		return loss.Huber{Delta: 1.345 * t.deviation}
+		return loss.Huber{Delta: 1.345 * t.scale}
 	case loss.EpsilonInsensitive{}:
-		return loss.EpsilonInsensitive{Tube: 0.1 * t.deviation}
+		return loss.EpsilonInsensitive{Tube: 0.1 * t.scale}
 	}
 	return l
 }
@@ -172,7 +169,7 @@ func bare(l loss.Loss) loss.Loss {
 func (t target) defaultPenalty(l loss.Loss) float64 {
 	switch l.(type) {
 	case loss.Absolute, loss.Quantile, loss.EpsilonInsensitive:
-		return 1 / t.deviation
+		return 1 / t.scale
 	case loss.Poisson:
 		return cmp.Or(t.mean, 1)
 	}
@@ -224,10 +221,10 @@ func (t target) place() func(label float64) float64 {
 	return func(label float64) float64 { return places[label] }
 }
 
-// weighClasses returns the rows with the class weights that the options ask for.
-func (t target) weighClasses(rows *block.Set, opts Options) (*block.Set, error) {
+// classFactors returns what the options multiply each class's weights by, or nil if nothing.
+func (t target) classFactors(rows *block.Set, opts Options) ([]float64, error) {
 	if !opts.Balanced && len(opts.ClassWeights) == 0 {
-		return rows, nil
+		return nil, nil
 	}
 	place, factors := t.place(), slices.Repeat([]float64{1}, len(t.classes))
 	if opts.Balanced {
@@ -249,5 +246,14 @@ func (t target) weighClasses(rows *block.Set, opts Options) (*block.Set, error) 
 		}
 		factors[class] *= opts.ClassWeights[name]
 	}
-	return rows.Reweigh(func(b *block.Block, i, _ int) float64 { return b.WeightOf(i) * factors[int(place(b.Label[i]))] }), nil
+	return factors, nil
+}
+
+// weighClasses returns the rows with their weights multiplied by any classFactors.
+func (t target) weighClasses(rows *block.Set, factors []float64) *block.Set {
+	if factors == nil {
+		return rows
+	}
+	place := t.place()
+	return rows.Reweigh(func(b *block.Block, i, _ int) float64 { return b.WeightOf(i) * factors[int(place(b.Label[i]))] })
 }

@@ -27,8 +27,9 @@ type Search struct {
 	// takes the place of folds, as data in time order needs.
 	Folds      int
 	Validation *dataset.Dataset
-	// Metric is one of those in Metrics; by default accuracy, or for numbers the
-	// one that goes with the loss.
+	// Metric is one of those in Metrics, or "macro_auc". By default it is the held-out
+	// loss, with any class weights. For a hinge it is the AUC, among the penalties that
+	// are not so strong as to spoil that loss. A tie goes to the stronger penalty.
 	Metric string
 	// Progress, if not nil, is told of each penalty tried.
 	Progress func(Trial)
@@ -48,6 +49,8 @@ func (s Search) Check(opts Options) error {
 		return invalid("tuning uses the default solver, from its own starts and with no checkpoint")
 	case s.L1 && p.l1 > 0 || !s.L1 && p.named && (p.l2 > 0 || p.l1 == 0), opts.isConstant():
 		return invalid("the penalty that is being tuned cannot also be named")
+	case opts.isHardMargin():
+		return invalid("a hard margin has no penalty to tune; leave out -C inf, or use train")
 	}
 	return opts.Check()
 }
@@ -63,7 +66,7 @@ func Tune(ctx context.Context, data *dataset.Dataset, opts Options, s Search) (*
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	t := &tuner{job: j, search: s, Tuning: model.Tuning{Penalty: "l2", Metric: cmp.Or(s.Metric, metrics.Default(j.problems[0].Loss))}}
+	t := &tuner{job: j, search: s, Tuning: model.Tuning{Penalty: "l2", Metric: cmp.Or(s.Metric, metrics.Default(j.problems[0].Loss, len(j.classes)))}}
 	if s.L1 {
 		t.Penalty = "l1"
 	}
@@ -130,14 +133,19 @@ func (t *tuner) walk(ctx context.Context) error {
 	penalties, worthReaching, err := t.path(ctx)
 	idle, rising := 0, 0 // trials in a row with no gain, and with a clearly worse loss
 	for k := 0; err == nil && k < len(penalties) && rising < 2 && (idle < 2 || penalties[k-1] > worthReaching); k++ {
-		if err = t.try(ctx, penalties[k]); err != nil || k == 0 {
+		if err = t.try(ctx, penalties[k]); err != nil {
+			return err
+		}
+		best := t.Curve[t.Best]
+		t.Best = t.choose()
+		if t.isSettled() {
+			return nil
+		}
+		if k == 0 {
 			continue
 		}
-		trial, best, least := t.Curve[k], t.Curve[t.Best], slices.Min(t.losses[:k])
-		gain := metrics.Direction(t.Metric) * (trial.Mean - best.Mean)
-		if gain > 0 || gain == 0 && t.losses[k] < t.losses[t.Best] {
-			t.Best = k
-		}
+		least := slices.Min(t.losses[:k])
+		gain := metrics.Direction(t.Metric) * (t.Curve[k].Mean - best.Mean)
 		const clearly = 1e-3
 		if idle, rising = idle+1, rising+1; gain > best.Error/10 || t.losses[k] < (1-clearly)*least {
 			idle = 0
@@ -147,6 +155,37 @@ func (t *tuner) walk(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// choose returns the place of the best trial so far. A tie goes to the stronger penalty.
+func (t *tuner) choose() int {
+	const rounding = 1e-9
+	tolerated := slices.Min(t.losses) + t.lossSlack()
+	best := slices.IndexFunc(t.losses, func(loss float64) bool { return !(loss > tolerated) })
+	for k := best + 1; k < len(t.Curve); k++ {
+		gain := metrics.Direction(t.Metric) * (t.Curve[k].Mean - t.Curve[best].Mean)
+		if gain > rounding*math.Abs(t.Curve[best].Mean) {
+			best = k
+		}
+	}
+	return best
+}
+
+// lossSlack returns how far above the least held-out loss the strongest candidate's
+// may be. It matters only where a hinge goes by AUC unasked. AUC is blind to the size
+// of the scores, so it can favour a penalty that shrinks them until every row is
+// given the commonest class; the loss rules those out.
+func (t *tuner) lossSlack() float64 {
+	const share = 0.01 // of the loss of the first trial, which is nearly constant
+	if t.search.Metric == "" && strings.HasSuffix(t.Metric, "auc") {
+		return share * t.losses[0]
+	}
+	return math.Inf(1)
+}
+
+// isSettled reports whether no weaker penalty could be chosen, however well it did.
+func (t *tuner) isSettled() bool {
+	return metrics.IsPerfect(t.Metric, t.Curve[t.Best].Mean) && t.losses[t.Best] <= t.lossSlack()
 }
 
 func (t *tuner) setPenalty(j *job, lambda float64) {
@@ -167,12 +206,13 @@ func (t *tuner) try(ctx context.Context, lambda float64) error {
 	}
 	values, losses := make([]float64, len(t.folds)), make([]float64, len(t.folds))
 	err := t.job.fitFolds(ctx, t.folds, func(f int) (err error) {
-		values[f], losses[f], err = t.measure(t.folds[f].model, t.folds[f].heldOut)
+		values[f], losses[f], err = t.measure(t.folds[f], t.folds[f].heldOut)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	values = slices.DeleteFunc(values, math.IsNaN) // groups may leave a fold without one of the classes
 	trial := Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}
 	if math.IsNaN(trial.Mean) || math.IsInf(trial.Mean, 0) {
 		return fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", t.Metric, metrics.Needs(t.Metric))
@@ -189,8 +229,12 @@ func (t *tuner) try(ctx context.Context, lambda float64) error {
 	return nil
 }
 
-func (t *tuner) measure(m *model.Model, rows *block.Set) (metric, meanLoss float64, err error) {
-	meter := metrics.NewMeter(m)
+func (t *tuner) measure(f *fold, rows *block.Set) (metric, meanLoss float64, err error) {
+	var classWeights []float64
+	if t.search.Metric == "" { // the loss is held out as it is fitted; a named metric is as eval has it
+		classWeights = f.classWeights
+	}
+	meter := metrics.NewTuningMeter(f.model, t.Metric, classWeights)
 	if err := meter.Add(rows); err != nil {
 		return 0, 0, err
 	}
@@ -208,7 +252,7 @@ func (t *tuner) measure(m *model.Model, rows *block.Set) (metric, meanLoss float
 // byFifths measures every fifth validation row at a time, for a standard error.
 func (t *tuner) byFifths(f *fold) (values []float64) {
 	for part := range 5 {
-		value, _, err := t.measure(f.model, f.heldOut.Filter(func(_ *block.Block, _, row int) bool { return row%5 == part }))
+		value, _, err := t.measure(f, f.heldOut.Filter(func(_ *block.Block, _, row int) bool { return row%5 == part }))
 		if err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
 			values = append(values, value)
 		}

@@ -41,7 +41,7 @@ func TestTuningOnRandomLabelsFindsChance(t *testing.T) {
 	data := parse(t, generate(n, func(random *rand.Rand, i int) string {
 		return fmt.Sprintf("%d %d:1 %d:1", i%2, 1+random.IntN(300), 1000+i)
 	}), datafile.Options{})
-	for _, s := range []descent.Search{{}, {L1: true, Folds: 3}} {
+	for _, s := range []descent.Search{{Metric: "accuracy"}, {Metric: "accuracy", L1: true, Folds: 3}} {
 		if _, best := tune(t, data, descent.Options{}, s); math.Abs(best.Mean-0.5) > 3*0.5/math.Sqrt(n) {
 			t.Errorf("%+v: accuracy %v", s, best.Mean)
 		}

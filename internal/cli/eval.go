@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
@@ -19,6 +20,9 @@ func evalCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "eval MODEL DATA [--json]",
 		Short: "Measure a model on labelled rows",
+		Long: `Measure a model on labelled rows. Beside its metrics are those of always guessing
+the rows' commonest class, or their mean, which a useful model must beat. Each
+class's precision and recall follow.`,
 		Example: `  descent eval a9a.model a9a.t
   descent eval a9a.model a9a.t --json`,
 		Args: arguments(2, 2),
@@ -75,22 +79,80 @@ func metricsJSON(result *metrics.Metrics) map[string]any {
 	for name, value := range result.Values {
 		object[name] = model.Finite(value)
 	}
+	object["baseline"] = baselineJSON(result)
+	if result.Classes != nil {
+		object["per_class"] = classesJSON(result.Classes)
+	}
 	if result.UnknownRows > 0 {
 		object["unknown_label_rows"] = result.UnknownRows
 	}
 	return object
 }
 
+func baselineJSON(result *metrics.Metrics) map[string]any {
+	object := map[string]any{}
+	if result.Classes != nil {
+		object["class"] = result.Baseline.Class
+	} else {
+		object["mean"] = model.Finite(result.Baseline.Mean)
+	}
+	for name, value := range result.Baseline.Values {
+		object[name] = model.Finite(value)
+	}
+	return object
+}
+
+func classesJSON(classes []metrics.ClassMetrics) (list []map[string]any) {
+	for _, c := range classes {
+		list = append(list, map[string]any{
+			"class": c.Class, "rows": c.Rows, "precision": model.Finite(c.Precision), "recall": model.Finite(c.Recall),
+		})
+	}
+	return list
+}
+
 func describeMetrics(result metrics.Metrics) (s summary) {
 	s.add("rows", "%s", text.Count(result.Rows))
 	for _, name := range metrics.Names {
-		switch value, measured := result.Values[name]; {
-		case !measured || math.IsNaN(value):
-		case isShare(name):
-			s.add(name, "%.2f%%", 100*value)
-		default:
-			s.add(name, "%.6g", value)
+		if value, measured := result.Values[name]; measured && !math.IsNaN(value) {
+			s.add(name, "%s", describeMetric(name, value))
 		}
 	}
+	s.add("baseline", "%s", describeBaseline(result))
+	for _, c := range result.Classes {
+		s.add("class "+text.Plain(c.Class), "%s", describeClass(c))
+	}
 	return s
+}
+
+func describeMetric(name string, value float64) string {
+	if isShare(name) {
+		return fmt.Sprintf("%.2f%%", 100*value)
+	}
+	return fmt.Sprintf("%.6g", value)
+}
+
+func describeBaseline(result metrics.Metrics) string {
+	guess := fmt.Sprintf("the mean, %.6g,", result.Baseline.Mean)
+	if result.Classes != nil {
+		guess = text.Quote(result.Baseline.Class)
+	}
+	var scores []string
+	for _, name := range []string{"accuracy", "balanced_accuracy", "rmse", "mae", "poisson_deviance"} {
+		if value, measured := result.Baseline.Values[name]; measured {
+			scores = append(scores, name+" "+describeMetric(name, value))
+		}
+	}
+	return fmt.Sprintf("always guessing %s gives %s", guess, strings.Join(scores, ", "))
+}
+
+func describeClass(c metrics.ClassMetrics) string {
+	parts := []string{"never predicted"}
+	if !math.IsNaN(c.Precision) {
+		parts[0] = fmt.Sprintf("precision %.4f", c.Precision)
+	}
+	if !math.IsNaN(c.Recall) {
+		parts = append(parts, fmt.Sprintf("recall %.4f", c.Recall))
+	}
+	return strings.Join(append(parts, text.Plural(c.Rows, "row")), ", ")
 }

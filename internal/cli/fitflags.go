@@ -29,7 +29,7 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	set.StringVar(&f.loss, "loss", "", "the `loss`: for classes, logistic (default), hinge or squared-hinge;\n"+
 		"for numbers, squared (default), absolute, quantile, huber,\nepsilon-insensitive or poisson")
 	set.Float64Var(&f.quantile, "quantile", 0, "the quantile loss's `τ` (default 0.5)")
-	set.Float64Var(&f.delta, "delta", 0, "where the huber loss turns straight, `δ` (default 1.345σ)")
+	set.Float64Var(&f.delta, "delta", 0, "where the huber loss turns straight, `δ` (default 1.345σ, where σ\nis a spread of the target that outliers do not move)")
 	set.Float64Var(&f.tube, "tube", 0, "the epsilon-insensitive loss's `ε` (default 0.1σ)")
 	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default for classes: 1/rows)")
 	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows); may be 0 or inf")

@@ -36,6 +36,9 @@ func inspectCommand() *cobra.Command {
 				}
 				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, math.MaxInt32))))
 			}
+			if view.widths != nil {
+				view.MarginUnits = marginUnits(m)
+			}
 			if asJSON {
 				view.MarginWidth = widthsJSON(view.widths)
 				return printJSON(c, view)
@@ -57,7 +60,26 @@ type inspection struct {
 	Strongest [][]model.Term `json:"strongest"`
 	// MarginWidth is an SVM's: one number for two classes, else a list.
 	MarginWidth any `json:"margin_width,omitempty"`
+	// MarginUnits is "file" or "standardised".
+	MarginUnits string `json:"margin_units,omitempty"`
 	widths      []float64
+}
+
+const (
+	fileUnits         = "file"
+	standardisedUnits = "standardised"
+)
+
+// marginUnits says what the margin is measured in. That is the space in which the
+// model was fitted, which is not the weights' if a table's numbers were scaled.
+func marginUnits(m *model.Model) string {
+	table := m.Schema.Coding().Table
+	for at := 0; table != nil && at < len(table.Columns); at++ {
+		if c := &table.Columns[at]; table.IsFeature(at) && c.IsNumeric() && c.Scale != 1 {
+			return standardisedUnits
+		}
+	}
+	return fileUnits
 }
 
 func widthsJSON(widths []float64) any {
@@ -77,7 +99,10 @@ func widthsJSON(widths []float64) any {
 func (v inspection) describe() summary {
 	s := describeFit(v.Fit)
 	if len(v.widths) == 1 {
-		s.add("margin width", "%s", describeWidth(v.widths[0]))
+		s.add("margin width", "%s", v.describeWidth(0))
+	}
+	if v.MarginUnits == standardisedUnits {
+		s.add("units", "the weights below are in the file's units; train with --no-scale for a margin in those too")
 	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
 	for score, terms := range v.Strongest {
@@ -86,7 +111,7 @@ func (v inspection) describe() summary {
 		if len(v.Strongest) > 1 {
 			heading = fmt.Sprintf("weight for class %s", text.Plain(v.Classes[score]))
 			if v.widths != nil {
-				heading += ", whose margin's width is " + describeWidth(v.widths[score])
+				heading += ", whose margin's width is " + v.describeWidth(score)
 			}
 		}
 		s.add("feature", "%s", heading)
@@ -100,9 +125,13 @@ func (v inspection) describe() summary {
 	return s
 }
 
-func describeWidth(width float64) string {
-	if math.IsInf(width, 1) {
+func (v inspection) describeWidth(score int) string {
+	switch width := v.widths[score]; {
+	case math.IsInf(width, 1):
 		return "infinite"
+	case v.MarginUnits == standardisedUnits:
+		return fmt.Sprintf("%.6g in standardised units", width)
+	default:
+		return fmt.Sprintf("%.6g in the file's units", width)
 	}
-	return fmt.Sprintf("%.6g", width)
 }

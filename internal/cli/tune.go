@@ -35,7 +35,7 @@ share. For data in time order, hold out a later file with --validate.`,
 	f.register(c)
 	c.Flags().StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
 	c.Flags().IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
-	c.Flags().StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: accuracy, or the loss's own):\n"+strings.Join(metrics.Tunable, ", "))
+	c.Flags().StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
 	f.fit.register(c.Flags())
 	c.Flags().Lookup("validate").Usage = "hold out the rows of `DATA`, instead of folds"
 	return c

@@ -15,6 +15,10 @@ type Metrics struct {
 	// Values holds each metric under its name in the manual, such as "accuracy"
 	// or "auc". One that the model or the rows leave undefined is NaN.
 	Values map[string]float64
+	// Baseline is what always guessing the commonest class, or the mean, would score.
+	Baseline Baseline
+	// Classes has an entry for each of the model's classes, in their order.
+	Classes []ClassMetrics
 	// UnknownRows counts the rows whose label is none of the model's classes,
 	// and UnknownLabels lists the first few of those labels. The rows count as
 	// wrong in the accuracy, and not at all in log_loss and auc.
@@ -22,9 +26,20 @@ type Metrics struct {
 	UnknownLabels []string
 }
 
+// ClassMetrics say how well one class is predicted.
+type ClassMetrics struct {
+	Class string
+	// Rows counts those that are of the class.
+	Rows int
+	// Precision is the share of the predictions of the class that are right; NaN if there are none.
+	Precision float64
+	// Recall is the share of its rows that are predicted to be of it; NaN if there are none.
+	Recall float64
+}
+
 // Names lists every metric, in the order to show them.
 var Names = []string{
-	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1",
+	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc",
 	"rmse", "mae", "r2", "poisson_deviance", "mean_loss", "coverage",
 }
 
@@ -39,6 +54,15 @@ func Direction(metric string) float64 {
 	return 1
 }
 
+// IsPerfect reports whether a metric's value cannot be bettered.
+func IsPerfect(metric string, value float64) bool {
+	const rounding = 1e-12
+	if Direction(metric) > 0 {
+		return value >= 1-rounding
+	}
+	return value <= 0
+}
+
 // Needs says when a metric is defined.
 func Needs(metric string) string {
 	switch metric {
@@ -48,7 +72,7 @@ func Needs(metric string) string {
 		return "the logistic loss (calibration comes after tuning)"
 	case "auc", "precision", "recall", "f1":
 		return "exactly two classes, with rows of both"
-	case "macro_f1":
+	case "macro_f1", "macro_auc":
 		return "more than two classes"
 	case "poisson_deviance":
 		return "the poisson loss"
@@ -58,11 +82,17 @@ func Needs(metric string) string {
 	return "a numeric target that varies"
 }
 
-// Default returns the metric that goes with a loss.
-func Default(l loss.Loss) string {
+// Default returns the metric to tune a loss by, which is the loss itself but for the
+// hinges. When a class is rare their loss is much the same at any penalty, so they
+// go by how well the scores rank the rows, which no class's size affects.
+func Default(l loss.Loss, classes int) string {
 	switch {
-	case l.Traits().Classes:
-		return "accuracy"
+	case l == loss.Logistic{}:
+		return "log_loss"
+	case classes == 2:
+		return "auc"
+	case classes > 2:
+		return "macro_auc"
 	case l == loss.Squared{}:
 		return "rmse"
 	case l == loss.Absolute{}:
@@ -90,9 +120,24 @@ type Meter struct {
 // NewMeter returns a meter that has seen no rows.
 func NewMeter(m *model.Model) *Meter {
 	if m.Classes() == nil {
-		return &Meter{model: m, tally: &numberTally{model: m}}
+		return &Meter{model: m, tally: &numberTally{model: m, targets: Ranking{limit: targetLevels}}}
 	}
 	return &Meter{model: m, tally: newClassTally(m)}
+}
+
+// NewTuningMeter returns a meter for one metric, which may be macro_auc: that
+// takes a ranking for every class, so other meters leave it out. Any class weights,
+// one for each of the model's classes, multiply the weights of the rows.
+func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Meter {
+	if m.Classes() == nil {
+		return NewMeter(m)
+	}
+	t := newClassTally(m)
+	t.classWeights = classWeights
+	if k := m.Scores(); metric == "macro_auc" && k > 1 {
+		t.againstRest = slices.Repeat([]Ranking{{limit: max(fewestLevels, mostLevels/k)}}, k)
+	}
+	return &Meter{model: m, tally: t}
 }
 
 // Add measures some more rows.

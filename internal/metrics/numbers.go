@@ -17,6 +17,8 @@ type numberTally struct {
 	weight, mean, spread     float64 // of the targets, by West's update
 	squares, absolute, under float64
 	excess                   float64 // the loss, less a perfect fit's
+	perfect                  float64 // the loss of a perfect fit
+	targets                  Ranking // each level has its weight, and the sum of its targets
 }
 
 func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) error {
@@ -38,7 +40,10 @@ func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) err
 		t.spread += weight * offset * (y - t.mean)
 		t.squares += weight * miss * miss
 		t.absolute += weight * math.Abs(miss)
-		t.excess += weight * (l.Value(y, scores[i]) - l.Dual(y, 0))
+		perfect := l.Dual(y, 0)
+		t.perfect += weight * perfect
+		t.excess += weight * (l.Value(y, scores[i]) - perfect)
+		t.targets.addToLevel(y, weight, weight*y)
 		if miss <= 0 {
 			t.under += weight
 		}
@@ -49,6 +54,7 @@ func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) err
 func (t *numberTally) meanLoss() float64 { return t.excess / t.weight }
 
 func (t *numberTally) report(r *Metrics) error {
+	r.Baseline = t.baseline()
 	r.Values = map[string]float64{
 		"rmse": math.Sqrt(t.squares / t.weight), "mae": t.absolute / t.weight, "r2": 1 - t.squares/t.spread,
 	}

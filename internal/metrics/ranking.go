@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -11,9 +12,16 @@ import (
 type Ranking struct {
 	levels  map[uint64][2]float64 // the weight of each class
 	dropped int
+	limit   int // of the levels, if not mostLevels
 }
 
-const mostLevels = 1 << 17
+const (
+	mostLevels = 1 << 17
+	// fewestLevels is for each of very many classes, which share the memory.
+	fewestLevels = 1 << 8
+	// targetLevels is for a regression's targets, of which only the level at the mean loses anything.
+	targetLevels = 1 << 12
+)
 
 // sortable maps floats to integers in the same order.
 func sortable(x float64) uint64 {
@@ -23,33 +31,40 @@ func sortable(x float64) uint64 {
 
 // Add takes in a row.
 func (r *Ranking) Add(score float64, positive bool, weight float64) {
+	if positive {
+		r.addToLevel(score, 0, weight)
+	} else {
+		r.addToLevel(score, weight, 0)
+	}
+}
+
+// addToLevel adds to the two sums that are kept for a score.
+func (r *Ranking) addToLevel(score, first, second float64) {
 	if r.levels == nil {
 		r.levels = map[uint64][2]float64{}
 	}
 	key := sortable(score) >> r.dropped
 	level := r.levels[key]
-	if positive {
-		level[1] += weight
-	} else {
-		level[0] += weight
-	}
-	if r.levels[key] = level; len(r.levels) > mostLevels {
+	r.levels[key] = [2]float64{level[0] + first, level[1] + second}
+	if len(r.levels) > r.mostLevels() {
 		r.coarsen()
 	}
 }
+
+func (r *Ranking) mostLevels() int { return cmp.Or(r.limit, mostLevels) }
 
 func (r *Ranking) keys() []uint64 { return slices.Sorted(maps.Keys(r.levels)) }
 
 // coarsen drops as few more bits as free a quarter of the levels.
 func (r *Ranking) coarsen() {
 	keys, drop := r.keys(), 0
-	for distinct := len(keys); distinct > 3*mostLevels/4; {
+	for distinct := len(keys); distinct > 3*r.mostLevels()/4; {
 		drop, distinct = drop+1, 1
 		for k := 1; k < len(keys); k++ {
 			distinct += int(min(1, (keys[k]^keys[k-1])>>drop))
 		}
 	}
-	coarse := make(map[uint64][2]float64, mostLevels)
+	coarse := make(map[uint64][2]float64, r.mostLevels())
 	for _, key := range keys {
 		sum, level := coarse[key>>drop], r.levels[key]
 		coarse[key>>drop] = [2]float64{sum[0] + level[0], sum[1] + level[1]}
