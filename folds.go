@@ -3,16 +3,12 @@ package descent
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math/rand/v2"
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/calibrate"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/parallel"
-	"github.com/descent/descent/internal/sample"
-	"github.com/descent/descent/internal/text"
 )
 
 // DefaultFolds is the number of folds for tuning and for calibration.
@@ -26,47 +22,15 @@ type fold struct {
 	model   *model.Model
 }
 
-// split deals the rows into k folds, each class evenly.
+// split deals the rows into k folds, as a deal does.
 func (j *job) split(k int) ([]*fold, error) {
-	stratum, counts := func(float64) float64 { return 0 }, make([]int, max(1, len(j.classes)))
-	if j.classes != nil {
-		stratum = j.place()
-	}
-	for _, b := range j.data.All() {
-		for _, label := range b.Label {
-			counts[int(stratum(label))]++
-		}
-	}
-	for class, n := range counts {
-		if n < k && j.classes == nil {
-			return nil, fmt.Errorf("%s cannot fill %d folds", text.Plural(n, "row"), k)
-		} else if n < k {
-			return nil, fmt.Errorf("class %s has %s, too few to put one in each of %d folds; give it more rows, or leave it out",
-				text.Quote(j.classes[class]), text.Plural(n, "row"), k)
-		}
-	}
-	// Each run of k rows of a class goes to the k folds in a random order. Dealing
-	// again from the same seed spares a record of every row's fold.
-	rows := func(f int, heldOut bool) *block.Set {
-		random, turn, chosen := rand.NewPCG(j.Seed, 3), make([]int, len(counts)), make([]int, len(counts))
-		order := make([]int, k)
-		return j.data.Filter(func(b *block.Block, i, _ int) bool {
-			class := int(stratum(b.Label[i]))
-			if turn[class]%k == 0 {
-				for place := range order {
-					order[place] = place
-				}
-				sample.Shuffle(random, order)
-				chosen[class] = order[f]
-			}
-			turn[class]++
-			return (turn[class]-1)%k == chosen[class] == heldOut
-		})
+	d, err := j.newDeal(k)
+	if err != nil {
+		return nil, err
 	}
 	folds := make([]*fold, k)
 	for f := range folds {
-		var err error
-		if folds[f], err = j.newFold(rows(f, false), rows(f, true), k); err != nil {
+		if folds[f], err = j.newFold(d.rows(f, false), d.rows(f, true), k); err != nil {
 			return nil, err
 		}
 	}
@@ -85,6 +49,9 @@ func (j *job) newFold(rows, heldOut *block.Set, k int) (*fold, error) {
 	kept := 16 * int64(model.ScoresFor(len(j.classes))) * int64(rows.Schema().Len()) // weights, twice
 	if !rows.Home().OnDisk() {
 		kept += int64(j.rows) * int64(40+8*model.ScoresFor(len(j.classes))) // the views, and the dual point
+		if isGrouped(rows) {
+			kept += 8 * int64(j.rows)
+		}
 	}
 	for at := range own.problems {
 		b := &own.problems[at].Budget

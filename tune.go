@@ -23,7 +23,8 @@ import (
 type Search struct {
 	// L1 chooses λ₁ instead of λ. The options may fix the other.
 	L1 bool
-	// Folds is by default DefaultFolds. Validation, read with the data's schema,
+	// Folds is by default DefaultFolds. Copies of a row share a fold, as do the rows
+	// of a group: see [dataset.Dataset.Grouped]. Validation, read with the data's schema,
 	// takes the place of folds, as data in time order needs.
 	Folds      int
 	Validation *dataset.Dataset
@@ -92,6 +93,9 @@ const foldTolerance = 1e-3
 
 func (t *tuner) holdOut() (err error) {
 	if v := (*block.Set)(t.search.Validation); v != nil {
+		if isGrouped(t.job.data) {
+			return invalid("groups are for folds, which validation rows take the place of; give only one of the two")
+		}
 		t.folds = make([]*fold, 1)
 		t.folds[0], err = t.job.newFold(t.job.data, v, 1)
 	} else {

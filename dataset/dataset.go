@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
 )
@@ -62,4 +64,14 @@ func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
 		return nil, err
 	}
 	return (*Dataset)(weighted), nil
+}
+
+// Grouped returns the same rows in the given groups, one for each, such as the
+// patient that a visit was of. Tuning and calibration keep a group in one fold, so
+// that a model is judged on groups that it has not seen.
+func (d *Dataset) Grouped(groups []string) (*Dataset, error) {
+	if len(groups) != d.Rows() {
+		return nil, fmt.Errorf("there are %d groups for %d rows", len(groups), d.Rows())
+	}
+	return (*Dataset)(d.set().Regroup(func(_ *block.Block, _, row int) uint64 { return xxh3.HashString(groups[row]) })), nil
 }

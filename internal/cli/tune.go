@@ -25,9 +25,12 @@ func tuneCommand() *cobra.Command {
 		Short: "Choose the penalty by cross-validation, and fit a model with it",
 		Long: `Try a falling series of penalties on held-out rows, until they stop gaining.
 Then fit all the data with the best one, as train does. Folds keep each class's
-share. For data in time order, hold out a later file with --validate.`,
+share, and copies of a row together. Name with --group other rows that belong
+together, such as one patient's. For data in time order, hold out a later file
+with --validate.`,
 		Example: `  descent tune churn.csv --target Churn -o churn.model --metric auc
   descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
+  descent tune visits.csv --target relapse -o relapse.model --group patient
   descent tune may.csv --validate june.csv --target sales -o sales.model`,
 		Args: arguments(1, -1),
 		RunE: f.run,
@@ -36,6 +39,7 @@ share. For data in time order, hold out a later file with --validate.`,
 	c.Flags().StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
 	c.Flags().IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
 	c.Flags().StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
+	c.Flags().StringVar(&f.fit.data.opts.Group, "group", "", "keep rows that share this `COLUMN`'s value in one fold; it is not a feature")
 	f.fit.register(c.Flags())
 	c.Flags().Lookup("validate").Usage = "hold out the rows of `DATA`, instead of folds"
 	return c
@@ -51,6 +55,9 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 	}
 	if f.validate != "" && c.Flags().Changed("folds") || f.search.Folds == 0 {
 		return wrongCallf("give at least 2 --folds, or else --validate")
+	}
+	if f.validate != "" && f.fit.data.opts.Group != "" {
+		return wrongCallf("--group is for folds, which --validate takes the place of; give only one of the two")
 	}
 	opts.Calibrate = f.calibrate
 	if err := f.search.Check(opts); err != nil {
