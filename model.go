@@ -11,7 +11,6 @@ import (
 	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/outfile"
 )
 
 // A Model is a fitted linear model. It never changes, so any number of
@@ -36,8 +35,11 @@ func Read(r io.Reader) (*Model, error) { return wrap(modelfile.Read(r)) }
 // Write writes the model's file to w.
 func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.model()) }
 
-// Save writes the model to path. If it fails, an earlier file there stays whole.
-func (m *Model) Save(path string) error { return outfile.Write(context.Background(), path, m.Write) }
+// Save writes the model to path. It replaces only a model or an empty file, and if it
+// fails, that file stays whole.
+func (m *Model) Save(path string) error {
+	return modelfile.Kind.Write(context.Background(), path, m.Write)
+}
 
 // Schema returns the schema with which to read data for the model to score.
 func (m *Model) Schema() dataset.Schema { return m.model().Schema }

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -29,6 +28,13 @@ import (
 const signature = "\x89DSCKP\r\n"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+var kind = outfile.Kind{Name: "a checkpoint", Recognise: func(start []byte) bool {
+	return bytes.HasPrefix(start, []byte(signature))
+}}
+
+// Remove removes the checkpoint that a path leads to, if there is one, and nothing else.
+func Remove(path string) error { return kind.Remove(path) }
 
 // An Identity is all that a fit's course depends on.
 type Identity struct {
@@ -65,10 +71,11 @@ type File struct {
 // Open returns the checkpoint at a path, where there need not be one yet.
 func Open(path string, identity Identity) (*File, error) {
 	f := &File{path: path, identity: identity, results: map[int]solver.Result{}}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return f, outfile.Check(path)
-	} else if err == nil && !info.Mode().IsRegular() {
+	if outfile.InPlace(path) {
 		return nil, fmt.Errorf("%s is not an ordinary file, so it cannot be a checkpoint", text.Plain(path))
+	}
+	if !outfile.HasContent(path) {
+		return f, outfile.Check(path)
 	}
 	var err error
 	if f.old, err = os.Open(path); err != nil {
@@ -165,7 +172,7 @@ func (f *File) Offer(ctx context.Context, problem int, save func(io.Writer) erro
 		return nil
 	}
 	f.Close() // its state has been loaded, and Windows cannot replace an open file
-	err := outfile.Write(ctx, f.path, func(w io.Writer) error { return f.write(w, problem, save) })
+	err := kind.Write(ctx, f.path, func(w io.Writer) error { return f.write(w, problem, save) })
 	f.due = time.Now().Add(max(time.Second, 20*time.Since(start)))
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -42,6 +41,7 @@ func Main() int {
 		run := c.RunE
 		c.RunE = func(c *cobra.Command, args []string) error {
 			started = true
+			divertMessages(c)
 			return run(c, args)
 		}
 	}
@@ -92,7 +92,8 @@ func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(
 
 func isWrongCall(err error) bool {
 	_, wrong := errors.AsType[wrongCall](err)
-	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, datafile.ErrOptions) || errors.Is(err, outfile.ErrIsInput)
+	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, datafile.ErrOptions) ||
+		errors.Is(err, outfile.ErrIsInput) || errors.Is(err, outfile.ErrOtherKind)
 }
 
 // arguments accepts from least to most arguments; a negative most is no limit.
@@ -107,15 +108,4 @@ func arguments(least, most int) cobra.PositionalArgs {
 
 func warn(c *cobra.Command, format string, args ...any) {
 	fmt.Fprintf(c.ErrOrStderr(), "descent: warning: "+format+"\n", args...)
-}
-
-// output sends a result to the file at path, or to standard output if there is none.
-func output(c *cobra.Command, path string, inputs []string, fill func(io.Writer) error) error {
-	if path == "" || path == "-" {
-		return fill(c.OutOrStdout())
-	}
-	if err := outfile.Check(path, inputs...); err != nil {
-		return err
-	}
-	return outfile.Write(c.Context(), path, fill)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/compare"
-	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -51,7 +50,7 @@ holds the optimum, so that they have bounds to draw.`,
 			if err := opts.Check(); err != nil {
 				return err
 			}
-			if err := outfile.Check(path, paths...); err != nil {
+			if err := checkOutput(c, path, paths); err != nil {
 				return err
 			}
 			data, err := flags.data.read(c, paths, opts)
@@ -63,7 +62,7 @@ holds the optimum, so that they have bounds to draw.`,
 				return err
 			}
 			title := fmt.Sprintf("%s: %s", text.Plain(filepath.Base(paths[0])), describeProblem(race.Optimum))
-			if err := outfile.Write(c.Context(), path, func(w io.Writer) error { return race.Plot(w, format, title) }); err != nil {
+			if err := output(c, path, paths, func(w io.Writer) error { return race.Plot(w, format, title) }); err != nil {
 				return err
 			}
 			return printRace(c, race)

@@ -218,3 +218,28 @@ func TestMoreFilesThanDescriptors(t *testing.T) {
 		t.Errorf("%v: %s", err, out)
 	}
 }
+
+func TestAFailedStreamPutsBackTheModelThatItHadReplaced(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "m")
+	train(t, "../../examples/heart_scale", "-o", model)
+	good, _ := os.ReadFile(model)
+	c, in, _ := start(t, "train", "-", "--stream", "--save-every", "5ms", "-o", model)
+	fmt.Fprint(in, strings.Repeat("1 | a\n0 | b\n", 1000))
+	for rows := 0; rows < 2000; time.Sleep(time.Millisecond) {
+		m, err := descent.Load(model)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows = m.Fit().Rows
+	}
+	fmt.Fprint(in, "1 | a\n1 | a:nan\n")
+	if c.Wait() == nil {
+		t.Error("the bad line was accepted")
+	}
+	if now, _ := os.ReadFile(model); !bytes.Equal(now, good) {
+		t.Error("the earlier model is lost")
+	}
+	if m, err := descent.Load(model + ".partial"); err != nil || m.Fit().Rows != 2001 {
+		t.Errorf("what was learned is lost (error %v)", err)
+	}
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/descent/descent/internal/input"
 	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/report"
 )
 
@@ -26,7 +25,7 @@ recall, calibration and the confusion matrix, or the residuals of a regression.`
 		RunE: func(c *cobra.Command, args []string) error {
 			if path == "" {
 				return wrongCallf("name a file for the page with -o, such as -o report.html")
-			} else if err := outfile.Check(path, args...); path != "-" && err != nil {
+			} else if err := checkOutput(c, path, args); err != nil {
 				return err
 			}
 			m, err := modelfile.Load(args[0])

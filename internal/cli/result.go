@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/modelfile"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (f *modelFlags) check(inputs []string) error {
 	if _, err := os.Stat(f.validate); err != nil && f.validate != "" && f.validate != "-" {
 		return err
 	}
-	return outfile.Check(f.modelPath, append([]string{f.validate}, inputs...)...)
+	return modelfile.Kind.Check(f.modelPath, append([]string{f.validate}, inputs...)...)
 }
 
 // trained is what a fit has to report.
@@ -76,7 +76,7 @@ func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Option
 		return t, err
 	}
 	t.took = seconds{read.Sub(start).Seconds(), time.Since(read).Seconds()}
-	return t, outfile.Write(c.Context(), f.modelPath, t.model.Write)
+	return t, modelfile.Kind.Write(c.Context(), f.modelPath, t.model.Write)
 }
 
 // validateAndReport is report after measuring the model on any --validate file.

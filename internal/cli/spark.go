@@ -13,6 +13,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/modelfile"
 	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/spark"
 	"github.com/descent/descent/loss"
@@ -117,10 +118,7 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	if f.logPath != "" {
-		if err := outfile.Check(f.logPath, append(inputs, f.modelPath)...); err != nil {
-			return err
-		}
-		log, err := os.Create(f.logPath)
+		log, err := f.createLog(inputs)
 		if err != nil {
 			return err
 		}
@@ -137,10 +135,24 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		model: (*descent.Model)(model.NewHandle(result.Model)), skipped: result.Skipped, partitions: result.Partitions,
 		took: seconds{result.Read.Sub(start).Seconds(), time.Since(result.Read).Seconds()},
 	}
-	if err := outfile.Write(c.Context(), f.modelPath, t.model.Write); err != nil {
+	if err := modelfile.Kind.Write(c.Context(), f.modelPath, t.model.Write); err != nil {
 		return err
 	}
 	return f.validateAndReport(c, t)
+}
+
+func (f *sparkFlags) createLog(inputs []string) (*os.File, error) {
+	if outfile.Same(f.logPath, f.modelPath) && f.logPath != os.DevNull {
+		return nil, wrongCallf("the log and the model need files of their own")
+	}
+	if err := outfile.Check(f.logPath, append(inputs, f.validate)...); err != nil {
+		return nil, err
+	}
+	log, err := sparkLogKind.Create(f.logPath)
+	if err == nil {
+		_, _ = log.WriteString(sparkLogTitle) // a log that cannot be written does not stop a fit
+	}
+	return log, err
 }
 
 // localFiles returns those that a pattern or a folder stands for on this machine.

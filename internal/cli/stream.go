@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/outfile"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -38,8 +38,11 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 
 	ctx, stop := context.WithCancelCause(c.Context())
 	var saving sync.WaitGroup
-	saved := 0 // rows
-	saving.Go(func() { stop(f.saveOften(ctx, learner, &saved)) })
+	file := newStreamFile(f.modelPath)
+	defer file.close()
+	if !outfile.InPlace(f.modelPath) { // a pipe takes one model, at the end
+		saving.Go(func() { stop(f.saveOften(ctx, learner, file)) })
+	}
 	start, learning := time.Now(), time.Duration(0)
 	fault := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error {
 		defer func(began time.Time) { learning += time.Since(began) }(time.Now())
@@ -57,17 +60,16 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 	saving.Wait()
 	t.took = seconds{(time.Since(start) - learning).Seconds(), learning.Seconds()}
 
-	if t.model, err = learner.Model(); err == nil {
-		err = t.model.Save(f.modelPath)
-		warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
-	} else if errors.Is(err, descent.ErrSorted) && saved > 0 {
-		err = fmt.Errorf("%w. %s has the model of the first %s", err, text.Plain(f.modelPath), text.Plural(saved, "row"))
-	}
 	c.SetContext(context.WithoutCancel(c.Context())) // a signal is how a stream ends, and what follows it should run
-	if fault != nil && err == nil {
-		return t, fmt.Errorf("%w\nThe model of the %s before it is saved in %s", fault, text.Plural(t.model.Fit().Rows, "row"), text.Plain(f.modelPath))
+	t.model, err = learner.Model()
+	if fault = cmp.Or(fault, err); fault != nil {
+		return t, file.fail(fault, t.model)
 	}
-	return t, cmp.Or(fault, err)
+	if err := t.model.Save(f.modelPath); err != nil {
+		return t, file.fail(err, nil)
+	}
+	warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
+	return t, nil
 }
 
 func warnOfAbsentClasses(c *cobra.Command, weights map[string]float64, classes []string) {
@@ -80,7 +82,7 @@ func warnOfAbsentClasses(c *cobra.Command, weights map[string]float64, classes [
 
 // saveOften saves the model whenever it has changed and an interval has passed.
 // Saving takes at most a tenth of the time, unless the interval was named.
-func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner, saved *int) error {
+func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner, file *streamFile) error {
 	for wait := f.saveEvery; ; {
 		select {
 		case <-ctx.Done():
@@ -88,15 +90,15 @@ func (f *trainFlags) saveOften(ctx context.Context, learner *descent.Learner, sa
 		case <-time.After(wait):
 		}
 		rows, _ := learner.Progress()
-		if start := time.Now(); rows > *saved && learner.Settled() {
+		if start := time.Now(); rows > file.savedRows && learner.Settled() {
 			m, unready := learner.Model()
 			if unready != nil {
 				continue // the end of the stream will judge
 			}
-			if err := m.Save(f.modelPath); err != nil {
+			if err := file.saveSoFar(m); err != nil {
 				return err
 			}
-			if *saved = m.Fit().Rows; !f.fit.set.Changed("save-every") {
+			if !f.fit.set.Changed("save-every") {
 				wait = max(f.saveEvery, 10*time.Since(start))
 			}
 		}

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/checkpoint"
 	"github.com/descent/descent/internal/input"
 	"github.com/descent/descent/internal/outfile"
 )
@@ -97,8 +97,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 			return wrongCallf("--checkpoint needs data that can be read again, and %s is a pipe; save it to a file", input.DisplayName(path))
 		}
 	}
-	checkpoint, _ := filepath.Abs(f.checkpoint)
-	if modelPath, _ := filepath.Abs(f.modelPath); checkpoint == modelPath {
+	if outfile.Same(f.checkpoint, f.modelPath) {
 		return wrongCallf("the checkpoint and the model need files of their own")
 	}
 	return outfile.Check(f.checkpoint, paths...)
@@ -110,7 +109,7 @@ func (f *trainFlags) train(c *cobra.Command, paths []string, opts descent.Option
 		return m, err
 	})
 	if err == nil && f.checkpoint != "" {
-		_ = os.Remove(f.checkpoint) // a fit of one epoch never wrote it
+		_ = checkpoint.Remove(f.checkpoint) // the model is safe, whatever becomes of this
 	}
 	return t, err
 }

@@ -1,8 +1,10 @@
 package compare
 
 import (
+	"bytes"
 	"fmt"
 	"image/color"
+	"image/png"
 	"io"
 	"math"
 
@@ -26,12 +28,24 @@ var (
 	dashes = []vg.Length{4, 3}
 )
 
+// The picture's sizes, in points.
+const width, height, legendWidth, titleHeight = 840, 360, 120, 26
+
+const dotsPerInch = 128
+
+// IsPlot reports whether a file starts as one from Plot does, by its format and size.
+func IsPlot(start []byte) bool {
+	if size, err := png.DecodeConfig(bytes.NewReader(start)); err == nil {
+		return size.Width == int(vg.Length(width).Dots(dotsPerInch)+0.5) && size.Height == int(vg.Length(height).Dots(dotsPerInch)+0.5)
+	}
+	return bytes.Contains(start, fmt.Appendf(nil, "Plotinum VG -->\n<svg width=\"%dpt\" height=\"%dpt\"", width, height))
+}
+
 // Plot draws the race in two panels, as "svg" or "png".
 func (r *Race) Plot(w io.Writer, format, title string) error {
-	const width, height, legendWidth, titleHeight = 840, 360, 120, 26
 	var picture vg.CanvasWriterTo = vgsvg.New(width, height)
 	if format == "png" {
-		picture = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(128))}
+		picture = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dotsPerInch))}
 	}
 	page := draw.New(picture)
 	page.SetColor(color.White)

@@ -17,7 +17,8 @@ import (
 
 // Write fills a temporary file beside path and, once that is on disk, renames
 // it to path. If anything fails first, or the context ends, an earlier file
-// stays as it was. A link is followed, and a device or pipe is written in place.
+// stays as it was. A link is followed, even to a file that is not there yet. A device,
+// a pipe or an open descriptor is added to.
 //
 // An error from fill is returned as it is, unless writing caused it.
 func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
@@ -96,21 +97,23 @@ type draft struct {
 }
 
 func open(path string) (*draft, error) {
+	path, err := Resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if InPlace(path) {
+		file, err := openInPlace(path)
+		return &draft{file: file}, err
+	}
 	// Opening it proves that it is ours to replace, and not a folder.
 	old, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if errors.Is(err, fs.ErrNotExist) && path != "" {
+	if errors.Is(err, fs.ErrNotExist) {
 		return beside(path, 0o666)
 	} else if err != nil {
 		return nil, err
 	}
 	info, err := old.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		return &draft{file: old}, nil
-	}
 	if err := errors.Join(err, old.Close()); err != nil {
-		return nil, err
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
 	d, err := beside(path, info.Mode().Perm())
@@ -129,6 +132,9 @@ func beside(path string, mode fs.FileMode) (*draft, error) {
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return &draft{file, path, temporary, nil}, err
 }
+
+// syncNames is a variable so that a test can watch it.
+var syncNames = syncFolder
 
 func (d *draft) commit(durable bool) error {
 	if d.target == "" {
@@ -150,7 +156,11 @@ func (d *draft) commit(durable bool) error {
 	if err := os.Rename(d.temporary, d.target); err != nil {
 		return errors.Unwrap(err)
 	}
+	folder := filepath.Dir(d.target)
 	d.target = ""
+	if durable { // or a power cut could undo the rename
+		return syncNames(folder)
+	}
 	return nil
 }
 
