@@ -30,12 +30,16 @@ type Learner struct {
 	steps   *stream.Learner
 	classes *classList // nil for a regression
 	order   stream.Order
+	recall  *stream.Recall
 	// These count the rows that have been learned, and those in first.
 	rows, waiting int
 }
 
 // ErrSorted says that a stream came in order of its labels.
 var ErrSorted = errors.New("the stream is sorted by label")
+
+// ErrForgotten says that a stream's later rows undid what its earlier ones taught.
+var ErrForgotten = errors.New("the order of the rows spoils the model")
 
 // NewLearner returns a learner. By default it has no penalty. If opts.Start is a
 // model from another learner, it goes on exactly where that one was.
@@ -54,7 +58,7 @@ func NewLearner(opts Options) (*Learner, error) {
 	case opts.Balanced:
 		return nil, invalid("a stream cannot balance classes that it has yet to count; give each class its weight")
 	}
-	l := &Learner{opts: opts}
+	l := &Learner{opts: opts, recall: stream.NewRecall()}
 	if opts.Start != nil {
 		return l, l.resume(opts.Start.model())
 	}
@@ -150,8 +154,12 @@ func (l *Learner) begin() (err error) {
 		}
 	}
 	size := l.schema.Coding().Size()
-	if stream.Bytes(size, 0, 1) > l.store.Room() {
-		return l.store.Afford("a weight for every hash", stream.Bytes(size, int(size), 1))
+	leastClasses := 0
+	if t.classes != nil {
+		leastClasses = 2
+	}
+	if err := stream.Afford(l.store, size, 0, leastClasses); err != nil {
+		return err
 	}
 	l.steps = stream.New(stream.Problem{Loss: t.complete(o.Loss), Intercept: !o.NoIntercept, L2: o.Penalty.l2, PerRow: o.Penalty.perRow}, size)
 	if t.classes != nil {
@@ -167,6 +175,12 @@ func (l *Learner) begin() (err error) {
 
 func (l *Learner) learn(set *block.Set) error {
 	for _, b := range set.Blocks() {
+		// Counting the new features is needed only when near the cap.
+		if l.afford(b.Entries(), 0) != nil {
+			if err := l.afford(l.steps.Unseen(b), 0); err != nil {
+				return err
+			}
+		}
 		l.steps.Load(b)
 		for i, y := range b.Label {
 			weight := b.WeightOf(i)
@@ -179,27 +193,47 @@ func (l *Learner) learn(set *block.Set) error {
 					return err
 				}
 			} else {
-				class, err := l.classes.find(set, y, l.afford)
+				class, err := l.classes.find(set, y, l.affordScores)
 				if err != nil {
 					return fmt.Errorf("%s: %w", b.Where(i), err)
 				}
 				y, weight = float64(class), weight*l.classes.weights[class]
 				l.order.Add(class)
 			}
+			l.recall.Offer(l.steps, i, y, weight)
 			l.steps.Step(i, y, weight)
 			l.rows++
 		}
 	}
-	return l.afford(0)
+	return nil
 }
 
-func (l *Learner) afford(moreScores int) error {
+// afford returns an error unless there is memory for more features and scores.
+func (l *Learner) afford(moreFeatures, moreScores int) error {
 	features, scores := l.steps.Size()
-	size := l.schema.Coding().Size()
-	if stream.Bytes(size, features, scores+moreScores) <= l.store.Room() {
+	classes := 0
+	if l.classes != nil {
+		classes = max(2, scores+moreScores)
+	}
+	return stream.Afford(l.store, l.schema.Coding().Size(), features+moreFeatures, classes)
+}
+
+func (l *Learner) affordScores(more int) error { return l.afford(0, more) }
+
+// CheckOrder returns an error that wraps ErrForgotten if the model is much worse on a sample
+// of this learner's rows than it was when they came. The model then suits only the latest
+// rows, and the progressive loss flatters it. Random order and mild drift pass.
+func (l *Learner) CheckOrder() error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.steps == nil {
 		return nil
 	}
-	return l.store.Afford("a weight for every hash", stream.Bytes(size, int(size), scores+moreScores))
+	if ratio, spoiled := l.recall.Spoiled(l.steps, &l.order); spoiled {
+		return fmt.Errorf("%w: on a sample of them its loss is %.1f times what it was when they came, so the progressive loss flatters it.\n"+
+			"They are sorted, or drift, and it suits only the latest. Shuffle the rows, or train without --stream", ErrForgotten, ratio)
+	}
+	return nil
 }
 
 // Progress returns the number of rows so far, and their progressive loss: the mean

@@ -3,7 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/stream"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -29,10 +33,15 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 		}
 		read.Schema = opts.Start.Schema()
 	}
+	var known []string // classes
+	if opts.Start != nil {
+		known = opts.Start.Classes()
+	}
 	learner, err := descent.NewLearner(opts)
 	if err != nil {
 		return t, err
 	}
+	opts.Start = nil // its weights would double the memory
 	bar := startProgress(0)
 	defer bar.stop()
 
@@ -60,16 +69,40 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 	saving.Wait()
 	t.took = seconds{(time.Since(start) - learning).Seconds(), learning.Seconds()}
 
+	interruptible := c.Context()
 	c.SetContext(context.WithoutCancel(c.Context())) // a signal is how a stream ends, and what follows it should run
 	t.model, err = learner.Model()
 	if fault = cmp.Or(fault, err); fault != nil {
-		return t, file.fail(fault, t.model)
+		outcome := file.fail(t.model)
+		if outgrown, is := errors.AsType[*stream.OutgrownError](fault); is && !slices.ContainsFunc(paths, isPipe) {
+			bar.say("counting the features, to find the memory that they need")
+			fault = cmp.Or(adviseOnMemory(interruptible, paths, read, outgrown, known), fault)
+		}
+		return trained{}, fmt.Errorf("%w%s", fault, outcome)
 	}
 	if err := t.model.Save(f.modelPath); err != nil {
-		return t, file.fail(err, nil)
+		return t, fmt.Errorf("%w%s", err, file.fail(nil))
+	}
+	if err := learner.CheckOrder(); err != nil {
+		warn(c, "%v.", err)
 	}
 	warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
 	return t, nil
+}
+
+// adviseOnMemory reads all the files, and returns the error that names the cap that they
+// need. It returns nil if they cannot be read to the end.
+func adviseOnMemory(ctx context.Context, paths []string, read datafile.Options, outgrown *stream.OutgrownError, knownClasses []string) error {
+	debug.FreeOSMemory()
+	census := stream.NewCensus(outgrown)
+	if read.Schema != nil {
+		census.AddModel(read.Schema.Indices(), knownClasses)
+	}
+	err := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error { return census.Add((*block.Set)(rows)) })
+	if err != nil || ctx.Err() != nil {
+		return nil //nolint:nilerr // the caller has a fault to report already
+	}
+	return census.Advice()
 }
 
 func warnOfAbsentClasses(c *cobra.Command, weights map[string]float64, classes []string) {

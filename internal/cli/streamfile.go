@@ -37,26 +37,26 @@ func (s *streamFile) saveSoFar(m *descent.Model) (err error) {
 }
 
 // fail keeps both the earlier model and what was learned, which is nil if that makes
-// no model. It returns the fault, with where each of them is.
-func (s *streamFile) fail(fault error, learned *descent.Model) error {
+// no model. It returns lines to follow the error, which say where each of them is.
+func (s *streamFile) fail(learned *descent.Model) (outcome string) {
 	if learned != nil {
 		if path, err := s.saveLearned(learned); err != nil {
-			fault = fmt.Errorf("%w\nWhat was learned could not be saved: %w", fault, err)
+			outcome = fmt.Sprintf("\nWhat was learned could not be saved: %v", err)
 		} else {
-			fault = fmt.Errorf("%w\nThe model of the %s before it is saved in %s", fault, text.Plural(learned.Fit().Rows, "row"), text.Plain(path))
+			outcome = fmt.Sprintf("\nThe model of the %s before it is saved in %s", text.Plural(learned.Fit().Rows, "row"), text.Plain(path))
 		}
 	} else if s.savedRows > 0 && !s.hadEarlier {
-		fault = fmt.Errorf("%w\n%s has the model of the first %s", fault, text.Plain(s.path), text.Plural(s.savedRows, "row"))
+		outcome = fmt.Sprintf("\n%s has the model of the first %s", text.Plain(s.path), text.Plural(s.savedRows, "row"))
 	}
 	if s.backup != nil {
 		if err := s.backup.Restore(); err != nil {
-			return fmt.Errorf("%w\nThe earlier model could not be put back: %w", fault, err)
+			return fmt.Sprintf("%s\nThe earlier model could not be put back: %v", outcome, err)
 		}
 	}
 	if s.hadEarlier && (learned != nil || s.savedRows > 0) {
-		return fmt.Errorf("%w\n%s is as it was before this run", fault, text.Plain(s.path))
+		outcome += fmt.Sprintf("\n%s is as it was before this run", text.Plain(s.path))
 	}
-	return fault
+	return outcome
 }
 
 func (s *streamFile) saveLearned(m *descent.Model) (path string, err error) {

@@ -93,7 +93,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 		return err
 	}
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		if isPipe(path) {
 			return wrongCallf("--checkpoint needs data that can be read again, and %s is a pipe; save it to a file", input.DisplayName(path))
 		}
 	}
@@ -101,6 +101,12 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 		return wrongCallf("the checkpoint and the model need files of their own")
 	}
 	return outfile.Check(f.checkpoint, paths...)
+}
+
+// isPipe reports whether an input can be read only once.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular()
 }
 
 func (f *trainFlags) train(c *cobra.Command, paths []string, opts descent.Options) (trained, error) {

@@ -78,12 +78,6 @@ func New(p Problem, size int64) *Learner {
 	}
 }
 
-// Bytes returns the memory that a learner for indices below size takes with so
-// many features and scores, when it is also being saved.
-func Bytes(size int64, features, scores int) int64 {
-	return 4*size + int64(features)*int64(32+56*scores)
-}
-
 // Size returns the numbers of features and scores so far.
 func (l *Learner) Size() (features, scores int) { return len(l.indices) - 1, len(l.weights) }
 
