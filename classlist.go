@@ -1,7 +1,6 @@
 package descent
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -79,11 +78,7 @@ func isNumber(name string) bool {
 // sorted returns the classes as a model has them, and the number of each.
 func (c *classList) sorted(positive string) (classes []string, order []int, err error) {
 	t := target{classes: slices.Clone(c.names), labels: make([]float64, len(c.names))}
-	slices.SortFunc(t.classes, func(a, b string) int {
-		x, _ := strconv.ParseFloat(a, 64) // 0 for a word
-		y, _ := strconv.ParseFloat(b, 64)
-		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
-	})
+	slices.SortFunc(t.classes, block.CompareClasses)
 	err = t.settle(positive)
 	for _, name := range t.classes {
 		order = append(order, slices.Index(c.names, name))

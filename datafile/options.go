@@ -11,8 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/records"
 	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/survey"
@@ -54,6 +56,15 @@ type Options struct {
 	// Uncentred scales a table's numbers without taking out their means, as a
 	// model with no intercept needs.
 	Uncentred bool
+	// NoScale uses a table's numbers as they are written, so that the penalty and
+	// an SVM's margin are in the file's own units.
+	NoScale bool
+	// Missing replaces the usual list of cells that have no value, such as NA and ?.
+	// An entry may have several, with commas between. An empty cell is always missing.
+	Missing []string
+	// Labels says what the labels will be taken for, if that is known. As Classes,
+	// 3.1 and 3.10 are two labels; as Numbers they are one.
+	Labels Labels
 
 	// Keep names columns, or a VW file's "tag", whose cells dataset.Kept will give.
 	Keep []string
@@ -67,6 +78,15 @@ type Options struct {
 	// The result does not depend on it.
 	Threads int
 }
+
+// Labels says what a file's labels are.
+type Labels int
+
+// By default, labels that are numbers are classes if they have two values, or a few whole ones.
+const (
+	Classes = Labels(cell.ClassTarget)
+	Numbers = Labels(cell.NumberTarget)
+)
 
 // HeapLimit returns the share of Memory that is for Go's heap.
 func (o Options) HeapLimit() int64 { return spill.NewStore("", o.Memory).Heap() }
@@ -136,6 +156,7 @@ func (o Options) checkFor(kind, file string) error {
 		{"--categorical", o.Categorical != nil, isTable},
 		{"--numeric", o.Numeric != nil, isTable},
 		{"--text", o.Text != nil, isTable},
+		{"--missing", o.Missing != nil, isTable},
 		{"--decimal", o.Decimal != "", isTable},
 		{"--date-order", o.DateOrder != "", isTable},
 		{"--header", o.Header, isTable},
@@ -179,6 +200,7 @@ func (o Options) notation() records.Notation {
 func (o Options) choices() survey.Choices {
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
-		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred,
+		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
+		Missing: splitLists(o.Missing), Labels: cell.Target(o.Labels), Threads: parallel.Threads(o.Threads),
 	}
 }

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -18,8 +19,18 @@ func NumberName(label float64) string {
 	return strconv.FormatFloat(label, 'g', -1, 64)
 }
 
+// CompareClasses orders the names of classes by value where they are numbers, and then by spelling.
+func CompareClasses(a, b string) int {
+	x, _ := strconv.ParseFloat(a, 64) // 0 for a word
+	y, _ := strconv.ParseFloat(b, 64)
+	return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
+}
+
 // MatchClass returns the places of the classes that a user may mean by a name.
 func MatchClass(classes []string, name string) []int {
+	if class, isPlain := cell.ClassName([]byte(name)); isPlain && !slices.Contains(classes, name) && slices.Contains(classes, string(class)) {
+		name = string(class)
+	}
 	if number, err := strconv.ParseFloat(name, 64); err == nil && !slices.Contains(classes, name) {
 		name = NumberName(number)
 	}

@@ -26,44 +26,6 @@ func Trim(b []byte) []byte {
 	return bytes.TrimFunc(b, isBlank)
 }
 
-// lower returns a short cell in ASCII lower case, and nothing for a long one.
-func lower(into *[9]byte, b []byte) []byte {
-	if len(b) > len(into) {
-		return into[:1]
-	}
-	for k, c := range b {
-		if into[k] = c; c-'A' < 26 {
-			into[k] |= 0x20
-		}
-	}
-	return into[:len(b)]
-}
-
-// Missing is how a missing value is named.
-const Missing = "(missing)"
-
-// IsMissing reports whether a trimmed cell has no value, in any column.
-func IsMissing(b []byte) bool {
-	switch string(lower(new([9]byte), b)) {
-	case "", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "?", "#n/a", "<na>", `\n`, Missing:
-		return true
-	}
-	return false
-}
-
-// IsVague reports whether a trimmed cell means "missing" among numbers or dates,
-// though it may be a value among categories.
-func IsVague(b []byte) bool {
-	switch string(lower(new([9]byte), b)) {
-	case "none", "nil", "missing", "-", "--", "–", "—", ".", "..":
-		return true
-	}
-	return false
-}
-
-// IsAbsent reports whether a trimmed cell is missing or vague.
-func IsAbsent(b []byte) bool { return IsMissing(b) || IsVague(b) }
-
 func isASCII(b []byte) bool {
 	var all byte
 	for _, c := range b {

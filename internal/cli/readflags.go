@@ -58,6 +58,8 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	set.StringArrayVar(&o.Numeric, "numeric", nil, "read these `columns` as numbers")
 	set.StringArrayVar(&o.Text, "text", nil, "read these `columns` as free text")
 	set.StringArrayVar(&f.crosses, "cross", nil, "add the products of two columns or namespaces, `a,b`; may be repeated")
+	set.StringArrayVar(&o.Missing, "missing", nil, "these `words`, with commas between, mean a missing cell (default: NA, null, ? and the like)")
+	set.BoolVar(&o.NoScale, "no-scale", false, "use a table's numbers as written (default: standardise them)")
 	set.IntVar(&o.HashBits, "hash-bits", 0, "hash names to 2^`b` features (default: keep them exact)")
 	f.register(set)
 }
@@ -67,6 +69,7 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	o := f.opts
 	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
 	o.Threads, o.Uncentred = fit.Threads, fit.NoIntercept
+	o.Labels = labelsFor(fit)
 	for _, cross := range f.crosses {
 		pair := strings.Split(cross, ",")
 		if len(pair) != 2 {
@@ -75,6 +78,17 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 		o.Cross = append(o.Cross, [2]string(pair))
 	}
 	return o, nil
+}
+
+// labelsFor returns what a fit's options say that the labels are.
+func labelsFor(fit descent.Options) datafile.Labels {
+	switch {
+	case fit.Task == descent.Regress, fit.Loss != nil && !fit.Loss.Traits().Classes:
+		return datafile.Numbers
+	case fit.Task == descent.Classify, fit.Loss != nil, fit.Positive != "", len(fit.ClassWeights) > 0, fit.Balanced:
+		return datafile.Classes
+	}
+	return 0
 }
 
 func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) (*dataset.Dataset, error) {

@@ -117,13 +117,22 @@ func (g *onnxModel) column(c *feature.Column) string {
 	first, end := c.Indices()
 	weights := g.weightsOf(first, end)
 	if c.Kind == feature.Category {
-		keys, rows := spellings(c.Categories)
+		keys, rows := spellings(c, g.Schema.Coding().Table.MissingWords)
 		row := g.node(mlDomain, "LabelEncoder", []string{g.input(name, onnxString, 1)}, g.fresh(),
 			stringsAttribute("keys_strings", keys), intsAttribute("values_int64s", rows), intAttribute("default_int64", int64(end-first)))
 		return g.op("Gather", g.constant(append(weights, make([]float64, k)...), int64(end-first)+1, k), g.flatten(row))
 	}
 	x := g.cast(g.input(name, elementFor(c.Mean, c.Scale), 1), onnxDouble)
 	missing := g.op("IsNaN", x)
+	for _, word := range g.Schema.Coding().Table.MissingWords {
+		if r := cell.Number(cell.Trim([]byte(word))); r.Valid() {
+			marker := r.Either()
+			if elementFor(c.Mean, c.Scale) == onnxFloat {
+				marker = float64(float32(marker))
+			}
+			missing = g.op("Or", missing, g.op("Equal", x, g.scalar(marker)))
+		}
+	}
 	floats.Scale(1/c.Scale, weights[:k])
 	term := g.op("Mul", g.op("Sub", g.op("Where", missing, g.scalar(c.Mean), x), g.scalar(c.Centre)), g.constant(weights[:k], k))
 	if c.Flagged {
@@ -134,10 +143,11 @@ func (g *onnxModel) column(c *feature.Column) string {
 
 // spellings lists each category under its name and the commonest variations, since
 // a graph can only match strings exactly.
-func spellings(c *feature.Categories) (keys []string, rows []int64) {
+func spellings(c *feature.Column, missingWords []string) (keys []string, rows []int64) {
 	names, listed := strings.Split(",NA,N/A,NaN,null,None,?,#N/A,<NA>", ","), map[string]bool{}
-	for category := range uint32(c.Len()) {
-		names = append(names, c.Name(category))
+	names = append(names, missingWords...)
+	for category := range uint32(c.Categories.Len()) {
+		names = append(names, c.Categories.Name(category))
 	}
 	for _, name := range names {
 		for _, key := range []string{name, " " + name, name + ".", strings.ToLower(name), strings.ToUpper(name)} {

@@ -43,12 +43,15 @@ func (c *Categories) Len() int { return c.Names.Len() }
 // Name returns a category's name.
 func (c *Categories) Name(category uint32) string { return string(c.Names.Name(category)) }
 
-// Find returns the category that a trimmed cell means, if any.
-func (c *Categories) Find(value []byte) (category uint32, known bool) {
+// Find returns the category that a trimmed cell means, if any, under the usual
+// list of missing cells.
+func (c *Categories) Find(value []byte) (category uint32, known bool) { return c.find(value, nil) }
+
+func (c *Categories) find(value []byte, missing *cell.MissingRule) (category uint32, known bool) {
 	if category, known = c.Names.Find(value); known {
 		return category, true
 	}
-	if cell.IsMissing(value) {
+	if missing.IsMissing(value) {
 		return c.Names.Find([]byte(cell.Missing))
 	}
 	c.indexed.Do(func() {
@@ -63,7 +66,7 @@ func (c *Categories) Find(value []byte) (category uint32, known bool) {
 	if category, known = c.tidied.find(cell.Tidy(nil, value)); known {
 		return category, true
 	}
-	if category, known = c.folded.find(cell.Fold(nil, value)); known || !cell.IsVague(value) {
+	if category, known = c.folded.find(cell.Fold(nil, value)); known || !missing.IsVague(value) {
 		return category, known
 	}
 	return c.Names.Find([]byte(cell.Missing))

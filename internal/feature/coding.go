@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,6 +27,14 @@ type Coding struct {
 	Names *names.Table `json:"names,omitempty"`
 	// Span, in a schema that has lost features, is the least and the largest index that it had.
 	Span []uint32 `json:"span,omitempty"`
+	// NamedLabels says that the labels of a LIBSVM or VW file name classes, even if they are numbers.
+	NamedLabels bool `json:"named_labels,omitempty"`
+}
+
+// NeedsFormat2 reports whether a reader of model format 1 would misread records.
+func (c *Coding) NeedsFormat2() bool {
+	hasCodes := func(column Column) bool { return column.Codes != nil }
+	return c.NamedLabels || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, hasCodes))
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.
@@ -77,25 +84,6 @@ func (c *Coding) Bytes() (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-var vwSpelling = strings.NewReplacer("|", "^", " |", "*", " ", "*")
-
-// Name returns what the user would call an index.
-func (c *Coding) Name(index uint32) string {
-	open := index - c.firstOpen()
-	switch {
-	case !c.IsNamed():
-		return strconv.FormatUint(uint64(index), 10)
-	case index < c.firstOpen():
-		return c.Table.name(index)
-	case c.HashBits > 0:
-		return "#" + strconv.FormatUint(uint64(open), 10)
-	case c.VW != nil:
-		return vwSpelling.Replace(strings.TrimPrefix(string(c.Names.Name(open)), "|"))
-	}
-	a, b := names.Unpair(c.Names.Name(open))
-	return c.Table.name(a) + "*" + c.Table.name(b)
 }
 
 // Restore readies a coding that has been decoded, and checks all that the use of

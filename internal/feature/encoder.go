@@ -45,7 +45,7 @@ func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) (unfamiliar in
 	for _, c := range e.columns {
 		from := len(out.Index)
 		switch {
-		case c.Undecided && hashed && b.Readings(row, c.place, records.Numbers).Valid():
+		case c.Undecided && hashed && b.Readings(row, c.place, records.Numbers).Valid() && !c.isMarkedMissing(b, row, c.place):
 			x, err := c.Read(b, row, c.place)
 			if err != nil {
 				return -1, err
@@ -55,9 +55,9 @@ func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) (unfamiliar in
 			e.hashCategory(out, c.Column, b.Cell(row, c.place))
 		case c.Kind == Category:
 			value := b.Cell(row, c.place)
-			if category, known := c.Categories.Find(value); known {
+			if category, known := c.Find(value); known {
 				out.Add(c.first+category, 1)
-			} else if unfamiliar < 0 && !cell.IsAbsent(value) {
+			} else if unfamiliar < 0 && !c.missing.IsAbsent(value) {
 				unfamiliar = c.place
 			}
 		case c.Kind == Text:
@@ -93,8 +93,17 @@ const MaxProducts = 1 << 20
 // MaxNumber keeps squares and their sums finite.
 const MaxNumber = 1e100
 
+// isMarkedMissing reports whether a cell is on the user's own list of missing ones,
+// which may have numbers such as −200.
+func (c *Column) isMarkedMissing(b *records.Batch, row, place int) bool {
+	return c.missing.HasOwnWords() && c.missing.IsMissing(b.Cell(row, place))
+}
+
 // Read returns the value of a cell of a numeric column, or NaN if it is missing.
 func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
+	if c.isMarkedMissing(b, row, place) {
+		return math.NaN(), nil
+	}
 	r := b.Readings(row, place, c.CellKind())
 	if r.Valid() {
 		x, err := b.Choose(r, row, place, c.CellKind())
@@ -104,7 +113,7 @@ func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
 		return x, err
 	}
 	value := b.Cell(row, place)
-	if cell.IsAbsent(value) {
+	if c.missing.IsAbsent(value) {
 		return math.NaN(), nil
 	}
 	return 0, b.Fault(row, place, "%s is not a %s, unlike %s of the training data.\nFix the cell, or train with --categorical %s to read the column as categories.",
@@ -117,6 +126,9 @@ func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight floa
 		return 1, nil
 	}
 	place := places[t.Weight]
+	if t.Columns[t.Weight].isMarkedMissing(b, row, place) {
+		return 0, b.Fault(row, place, "the weight %s is missing; mend or remove the row", text.Quote(b.Cell(row, place)))
+	}
 	r := b.Readings(row, place, records.Numbers)
 	if !(r.Either() >= 0 && r.Either() <= MaxNumber) {
 		return 0, b.Fault(row, place, "the weight %s is not a number from 0 to %g", text.Quote(b.Cell(row, place)), MaxNumber)
@@ -127,7 +139,7 @@ func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight floa
 func (c boundColumn) number(out *Entries, b *records.Batch, row int) error {
 	x, err := c.Read(b, row, c.place)
 	missing := math.IsNaN(x)
-	if missing {
+	if missing || math.Abs(x-c.Mean) <= c.Noise {
 		x = c.Mean
 	}
 	switch z := (x - c.Centre) / c.Scale; {
@@ -145,7 +157,7 @@ func (c boundColumn) number(out *Entries, b *records.Batch, row int) error {
 }
 
 func (e *Encoder) hashCategory(out *Entries, c *Column, value []byte) {
-	if e.key = e.key[:0]; !cell.IsMissing(value) {
+	if e.key = e.key[:0]; !c.missing.IsMissing(value) {
 		e.key = cell.Fold(e.key, value)
 	}
 	out.Add(e.coding.hash(e.key, c.seed), 1)
@@ -154,7 +166,7 @@ func (e *Encoder) hashCategory(out *Entries, c *Column, value []byte) {
 // text appends (1 + ln count)·IDF for each term, scaled to unit length. These
 // values are defined in float32, so storing them loses nothing.
 func (e *Encoder) text(out *Entries, c *Column, value []byte) {
-	if cell.IsMissing(value) {
+	if c.missing.IsMissing(value) {
 		return
 	}
 	e.words.Split(value)

@@ -25,6 +25,8 @@ type Table struct {
 	// Group is the place of the column that groups the training rows, if one does.
 	// No model stores it.
 	Group *int `json:"-"`
+	// MissingWords, if there are any, replace the usual list of cells with no value.
+	MissingWords []string `json:"missing_words,omitempty"`
 
 	// How the training data was written.
 	HasHeader bool             `json:"has_header"`
@@ -62,6 +64,11 @@ type Column struct {
 	Centre  float64 `json:"centre,omitempty"`
 	Scale   float64 `json:"scale,omitempty"`
 	Flagged bool    `json:"flagged,omitempty"`
+	// Noise is set if the column had one value. A number this near Mean is taken as Mean.
+	Noise float64 `json:"noise,omitempty"`
+
+	// Codes are cells such as NA that are values here, though on the usual list of missing ones.
+	Codes []string `json:"codes,omitempty"`
 
 	// Undecided is for a stream's category that had no cells to judge by. A number in it counts as one.
 	Undecided bool `json:"undecided,omitempty"`
@@ -72,6 +79,27 @@ type Column struct {
 
 	first, end uint32 // its indices
 	seed       uint64
+	missing    *cell.MissingRule
+}
+
+// MissingRule returns which of a column's cells have no value, once its table is laid.
+func (c *Column) MissingRule() *cell.MissingRule { return c.missing }
+
+// MissingRules returns, for each column, which cells have no value.
+func (t *Table) MissingRules() []*cell.MissingRule {
+	if len(t.MissingWords) > 0 {
+		return slices.Repeat([]*cell.MissingRule{cell.MissingWords(t.MissingWords)}, len(t.Columns))
+	}
+	rules := make([]*cell.MissingRule, len(t.Columns))
+	for at := range t.Columns {
+		rules[at] = cell.MissingExcept(t.Columns[at].Codes)
+	}
+	return rules
+}
+
+// Find returns the category that a trimmed cell means, if any.
+func (c *Column) Find(value []byte) (category uint32, known bool) {
+	return c.Categories.find(value, c.missing)
 }
 
 // Indices returns the range that a column has to itself. It starts with a
@@ -112,9 +140,11 @@ func (t *Table) Lay(hashed bool) error {
 		}
 	}
 	var size int64
+	rules := t.MissingRules()
 	for at := range t.Columns {
 		c := &t.Columns[at]
 		c.first, c.seed = uint32(size), Seed(c.Name)
+		c.missing = rules[at]
 		if t.IsFeature(at) {
 			width, valid := c.width(hashed)
 			if !valid {
@@ -152,19 +182,6 @@ func (c *Column) width(hashed bool) (width int, valid bool) {
 // ColumnOf returns the column that has an index below the first open one.
 func (t *Table) ColumnOf(index uint32) *Column {
 	return &t.Columns[sort.Search(len(t.Columns), func(at int) bool { return t.Columns[at].end > index })]
-}
-
-func (t *Table) name(index uint32) string {
-	switch c := t.ColumnOf(index); {
-	case c.Kind == Category:
-		return c.Name + "=" + c.Categories.Name(index-c.first)
-	case c.Kind == Text:
-		return c.Name + ":" + c.Vocabulary.term(index-c.first)
-	case index > c.first:
-		return c.Name + "=" + cell.Missing
-	default:
-		return c.Name
-	}
 }
 
 // WithClasses returns the table with the given names for its target's categories.

@@ -3,6 +3,7 @@ package feature
 import (
 	"encoding/binary"
 	"math"
+	"strconv"
 
 	"github.com/zeebo/xxh3"
 
@@ -33,6 +34,19 @@ func (v *Vocabulary) idf(term uint32) float32 {
 	return math.Float32frombits(binary.LittleEndian.Uint32(v.IDF[4*term:]))
 }
 
+// IDFs returns each term's IDF by its name or, if they are hashed, its hash.
+func (v *Vocabulary) IDFs(hashed bool) map[string]float32 {
+	idfs := make(map[string]float32, v.Len())
+	for term := range uint32(v.Len()) {
+		if name := v.Term(term); hashed && len(name) == len(BucketName(0)) {
+			idfs["#"+strconv.FormatUint(uint64(Bucket([]byte(name))), 10)] = v.idf(term)
+		} else {
+			idfs[name] = v.idf(term)
+		}
+	}
+	return idfs
+}
+
 func (v *Vocabulary) valid() bool {
 	for pair := range uint32(v.Pairs.Len()) {
 		if name := v.Pairs.Name(pair); len(name) != 8 || int(max2(names.Unpair(name))) >= v.Words.Len() {
@@ -47,12 +61,13 @@ func (v *Vocabulary) valid() bool {
 	return len(v.IDF) == 4*v.Len()
 }
 
-func (v *Vocabulary) term(term uint32) string {
+// Term returns a word, or two with a space between.
+func (v *Vocabulary) Term(term uint32) string {
 	if int(term) < v.Words.Len() {
 		return string(v.Words.Name(term))
 	}
 	first, second := names.Unpair(v.Pairs.Name(term - uint32(v.Words.Len())))
-	return v.term(first) + " " + v.term(second)
+	return v.Term(first) + " " + v.Term(second)
 }
 
 // appendTerms appends the known terms of a text, as often as they occur.
@@ -91,3 +106,9 @@ func AppendBuckets(buckets []uint32, words *cell.Words, seed uint64, bits int) [
 
 // BucketName returns the name of a hash in a Vocabulary.
 func BucketName(bucket uint32) [8]byte { return names.Pair(bucket, 0) }
+
+// Bucket undoes BucketName.
+func Bucket(name []byte) uint32 {
+	bucket, _ := names.Unpair(name)
+	return bucket
+}

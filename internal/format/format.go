@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/format/labels"
 	"github.com/descent/descent/internal/format/lines"
 	"github.com/descent/descent/internal/input"
 )
@@ -14,7 +15,9 @@ type Settings struct {
 	Threads int
 	// Unlabelled ignores labels, and lets rows go without.
 	Unlabelled bool
-	Sink       Sink
+	// Labels is for the formats that have a label at the start of each line.
+	Labels labels.Policy
+	Sink   Sink
 }
 
 // A Sink is where a reader's rows go.

@@ -1,14 +1,17 @@
 package spark
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/format/delimited"
@@ -35,9 +38,14 @@ func opening(o datafile.Options) table.Opening {
 }
 
 func choices(o datafile.Options) survey.Choices {
+	var missing []string
+	for _, list := range o.Missing {
+		missing = append(missing, strings.Split(list, ",")...)
+	}
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
-		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred,
+		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
+		Missing: missing, Labels: cell.Target(o.Labels),
 	}
 }
 
@@ -86,8 +94,12 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 	case format.Parquet:
 		err = d.load(ctx, true, true)
 	case format.LIBSVM:
-		if read.Target != "" || read.Weight != "" || read.Cross != nil || len(slices.Concat(read.Ignore, read.Categorical, read.Numeric, read.Text)) > 0 {
+		if read.Missing != nil {
+			err = errors.New("the input is in LIBSVM format, which has no use for --missing; if it is a table, say --format csv")
+		} else if read.Target != "" || read.Weight != "" || read.Cross != nil || len(slices.Concat(read.Ignore, read.Categorical, read.Numeric, read.Text)) > 0 {
 			err = errors.New("the input is in LIBSVM format, which has no columns to name; if it is a table, say --format csv")
+		} else {
+			err = d.judgeLabels(ctx)
 		}
 	default:
 		err = d.copyHeaders(ctx)
@@ -95,6 +107,31 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 	if err == nil {
 		_, err = d.call(ctx, command{"do": "stage", "prefixes": d.prefixes}, nil, nil)
 	}
+	return err
+}
+
+// judgeLabels decides, from the first lines of every partition of LIBSVM files,
+// whether labels that are numbers must be kept apart by name.
+func (d *driver) judgeLabels(ctx context.Context) error {
+	target := cell.Target(d.setup.Read.Labels)
+	var partitions []int
+	for at, p := range d.partitions {
+		if p.Size > 0 {
+			partitions = append(partitions, at)
+		}
+	}
+	heads, err := d.heads(ctx, partitions)
+	var labels cell.NumericLabels
+	for _, head := range heads {
+		for line := range bytes.Lines(head.Head()) {
+			if end := bytes.IndexAny(line, " \t\r\n"); end > 0 {
+				if value, err := strconv.ParseFloat(string(line[:end]), 64); err == nil {
+					labels.Add(line[:end], value, target)
+				}
+			}
+		}
+	}
+	d.setup.Coding.NamedLabels = labels.MayNeedNames(target)
 	return err
 }
 

@@ -18,19 +18,25 @@ type Evidence struct {
 	Fractions, Padded, Large int
 	// Wordiness is summed over the cells.
 	Wordiness float64
-	// FewWords has the hashes of up to manyWords distinct Words.
-	FewWords []uint64
+	// FewWords has the first manyWords distinct Words.
+	FewWords []Word
 	// Distinct leaves out the cells that were gathered as moments.
 	Distinct Sketch
 }
 
 const manyWords = 8
 
+// A Word is what is kept of a cell that is neither a number nor a date.
+type Word struct {
+	Hash  uint64
+	Shape cell.CodeShape
+}
+
 func (e *Evidence) present() int { return e.Numbers + e.Dates + e.Words }
 
 // observe takes in n cells that have one trimmed value.
-func (e *Evidence) observe(value []byte, n int) {
-	if cell.IsMissing(value) {
+func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
+	if missing.IsMissing(value) {
 		e.Missing += n
 		return
 	}
@@ -41,11 +47,11 @@ func (e *Evidence) observe(value []byte, n int) {
 		e.observeNumber(r.Either(), cell.IsPadded(value), n)
 	case cell.Date(value).Valid():
 		e.Dates += n
-	case cell.IsVague(value):
+	case missing.IsVague(value):
 		e.Vague += n
 	default:
 		e.Words, e.Wordiness = e.Words+n, e.Wordiness+float64(n)*cell.Wordiness(value)
-		e.noteWord(hash)
+		e.noteWord(Word{hash, cell.ShapeOf(value)})
 	}
 }
 
@@ -61,9 +67,9 @@ func (e *Evidence) observeNumber(x float64, padded bool, n int) {
 	}
 }
 
-func (e *Evidence) noteWord(hash uint64) {
-	if len(e.FewWords) < manyWords && !slices.Contains(e.FewWords, hash) {
-		e.FewWords = append(e.FewWords, hash)
+func (e *Evidence) noteWord(word Word) {
+	if len(e.FewWords) < manyWords && !slices.Contains(e.FewWords, word) {
+		e.FewWords = append(e.FewWords, word)
 	}
 }
 
@@ -71,8 +77,8 @@ func (e *Evidence) merge(o *Evidence) {
 	e.Missing, e.Vague, e.Wordiness = e.Missing+o.Missing, e.Vague+o.Vague, e.Wordiness+o.Wordiness
 	e.Numbers, e.Dates, e.Words = e.Numbers+o.Numbers, e.Dates+o.Dates, e.Words+o.Words
 	e.Fractions, e.Padded, e.Large = e.Fractions+o.Fractions, e.Padded+o.Padded, e.Large+o.Large
-	for _, hash := range o.FewWords {
-		e.noteWord(hash)
+	for _, word := range o.FewWords {
+		e.noteWord(word)
 	}
 	for _, hash := range o.Distinct.Hashes {
 		e.Distinct.add(hash)

@@ -34,6 +34,22 @@ func (e *Evidence) isText() bool {
 	return e.Wordiness >= 2.5*float64(e.present()) && e.Words > 0 && (2*distinct > float64(e.present()) || distinct > 200)
 }
 
+// codes returns the cells on the usual list of missing ones that are values here,
+// because most of the column's values are codes of their shape: NA among EU and AS.
+func (e *Evidence) codes() []string {
+	if e.Words <= e.Numbers+e.Dates {
+		return nil
+	}
+	counts := map[cell.CodeShape]int{}
+	for _, word := range e.FewWords {
+		counts[word.Shape]++
+		if 2*counts[word.Shape] > len(e.FewWords) {
+			return word.Shape.Lookalikes()
+		}
+	}
+	return nil
+}
+
 // isIdentifier reports whether nearly every cell is different, and that is no accident.
 func (e *Evidence) isIdentifier(namedSo bool) bool {
 	return e.Distinct.count() >= 0.9*float64(e.present()+e.Vague) && (e.present() >= 20 || namedSo && e.present() > 1)

@@ -26,6 +26,26 @@ func (m *Moments) merge(o Moments) {
 	}
 }
 
+// noise returns how far apart arithmetic's rounding may leave copies of one number
+// of this size, as it leaves 0.1 + 0.2 and 0.3.
+func (m *Moments) noise(areWhole bool) float64 {
+	const (
+		// Between these sizes are clocks and counters, whose every digit may be meant.
+		leastCounter, mostCounter = 1e9, 0x1p64
+		// roundings is the error of a short calculation, in units of the last place.
+		roundings = 8
+	)
+	size := max(math.Abs(m.Least), math.Abs(m.Most))
+	lastPlace := math.Nextafter(size, math.Inf(1)) - size
+	switch {
+	case size < leastCounter || size > mostCounter:
+		return roundings * lastPlace
+	case areWhole:
+		return 0
+	}
+	return lastPlace
+}
+
 // scale returns the standard deviation or, if there is none, a size that is not 0.
 func (m *Moments) scale() float64 {
 	for _, size := range []float64{math.Sqrt(m.Squares / m.Weight), m.Most - m.Least, math.Abs(m.Mean)} {

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/names"
 	"github.com/descent/descent/internal/records"
 	"github.com/descent/descent/internal/text"
 )
@@ -21,6 +20,14 @@ type Choices struct {
 	HashBits                           int
 	// Uncentred scales numbers without taking out their means.
 	Uncentred bool
+	// NoScale uses numbers as they are written.
+	NoScale bool
+	// Missing, if not empty, replaces the usual list of cells with no value.
+	Missing []string
+	// Labels says whether the target is known to be classes or numbers.
+	Labels cell.Target
+	// Threads is how many will survey at once.
+	Threads int
 	// Unending means that later rows may have what the surveyed ones lack.
 	Unending bool
 }
@@ -34,6 +41,8 @@ type Plan struct {
 	Table  feature.Table
 	Forced []feature.Kind // by column; "" if the cells decide
 	Gather []gathering
+	// NamedLabels is set once the target's numbers are found to be names of classes.
+	NamedLabels bool
 }
 
 // A gathering is what a survey collects from a column. All but nothing include evidence.
@@ -56,6 +65,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)
 	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]gathering, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
+		MissingWords: choices.Missing,
 	}}
 	if err := p.follow(file); err != nil {
 		return nil, ChoiceError{err}
@@ -89,7 +99,11 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 	same := p.Table.Target == t.Target && (c.Weight == "" || p.Table.Weight == t.Weight) && (c.Crosses == nil || slices.Equal(p.Table.Crosses, t.Crosses))
 	for at, kind := range p.Forced {
 		same = same && (kind == "" || kind == t.Columns[at].Kind || kind == feature.Number && t.Columns[at].IsNumeric())
+		if column := t.Columns[at]; c.NoScale && t.IsFeature(at) && column.IsNumeric() {
+			same = same && column.Centre == 0 && column.Scale == 1
+		}
 	}
+	same = same && (c.Missing == nil || slices.Equal(c.Missing, t.MissingWords))
 	if !same {
 		return ChoiceError{errors.New("the model to go on from uses its columns in another way, which cannot change")}
 	}
@@ -159,6 +173,10 @@ func (p *Plan) followGroup(file *records.Layout, finder Finder) error {
 // Revise judges each column by a survey made under this plan, and reports whether
 // the plan now needs what that survey lacks.
 func (p *Plan) Revise(s *Survey) (again bool) {
+	missing := p.Table.MissingRules()
+	if s.Labels.NeedNames(p.Labels) || p.Unending && s.Labels.MayNeedNames(p.Labels) {
+		p.NamedLabels = true
+	}
 	for at := range s.Columns {
 		had := p.Gather[at]
 		if had == nothing {
@@ -168,7 +186,7 @@ func (p *Plan) Revise(s *Survey) (again bool) {
 		if had == values {
 			seen.Evidence = Evidence{}
 			for k, n := range seen.Counts {
-				seen.Evidence.observe(seen.Values.Name(uint32(k)), n)
+				seen.Evidence.observe(seen.Values.Name(uint32(k)), n, missing[at])
 			}
 		}
 		// Parquet has a type for dates, so strings that only might be dates are left as they are.
@@ -180,6 +198,9 @@ func (p *Plan) Revise(s *Survey) (again bool) {
 			c.Kind, p.Gather[at], again = feature.Category, evidence, true // no distinct values were counted
 			continue
 		}
+		if p.reviseCodes(c, e) {
+			again = true
+		}
 		switch need := p.needOf(at); {
 		case need == evidence && had != evidence:
 			p.Gather[at] = need
@@ -188,6 +209,23 @@ func (p *Plan) Revise(s *Survey) (again bool) {
 		}
 	}
 	return again
+}
+
+// reviseCodes decides whether cells such as NA are values of a column, and reports
+// whether that changes what was counted.
+func (p *Plan) reviseCodes(c *feature.Column, e *Evidence) (changed bool) {
+	var codes []string
+	if c.Kind == feature.Category && p.Missing == nil {
+		codes = e.codes()
+	}
+	switch {
+	case c.Codes == nil:
+		changed = codes != nil && e.Missing > 0
+	case !slices.Equal(codes, c.Codes):
+		changed = true
+	}
+	c.Codes = codes
+	return changed
 }
 
 func (p *Plan) needOf(at int) gathering {
@@ -212,7 +250,7 @@ func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 		return feature.Date, ""
 	case forced != "":
 		return forced, ""
-	case at == p.Table.Target && quantity == feature.Number:
+	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
 		return feature.Number, ""
 	case at == p.Table.Target:
 		return feature.Category, ""
@@ -239,53 +277,4 @@ func (p *Plan) Surveyed() *feature.Table {
 		}
 	}
 	return &t
-}
-
-// Coding completes the plan from a survey that Revise accepted.
-func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
-	t := p.Table
-	for at := range s.Columns {
-		if p.Gather[at] != nothing {
-			p.complete(&t.Columns[at], at, s)
-		}
-	}
-	coding := feature.Coding{Table: &t, HashBits: p.HashBits}
-	for _, cross := range t.Crosses {
-		for _, at := range cross {
-			if c := t.Columns[at]; !t.IsFeature(at) {
-				return coding, fmt.Errorf("column %s cannot be crossed, since it gives no features%s", text.Quote(c.Name), strings.TrimSuffix(": it is "+c.Why, ": it is "))
-			}
-		}
-		if p.HashBits == 0 {
-			coding.Names = &names.Table{}
-		}
-	}
-	return coding, t.Lay(p.HashBits > 0)
-}
-
-func (p *Plan) complete(c *feature.Column, at int, s *Survey) {
-	seen, isTarget := &s.Columns[at], at == p.Table.Target
-	e, constant := &seen.Evidence, false
-	c.Present, c.Missing = e.present()+e.Vague, e.Missing
-	switch m := seen.Moments; {
-	case c.IsNumeric():
-		if c.Present, c.Missing = e.Numbers, e.Missing+e.Vague; c.Kind == feature.Date {
-			c.Present = e.Dates
-		}
-		constant = m.Least == m.Most && m.Unread == 0 && c.Present == e.present()
-		c.Mean, c.Scale, c.Flagged = m.Mean, m.scale(), c.Missing > 0 || p.Unending
-		if !p.Uncentred && !isTarget {
-			c.Centre = m.Mean
-		}
-	case p.Gather[at] == values:
-		categories := seen.categories()
-		constant, c.Categories = len(categories) == 1, sortedCategories(categories, e.Missing > 0 && !isTarget)
-	case p.Gather[at] == terms:
-		c.Vocabulary = seen.Terms.vocabulary(s.Weight)
-	case c.Kind == feature.Category:
-		constant, c.Undecided = e.Distinct.count() == 1, e.present() == 0 && p.Forced[at] == ""
-	}
-	if constant && c.Missing == 0 && !isTarget && p.Forced[at] == "" && !p.Unending {
-		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: "constant"}
-	}
 }

@@ -41,13 +41,34 @@ func regroup(groups []group, form func(dst, name []byte) []byte) (joined []group
 // Spellings that differ in case or in outer zeros stay apart only where they are
 // clearly codes, such as the grades a and A or the versions 1.1 and 1.10: they have
 // at most two letters, each is in steady use, and no longer value of the column is typed in two ways.
-func (c *Column) categories() (values []group) {
-	var spellings []group
+//
+// Labels in plain digits are classes by cell.ClassName, however rare.
+func (c *Column) categories(missing *cell.MissingRule, isTarget bool) []group {
+	var spellings, digits []group
 	for k, n := range c.Counts {
-		if name := c.Values.Name(uint32(k)); !cell.IsMissing(name) {
+		name := c.Values.Name(uint32(k))
+		_, isPlain := cell.ClassName(name)
+		switch {
+		case missing.IsMissing(name):
+		case isTarget && isPlain:
+			digits = append(digits, group{spelling: name, count: n})
+		default:
 			spellings = append(spellings, group{spelling: name, count: n})
 		}
 	}
+	classes := regroup(digits, appendClassName)
+	for k := range classes {
+		classes[k].spelling = appendClassName(nil, classes[k].spelling)
+	}
+	return append(joinSpellings(spellings), classes...)
+}
+
+func appendClassName(dst, label []byte) []byte {
+	name, _ := cell.ClassName(label)
+	return append(dst, name...)
+}
+
+func joinSpellings(spellings []group) (values []group) {
 	tidied := regroup(spellings, cell.Tidy)
 	folded := regroup(tidied, cell.Fold)
 	if slices.ContainsFunc(folded, func(g group) bool { return g.members > 1 && letters(g.spelling) > 2 }) {

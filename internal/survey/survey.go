@@ -23,6 +23,8 @@ type Survey struct {
 	Rows    int
 	Weight  float64
 	Columns []Column
+	// Labels are the numbers of the target.
+	Labels cell.NumericLabels
 
 	rows    []int // scratch
 	weights []float64
@@ -42,6 +44,7 @@ type Column struct {
 // Reset empties the survey and keeps its memory.
 func (s *Survey) Reset() {
 	s.Rows, s.Weight = 0, 0
+	s.Labels = cell.NumericLabels{}
 	for at := range s.Columns {
 		c := &s.Columns[at]
 		c.Evidence, c.Moments, c.Counts = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}, Moments{}, c.Counts[:0]
@@ -55,17 +58,23 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 	if s.Columns == nil {
 		s.Columns = make([]Column, len(p.Gather))
 	}
-	t := &p.Table
+	t, missing := &p.Table, p.Table.MissingRules()
 	s.rows, s.weights = s.rows[:0], s.weights[:0]
 	for row := range b.Len() {
 		s.rows, s.weights = append(s.rows, row), append(s.weights, 1)
 	}
-	s.gather(p, t.Target, b, places[t.Target])
+	s.gather(p, t.Target, b, places[t.Target], missing[t.Target])
 
 	s.rows, s.weights = s.rows[:0], s.weights[:0]
 	for row := range b.Len() {
-		if label := b.Cell(row, places[t.Target]); cell.IsMissing(label) || p.Gather[t.Target] == moments && cell.IsVague(label) {
+		label := b.Cell(row, places[t.Target])
+		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == moments && missing[t.Target].IsVague(label) {
 			continue
+		}
+		if p.Gather[t.Target] != values && s.Labels.Watches(p.Labels) {
+			if r := cell.Number(label); r.Valid() {
+				s.Labels.Add(label, r.Either(), p.Labels)
+			}
 		}
 		weight, err := t.ReadWeight(b, row, places)
 		if err != nil {
@@ -78,19 +87,19 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 	s.Rows += len(s.rows)
 	for at := range p.Gather {
 		if at != t.Target {
-			s.gather(p, at, b, places[at])
+			s.gather(p, at, b, places[at], missing[at])
 		}
 	}
 	return nil
 }
 
-func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int) {
+func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
 	c := &s.Columns[at]
 	switch p.Gather[at] {
 	case moments:
-		s.gatherMoments(c, b, place, records.Numbers)
+		s.gatherMoments(c, b, place, records.Numbers, missing)
 	case dateMoments:
-		s.gatherMoments(c, b, place, records.Dates)
+		s.gatherMoments(c, b, place, records.Dates, missing)
 	case values:
 		for _, row := range s.rows {
 			c.count(b.Cell(row, place), 1)
@@ -99,7 +108,8 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int) {
 		seed := feature.Seed(p.Table.Columns[at].Name)
 		for k, row := range s.rows {
 			value := b.Cell(row, place)
-			if c.Evidence.observe(value, 1); p.Gather[at] == terms && !cell.IsMissing(value) {
+			c.Evidence.observe(value, 1, missing)
+			if p.Gather[at] == terms && !missing.IsMissing(value) {
 				s.words.Split(value)
 				c.Terms.add(&s.words, s.weights[k], seed, p.HashBits)
 			}
@@ -107,13 +117,13 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int) {
 	}
 }
 
-func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind) {
+func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind, missing *cell.MissingRule) {
 	var sums shiftedSums
 	for k, row := range s.rows {
 		r := b.Readings(row, place, kind)
 		switch {
-		case !r.Valid():
-			c.Evidence.observe(b.Cell(row, place), 1)
+		case !r.Valid(), missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)):
+			c.Evidence.observe(b.Cell(row, place), 1, missing)
 			continue
 		case kind == records.Dates:
 			c.Evidence.Dates++
@@ -138,16 +148,6 @@ func (c *Column) count(value []byte, n int) {
 	}
 }
 
-// Bytes returns the memory that the survey takes.
-func (s *Survey) Bytes() (bytes int64) {
-	for at := range s.Columns {
-		c := &s.Columns[at]
-		bytes += c.Values.Bytes() + 8*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
-		bytes += 16 * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
-	}
-	return bytes
-}
-
 // MaxCategories is the most distinct values that a column may have without hashing.
 const MaxCategories = 1 << 24
 
@@ -157,11 +157,12 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 		s.Columns = make([]Column, len(p.Gather))
 	}
 	s.Rows, s.Weight = s.Rows+later.Rows, s.Weight+later.Weight
+	s.Labels.Merge(&later.Labels, p.Labels)
 	for at := range later.Columns {
 		c, other := &s.Columns[at], &later.Columns[at]
 		c.Evidence.merge(&other.Evidence)
 		c.Moments.merge(other.Moments)
-		c.Terms.merge(&other.Terms)
+		c.Terms.merge(&other.Terms, p.HashBits)
 		for k, n := range other.Counts {
 			c.count(other.Values.Name(uint32(k)), n)
 		}

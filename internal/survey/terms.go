@@ -11,6 +11,8 @@ import (
 type Terms struct {
 	Words, Pairs     names.Table
 	OfWords, OfPairs []Tally
+	// OfBuckets has a tally for every hash. It replaces Words once that would be larger.
+	OfBuckets []Tally
 
 	row     uint32
 	numbers []uint32 // scratch
@@ -63,7 +65,38 @@ func (t *Terms) add(words *cell.Words, weight float64, seed uint64, hashBits int
 	}
 }
 
-func (t *Terms) merge(o *Terms) {
+// bucketsPerName is how many tallies take the memory of one name in a growing table.
+const bucketsPerName = 8
+
+func (t *Terms) merge(o *Terms, hashBits int) {
+	most := len(t.OfWords) + len(o.OfWords) + len(o.OfBuckets)
+	if hashBits > 0 && t.OfBuckets == nil && bucketsPerName*most >= 1<<hashBits {
+		named := *t
+		*t = Terms{OfBuckets: make([]Tally, 1<<hashBits)}
+		t.mergeBuckets(&named)
+	}
+	if t.OfBuckets != nil {
+		t.mergeBuckets(o)
+	} else {
+		t.mergeNames(o)
+	}
+}
+
+func (t *Terms) mergeBuckets(o *Terms) {
+	add := func(bucket uint32, rows Tally) {
+		sum := &t.OfBuckets[bucket]
+		sum.Weight += rows.Weight
+		sum.Rows = min(2, sum.Rows+rows.Rows)
+	}
+	for word, rows := range o.OfWords {
+		add(feature.Bucket(o.Words.Name(uint32(word))), rows)
+	}
+	for bucket, rows := range o.OfBuckets {
+		add(uint32(bucket), rows)
+	}
+}
+
+func (t *Terms) mergeNames(o *Terms) {
 	t.row++
 	t.numbers = t.numbers[:0]
 	for word, rows := range o.OfWords {
@@ -81,6 +114,13 @@ func (t *Terms) merge(o *Terms) {
 // vocabulary returns the terms that are in at least two rows.
 func (t *Terms) vocabulary(totalWeight float64) *feature.Vocabulary {
 	v, kept := &feature.Vocabulary{}, make([]uint32, len(t.OfWords))
+	for bucket, rows := range t.OfBuckets {
+		if rows.Rows >= 2 {
+			name := feature.BucketName(uint32(bucket))
+			v.Words.Add(name[:])
+			v.AppendIDF(rows.Weight, totalWeight)
+		}
+	}
 	for word, rows := range t.OfWords {
 		if rows.Rows >= 2 {
 			kept[word] = v.Words.Add(t.Words.Name(uint32(word)))

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/format/digits"
 	"github.com/descent/descent/internal/text"
@@ -60,6 +61,7 @@ func (d *dictionary) code(name []byte) float64 {
 type Chunk struct {
 	dictionary
 	numbers, words sighting
+	inexact        spellings
 }
 
 // Read returns the label that a token stands for.
@@ -73,6 +75,9 @@ func (l *Chunk) Read(token []byte, line int) (float64, error) {
 		if !errors.Is(err, strconv.ErrSyntax) {
 			if math.IsNaN(label) || math.IsInf(label, 0) {
 				return 0, fmt.Errorf("the label %s is not a finite number; mend or remove the row", text.Quote(token))
+			}
+			if !cell.IsSmallWhole(label) {
+				l.inexact.add(l.numbers.count, token)
 			}
 			l.numbers.see(token, line)
 			return label, nil
@@ -112,14 +117,18 @@ func checkWord(token []byte) error {
 
 // A File joins the labels of successive chunks.
 type File struct {
+	Policy Policy
+
 	dictionary
 	numbers, words sighting
+	watched        cell.NumericLabels
 }
 
 // Adopt counts a chunk's labels and recodes its words by the joint dictionary. If
 // labels are now of both kinds it returns an error, with the rows before the second kind's first.
 func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstLine int) (*block.Block, error) {
 	rows.Place(source, firstLine)
+	isFirst := f.numbers.count == 0
 	words := f.words.count > 0 || f.numbers.count == 0 && chunk.words.count > 0 && (chunk.numbers.count == 0 || chunk.words.line < chunk.numbers.line)
 	f.numbers.merge(chunk.numbers, source, firstLine)
 	f.words.merge(chunk.words, source, firstLine)
@@ -136,6 +145,8 @@ func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstL
 		for i, label := range rows.Label {
 			rows.Label[i] = codes[int(label)]
 		}
+	} else if err := f.keepApart(&chunk.inexact, rows, isFirst); err != nil {
+		return rows.Slice(0, 0), fmt.Errorf("%s: %w", rows.Where(0), err)
 	}
 	return rows, f.mixed()
 }

@@ -12,6 +12,9 @@ import (
 
 // Guess returns the plan that a file's first rows suggest, and their survey under it.
 func Guess(file File, choices survey.Choices, mostRows int) (*survey.Plan, *survey.Survey, error) {
+	if err := survey.AffordColumns(file.Store, len(file.Layout().Names), max(1, choices.Threads)); err != nil {
+		return nil, nil, err
+	}
 	plan, err := survey.NewPlan(file.Layout(), choices)
 	if err != nil {
 		return nil, nil, err
@@ -87,5 +90,5 @@ func (s *surveyor) Deliver(int) error {
 	if err := s.whole.Merge(s.plan, &s.part); err != nil {
 		return fmt.Errorf("%s: %w", s.file.Layout().File, err)
 	}
-	return s.file.Store.AffordNames(s.whole.Bytes())
+	return s.whole.Afford(s.file.Store)
 }

@@ -36,6 +36,8 @@ type Reader struct {
 
 	labelNames []string
 	newLabels  map[string]float64 // those that the coding lacks, folded
+	// digitClasses has the classes that are in plain digits, by cell.ClassName.
+	digitClasses map[string]uint32
 }
 
 // Needs returns the columns that a file must have besides the features.
@@ -61,8 +63,12 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 	}
 	if classes := t.Columns[t.Target].Categories; classes != nil && r.labelNames == nil && !r.Unlabelled {
 		r.labelNames, r.newLabels = make([]string, classes.Len()), map[string]float64{}
-		for class := range r.labelNames {
-			r.labelNames[class] = classes.Name(uint32(class))
+		r.digitClasses = map[string]uint32{}
+		for class := range uint32(classes.Len()) {
+			r.labelNames[class] = classes.Name(class)
+			if name, isPlain := cell.ClassName(classes.Names.Name(class)); isPlain {
+				r.digitClasses[string(name)] = class
+			}
 		}
 	}
 	return file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
@@ -140,7 +146,8 @@ func (w *worker) add(b *records.Batch, row int) error {
 // group returns the hash of a row's group. A row that names none is grouped only
 // with its own copies.
 func (w *worker) group(b *records.Batch, row int) (hash uint64) {
-	if name := b.Cell(row, w.places[*w.Coding.Table.Group]); !cell.IsMissing(name) {
+	t := w.Coding.Table
+	if name := b.Cell(row, w.places[*t.Group]); !t.Columns[*t.Group].MissingRule().IsMissing(name) {
 		w.folded = cell.Fold(w.folded[:0], name)
 		return xxh3.Hash(w.folded)
 	}
@@ -162,11 +169,24 @@ func (w *worker) label(b *records.Batch, row int) (label float64, known bool, er
 	case target.Categories == nil:
 		label, err = target.Read(b, row, place)
 		return label, true, err
-	case cell.IsMissing(b.Cell(row, place)):
+	case target.MissingRule().IsMissing(b.Cell(row, place)):
 		return math.NaN(), true, nil
 	}
-	class, known := target.Categories.Find(b.Cell(row, place))
+	class, known := w.class(target, b.Cell(row, place))
 	return float64(class), known, nil
+}
+
+func (w *worker) class(target *feature.Column, label []byte) (class uint32, known bool) {
+	if class, known = target.Categories.Names.Find(label); known {
+		return class, true
+	}
+	if name, isPlain := cell.ClassName(label); isPlain {
+		class, known = w.digitClasses[string(name)]
+		if known || w.Training { // a stream's 3.10 is a new class beside its 3.1
+			return class, known
+		}
+	}
+	return target.Find(label)
 }
 
 func (w *worker) Deliver(firstLine int) error {
@@ -177,9 +197,14 @@ func (w *worker) Deliver(firstLine int) error {
 		w.piece.Raw = w.Sink.Pack(&w.rows)
 	}
 	for _, s := range w.strangers {
-		key := string(cell.Fold(nil, []byte(s.label)))
+		name, isPlain := cell.ClassName([]byte(s.label))
+		key := string(name)
+		if !isPlain {
+			key = string(cell.Fold(nil, name))
+		}
 		if _, seen := w.newLabels[key]; !seen {
-			w.newLabels[key], w.labelNames = float64(len(w.labelNames)), append(w.labelNames, s.label)
+			w.newLabels[key] = float64(len(w.labelNames))
+			w.labelNames = append(w.labelNames, string(name))
 		}
 		w.piece.Label[s.row] = w.newLabels[key]
 	}
