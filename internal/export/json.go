@@ -8,11 +8,12 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 )
 
-// JSON writes a model's classes and, for each score, its intercept and its
-// nonzero weights by name, one to a line.
+// JSON writes the whole of a model, as docs/export.md describes it: the classes,
+// each score's intercept and nonzero weights by name, and what else scoring needs.
 func JSON(w io.Writer, m *model.Model) error {
 	classes, err := json.Marshal(m.Classes())
 	if err != nil {
@@ -22,25 +23,108 @@ func JSON(w io.Writer, m *model.Model) error {
 	if err != nil {
 		return err
 	}
+	naming := m.Schema.Coding().DistinctNaming()
+	rest, err := json.MarshalIndent(describeScoring(m, naming), "", "  ")
+	if err != nil {
+		return err
+	}
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "{\"classes\": %s, \"intercept\": %s, \"weights\": [", classes, intercepts)
 	for score := range m.Scores() {
 		if score > 0 {
 			out.WriteString(", ")
 		}
-		out.WriteString("{")
-		separator := "\n  "
-		for name, weight := range m.Terms(score) {
-			key, err := json.Marshal(name)
-			if err != nil {
-				return err
-			}
-			line := append(append(append(out.AvailableBuffer(), separator...), key...), ": "...)
-			out.Write(strconv.AppendFloat(line, weight, 'g', -1, 64))
-			separator = ",\n  "
+		terms, _ := m.InFileUnits(score)
+		if err := writeWeights(out, nameWeights(terms, naming)); err != nil {
+			return err
 		}
-		out.WriteString("\n}")
 	}
-	out.WriteString("]}\n")
+	out.WriteString("],")
+	out.Write(rest[len("{"):])
+	out.WriteString("\n")
 	return out.Flush()
+}
+
+// writeWeights writes an object with one weight to a line.
+func writeWeights(out *bufio.Writer, weights []namedWeight) error {
+	out.WriteString("{")
+	separator := "\n  "
+	for _, w := range weights {
+		if w.weight == 0 {
+			continue
+		}
+		key, err := json.Marshal(w.name)
+		if err != nil {
+			return err
+		}
+		line := append(append(append(out.AvailableBuffer(), separator...), key...), ": "...)
+		out.Write(strconv.AppendFloat(line, w.weight, 'g', -1, 64))
+		separator = ",\n  "
+	}
+	out.WriteString("\n}")
+	return nil
+}
+
+type namedWeight struct {
+	name   string
+	weight float64
+}
+
+// nameWeights restates a score so that a row with a missing number has only the
+// feature column=(missing). The model takes such a number as its column's mean, so
+// each weight on the number, alone or in a product, adds that mean's part to the
+// same weight on the missing cell.
+func nameWeights(terms []feature.Term, naming feature.Naming) (weights []namedWeight) {
+	places := map[string]int{} // of the names that several terms add to
+	for _, t := range terms {
+		factors := naming.Coding.Factors(t.Index)
+		if factors == nil {
+			weights = append(weights, namedWeight{naming.Name(t.Index), t.Weight})
+			continue
+		}
+		for _, c := range cases(factors, naming) {
+			if at, seen := places[c.name]; seen {
+				weights[at].weight += t.Weight * c.value
+				continue
+			}
+			if c.isMissing {
+				places[c.name] = len(weights)
+			}
+			weights = append(weights, namedWeight{c.name, t.Weight * c.value})
+		}
+	}
+	return weights
+}
+
+// A cellCase is one way for a row to have a feature of the model: under which name,
+// and with what value for each unit of that name's.
+type cellCase struct {
+	name      string
+	value     float64
+	isMissing bool
+}
+
+// cases lists the ways to have one factor, or the product of two.
+func cases(factors []uint32, naming feature.Naming) (all []cellCase) {
+	table := naming.Coding.Table
+	column := table.ColumnOf(factors[0])
+	if len(factors) == 2 {
+		sameCell := column == table.ColumnOf(factors[1])
+		for _, a := range cases(factors[:1], naming) {
+			for _, b := range cases(factors[1:], naming) {
+				if !sameCell || a.isMissing == b.isMissing {
+					all = append(all, cellCase{a.name + "*" + b.name, a.value * b.value, a.isMissing || b.isMissing})
+				}
+			}
+		}
+		return all
+	}
+	name := naming.Name(factors[0])
+	switch number, _ := column.Indices(); {
+	case !column.IsNumeric():
+		return []cellCase{{name, 1, false}}
+	case factors[0] == number:
+		return []cellCase{{name, 1, false}, {naming.Missing(column), column.Mean, true}}
+	}
+	return []cellCase{{name, 1, true}}
 }
