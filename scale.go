@@ -6,24 +6,23 @@ import (
 	"github.com/descent/descent/internal/block"
 )
 
-// robustScale returns a spread of the labels that outliers do not move: their
-// weighted median absolute deviation, scaled to be σ for a normal distribution.
+// normalQuartile is Φ⁻¹(3/4), the median absolute deviation of a unit normal.
+const normalQuartile = 0.6744897501960817
+
+// robustScale returns the labels' weighted median, and a spread that outliers do not
+// move: their median absolute deviation, scaled to be σ for a normal distribution.
 // Labels that equal the median are left out of it, or else it would be 0 whenever
 // half of them are equal. It is 0 only if they all are.
-func robustScale(data *block.Set) float64 {
-	const (
-		normalQuartile = 0.6744897501960817 // Φ⁻¹(3/4)
-		rounding       = 1e-14              // labels this close, relatively, are one number
-	)
+func robustScale(data *block.Set) (median, scale float64) {
 	lower := lowerMedian(data, func(y float64) (float64, bool) { return y, true })
 	upper := -lowerMedian(data, func(y float64) (float64, bool) { return -y, true })
-	median := (lower + upper) / 2
-	deviation := lowerMedian(data, func(y float64) (float64, bool) {
-		distance := math.Abs(y - median)
-		return distance, distance > rounding*math.Abs(median)
-	})
-	return deviation / normalQuartile
+	median = (lower + upper) / 2
+	deviation := lowerMedian(data, func(y float64) (float64, bool) { return math.Abs(y - median), differs(y, median) })
+	return median, deviation / normalQuartile
 }
+
+// differs reports whether two numbers do by more than rounding.
+func differs(a, b float64) bool { return math.Abs(a-b) > 1e-14*math.Abs(b) }
 
 // lowerMedian returns the least value that has half the weight at or below it, of
 // those that count, or 0 if none does. It is a radix selection: each pass over the

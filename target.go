@@ -21,7 +21,9 @@ type target struct {
 	labels  []float64 // of each class
 
 	// Of numbers: their mean, and their robustScale if the loss has a use for it.
-	mean, scale float64
+	mean, median, scale float64
+	// narrowed is the share of the scale that the default δ and tube come from.
+	narrowed float64
 }
 
 // mostLabels is how many distinct labels are counted before giving up.
@@ -53,7 +55,12 @@ func findTarget(data *block.Set, opts Options) (target, error) {
 	case classes:
 		return classTarget(data, labels, opts.Positive)
 	}
-	return numericTarget(data, opts.Loss)
+	t, err := numericTarget(data, opts.Loss)
+	if err != nil {
+		return target{}, err
+	}
+	t.narrowed, err = t.narrowing(data, opts)
+	return t, err
 }
 
 // areClasses reports whether the options or the labels say so, and if so returns the labels.
@@ -133,10 +140,11 @@ func numericTarget(data *block.Set, l loss.Loss) (target, error) {
 			total, sum = total+b.WeightOf(i), sum+b.WeightOf(i)*y
 		}
 	}
-	t := target{mean: sum / total}
+	t := target{mean: sum / total, narrowed: 1}
 	switch l.(type) {
 	case loss.Huber, loss.Absolute, loss.Quantile, loss.EpsilonInsensitive:
-		t.scale = cmp.Or(robustScale(data), math.Abs(t.mean), 1) // a constant target has no spread
+		t.median, t.scale = robustScale(data)
+		t.scale = cmp.Or(t.scale, math.Abs(t.mean), 1) // a constant target has no spread
 	}
 	return t, nil
 }
@@ -152,9 +160,9 @@ func (t target) complete(l loss.Loss) loss.Loss {
 	case loss.Quantile{}:
 		return loss.Quantile{Tau: 0.5}
 	case loss.Huber{}:
-		return loss.Huber{Delta: 1.345 * t.scale}
+		return loss.Huber{Delta: 1.345 * t.narrowed * t.scale}
 	case loss.EpsilonInsensitive{}:
-		return loss.EpsilonInsensitive{Tube: 0.1 * t.scale}
+		return loss.EpsilonInsensitive{Tube: 0.1 * t.narrowed * t.scale}
 	}
 	return l
 }
@@ -170,6 +178,8 @@ func (t target) defaultPenalty(l loss.Loss) float64 {
 	switch l.(type) {
 	case loss.Absolute, loss.Quantile, loss.EpsilonInsensitive:
 		return 1 / t.scale
+	case loss.Huber: // the loss shrinks with δ, and the penalty must keep step
+		return t.narrowed
 	case loss.Poisson:
 		return cmp.Or(t.mean, 1)
 	}

@@ -166,22 +166,31 @@ func (t *tuner) choose() int {
 	const rounding = 1e-9
 	tolerated := slices.Min(t.losses) + t.lossSlack()
 	best := slices.IndexFunc(t.losses, func(loss float64) bool { return !(loss > tolerated) })
+	// If no penalty betters the hinge loss of a constant, the weights are all but 0 and
+	// their AUC is mostly noise. Trials whose standard errors overlap are then tied.
+	noisy := t.guardsAUC() && best == 0
 	for k := best + 1; k < len(t.Curve); k++ {
-		gain := metrics.Direction(t.Metric) * (t.Curve[k].Mean - t.Curve[best].Mean)
-		if gain > rounding*math.Abs(t.Curve[best].Mean) {
+		tie := rounding * math.Abs(t.Curve[best].Mean)
+		if noisy {
+			tie += t.Curve[best].Error + t.Curve[k].Error
+		}
+		if gain := metrics.Direction(t.Metric) * (t.Curve[k].Mean - t.Curve[best].Mean); gain > tie {
 			best = k
 		}
 	}
 	return best
 }
 
+// guardsAUC reports whether a hinge goes by AUC unasked.
+func (t *tuner) guardsAUC() bool { return t.search.Metric == "" && strings.HasSuffix(t.Metric, "auc") }
+
 // lossSlack returns how far above the least held-out loss the strongest candidate's
-// may be. It matters only where a hinge goes by AUC unasked. AUC is blind to the size
+// may be. AUC is blind to the size
 // of the scores, so it can favour a penalty that shrinks them until every row is
 // given the commonest class; the loss rules those out.
 func (t *tuner) lossSlack() float64 {
 	const share = 0.01 // of the loss of the first trial, which is nearly constant
-	if t.search.Metric == "" && strings.HasSuffix(t.Metric, "auc") {
+	if t.guardsAUC() {
 		return share * t.losses[0]
 	}
 	return math.Inf(1)

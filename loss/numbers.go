@@ -21,7 +21,7 @@ func (Squared) DualStep(y, a, p, q float64) float64                 { return a +
 // Huber is ½r² where |r| ≤ Delta, and goes on in straight lines beyond.
 type Huber struct {
 	// Delta is in the target's units. Training takes 0 to mean 1.345 of the
-	// target's standard deviation.
+	// target's robust scale: the σ of docs/reference.md.
 	Delta float64
 }
 
@@ -91,7 +91,7 @@ func (l Quantile) Kink(y float64, _ int) (at, low, high float64) { return y, l.T
 // EpsilonInsensitive is max(0, |r| − Tube): support vector regression.
 type EpsilonInsensitive struct {
 	// Tube is in the target's units. Training takes 0 to mean a tenth of the
-	// target's standard deviation; for no tube, use Absolute.
+	// target's robust scale, as for Huber; for no tube, use Absolute.
 	Tube float64
 }
 

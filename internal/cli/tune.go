@@ -28,7 +28,7 @@ Then fit all the data with the best one, as train does. Folds keep each class's
 share, and copies of a row together. Name with --group other rows that belong
 together, such as one patient's. For data in time order, hold out a later file
 with --validate.`,
-		Example: `  descent tune churn.csv --target Churn -o churn.model --metric auc
+		Example: `  descent tune churn.csv --target Churn -o churn.model
   descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
   descent tune visits.csv --target relapse -o relapse.model --group patient
   descent tune may.csv --validate june.csv --target sales -o sales.model`,
@@ -88,9 +88,13 @@ func describeCurve(t *model.Tuning) (s summary) {
 	}
 	s.add(strings.ToUpper(t.Penalty)+" penalty", "held-out %s ± standard error", t.Metric)
 	for k, trial := range t.Curve {
-		if s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s", describeTrial(t.Metric, trial)); k == t.Best {
-			s[len(s)-1] += "  ← best"
+		remark := ""
+		if k == t.Best {
+			remark = "  ← best"
+		} else if k < t.Best && metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0 {
+			remark = "  too strong, by the held-out loss"
 		}
+		s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s%s", describeTrial(t.Metric, trial), remark)
 	}
 	return append(s, "")
 }
