@@ -173,6 +173,12 @@ func (j *job) assemble(results []solver.Result) *model.Model {
 			histories = append(histories, r.History)
 		}
 		fit.Passes, fit.Objective, bound = fit.Passes+r.Passes, fit.Objective+r.Objective, bound+r.Bound
+		fit.DoublePrecision = fit.DoublePrecision || r.Double
+		for _, feature := range r.Collinear {
+			if name := p.Data.Schema().Name(feature); !slices.Contains(fit.Collinear, name) {
+				fit.Collinear = append(fit.Collinear, name)
+			}
+		}
 		fit.Converged, fit.Receding = fit.Converged && r.Converged, fit.Receding || r.Receding
 	}
 	fit.Solver, fit.Passes, fit.LowerBound = strings.Join(methods, "+"), math.Round(10*fit.Passes)/10, model.Finite(bound)

@@ -81,3 +81,22 @@ func (b *Builder) columns(from *Block, place []uint32) {
 		b.EndRow(label, from.WeightOf(i), int(from.lineOffset(i)))
 	}
 }
+
+// Rewrite returns a copy of the rows with other entries for the same features, kept as by
+// Columns. It gives rewrite each row as it was read, from several threads.
+func (s *Set) Rewrite(spare int64, threads int, rewrite func(x kernel.Row, out *feature.Entries)) *Set {
+	home, builders := s.copyHome(spare), make([]Builder, threads)
+	shelf := Shelf{Attic: home.Store.NewAttic()}
+	return s.derive(threads, func(worker int, from *Block) *Block {
+		from = from.Double()
+		home.Store.Touch(from.Footprint())
+		rows := &builders[worker]
+		for i, label := range from.Label {
+			rewrite(from.Row(i), &rows.Entries)
+			rows.EndRow(label, from.WeightOf(i), int(from.lineOffset(i)))
+		}
+		b := rows.Block(shelf)
+		home.Adopt(b)
+		return b
+	}).At(home)
+}

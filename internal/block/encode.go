@@ -18,7 +18,7 @@ func (s *Set) Encode(w io.Writer) error {
 		}
 		for _, array := range [][]byte{
 			kernel.Bytes(b.Label), kernel.Bytes(weight), kernel.Bytes(b.start), kernel.Bytes(b.end), kernel.Bytes(b.index), kernel.Bytes(b.value),
-			kernel.Bytes([]int64{int64(b.entries)}),
+			kernel.Bytes([]int64{int64(b.entries)}), kernel.Bytes([]float64{b.rounding}), kernel.Bytes(b.exact),
 		} {
 			if _, err := w.Write(slices.Concat(binary.NativeEndian.AppendUint64(nil, uint64(len(array))), array, make([]byte, -len(array)&7))); err != nil {
 				return err
@@ -34,6 +34,7 @@ func Decode(content []byte) (blocks []*Block) {
 		blocks = append(blocks, &Block{
 			Label: next[float64](rest), Weight: next[float64](rest), start: next[uint32](rest), end: next[uint32](rest),
 			index: next[uint32](rest), value: next[float32](rest), entries: int(next[int64](rest)[0]),
+			precision: precision{rounding: next[float64](rest)[0], exact: next[float64](rest)},
 		})
 	}
 	return blocks

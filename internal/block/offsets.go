@@ -11,7 +11,7 @@ import (
 // subtracting it is exact.
 type Offset struct {
 	Feature int
-	Value   float32
+	Value   float64
 }
 
 // Offsets returns the features that vary, but only a little about one value.
@@ -23,10 +23,13 @@ func (s *Set) Offsets() []Offset {
 	}
 	const longest = 1 << 12 // searching longer sparse rows for each candidate would be slow
 	var candidates []candidate
+	if s.blocks[0].Binary() {
+		return nil
+	}
 	first := s.blocks[0].Row(0)
 	for k := range first.Len() {
 		if j, value := first.Entry(k); value != 0 {
-			candidates = append(candidates, candidate{Offset: Offset{j, float32(value)}})
+			candidates = append(candidates, candidate{Offset: Offset{j, s.blocks[0].exactValue(int(s.blocks[0].start[0]) + k)}})
 		}
 	}
 	if len(candidates) > longest && !s.blocks[0].Dense() {
@@ -42,8 +45,8 @@ func (s *Set) Offsets() []Offset {
 			}
 			kept := candidates[:0]
 			for _, c := range candidates {
-				if at := b.find(i, c.Feature); at >= 0 && math.Abs(float64(b.value[at]/c.Value-1)) < 0.25 {
-					c.varies = c.varies || b.value[at] != c.Value
+				if at := b.find(i, c.Feature); at >= 0 && math.Abs(float64(b.value[at])/c.Value-1) < 0.25 {
+					c.varies = c.varies || b.exactValue(at) != c.Value
 					kept = append(kept, c)
 				}
 			}
@@ -75,15 +78,22 @@ func (b *Block) find(i, feature int) int {
 // Less returns a copy of the rows with their offsets subtracted, kept as by Columns.
 func (s *Set) Less(offsets []Offset, spare int64, threads int) *Set {
 	home := s.copyHome(spare)
+	shelf := Shelf{Attic: home.Store.NewAttic()}
 	return s.derive(threads, func(_ int, from *Block) *Block {
-		b := *from
-		b.value = slices.Clone(b.value)
-		for i := range b.Len() {
+		values := make([]float64, len(from.value))
+		for k := range values {
+			values[k] = from.exactValue(k)
+		}
+		for i := range from.Len() {
 			for _, o := range offsets {
-				b.value[b.find(i, o.Feature)] -= o.Value
+				values[from.find(i, o.Feature)] -= o.Value
 			}
 		}
+		b := *from
+		b.precision = precision{}
+		b.setValues(shelf, values, false)
 		b.value = spill.Move(home.entries, b.value)
+		home.Store.Touch(8 * len(from.exact))
 		return &b
 	}).At(home)
 }

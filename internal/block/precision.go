@@ -2,6 +2,7 @@ package block
 
 import (
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/spill"
@@ -84,6 +85,17 @@ func (b *Block) Double() *Block {
 	return &view
 }
 
+// exactValue returns entry k as it was read.
+func (b *Block) exactValue(k int) float64 {
+	switch {
+	case b.exact != nil:
+		return b.exact[k]
+	case b.rounding > 0:
+		return shortDecimal(b.value[k])
+	}
+	return float64(b.value[k])
+}
+
 // shortDecimal returns the decimal of six digits that was rounded to x.
 func shortDecimal(x float32) float64 {
 	if x == 0 {
@@ -115,7 +127,11 @@ func (s *Set) Double(spare int64, threads int) *Set {
 	home := s.copyHome(spare / 2)
 	return s.derive(threads, func(_ int, from *Block) *Block {
 		b := from.Double()
-		if from.exact == nil && b.double {
+		if b != from { // a copy, since pages of the attic would count against no limit
+			home.Store.Touch(8 * len(from.exact))
+			if from.exact != nil && !home.OnDisk() {
+				b.exact = slices.Clone(b.exact)
+			}
 			b.exact = spill.Move(home.entries, b.exact)
 		}
 		return b

@@ -73,6 +73,12 @@ func describeFit(fit descent.Fit) (s summary) {
 	default:
 		s.add("lower bound", "none without a penalty; the fit is not yet stationary")
 	}
+	if fit.Collinear != nil {
+		s.add("collinear", "%s", text.LongList(fit.Collinear))
+	}
+	if fit.DoublePrecision {
+		s.add("precision", "features in float64")
+	}
 	if fit.Run != nil && !fit.Converged {
 		s.add("converged", "not proven; more steps come closer, and --solver auto goes all the way")
 	}

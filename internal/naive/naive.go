@@ -158,7 +158,10 @@ func (p Problem) Perfect() float64 {
 // Optimum returns the least objective that the ellipsoid method finds. That is
 // never below the optimum and, with a handful of weights, equals it to about ten
 // digits, whatever the kinks and the scales of the columns.
-func (p Problem) Optimum() float64 {
+func (p Problem) Optimum() float64 { return p.Minimise(p.Objective) }
+
+// Minimise is Optimum for another convex function of the problem's weights.
+func (p Problem) Minimise(objective func(w []float64) (value float64, gradient []float64)) float64 {
 	n := p.Size()
 	// The ellipsoid is {w + axes·u : ‖u‖ ≤ 1}. It starts wide enough for any
 	// column to move a score by far more than any target.
@@ -172,7 +175,7 @@ func (p Problem) Optimum() float64 {
 	}
 	best, size := math.Inf(1), float64(n)
 	for range 150 * n * n {
-		value, gradient := p.Objective(w)
+		value, gradient := objective(w)
 		best = math.Min(best, value)
 		u, length := make([]float64, n), 0.0
 		for k := range u {

@@ -119,7 +119,7 @@ func (m *ascent) epoch() forecast {
 	if gap <= s.CheckBelow && !s.Scaled {
 		s.CheckBelow, s.Scaled = m.goal(m.sampleObjective()), true
 	}
-	return forecast{gap: gap, check: gap <= s.CheckBelow || m.checkOverdue(), known: linked}
+	return forecast{gap: gap, check: gap <= s.CheckBelow || m.checkOverdue()}
 }
 
 // resting replaces a row in Active until the epoch ends.

@@ -6,82 +6,121 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// knowledge is what a method already has of the two products in a certificate.
-type knowledge int
+// A certificate brackets the optimum of the rows as they were read.
+type certificate struct {
+	// objective is P at some weights, computed from the rows as they are stored.
+	// On the rows as they were read, P is at most objective + slack.
+	objective, slack float64
+	// bound is at most the optimum, or −Inf if there is no penalty.
+	bound float64
+	// storedGap is what the gap would be if nothing had been rounded.
+	storedGap float64
+}
 
-const (
-	nothing knowledge = iota
-	// scored means that the scores of w are up to date.
-	scored
-	// linked means that λw is the float64 sum v = Σ cᵢaᵢxᵢ, so only the changes
-	// that balancing makes need adding to it.
-	linked
-)
+// roundingCost returns how much of the gap is owed to rounding.
+func (c certificate) roundingCost() float64 {
+	if math.IsInf(c.storedGap, 1) {
+		return c.slack
+	}
+	return c.objective + c.slack - c.bound - c.storedGap
+}
 
 func (t *task) isPenalised() bool { return t.L2 > 0 || t.L1 > 0 }
 
-// certify computes, in one pass, the objective at w and a lower bound on the
-// optimum from the dual point alpha. The bound is −Inf if there is no penalty.
-// It leaves w's scores in scores.
-func (t *task) certify(w []float64, alpha, scores perRow, known knowledge) (objective, bound float64) {
-	if !t.isPenalised() {
-		if known != scored {
-			t.score(scores, w)
-		}
-		return t.meanLoss(scores), math.Inf(-1)
-	}
-	balance, pass := t.balance(alpha), sweep{}
-	if known != scored {
-		pass.in = w
-	}
-	if known != linked || t.Intercept {
+// certify computes both sides in one pass, from nothing but w and the dual point
+// alpha. It leaves w's scores in scores, and v in t.combination.
+//
+// It first allows for rounding by a rough bound that costs no pass. If only that
+// stands between the gap and the tolerance, it spends a pass on a tight one.
+func (t *task) certify(w []float64, alpha, scores perRow, tolerance float64) certificate {
+	balance := unchanged
+	pass := sweep{in: w}
+	if t.isPenalised() {
 		if t.combination == nil {
 			t.combination = t.newWeights()
 		}
-		pass.out = t.combination
+		balance, pass.out = t.balance(alpha), t.combination
 	}
+	termLengths := make([]float64, len(t.parts)) // Σ ‖cᵢaᵢxᵢ‖
 	pass.visit = func(at int, p *part, rows []int32, z []float64) {
 		first := int(rows[0])
-		if known != scored {
-			copy(scores[at][first*t.Scores:], z)
+		copy(scores[at][first*t.Scores:], z)
+		if pass.out != nil {
+			balance(z, p.y[first:], alpha[at][first*t.Scores:][:len(z)])
+			t.weigh(p, rows, z, 1)
+			termLengths[at] += t.sumOfLengths(p, rows, z)
 		}
-		a := alpha[at][first*t.Scores:][:len(z)]
-		if balance(z, p.y[first:], a); known == linked {
-			floats.Sub(z, a)
-		}
-		t.weigh(p, rows, z, 1)
 	}
 	t.sweep(pass)
 
-	objective = t.meanLoss(scores) + t.penalty(w)
-	if pass.out == nil {
-		return objective, t.meanDual(alpha, balance, 1) - t.penalty(w) // ‖v‖²/2λ, for v = λw
+	c := certificate{objective: t.meanLoss(scores) + t.penalty(w), bound: math.Inf(-1), storedGap: math.Inf(1)}
+	goal := tolerance * t.scale(c.objective)
+	dual := t.newDualFunction(alpha, balance)
+	if t.isPenalised() {
+		v, spread := t.penalised(t.combination), 0.0
+		for at, length := range termLengths {
+			spread += t.sumRounding(&t.parts[at]) * length
+		}
+		c.storedGap, c.bound = c.objective-dual.value(v, 0), dual.value(v, spread)
 	}
-	v := t.penalised(t.combination)
-	if known == linked {
-		floats.AddScaled(v, t.L2, t.penalised(w))
-	}
-	return objective, t.dualValue(alpha, balance, v)
-}
+	c.slack = t.roughSlack(w, scores, goal)
 
-// dualValue returns D at a balanced dual point, given its v. With an L1 penalty
-// it also tries the point shrunk until ‖v‖∞ ≤ λ₁, where the last term of D is 0
-// even if λ is.
-func (t *task) dualValue(alpha perRow, balance balancer, v []float64) float64 {
-	if t.L1 == 0 {
-		return t.meanDual(alpha, balance, 1) - floats.Dot(v, v)/(2*t.L2)
-	}
-	largest, excess := t.L1, 0.0
-	for _, x := range v {
-		if x = math.Abs(x); !(x <= t.L1) {
-			largest, excess = max(largest, x), excess+(x-t.L1)*(x-t.L1)
+	closeEnough := c.storedGap <= goal || !t.isPenalised()
+	if closeEnough && c.roundingCost() > goal/100 && !(c.objective+c.slack-c.bound <= goal*(1-tolerance)) {
+		var worst []float64
+		if c.slack, worst = t.tightRounding(w, alpha, scores, balance); t.isPenalised() {
+			for j, v := range t.combination {
+				worst[j] += math.Abs(v)
+			}
+			c.bound = max(c.bound, dual.value(t.penalised(worst), 0))
 		}
 	}
-	value := t.meanDual(alpha, balance, t.L1/largest)
-	if t.L2 > 0 && excess > 0 {
-		value = max(value, t.meanDual(alpha, balance, 1)-excess/(2*t.L2))
+	return c
+}
+
+// A dualFunction is D at one balanced dual point.
+type dualFunction struct {
+	*task
+	alpha   perRow
+	balance balancer
+	whole   float64 // the rows' part of D, or NaN until it is needed
+}
+
+func (t *task) newDualFunction(alpha perRow, balance balancer) *dualFunction {
+	return &dualFunction{t, alpha, balance, math.NaN()}
+}
+
+// value returns the least that D can be if its v is within some distance of the
+// one given. With an L1 penalty it also tries the point shrunk until ‖v‖∞ ≤ λ₁,
+// where the last term of D is 0 even if λ is.
+func (d *dualFunction) value(v []float64, distance float64) float64 {
+	if d.L1 == 0 {
+		return d.unshrunk(math.Sqrt(floats.Dot(v, v)) + distance)
+	}
+	largest, excess := 0.0, 0.0
+	for _, x := range v {
+		x = math.Abs(x)
+		if !(x <= largest) {
+			largest = max(largest, x)
+		}
+		if x > d.L1 {
+			excess += (x - d.L1) * (x - d.L1)
+		}
+	}
+	largest += distance
+	value := d.meanDual(d.alpha, d.balance, d.L1/max(d.L1, largest))
+	if d.L2 > 0 && largest > d.L1 {
+		value = max(value, d.unshrunk(math.Sqrt(excess)+distance))
 	}
 	return value
+}
+
+// unshrunk returns D, given the length of the part of v that exceeds λ₁.
+func (d *dualFunction) unshrunk(excess float64) float64 {
+	if math.IsNaN(d.whole) {
+		d.whole = d.meanDual(d.alpha, d.balance, 1)
+	}
+	return d.whole - excess*excess/(2*d.L2)
 }
 
 // meanDual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ), with a balanced.

@@ -31,6 +31,8 @@ type Settings struct {
 	Observe func(Progress) error
 
 	only string // the one method to use, for tests
+	// subproblem marks a run inside another's epoch, which has chosen the precision.
+	subproblem, double bool
 }
 
 // A Start is a point to start from.
@@ -68,9 +70,13 @@ type Result struct {
 	// Receding is set if, with no penalty, some weights could grow for ever and
 	// go on lowering the objective, though by less than the tolerance.
 	Receding bool
-	Methods  []string
-	Passes   float64
-	History  model.History
+	// Double is set if the weights need the rows in double precision.
+	Double bool
+	// Collinear lists the features to blame, if any, for a run that did not converge.
+	Collinear []int
+	Methods   []string
+	Passes    float64
+	History   model.History
 	// Support counts the dual values inside their range, and at its end.
 	Support model.SupportVectors
 	// Run is set under a Plan.
@@ -94,6 +100,10 @@ type State struct {
 	// Objective is the least certified, which Best attains, and Bound the greatest.
 	Objective, Bound float64
 	Best             []float64
+	// Slack is how far rounding may have lowered Objective.
+	Slack float64
+	// Double is set once the run has moved to double precision.
+	Double bool
 	// CheckedAt and CheckedGap are the work and the gap at the last check.
 	CheckedAt, CheckedGap float64
 
@@ -117,7 +127,6 @@ type method interface {
 type forecast struct {
 	gap   float64
 	check bool
-	known knowledge
 	// stationary and receding concern a problem with no penalty.
 	stationary, receding bool
 	// ended means that the method can go no further.
@@ -138,7 +147,46 @@ type run struct {
 // Solve minimises the problem until the gap is within the tolerance or no
 // method can narrow it.
 func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
-	return centred(ctx, p, s, func(ctx context.Context, p Problem, s Settings) (Result, error) { return newRun(ctx, p, s).solve() })
+	c := centre(p, s)
+	s = c.settings(s)
+	d := decorrelate(ctx, c, s)
+	if d.rounds != nil {
+		s.Start = nil
+	}
+	result, err := newRun(ctx, d.Problem, s).solve()
+	if err != nil {
+		return result, err
+	}
+	d.restore(result.Weights)
+	stored := c.restore(&result)
+	if d.rounds != nil || stored.moved {
+		result.Double = result.Double || p.Data.IsRounded()
+		recheck(ctx, c, s, stored.weights, &result)
+	}
+	return result, context.Cause(ctx)
+}
+
+// recheck values a result afresh at the weights that it has ended up with, since
+// changing variables rounds them.
+func recheck(ctx context.Context, c centred, s Settings, w []float64, result *Result) {
+	t := newTask(ctx, c.Problem, s.Threads, new(float64))
+	defer t.space.Free()
+	t.useDouble()
+	scores := t.newPerRow(t.Scores)
+	t.score(scores, w)
+	objective := t.meanLoss(scores) + t.penalty(w)
+	slack, _ := t.tightRounding(w, t.newPerRow(t.Scores), scores, unchanged)
+	floor := result.Bound
+	if !t.isPenalised() {
+		floor = result.Objective
+	}
+	result.Objective, result.Bound = objective, min(result.Bound, objective)
+	if result.Converged = result.Converged && objective+slack-floor <= s.Tolerance*t.scale(floor); result.Converged {
+		return
+	}
+	if result.Collinear = collinearFeatures(t.gram(), t.Intercept); result.Collinear == nil {
+		result.Collinear = c.features()
+	}
 }
 
 func newRun(ctx context.Context, p Problem, s Settings) *run {
@@ -161,14 +209,19 @@ func (r *run) solve() (Result, error) {
 	if polishing {
 		r.aim = min(r.aim, 1e-11)
 	}
+	if r.Double = r.Double || polishing || r.Settings.double; r.Double {
+		r.useDouble()
+	}
 	m, err := r.firstMethod()
 	for err == nil {
 		if !slices.Contains(r.Methods, m.name()) {
 			r.Methods = append(r.Methods, m.name())
 		}
 		f := m.epoch()
+		var c certificate
 		if f.check = f.check || f.ended || polishing; f.check && f.err == nil {
-			f.gap = r.check(f.known)
+			c = r.check()
+			f.gap = c.storedGap
 		}
 		if r.Plan == nil {
 			r.History.Add(r.Work/r.passCost(), f.gap/r.scale(r.baseline))
@@ -177,7 +230,13 @@ func (r *run) solve() (Result, error) {
 		case r.ctx.Err() != nil:
 			return Result{}, context.Cause(r.ctx)
 		case f.err != nil || r.store.Err() != nil:
-			return Result{}, cmp.Or(r.store.Err(), f.err)
+			return Result{Passes: r.Work / r.passCost()}, cmp.Or(r.store.Err(), f.err)
+		case f.check && r.needsDouble(c, f):
+			r.restartInDouble()
+			if m, err = r.firstMethod(); err != nil {
+				return Result{}, err
+			}
+			f.gap = r.CheckedGap
 		case f.check && (f.stationary || f.ended || r.within(r.aim)):
 			if err := r.report(m, f, nil); err != nil {
 				return Result{}, err
@@ -247,31 +306,60 @@ func (r *run) start() {
 	r.setAlpha(r.Alpha, r.scores)
 }
 
-// check certifies the current point, keeps the best of each side, and returns
-// the current point's own gap.
-func (r *run) check(known knowledge) (gap float64) {
-	objective, bound := r.certify(r.Weights, r.Alpha, r.scores, known)
-	if bound > r.Bound {
-		r.Bound = bound
+// check certifies the current point, and keeps the best of each side.
+func (r *run) check() certificate {
+	c := r.certify(r.Weights, r.Alpha, r.scores, r.aim)
+	if r.subproblem {
+		c.slack, c.bound = 0, c.objective-c.storedGap
+	}
+	if c.bound > r.Bound {
+		r.Bound = c.bound
 	}
 	switch {
 	case r.Gradient != nil: // its result is the one asked for, good or bad
-		r.Objective, r.Best = objective, r.Weights
+		r.Objective, r.Slack, r.Best = c.objective, c.slack, r.Weights
 	case r.Ascent != nil: // it never gets stuck, so its earlier points are not worth their memory
-		if r.Objective = min(objective, r.baseline); objective <= r.baseline && r.within(r.aim) {
+		r.Objective, r.Slack = min(c.objective, r.baseline), c.slack
+		if c.objective <= r.baseline && r.within(r.aim) {
 			r.Best = r.Weights
 		}
-	case objective <= r.Objective:
-		r.Objective, r.Best = objective, append(r.Best[:0], r.Weights...)
+	case c.objective <= r.Objective || c.objective+c.slack <= r.Objective+r.Slack:
+		r.Objective, r.Slack, r.Best = c.objective, c.slack, append(r.Best[:0], r.Weights...)
 	}
-	return objective - bound
+	return c
+}
+
+// needsDouble reports whether the run has done what it can with the rows in float32,
+// and rounding stands in the way of its goal.
+func (r *run) needsDouble(c certificate, f forecast) bool {
+	goal := r.goal(c.objective)
+	switch {
+	case r.Double || r.Plan != nil || r.subproblem:
+		return false
+	case r.isPenalised():
+		return !r.within(r.aim) && (f.ended || c.storedGap <= goal && c.roundingCost() > goal/2)
+	}
+	return f.ended || f.stationary && c.slack > goal/2
+}
+
+// restartInDouble goes on from the present point with the rows as they were read.
+func (r *run) restartInDouble() {
+	r.useDouble()
+	r.Ascent, r.Newton, r.WorkingSet = nil, nil, nil
+	r.Double, r.warm = true, true
+	r.Objective, r.Slack, r.Best = r.baseline, 0, nil
+	r.CheckedGap = r.baseline - r.least
+	r.score(r.scores, r.Weights)
+	if !(r.meanLoss(r.scores)+r.penalty(r.Weights) < r.baseline) {
+		r.Weights = r.startingWeights()
+	}
 }
 
 // goal returns the gap to aim for near a given objective.
 func (r *run) goal(objective float64) float64 { return r.aim * r.scale(objective) }
 
 func (r *run) within(tolerance float64) bool {
-	return r.Objective-r.Bound <= tolerance*r.scale(r.Bound)
+	return r.Objective+r.Slack-r.Bound <= tolerance*r.scale(r.Bound)
 }
 
 func (r *run) result(m method, last forecast) (Result, error) {
@@ -282,7 +370,8 @@ func (r *run) result(m method, last forecast) (Result, error) {
 		Start:     Start{r.Best, r.Alpha, r.space},
 		Objective: r.Objective,
 		Bound:     min(r.Bound, r.Objective), // which rounding alone could cross
-		Converged: last.stationary || r.within(r.Tolerance),
+		Double:    r.Double,
+		Converged: last.stationary && r.Slack <= r.Tolerance*r.scale(r.Objective) || r.within(r.Tolerance),
 		Receding:  last.receding,
 		Methods:   r.Methods,
 		History:   r.History,
@@ -296,6 +385,9 @@ func (r *run) result(m method, last forecast) (Result, error) {
 	}
 	if steps, planned := m.(*gradient); planned {
 		return steps.finish(result)
+	}
+	if !result.Converged && !r.subproblem {
+		result.Collinear = collinearFeatures(r.gram(), r.Intercept)
 	}
 	if math.IsNaN(r.Objective) || math.IsInf(r.Objective, 0) {
 		return Result{}, errors.New("the loss is too large to compute; rescale the target")

@@ -87,7 +87,7 @@ func (m *gradient) epoch() (f forecast) {
 	m.publish()
 	m.score(m.scores, m.Weights)
 	m.setAlpha(m.Alpha, m.scores)
-	return forecast{ended: true, known: scored}
+	return forecast{ended: true}
 }
 
 func (m *gradient) sampledEpoch(s *stepper) {

@@ -48,7 +48,12 @@ var ErrOverlap = errors.New("the classes overlap: they cannot be separated by a 
 // they separate the classes, can be scaled to give an upper one. The two meet
 // once λ is so small that no row is inside the margin.
 func HardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
-	return centred(ctx, p, s, hardMargin)
+	c := centre(p, s)
+	result, err := hardMargin(ctx, c.Problem, s)
+	if err == nil {
+		c.restore(&result)
+	}
+	return result, err
 }
 
 func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
@@ -68,6 +73,7 @@ func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
 			return Result{}, err
 		}
 		passes += soft.Passes + 1
+		best.Double, s.double = soft.Double, soft.Double
 		best.Bound = max(best.Bound, soft.Bound/p.L2)
 		best.Methods = slices.Compact(slices.Sorted(slices.Values(append(best.Methods, soft.Methods...))))
 		if w := r.harden(soft.Weights); w != nil {
@@ -100,10 +106,9 @@ func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
 // point exactly if the classes overlap.
 func checkSeparable(ctx context.Context, p Problem, s Settings) (passes float64, err error) {
 	p.Loss, p.L2, s.Start = loss.Logistic{}, 0, nil
-	r := newRun(ctx, p, s)
-	switch _, err := r.solve(); {
+	switch result, err := Solve(ctx, p, s); {
 	case errors.Is(err, ErrSeparable):
-		return r.Work / r.passCost(), nil
+		return result.Passes, nil
 	case err != nil:
 		return 0, err
 	}

@@ -194,7 +194,7 @@ func (m *newton) forecast(remaining float64) forecast {
 		gap = s.RowGap + (floats.Dot(g, g)+m.meanNorm*floats.Dot(b, b))/(2*m.L2)
 	} else {
 		minusV := floats.AddScaledTo(m.penalised(m.system.product), g, -m.L2, m.penalised(m.Weights))
-		gap = max(0, s.Value-m.dualValue(m.Alpha, unchanged, minusV)-floats.Dot(b, m.intercepts(m.Weights)))
+		gap = max(0, s.Value-m.newDualFunction(m.Alpha, unchanged).value(minusV, 0)-floats.Dot(b, m.intercepts(m.Weights)))
 	}
 	gap = min(gap, s.Value-m.least)
 	return forecast{gap: gap, check: gap <= m.goal(s.Value-gap) && gap < s.LeastGap}

@@ -177,7 +177,8 @@ func (s *system) buildFactor() {
 		p.Hessians = matrices
 	}
 	s.factorFaces()
-	s.exact = whole && s.Scores == 1
+	// Forming the matrix loses half the digits, which iterations on the rows get back.
+	s.exact = whole && s.Scores == 1 && !s.double
 }
 
 // classesAreAlike reports whether every class has the same Hessian, as at w = 0.

@@ -63,6 +63,7 @@ type task struct {
 	parts          []part
 	rows, features int
 	entries        int
+	double         bool      // the rows give the values as they were read
 	perWeight      float64   // 1/Σs
 	meanNorm       float64   // Σ cᵢ‖xᵢ‖²
 	combination    []float64 // the certificate's v

@@ -47,10 +47,13 @@ type remoteRun struct {
 	shape  *task // for its layout and units; it has no rows
 	result Result
 
-	factors []kernel.Matrix
-	curved  *Sums
-	secants []secant
-	meanRow float64 // the square of its length
+	collinear []int
+	factors   []kernel.Matrix
+	curved    *Sums
+	secants   []secant
+	// needsDouble is set if rounding kept the last certificate from the tolerance.
+	needsDouble bool
+	meanRow     float64 // the square of its length
 }
 
 const (
@@ -87,7 +90,16 @@ func (p *Remote) Solve() (Result, error) {
 		if r.result.History.Add(r.result.Passes, relative); p.Observe != nil {
 			p.Observe(int(r.result.Passes), relative)
 		}
-		if r.result.Converged || last {
+		if r.needsDouble {
+			r.Double, r.result.Double, r.needsDouble, r.secants = true, true, false, nil
+			stuck, checkBelow = false, 1
+			if here, err = r.visit(here.weights, true); err != nil {
+				return Result{}, err
+			}
+		} else if r.result.Converged || last {
+			if !r.result.Converged {
+				r.result.Collinear = r.collinear
+			}
 			return r.result, nil
 		}
 		next, err := r.advance(here, r.isNewton() || steps == renewAt)
@@ -129,12 +141,19 @@ func (r *remoteRun) certify(p *point) (gap float64, err error) {
 		return 0, err
 	}
 	v, result := r.shape.penalised(sums.Combination), &r.result
-	if bound := sums.Dual - floats.Dot(v, v)/(2*r.L2); bound > result.Bound {
+	storedGap := p.objective - sums.Dual + floats.Dot(v, v)/(2*r.L2)
+	for j := range v {
+		v[j] = math.Abs(v[j]) + sums.Moved[j]
+	}
+	bound := sums.Dual - floats.Dot(v, v)/(2*r.L2)
+	if bound > result.Bound {
 		result.Bound = bound
 	}
 	result.Weights, result.Objective, result.Bound = p.weights, p.objective, min(result.Bound, p.objective)
-	gap = p.objective - result.Bound
-	result.Converged = gap <= r.Tolerance*r.shape.scale(result.Bound)
+	gap = p.objective + sums.Slack - result.Bound
+	goal := r.Tolerance * r.shape.scale(result.Bound)
+	result.Converged = gap <= goal
+	r.needsDouble = !result.Converged && !r.Double && p.objective+sums.Slack-bound-storedGap > goal/2
 	return gap, nil
 }
 
@@ -168,7 +187,7 @@ func (r *remoteRun) advance(here *point, renew bool) (*point, error) {
 }
 
 func (r *remoteRun) remember(s secant) {
-	if s.product > 0 && (!r.isNewton() || r.Scores > 1) {
+	if s.product > 0 && (!r.isNewton() || r.Scores > 1 || r.Double) {
 		r.secants = append(r.secants[max(0, len(r.secants)+1-mostSecants):], s)
 	}
 }
@@ -204,6 +223,9 @@ func (r *remoteRun) factor(s *Sums) {
 	r.curved, r.factors = s, nil
 	means, totals := r.shape.penalised(s.Means), r.shape.intercepts(s.Means)
 	r.meanRow = floats.Dot(means, means) / (floats.Dot(totals, totals) + minDivisor)
+	if r.Double {
+		r.collinear = collinearFeatures(kernel.PaddedMatrix(s.Hessians[0], r.Dense+1, r.Dense+1), r.Intercept)
+	}
 	for score, data := range s.Hessians {
 		h, total := kernel.PaddedMatrix(data, r.Dense+1, r.Dense+1), s.Diagonal[r.place(r.Dense, score)]
 		for a := range h.Rows {

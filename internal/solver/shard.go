@@ -21,6 +21,8 @@ type Ask struct {
 	TotalWeight      float64
 
 	Weights []float64
+	// Double asks for the rows as they were read.
+	Double bool
 	// Curvature asks for the Hessian's diagonal, and for all of it among the first
 	// Dense features and the intercept.
 	Curvature bool
@@ -43,6 +45,9 @@ type Sums struct {
 	Loss, Dual float64
 	// Combination is Σ cᵢaᵢxᵢ, and Imbalance what balancing a depends on.
 	Combination, Imbalance []float64
+	// Slack and Moved, which come with Dual, bound what rounding did to Loss and to Combination.
+	Slack float64
+	Moved []float64
 	// Means is Σ cᵢhᵢxᵢ, Diagonal the same of squares, and Hessians has a matrix for each score.
 	Means, Diagonal []float64
 	Hessians        [][]float64
@@ -52,6 +57,8 @@ type Sums struct {
 func (s *Sums) Add(o *Sums) {
 	s.Loss, s.Dual = s.Loss+o.Loss, s.Dual+o.Dual
 	floats.Add(s.Combination, o.Combination)
+	s.Slack += o.Slack
+	floats.Add(s.Moved, o.Moved)
 	floats.Add(s.Imbalance, o.Imbalance)
 	floats.Add(s.Means, o.Means)
 	floats.Add(s.Diagonal, o.Diagonal)
@@ -68,6 +75,9 @@ func Answer(ctx context.Context, rows *block.Set, ask Ask) (*Sums, error) {
 	}
 	p := Problem{Data: rows, Target: func(y float64) float64 { return y }, Scores: ask.Scores, Loss: l, Intercept: ask.Intercept}
 	t := newTask(ctx, p, 1, new(float64))
+	if ask.Double {
+		t.useDouble()
+	}
 	share := 1 / (t.perWeight * ask.TotalWeight)
 	t.perWeight = 1 / ask.TotalWeight
 
@@ -83,6 +93,9 @@ func Answer(ctx context.Context, rows *block.Set, ask Ask) (*Sums, error) {
 	}})
 	if sums.Imbalance = t.imbalance(alpha); ask.Imbalance != nil {
 		sums.Dual = t.meanDual(alpha, balance, 1)
+		all := t.newPerRow(t.Scores)
+		t.score(all, ask.Weights)
+		sums.Slack, sums.Moved = t.tightRounding(ask.Weights, alpha, all, balance)
 	}
 	if ask.Curvature {
 		s := &system{task: t, SystemState: &SystemState{Curvature: curvature}}

@@ -67,7 +67,11 @@ func smallProblem(rng *rand.Rand, decades float64) naive.Problem {
 }
 
 func forEachSeed(t *testing.T, property func(t *testing.T, rng *rand.Rand)) {
-	for seed := range *trials {
+	forSeeds(t, *trials, property)
+}
+
+func forSeeds(t *testing.T, seeds int, property func(t *testing.T, rng *rand.Rand)) {
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { property(t, rand.New(rand.NewPCG(uint64(seed), 7))) })
 	}
 }
@@ -153,7 +157,7 @@ func TestBoundHoldsForArbitraryDualPoints(t *testing.T) {
 			}
 		}
 		task.setAlpha(alpha, alpha)
-		if _, bound := task.certify(task.newWeights(), alpha, task.newPerRow(p.Scores()), nothing); bound > p.Optimum()+1e-12 {
+		if bound := task.certify(task.newWeights(), alpha, task.newPerRow(p.Scores()), tolerance).bound; bound > p.Optimum()+1e-12 {
 			t.Errorf("the bound %v is above the optimum %v", bound, p.Optimum())
 		}
 	})

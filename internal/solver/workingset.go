@@ -63,6 +63,7 @@ func (m *workingSet) epoch() forecast {
 	}
 	inner := newRun(m.ctx, narrow, Settings{
 		Tolerance: s.Tolerance, Seed: m.Seed, Threads: m.threads, Start: &Start{Weights: start, Alpha: m.Alpha}, only: "newton",
+		subproblem: true, double: m.Double,
 	})
 	defer inner.space.Free()
 	result, err := inner.solve()

@@ -139,6 +139,10 @@ func (d *driver) fit(ctx context.Context, c *census) (*model.Model, error) {
 	f := &m.Fit
 	f.Rows, f.Features, f.Solver, f.Passes = c.Rows, m.Schema.Len(), "l-bfgs on Spark", r.Passes
 	f.Objective, f.LowerBound, f.Converged = r.Objective, model.Finite(r.Bound), r.Converged
+	f.DoublePrecision, f.Collinear = r.Double, nil
+	for _, j := range r.Collinear {
+		f.Collinear = append(f.Collinear, m.Schema.Name(j))
+	}
 	return m, err
 }
 

@@ -15,7 +15,12 @@ type Attic struct {
 }
 
 // NewAttic returns an empty attic.
-func (s *Store) NewAttic() *Attic { return &Attic{space: s.NewSpace()} }
+func (s *Store) NewAttic() *Attic {
+	if s == nil {
+		return nil
+	}
+	return &Attic{space: s.NewSpace()}
+}
 
 // atticOnHeap is the most that is not worth a file.
 const atticOnHeap = 16 << 20
