@@ -31,15 +31,12 @@ type reading struct {
 	table    *table.Reader
 }
 
-// parserBytes is the scratch space of one thread.
-const parserBytes = 8 << 20
-
 func newReading(opts Options, sink format.Sink) *reading {
 	r := &reading{
 		Options: opts, store: spill.NewStore(opts.TempDir, opts.Memory), training: opts.Schema == nil,
 		settings: format.Settings{Unlabelled: opts.Unlabelled, Sink: sink},
 	}
-	r.settings.Threads = max(1, min(parallel.Threads(opts.Threads), int(r.store.Room()/parserBytes)))
+	r.settings.Threads = r.store.Threads(parallel.Threads(opts.Threads), 0)
 	if opts.Schema != nil {
 		r.adopt(opts.Schema.Coding())
 	}
@@ -66,7 +63,7 @@ func (r *reading) open(ctx context.Context, path string, expected *feature.Codin
 	if err != nil {
 		return source{}, err
 	}
-	file, err := input.Open(ctx, path, input.Options{Encoding: encoding, Live: r.live, Until: r.until})
+	file, err := input.Open(ctx, path, input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store})
 	if err != nil {
 		return source{}, err
 	}
@@ -84,7 +81,11 @@ func (r *reading) run(ctx context.Context, paths []string) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	if err := r.store.Afford("the program", parserBytes); err != nil {
+	if err := r.store.Afford("the program", spill.ParserBytes); err != nil {
+		return err
+	}
+	defer r.store.EndReservations()
+	if err := r.store.Reserve("the model", spill.Held(ctx)); err != nil {
 		return err
 	}
 	for k, path := range paths {

@@ -2,12 +2,14 @@ package datafile
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/format/table"
+	"github.com/descent/descent/internal/survey"
 )
 
 // openTable finds a file's columns. If it is to be like another table, that helps.
@@ -24,6 +26,7 @@ const mostKept = 32
 // learnTable goes through the files to learn their columns, and again for their rows.
 func (r *reading) learnTable(ctx context.Context, first source, others []string) error {
 	defer first.Close()
+	first.Watch()
 	first.Keep(r.store)
 	file, err := r.openTable(ctx, first, nil, feature.Needs{})
 	if err != nil {
@@ -33,13 +36,17 @@ func (r *reading) learnTable(ctx context.Context, first source, others []string)
 	if err != nil {
 		return err
 	}
-	files := []table.File{file}
+	files, sources := []table.File{file}, []source{first}
+	if len(others) > 0 {
+		first.Forget()
+	}
 	for _, path := range others {
 		s, err := r.open(ctx, path, &feature.Coding{Table: &plan.Table})
 		if err != nil {
 			return err
 		}
 		defer s.Close()
+		s.Watch()
 		if len(others) < mostKept || !s.Repeatable() {
 			s.Keep(r.store)
 		}
@@ -47,8 +54,19 @@ func (r *reading) learnTable(ctx context.Context, first source, others []string)
 			return err
 		}
 		s.Forget()
-		files = append(files, file)
+		files, sources = append(files, file), append(sources, s)
 	}
+	err = r.readTwice(ctx, plan, files)
+	for _, s := range sources {
+		// A change also explains whatever else went wrong.
+		if changed := s.Verify(); changed != nil && ctx.Err() == nil {
+			return fmt.Errorf("%s: %w", s.Name, changed)
+		}
+	}
+	return err
+}
+
+func (r *reading) readTwice(ctx context.Context, plan *survey.Plan, files []table.File) error {
 	coding, err := table.Learn(ctx, plan, files)
 	if err != nil {
 		return err

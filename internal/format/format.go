@@ -44,6 +44,6 @@ func ParseLines(ctx context.Context, file *input.File, job lines.Job) error {
 		return err
 	}
 	defer text.Close()
-	job.Eager = file.Live()
+	job.Eager, job.Store = file.Live(), file.Store()
 	return job.Run(ctx, text)
 }

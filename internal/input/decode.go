@@ -14,10 +14,12 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -25,6 +27,7 @@ import (
 type decoded struct {
 	io.Reader
 	file                            *os.File
+	info                            os.FileInfo
 	regular, compressed, transcoded bool
 }
 
@@ -37,18 +40,36 @@ func (d *decoded) Close() error {
 
 var containers = []struct {
 	name, magic string
-	open        func(io.Reader) (io.Reader, error)
+	open        func(*bufio.Reader, *spill.Store) (io.Reader, error)
 }{
-	{"gzip", "\x1f\x8b", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
-	{"zstd", "\x28\xb5\x2f\xfd", func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) }},
-	{"xz", "\xfd7zXZ\x00", func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }},
-	{"bzip2", "BZh", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }},
+	{"gzip", "\x1f\x8b", func(r *bufio.Reader, _ *spill.Store) (io.Reader, error) { return gzip.NewReader(r) }},
+	{"zstd", "\x28\xb5\x2f\xfd", openZstd},
+	{"xz", "\xfd7zXZ\x00", openXZ},
+	{"bzip2", "BZh", openBzip2},
 	{"a zip archive or an Excel workbook", "PK\x03\x04", nil},
 	{"an Excel workbook", "\xd0\xcf\x11\xe0", nil},
 	{"a descent model", "\x89DSCNT", nil},
 }
 
-func decode(file *os.File, e encoding.Encoding) (*decoded, error) {
+func openZstd(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
+	guarded := &windowGuard{r: r, next: new(zstdWalker).next, store: store}
+	return zstd.NewReader(guarded, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestZstdWindow))
+}
+
+func openXZ(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
+	guarded := &windowGuard{r: r, next: new(xzWalker).next, store: store}
+	// The library reads single bytes. A refill of this buffer stops at the end of a
+	// part, so it does not run ahead to the next window.
+	return xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(bufio.NewReader(guarded))
+}
+
+func openBzip2(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
+	const largestBlock = 4 * 900_000 // 32 bits for each byte
+	return bzip2.NewReader(r), reserveWindow(store, largestBlock)
+}
+
+// decode starts a reading of a file. That of a regular file goes through the ledger, if there is one.
+func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 	d := &decoded{file: file}
 	info, err := file.Stat()
 	if err != nil {
@@ -56,21 +77,33 @@ func decode(file *os.File, e encoding.Encoding) (*decoded, error) {
 	} else if info.IsDir() {
 		return d, errors.New("this is a folder; name the files in it")
 	}
+	d.info = info
 	d.regular = info.Mode().IsRegular() && file != os.Stdin
-	r := bufio.NewReaderSize(file, 64<<10)
+	var raw io.Reader = file
+	if d.regular && ledger != nil {
+		raw = &blockReader{file: file, ledger: ledger}
+	}
+	r := bufio.NewReaderSize(raw, blockSize)
+	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return d, err
+	}
 	for _, c := range containers {
 		if !startsWith(r, c.magic) {
 			continue
 		} else if c.open == nil {
 			return d, fmt.Errorf("this is %s, not a file of data; descent reads CSV, Parquet, LIBSVM and VW files", c.name)
 		}
-		inner, err := c.open(r)
+		inner, err := c.open(r, opts.Store)
 		if err != nil {
 			return d, damaged(c.name, err)
 		}
 		r, d.compressed = bufio.NewReaderSize(unpacking{inner, c.name}, 64<<10), true
 		break
 	}
+	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return d, err
+	}
+	e := opts.Encoding
 	d.Reader, d.transcoded = r, e != nil || startsWith(r, "\xff\xfe") || startsWith(r, "\xfe\xff")
 	if e == nil {
 		e = encoding.Nop
@@ -105,6 +138,9 @@ func (u unpacking) Read(p []byte) (int, error) {
 }
 
 func damaged(container string, err error) error {
+	if _, capped := errors.AsType[*spill.CapError](err); capped || errors.Is(err, ErrChanged) {
+		return err
+	}
 	return fmt.Errorf("the %s data is cut short or damaged (%s); copy the file again", container, err.Error())
 }
 

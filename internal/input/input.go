@@ -26,6 +26,8 @@ type Options struct {
 	Live bool
 	// Until, if not nil, ends a live file with ErrStopped when it is done.
 	Until context.Context
+	// Store, if not nil, has the cap on memory within which to keep.
+	Store *spill.Store
 }
 
 // A File is an open input. Its start can be looked at before it is read.
@@ -39,10 +41,15 @@ type File struct {
 	regular    bool
 	compressed bool
 
-	first *decoded // the reading that filled the head
-	head  []byte
-	ended error // what stopped the head from growing
-	kept  *spill.Replay
+	first  *decoded // the reading that filled the head
+	head   []byte
+	ended  error       // what stopped the head from growing
+	gauge  lines.Gauge // of the head, up to gauged
+	gauged int
+	kept   *spill.Replay
+
+	ledger  ledger
+	watched bool
 }
 
 // DisplayName returns what messages call a path.
@@ -56,7 +63,7 @@ func DisplayName(path string) string {
 // Open opens the file at path, or standard input if path is "-", and reads its head.
 func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	f := &File{Name: DisplayName(path), path: path, opts: opts}
-	first, err := interruptibly(cmp.Or(opts.Until, ctx), f.open)
+	first, err := interruptibly(cmp.Or(opts.Until, ctx), func() (*decoded, error) { return f.open(&f.ledger) })
 	if opts.Until != nil && opts.Until.Err() != nil {
 		return nil, ErrStopped
 	} else if err != nil {
@@ -110,12 +117,12 @@ func (f *File) More(ctx context.Context) error {
 	if f.Ended() {
 		return nil
 	}
-	if len(f.head)-lines.Whole(f.head) > lines.MaxLength {
-		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, lines.ErrTooLong)
-	}
 	size, r := max(256<<10, min(len(f.head), 32<<20)), f.first
 	if f.Live() {
 		size = 64 << 10
+	}
+	if err := f.reserveHead(ctx, len(f.head)+size); err != nil {
+		return err
 	}
 	f.head = slices.Grow(f.head, size)
 	room := f.head[len(f.head):][:size]
@@ -136,8 +143,34 @@ func (f *File) More(ctx context.Context) error {
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
 	}
-	return nil
+	return f.reserveHead(ctx, len(f.head))
 }
+
+// ordinaryHead is the size of a head that needs no memory set aside.
+const ordinaryHead = 256 << 10
+
+// reserveHead finds the memory for a head of some size, and for parsing the lines that it has now.
+func (f *File) reserveHead(ctx context.Context, size int) error {
+	if size <= ordinaryHead {
+		return nil
+	}
+	f.gauge.Add(f.head[min(f.gauged, len(f.head)):])
+	f.gauged = len(f.head)
+	gauge, store, rest, live := f.gauge, f.opts.Store, f.first.Reader, f.Live()
+	_, err := interruptibly(ctx, func() (struct{}, error) {
+		if store.Reserve("the first lines", lines.HeadCopies*int64(size-ordinaryHead)) != nil {
+			return struct{}{}, gauge.Refuse(store, rest, live)
+		}
+		return struct{}{}, gauge.Reserve(store, rest, live)
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
+	}
+	return err
+}
+
+// Store returns the store that the file was opened with, which may be nil.
+func (f *File) Store() *spill.Store { return f.opts.Store }
 
 // Fill lengthens the head to some number of lines, if the file has them.
 func (f *File) Fill(ctx context.Context, count int) (err error) {
@@ -166,18 +199,44 @@ func (f *File) IsParquet() bool {
 	return bytes.HasPrefix(f.head, []byte("PAR1")) && (len(f.head) == 4 || f.head[4] < ' ' && f.head[4] != '\t' || bytes.IndexByte(f.head, 0) > 0)
 }
 
+// Watch makes it an error, ErrChanged, for any two readings of the file to differ.
+// It must come before Text.
+func (f *File) Watch() { f.watched = true }
+
 // Keep lets a pipe be read again, and spares decompressing a file again, by
 // keeping the text in a store. It must come before Text.
 func (f *File) Keep(store *spill.Store) {
-	if (!f.regular || f.compressed) && f.kept == nil {
+	switch {
+	case f.kept != nil:
+	case !f.regular:
 		f.kept = store.Replay(f.rest())
+	case f.compressed:
+		f.kept = store.Replay(&reopened{file: f})
 	}
 }
 
-// Forget frees the head and the descriptor of a file that can be opened again, so
-// that thousands can be in use at once.
+// A reopened reads a regular file, which it holds open only from its first Read to its last.
+type reopened struct {
+	file    *File
+	reading *decoded
+}
+
+func (r *reopened) Read(p []byte) (n int, err error) {
+	if r.reading == nil {
+		if r.reading, err = r.file.open(&r.file.ledger); err != nil {
+			return 0, err
+		}
+	}
+	if n, err = r.reading.Read(p); err != nil {
+		_ = r.reading.Close() // it was only read
+	}
+	return n, err
+}
+
+// Forget frees the head, the descriptor and the decompressor of a file that can be
+// opened again, so that thousands can be in use at once.
 func (f *File) Forget() {
-	if f.regular && f.kept == nil {
+	if f.regular {
 		_ = f.first.Close() // it was only read
 		f.head, f.ended, f.first.Reader = nil, nil, nil
 	}
@@ -197,38 +256,47 @@ func (f *File) rest() io.Reader {
 func (f *File) Text() (io.ReadCloser, error) {
 	switch {
 	case f.kept != nil:
+		f.stopHead()
 		return io.NopCloser(io.NewSectionReader(f.kept, 0, 1<<62)), nil
 	case f.regular && !f.Ended():
-		return f.open()
+		f.stopHead()
+		if f.watched {
+			return f.open(&f.ledger)
+		}
+		return f.open(nil)
 	}
 	return io.NopCloser(f.rest()), nil
+}
+
+// stopHead frees the decompressor that filled the head, before another starts.
+func (f *File) stopHead() {
+	if f.regular && f.compressed && f.first.Reader != nil {
+		f.first.Reader = nil
+	}
 }
 
 // Random returns the file's bytes for reading in any order. A pipe must be kept.
 func (f *File) Random(ctx context.Context) (r io.ReaderAt, size int64, err error) {
 	if f.kept != nil {
+		f.stopHead()
 		size, err = interruptibly(ctx, f.kept.Size)
 		return f.kept, size, err
 	}
-	info, err := f.first.file.Stat()
-	if err != nil {
-		return nil, 0, err
-	}
-	return randomFile{f}, info.Size(), nil
+	return randomFile{f}, f.first.info.Size(), nil
 }
 
 type randomFile struct{ *File }
 
 func (f randomFile) ReadAt(p []byte, offset int64) (int, error) {
 	if forgotten := f.first.Reader == nil; !forgotten {
-		return f.first.file.ReadAt(p, offset)
+		return f.ledger.readAt(f.first.file, p, offset)
 	}
 	file, err := os.Open(f.path)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	return file.ReadAt(p, offset)
+	return f.ledger.readAt(file, p, offset)
 }
 
 // Close releases the file and anything kept of it.
@@ -239,7 +307,7 @@ func (f *File) Close() {
 	}
 }
 
-func (f *File) open() (*decoded, error) {
+func (f *File) open(ledger *ledger) (*decoded, error) {
 	file := os.Stdin
 	if f.path != "-" {
 		var err error
@@ -247,7 +315,7 @@ func (f *File) open() (*decoded, error) {
 			return nil, err
 		}
 	}
-	d, err := decode(file, f.opts.Encoding)
+	d, err := decode(file, f.opts, ledger)
 	if err != nil {
 		_ = d.Close()
 		return nil, fmt.Errorf("%s: %w", f.Name, err)

@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -67,54 +68,106 @@ func Write(w io.Writer, m *model.Model) error {
 
 // Read reads a model, and refuses one that is not whole.
 func Read(r io.Reader) (*model.Model, error) {
-	var file bytes.Buffer // grows with what arrives, whatever lengths the file claims
-	var p preamble
-	start := len(signature) + binary.Size(p)
-	if _, err := io.CopyN(&file, r, int64(start)); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if seen := min(file.Len(), len(signature)); seen == 0 || string(file.Bytes()[:seen]) != signature[:seen] {
-		return nil, errNotModel
-	}
-	if file.Len() < start {
-		return nil, errTruncated
-	}
-	if _, err := binary.Decode(file.Bytes()[len(signature):], order, &p); err != nil {
-		return nil, err
-	}
-	rest := int64(p.HeaderLength) + int64(min(p.BodyLength, math.MaxInt64/2)) + crc32.Size
-	switch n, err := io.CopyN(&file, r, rest+1); {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	case n < rest:
-		return nil, errTruncated
-	case n > rest:
-		return nil, errAltered
-	}
-	content, sum := file.Bytes()[:file.Len()-crc32.Size], file.Bytes()[file.Len()-crc32.Size:]
-	if crc32.Checksum(content, castagnoli) != order.Uint32(sum) {
-		return nil, errAltered
-	}
-	if p.Version != Version {
-		return nil, fmt.Errorf("the model has format version %d, but this descent reads version %d; upgrade descent", p.Version, Version)
-	}
-	m, err := decode(content[start:][:p.HeaderLength], content[start+int(p.HeaderLength):])
-	if err != nil {
-		return nil, fmt.Errorf("the model is not valid: %w", err)
-	}
-	return m, nil
+	m, _, err := read(r, 0, nil)
+	return m, err
 }
 
 // Load reads the model at path.
 func Load(path string) (*model.Model, error) {
+	m, _, err := LoadWithin(path, nil)
+	return m, err
+}
+
+// LoadWithin is Load under a store's cap. It also returns a bound on the model's memory.
+func LoadWithin(path string, store *spill.Store) (*model.Model, int64, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer file.Close()
-	m, err := Read(file)
+	info, err := file.Stat()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", text.Plain(path), err)
+		return nil, 0, err
 	}
-	return m, nil
+	m, bytes, err := read(file, info.Size(), store)
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", text.Plain(path), err)
+	}
+	return m, bytes, nil
+}
+
+// read is given the size of the stream, or 0 if that is not known.
+func read(r io.Reader, size int64, store *spill.Store) (*model.Model, int64, error) {
+	sum := crc32.New(castagnoli)
+	summed := io.TeeReader(r, sum)
+	p, err := readPreamble(summed)
+	if err != nil {
+		return nil, 0, err
+	}
+	// A file that is too large is still read through, to tell whether it is whole and what it needs.
+	need := &footprint{preamble: p}
+	var content bytes.Buffer // grows with what arrives, whatever lengths the file claims
+	keep := io.Discard
+	if need.loading() <= store.Room() {
+		content.Grow(int(min(size, int64(p.HeaderLength)+p.bodyLength())) + bytes.MinRead)
+		keep = &content
+	}
+	if _, err := io.CopyN(io.MultiWriter(keep, need), summed, int64(p.HeaderLength)); err != nil {
+		return nil, 0, truncated(err)
+	}
+	if _, err := io.CopyN(keep, summed, p.bodyLength()); err != nil {
+		return nil, 0, truncated(err)
+	}
+	if err := checkSum(r, sum.Sum32()); err != nil {
+		return nil, 0, err
+	}
+	if p.Version != Version {
+		return nil, 0, fmt.Errorf("the model has format version %d, but this descent reads version %d; upgrade descent", p.Version, Version)
+	}
+	if max(need.loading(), need.kept()+spill.ParserBytes) > store.Room() {
+		return nil, 0, store.Refuse("the model", need.using())
+	}
+	m, err := decode(content.Bytes()[:p.HeaderLength], content.Bytes()[p.HeaderLength:])
+	if err != nil {
+		return nil, 0, fmt.Errorf("the model is not valid: %w", err)
+	}
+	return m, need.kept(), nil
+}
+
+// bodyLength is safe to add to and multiply, whatever the file claims.
+func (p preamble) bodyLength() int64 { return int64(min(p.BodyLength, math.MaxInt64/64)) }
+
+func readPreamble(r io.Reader) (p preamble, err error) {
+	start := make([]byte, len(signature))
+	seen, err := io.ReadFull(r, start)
+	if err != nil && !errors.Is(truncated(err), errTruncated) {
+		return p, err
+	}
+	if seen == 0 || string(start[:seen]) != signature[:seen] {
+		return p, errNotModel
+	}
+	err = binary.Read(r, order, &p)
+	return p, truncated(err)
+}
+
+// checkSum reads the checksum, which must be all that is left.
+func checkSum(r io.Reader, sum uint32) error {
+	last, err := io.ReadAll(io.LimitReader(r, crc32.Size+1))
+	switch {
+	case err != nil:
+		return err
+	case len(last) < crc32.Size:
+		return errTruncated
+	case len(last) > crc32.Size || order.Uint32(last) != sum:
+		return errAltered
+	}
+	return nil
+}
+
+// truncated words the error for a stream that ends too soon.
+func truncated(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errTruncated
+	}
+	return err
 }

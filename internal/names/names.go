@@ -97,7 +97,7 @@ func (t *Table) Find(name []byte) (number uint32, known bool) {
 // Add returns a name's number, which for a new name is the former Len.
 func (t *Table) Add(name []byte) uint32 {
 	if 8*len(t.ends) >= 5*len(t.slots) {
-		t.grow()
+		t.resize(max(8, 2*len(t.slots)))
 	}
 	key := keyOf(name)
 	s := t.seek(name, key)
@@ -109,9 +109,9 @@ func (t *Table) Add(name []byte) uint32 {
 	return s.next - 1
 }
 
-func (t *Table) grow() {
+func (t *Table) resize(slots int) {
 	old := t.slots
-	t.slots = make([]slot, max(8, 2*len(old)))
+	t.slots = make([]slot, slots)
 	t.shift = uint8(65 - bits.Len(uint(len(t.slots))))
 	for _, s := range old {
 		if s.next != 0 {
@@ -144,7 +144,7 @@ func (t Table) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary undoes MarshalBinary.
 func (t *Table) UnmarshalBinary(data []byte) error {
-	*t = Table{}
+	*t = sizedFor(data)
 	for number := uint32(0); len(data) > 0; number++ {
 		length, n := binary.Uvarint(data)
 		if n <= 0 || length > uint64(len(data)-n) || t.Add(data[n:][:length]) != number {
@@ -153,6 +153,25 @@ func (t *Table) UnmarshalBinary(data []byte) error {
 		data = data[n+int(length):]
 	}
 	return nil
+}
+
+// sizedFor returns an empty table that will take a marshalled list without growing.
+func sizedFor(data []byte) (t Table) {
+	count, bytes := 0, 0
+	for len(data) > 0 {
+		length, n := binary.Uvarint(data)
+		if n <= 0 || length > uint64(len(data)-n) || length == 0 && count > bytes {
+			break // the list is not valid
+		}
+		count++
+		bytes += int(length)
+		data = data[n+int(length):]
+	}
+	if count > 0 {
+		t.text, t.ends = make([]byte, 0, bytes), make([]uint32, 0, count)
+		t.resize(max(8, 1<<bits.Len(uint(8*(count-1)/5))))
+	}
+	return t
 }
 
 // MarshalText is MarshalBinary in base 64.

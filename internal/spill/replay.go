@@ -39,6 +39,9 @@ func (r *Replay) pull(until int64) error {
 			r.ended = err
 		}
 	}
+	if r.ended != nil {
+		r.source, r.piece = nil, nil // a decompressor may hold a large window
+	}
 	if r.size >= until {
 		return nil
 	}
@@ -46,10 +49,11 @@ func (r *Replay) pull(until int64) error {
 }
 
 func (r *Replay) keep(piece []byte) (err error) {
-	const mostInMemory = 4 << 20
+	const mostInMemory = 4 << 20 // for all of a store's replays together
 	r.Lock()
 	defer r.Unlock()
-	if r.memory = append(r.memory, piece...); r.file == nil && len(r.memory) > mostInMemory {
+	r.memory = append(r.memory, piece...)
+	if r.file == nil && r.store.replayed.Add(int64(len(piece))) > mostInMemory {
 		if r.file, err = r.store.create(); err != nil {
 			return err
 		}

@@ -28,6 +28,9 @@ type Store struct {
 	folder string
 	limit  int64
 
+	reserved reservations
+	replayed atomic.Int64 // bytes that replays keep on the heap
+
 	touched atomic.Int64
 	failed  atomic.Pointer[error]
 
@@ -71,8 +74,13 @@ func (s *Store) Heap() int64 {
 }
 
 // Room returns the bytes of the heap that may be live, which leaves the collector
-// some slack and the small things their place.
-func (s *Store) Room() int64 { return room(s.Heap()) }
+// some slack, and the small things and what is reserved their place.
+func (s *Store) Room() int64 {
+	if s == nil {
+		return room(s.Heap())
+	}
+	return room(s.Heap()) - s.reserved.total.Load()
+}
 
 func room(heap int64) int64 { return heap - heap/8 - 3<<20 }
 
@@ -90,10 +98,7 @@ func (s *Store) Afford(what string, bytes int64) error {
 	if bytes <= s.Room() {
 		return nil
 	}
-	needed := s.limit >> 20
-	for room(heap(needed<<20)) < bytes {
-		needed += 1 + needed/64
-	}
+	needed := s.capFor(bytes + s.reserved.total.Load())
 	return fmt.Errorf("%s cannot fit in %dMiB of memory.\nGive at least --memory %dMiB, or use fewer features (--hash-bits) or --threads", what, s.limit>>20, needed)
 }
 

@@ -60,11 +60,11 @@ func (t *Table) Each(ctx context.Context, _ []bool, newWorker func() records.Wor
 	}
 	defer in.Close()
 	if _, err := io.CopyN(io.Discard, in, int64(t.offset)); err != nil && !errors.Is(err, io.EOF) {
-		return err
+		return fmt.Errorf("%s: %w", t.layout.File, err)
 	}
 	var totals totalsWatch
 	err = lines.Job{
-		Source: t.layout.Source, Skipped: t.skipped, Threads: t.threads, Cut: t.dialect.cut, Eager: t.file.Live(),
+		Source: t.layout.Source, Skipped: t.skipped, Threads: t.threads, Cut: t.dialect.cut, Eager: t.file.Live(), Store: t.file.Store(),
 		NewParser: func() lines.Parser { return t.newParser(newWorker(), &totals) },
 	}.Run(ctx, in)
 	if err == nil && totals.rows == 1 && totals.lastLine > 0 {

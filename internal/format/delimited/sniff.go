@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/input"
 	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
 )
 
 // This file finds a table's separator, its width and where it starts.
@@ -99,6 +100,9 @@ type finding struct {
 // Open works out how a file is written.
 func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Table, error) {
 	for {
+		if err := reserveColumns(file); err != nil {
+			return nil, err
+		}
 		f, err := find(file, hints)
 		switch {
 		case err != nil:
@@ -114,6 +118,31 @@ func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Tab
 			return nil, err
 		}
 	}
+}
+
+// reserveColumns finds the memory for as many columns as the head could have under any separator.
+func reserveColumns(file *input.File) error {
+	head := file.Head()
+	var columns, cells int
+	var spans []records.Span
+	for _, separator := range []byte{'\t', ';', ','} {
+		if bytes.Count(head, []byte{separator}) == 0 {
+			continue
+		}
+		d, text := dialect{separator: separator, lenient: true}, file.Head() // splitting alters it
+		for at, seen := 0, 0; at < len(text) && seen < mostRecords; seen++ {
+			var err error
+			if spans, at, _, err = d.record(spans[:0], text, at); err != nil {
+				break // find reports it
+			}
+			columns = max(columns, len(spans))
+			cells += len(spans)
+		}
+	}
+	if err := file.Store().ReserveTable(int64(columns), int64(cells)); err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return nil
 }
 
 func find(file *input.File, hints Hints) (finding, error) {
@@ -176,7 +205,7 @@ func (v *view) fitsBetterThan(other *view) bool {
 
 func (f finding) table(file *input.File, hints Hints, threads int) (*Table, error) {
 	first, rows := f.records[f.first], f.records[f.first:]
-	t := &Table{file: file, threads: threads, offset: first.start, skipped: first.line}
+	t := &Table{file: file, offset: first.start, skipped: first.line}
 	t.layout = records.Layout{File: file.Name, Source: fault.Lines(file.Name), HasHeader: f.hasHeader, Separator: f.separator}
 	width, least := f.width, 1
 	if f.hasHeader {
@@ -203,6 +232,7 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 		}
 		t.layout.Names = append(t.layout.Names, strings.ReplaceAll(name, "\r\n", "\n"))
 	}
+	t.threads = file.Store().Threads(threads, int64(width)*spill.ColumnBytes)
 	t.dialect = dialect{f.separator, f.separator == none || f.separator == '\t' && !quotesAsARule(file.Head(), rows), width}
 	return t, nil
 }

@@ -6,12 +6,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/descent/descent/internal/fault"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
 )
 
 const (
@@ -48,24 +49,34 @@ type Job struct {
 	// Eager parses lines as soon as they come. Otherwise chunks depend on the
 	// text alone, not on timing or on how the stream splits its reads.
 	Eager bool
+	// Store, if not nil, has the cap on memory within which to keep.
+	Store *spill.Store
 }
 
 // Run reads r to its end or to the first error, as parallel.Ordered does.
 func (job Job) Run(ctx context.Context, r io.Reader) error {
-	in := &chunker{Job: job, r: r, line: job.Skipped + 1}
-	return parallel.Ordered(ctx, job.Threads, func() parallel.Stage { return &stage{in: in, parser: job.NewParser()} })
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	in := &chunker{Job: job, r: r, line: job.Skipped + 1, stopped: ctx.Done(), longTurn: make(chan struct{}, 1)}
+	return parallel.Ordered(ctx, job.Store.Threads(job.Threads, 0), func() parallel.Stage { return &stage{in: in} })
 }
 
 type stage struct {
-	in     *chunker
-	parser Parser
-	chunk  []byte
-	lines  int
-	err    error
+	in      *chunker
+	parser  Parser
+	chunk   []byte
+	hasTurn bool // the chunker's longTurn
+	lines   int
+	err     error
 }
 
 func (s *stage) Take() error {
-	if s.chunk, s.err = s.in.next(s.chunk); s.err == io.EOF { //nolint:errorlint // never wrapped
+	if s.parser == nil {
+		s.parser = s.in.NewParser()
+	}
+	s.chunk, s.err = s.in.next(s.chunk)
+	s.hasTurn, s.in.tookTurn = s.in.tookTurn, false
+	if s.err == io.EOF { //nolint:errorlint // never wrapped
 		return io.EOF
 	}
 	return nil // another error has yet to learn its line
@@ -85,11 +96,12 @@ func (s *stage) Deliver() error {
 		}
 	}
 	s.in.line += s.lines
+	if s.hasTurn {
+		s.parser, s.chunk = nil, nil // both have grown to the size of the line
+		<-s.in.longTurn
+	}
 	return fault.Locate(s.err, s.in.Source, first)
 }
-
-// ErrTooLong refuses a line that is past the limit.
-var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
 
 // A chunker cuts a stream into chunks.
 type chunker struct {
@@ -99,12 +111,18 @@ type chunker struct {
 	afterCR bool   // the last chunk ended in what may be half of a CRLF
 	err     error
 	line    int // the first of the next chunk to be delivered
+
+	// Where memory is short, chunks with a long line take turns from being read to being delivered.
+	longTurn chan struct{}
+	tookTurn bool // for the chunk that is being read
+	stopped  <-chan struct{}
 }
 
 // next fills buffer with the next chunk, which is empty if there is an error.
 func (c *chunker) next(buffer []byte) ([]byte, error) {
 	chunk := append(buffer[:0], c.rest...) //nolint:gocritic // it reuses the buffer
 	c.rest = c.rest[:0]
+	var gauge Gauge
 	for c.err == nil {
 		old := len(chunk)
 		chunk = slices.Grow(chunk, chunkSize+Slack+1)
@@ -114,6 +132,12 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 				chunk = slices.Delete(chunk, 0, 1)
 			}
 		}
+		if len(chunk) > 2*chunkSize { // more than the rest of one ordinary read, and another
+			if err := c.admit(&gauge, chunk); err != nil {
+				c.err = err
+				break
+			}
+		}
 		if c.err == io.EOF && len(chunk) > 0 { //nolint:errorlint // never wrapped
 			return append(chunk, '\n'), nil
 		}
@@ -121,11 +145,36 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 			c.rest, c.afterCR = append(c.rest, chunk[end:]...), end == len(chunk) && chunk[end-1] == '\r'
 			return chunk[:end], nil
 		}
-		if len(chunk) > MaxLength {
-			c.err = ErrTooLong
-		}
 	}
 	return chunk[:0], c.err
+}
+
+// admit finds the memory for a chunk that has a long record, of which a gauge has seen the start.
+func (c *chunker) admit(gauge *Gauge, chunk []byte) error {
+	gauge.Add(chunk[gauge.total:])
+	if gauge.total > MaxLength+2*chunkSize {
+		return ErrTooLong
+	}
+	if err := gauge.Reserve(c.Store, c.r, c.Eager); err != nil {
+		return err
+	}
+	// A quoted cell may be long though its lines are short.
+	cost := costOfByte*gauge.total + costOfToken*gauge.tokens
+	if c.Cut != nil && gauge.total > gauge.most.bytes+4*chunkSize {
+		if c.Store.Reserve(longLines, cost) != nil {
+			return c.Store.Refuse(longLines, max(cost, cost/gauge.total*records.MaxCell)) // it may be as long as any cell
+		}
+	}
+	if c.tookTurn || c.Store.Threads(c.Threads, cost) == c.Threads {
+		return nil
+	}
+	select {
+	case c.longTurn <- struct{}{}:
+		c.tookTurn = true
+		return nil
+	case <-c.stopped:
+		return context.Canceled
+	}
 }
 
 // wholeRecords returns their length, given that the first old bytes hold none.

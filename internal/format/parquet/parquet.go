@@ -7,60 +7,96 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/input"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/spill"
 )
 
 // A Table is an open file. It implements records.Source.
 type Table struct {
-	file    *parquet.File
+	bytes   io.ReaderAt
+	store   *spill.Store
 	threads int
 	layout  records.Layout
 	columns []column
+	groups  []rowGroup
+	// workerBytes is the memory that a worker needs beyond the ordinary.
+	workerBytes int64
 }
 
-// Open reads a file's footer.
-func Open(name string, r io.ReaderAt, size int64, threads int) (_ *Table, err error) {
-	t := &Table{threads: threads, layout: records.Layout{
+// A rowGroup has a chunk for each column; that of an unreadable column is empty.
+type rowGroup struct {
+	rows   int64
+	chunks []chunk
+}
+
+// Open reads a file's footer, and reserves the memory for reading its rows.
+func Open(name string, r io.ReaderAt, size int64, threads int, store *spill.Store) (*Table, error) {
+	t := &Table{bytes: r, store: store, threads: threads, layout: records.Layout{
 		File: name, Source: fault.Source(name + " row"), HasHeader: true, Unreadable: map[int]string{}, Singles: map[int]bool{},
 	}}
-	if err := guard(func() error { return t.open(r, size) }); err != nil {
+	if err := guard(func() error { return t.open(size) }); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(t.columns) > records.MaxColumns {
-		return nil, fmt.Errorf("%s has more columns than the limit of 1,048,576", name)
 	}
 	return t, nil
 }
 
-func (t *Table) open(r io.ReaderAt, size int64) (err error) {
-	if t.file, err = parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+func (t *Table) open(size int64) error {
+	if err := t.reserveFooter(size); err != nil {
 		return err
 	}
-	for at, c := range t.file.Root().Columns() {
-		t.layout.Names, t.columns = append(t.layout.Names, c.Name()), append(t.columns, column{})
+	file, err := parquet.OpenFile(t.bytes, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	for at, c := range file.Root().Columns() {
+		t.layout.Names, t.columns = append(t.layout.Names, strings.Clone(c.Name())), append(t.columns, column{})
 		if !c.Leaf() || c.Repeated() {
 			t.layout.Unreadable[at] = "nested"
 		} else {
 			t.columns[at], t.layout.Singles[at] = newColumn(c), c.Type().Kind() == parquet.Float
 		}
 	}
-	return nil
+	for _, stored := range file.Metadata().RowGroups {
+		if stored.NumRows <= 0 {
+			continue
+		}
+		group := rowGroup{rows: stored.NumRows, chunks: make([]chunk, len(t.columns))}
+		for at, c := range t.columns {
+			if t.layout.Unreadable[at] != "" {
+				continue
+			}
+			if group.chunks[at], err = newChunk(&stored.Columns[c.leaf].MetaData, group.rows, size); err != nil {
+				return err
+			}
+		}
+		t.groups = append(t.groups, group)
+	}
+	return t.reservePages()
 }
 
-// guard words the library's errors, and its panics, which a damaged file can cause.
+// A limitError refuses a sound file.
+type limitError struct{ error }
+
+// guard words the errors of decoding, and the panics, which a damaged file can cause.
 func guard(do func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil || err != nil {
-			if cause == nil {
-				cause = err
-			}
-			err = fmt.Errorf("the Parquet data is cut short, damaged or of a kind that cannot be read (%v)", cause)
+		cause := recover()
+		_, capped := errors.AsType[*spill.CapError](err)
+		_, limited := errors.AsType[limitError](err)
+		if cause == nil && (err == nil || capped || limited || errors.Is(err, input.ErrChanged)) {
+			return
 		}
+		if cause == nil {
+			cause = err
+		}
+		err = fmt.Errorf("the Parquet data is cut short, damaged or of a kind that cannot be read (%v)", cause)
 	}()
 	return do()
 }
@@ -84,7 +120,7 @@ func (t *Table) Sample() *records.Batch {
 // Each goes through the rows.
 func (t *Table) Each(ctx context.Context, wanted []bool, newWorker func() records.Worker) error {
 	c := t.newCursor(wanted)
-	return parallel.Ordered(ctx, t.threads, func() parallel.Stage {
+	return parallel.Ordered(ctx, t.store.Threads(t.threads, t.workerBytes), func() parallel.Stage {
 		return &stage{cursor: c, worker: newWorker(), batch: records.Batch{Layout: &t.layout}}
 	})
 }
@@ -118,34 +154,47 @@ func (s *stage) Deliver() error {
 // A cursor reads the wanted columns side by side.
 type cursor struct {
 	*Table
-	wanted  []bool
-	groups  []parquet.RowGroup // those not yet begun
-	readers []parquet.ColumnChunkValueReader
-	left    int64 // rows in this group
-	row     int
-	values  []parquet.Value
+	wanted    []bool
+	groups    []rowGroup // those not yet begun
+	readers   []*chunkReader
+	scratch   scratch
+	left      int64 // rows in this group
+	batchRows int   // likewise
+	row       int
+	values    []parquet.Value
 }
 
 func (t *Table) newCursor(wanted []bool) *cursor {
-	// A batch has some 30,000 cells, and the sample enough rows to judge by.
-	rows := min(2048, max(16, 1<<15/max(1, len(t.columns))))
-	return &cursor{Table: t, wanted: wanted, groups: t.file.RowGroups(), values: make([]parquet.Value, rows)}
+	c := &cursor{Table: t, wanted: wanted, groups: t.groups, readers: make([]*chunkReader, len(t.columns))}
+	c.values = make([]parquet.Value, t.mostRows())
+	c.scratch.store = t.store
+	for at := range c.readers {
+		if wanted[at] && t.layout.Unreadable[at] == "" {
+			c.readers[at] = &chunkReader{file: t.bytes, column: &t.columns[at], scratch: &c.scratch}
+		}
+	}
+	return c
 }
 
+// mostRows gives a batch some 30,000 cells, and the sample enough rows to judge by.
+func (t *Table) mostRows() int { return min(2048, max(16, 1<<15/max(1, len(t.columns)))) }
+
+// nextGroup starts on a row group, in batches of fewer rows if its cells are long.
 func (c *cursor) nextGroup() error {
-	for _, r := range c.readers {
-		if r != nil {
-			_ = r.Close() // it only returns buffers
+	group := c.groups[0]
+	c.groups, c.left = c.groups[1:], group.rows
+	var rowBytes int64
+	for at, r := range c.readers {
+		if r == nil {
+			continue
 		}
-	}
-	c.readers, c.left = make([]parquet.ColumnChunkValueReader, len(c.columns)), c.groups[0].NumRows()
-	for at, column := range c.columns {
-		if c.wanted[at] && c.layout.Unreadable[at] == "" {
-			c.readers[at] = parquet.NewColumnChunkValueReader(c.groups[0].ColumnChunks()[column.leaf])
+		if err := r.start(group.chunks[at]); err != nil {
+			return err
 		}
+		rowBytes += max(group.chunks[at].cellBytes, r.longestEntry)
 	}
-	c.groups = c.groups[1:]
-	return nil
+	c.batchRows = int(max(1, min(int64(len(c.values)), batchText/max(1, rowBytes))))
+	return c.store.Reserve(longCells, costOfRow(rowBytes))
 }
 
 // next fills a batch, or returns io.EOF.
@@ -158,7 +207,7 @@ func (c *cursor) next(b *records.Batch) error {
 			return err
 		}
 	}
-	rows, width := int(min(c.left, int64(len(c.values)))), len(c.columns)
+	rows, width := int(min(c.left, int64(c.batchRows))), len(c.columns)
 	b.Text, b.Lines, b.Spans = b.Text[:0], b.Lines[:0], slices.Grow(b.Spans[:0], rows*width)[:rows*width]
 	for row := range rows {
 		b.Lines = append(b.Lines, uint32(row))
@@ -169,9 +218,7 @@ func (c *cursor) next(b *records.Batch) error {
 	for at, r := range c.readers {
 		for row, n := 0, 0; r != nil && row < rows; row += n {
 			err := guard(func() (err error) {
-				if n, err = r.ReadValues(c.values[:rows-row]); errors.Is(err, io.EOF) {
-					err = io.ErrUnexpectedEOF
-				}
+				n, err = r.read(c.values[:rows-row])
 				return err
 			})
 			if err != nil {

@@ -18,13 +18,15 @@ import (
 // A column turns its values into numbers, or into the text that a CSV file of the
 // same table would have.
 type column struct {
-	leaf   int
-	number func(parquet.Value) float64
-	spell  func(dst []byte, v parquet.Value) []byte
+	leaf     int
+	stored   parquet.Type
+	optional bool
+	number   func(parquet.Value) float64
+	spell    func(dst []byte, v parquet.Value) []byte
 }
 
 func newColumn(c *parquet.Column) column {
-	made, kind := column{leaf: c.Index()}, c.Type().Kind()
+	made, kind := column{leaf: c.Index(), stored: c.Type(), optional: c.MaxDefinitionLevel() > 0}, c.Type().Kind()
 	var logical format.LogicalTypeValue
 	if l := c.Type().LogicalType(); l != nil {
 		logical = l.Value

@@ -35,7 +35,7 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 		if err != nil {
 			return file, err
 		}
-		if file.Source, err = parquet.Open(in.Name, bytes, size, o.Threads); err != nil {
+		if file.Source, err = parquet.Open(in.Name, bytes, size, o.Threads, o.Store); err != nil {
 			return file, err
 		}
 	} else if file.Source, err = delimited.Open(ctx, in, o.hints(), o.Threads); err != nil {
