@@ -151,7 +151,7 @@ const ordinaryHead = 256 << 10
 
 // reserveHead finds the memory for a head of some size, and for parsing the lines that it has now.
 func (f *File) reserveHead(ctx context.Context, size int) error {
-	if size <= ordinaryHead {
+	if size <= ordinaryHead || size <= lines.MaxLength && lines.Negligible(f.opts.Store, size) {
 		return nil
 	}
 	f.gauge.Add(f.head[min(f.gauged, len(f.head)):])
@@ -270,7 +270,7 @@ func (f *File) Text() (io.ReadCloser, error) {
 
 // stopHead frees the decompressor that filled the head, before another starts.
 func (f *File) stopHead() {
-	if f.regular && f.compressed && f.first.Reader != nil {
+	if f.regular && f.compressed && f.first.Reader != nil { // later calls may be concurrent, and only look
 		f.first.Reader = nil
 	}
 }

@@ -151,10 +151,13 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 
 // admit finds the memory for a chunk that has a long record, of which a gauge has seen the start.
 func (c *chunker) admit(gauge *Gauge, chunk []byte) error {
-	gauge.Add(chunk[gauge.total:])
-	if gauge.total > MaxLength+2*chunkSize {
+	if len(chunk) > MaxLength+2*chunkSize {
 		return ErrTooLong
 	}
+	if Negligible(c.Store, 2*c.Threads*len(chunk)) { // each thread works on two chunks
+		return nil
+	}
+	gauge.Add(chunk[gauge.total:])
 	if err := gauge.Reserve(c.Store, c.r, c.Eager); err != nil {
 		return err
 	}

@@ -25,6 +25,12 @@ const longLines = "lines this long"
 // ErrTooLong refuses a line that is past the limit.
 var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
 
+// Negligible reports whether parsing so many bytes takes too little of the room to
+// be worth measuring, whatever they are.
+func Negligible(store *spill.Store, bytes int) bool {
+	return (costOfByte+costOfToken)*int64(bytes) <= store.Room()/3
+}
+
 // A Gauge measures the lines of a text that it is shown piece by piece.
 type Gauge struct {
 	last, most extent // the unfinished line, and the largest of each measure

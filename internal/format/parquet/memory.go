@@ -89,14 +89,12 @@ func (t *Table) reservePages() error {
 		largestStored = max(largestStored, most.stored)
 		rowBytes += most.cell
 		if t.columns[at].isText() {
+			held += most.dictionary + most.page + most.decoded // for a second cursor: see newCursor
 			largestText = max(largestText, most.dictionary, most.page)
 			t.workerBytes = max(t.workerBytes, 2*most.page) // a batch may hold the whole of it
 		}
 	}
 	held += held/8 + largestStored // buffers are rounded up
-	if largestText > 0 {
-		held *= 2 // an ambiguous number or date starts a second reading, to look for proof
-	}
 	columns := int64(len(t.columns))
 	cells := columns * int64(t.mostRows())
 	t.workerBytes += columns*spill.ColumnBytes + costOfRow(rowBytes)

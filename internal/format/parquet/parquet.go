@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -28,6 +29,7 @@ type Table struct {
 	groups  []rowGroup
 	// workerBytes is the memory that a worker needs beyond the ordinary.
 	workerBytes int64
+	passes      atomic.Int32 // under way
 }
 
 // A rowGroup has a chunk for each column; that of an unreadable column is empty.
@@ -120,6 +122,8 @@ func (t *Table) Sample() *records.Batch {
 // Each goes through the rows.
 func (t *Table) Each(ctx context.Context, wanted []bool, newWorker func() records.Worker) error {
 	c := t.newCursor(wanted)
+	t.passes.Add(1)
+	defer t.passes.Add(-1)
 	return parallel.Ordered(ctx, t.store.Threads(t.threads, t.workerBytes), func() parallel.Stage {
 		return &stage{cursor: c, worker: newWorker(), batch: records.Batch{Layout: &t.layout}}
 	})
@@ -154,7 +158,6 @@ func (s *stage) Deliver() error {
 // A cursor reads the wanted columns side by side.
 type cursor struct {
 	*Table
-	wanted    []bool
 	groups    []rowGroup // those not yet begun
 	readers   []*chunkReader
 	scratch   scratch
@@ -164,12 +167,14 @@ type cursor struct {
 	values    []parquet.Value
 }
 
+// newCursor starts at the first row. From within a pass, the rows are read again only to
+// see how the file writes numbers and dates; so that reads just the columns of text.
 func (t *Table) newCursor(wanted []bool) *cursor {
-	c := &cursor{Table: t, wanted: wanted, groups: t.groups, readers: make([]*chunkReader, len(t.columns))}
+	c := &cursor{Table: t, groups: t.groups, readers: make([]*chunkReader, len(t.columns))}
 	c.values = make([]parquet.Value, t.mostRows())
 	c.scratch.store = t.store
 	for at := range c.readers {
-		if wanted[at] && t.layout.Unreadable[at] == "" {
+		if wanted[at] && t.layout.Unreadable[at] == "" && (t.passes.Load() == 0 || t.columns[at].isText()) {
 			c.readers[at] = &chunkReader{file: t.bytes, column: &t.columns[at], scratch: &c.scratch}
 		}
 	}
