@@ -101,21 +101,3 @@ func TestHashedTermsHaveTheirIDFHoweverTheyAreCounted(t *testing.T) {
 		}
 	}
 }
-
-func TestAWideTableIsRefusedWithACapThatWouldDo(t *testing.T) {
-	var header, row []string
-	for at := range 30_000 {
-		header, row = append(header, fmt.Sprint("c", at)), append(row, fmt.Sprint(at%7))
-	}
-	path := testenv.File(t, strings.Join(header, ",")+",y\n"+strings.Join(row, ",")+",a\n"+strings.Join(row, ",")+",b\n")
-	opts := options{Memory: 64 << 20, Threads: 1}
-	_, err := datafile.Read(t.Context(), path, opts)
-	_, advice, found := strings.Cut(fmt.Sprint(err), "--memory ")
-	if _, scanned := fmt.Sscanf(advice, "%dMiB", &opts.Memory); !found || scanned != nil {
-		t.Fatalf("no cap is advised: %v", err)
-	}
-	opts.Memory <<= 20
-	if _, err := datafile.Read(t.Context(), path, opts); err != nil {
-		t.Error(err)
-	}
-}

@@ -14,7 +14,7 @@ import (
 	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/format/labels"
 	"github.com/descent/descent/internal/records"
 	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/survey"
@@ -186,6 +186,11 @@ func (o Options) encoding() (encoding.Encoding, error) {
 	return e, nil
 }
 
+// labelPolicy returns how to read the numeric labels of LIBSVM and VW files under a coding.
+func (o Options) labelPolicy(c *feature.Coding) labels.Policy {
+	return labels.Policy{Named: &c.NamedLabels, Learning: o.Schema == nil, Target: cell.Target(o.Labels)}
+}
+
 func splitLists(lists []string) (names []string) {
 	for _, list := range lists {
 		names = append(names, strings.Split(list, ",")...)
@@ -201,6 +206,6 @@ func (o Options) choices() survey.Choices {
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
-		Missing: splitLists(o.Missing), Labels: cell.Target(o.Labels), Threads: parallel.Threads(o.Threads),
+		Missing: splitLists(o.Missing), Labels: cell.Target(o.Labels),
 	}
 }

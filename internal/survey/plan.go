@@ -26,8 +26,6 @@ type Choices struct {
 	Missing []string
 	// Labels says whether the target is known to be classes or numbers.
 	Labels cell.Target
-	// Threads is how many will survey at once.
-	Threads int
 	// Unending means that later rows may have what the surveyed ones lack.
 	Unending bool
 }

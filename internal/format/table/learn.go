@@ -12,9 +12,6 @@ import (
 
 // Guess returns the plan that a file's first rows suggest, and their survey under it.
 func Guess(file File, choices survey.Choices, mostRows int) (*survey.Plan, *survey.Survey, error) {
-	if err := survey.AffordColumns(file.Store, len(file.Layout().Names), max(1, choices.Threads)); err != nil {
-		return nil, nil, err
-	}
 	plan, err := survey.NewPlan(file.Layout(), choices)
 	if err != nil {
 		return nil, nil, err
