@@ -94,11 +94,7 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 	case format.Parquet:
 		err = d.load(ctx, true, true)
 	case format.LIBSVM:
-		if read.Missing != nil {
-			err = errors.New("the input is in LIBSVM format, which has no use for --missing; if it is a table, say --format csv")
-		} else if read.Target != "" || read.Weight != "" || read.Cross != nil || len(slices.Concat(read.Ignore, read.Categorical, read.Numeric, read.Text)) > 0 {
-			err = errors.New("the input is in LIBSVM format, which has no columns to name; if it is a table, say --format csv")
-		} else {
+		if err = refuseTableOptions(read); err == nil {
 			err = d.judgeLabels(ctx)
 		}
 	default:
@@ -108,6 +104,17 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 		_, err = d.call(ctx, command{"do": "stage", "prefixes": d.prefixes}, nil, nil)
 	}
 	return err
+}
+
+// refuseTableOptions refuses the options that LIBSVM input would ignore.
+func refuseTableOptions(o *datafile.Options) error {
+	if o.Missing != nil {
+		return errors.New("the input is in LIBSVM format, which has no use for --missing; if it is a table, say --format csv")
+	}
+	if o.Target != "" || o.Weight != "" || o.Cross != nil || len(slices.Concat(o.Ignore, o.Categorical, o.Numeric, o.Text)) > 0 {
+		return errors.New("the input is in LIBSVM format, which has no columns to name; if it is a table, say --format csv")
+	}
+	return nil
 }
 
 // judgeLabels decides, from the first lines of every partition of LIBSVM files,

@@ -70,13 +70,15 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	}
 	for at, name := range file.Names {
 		c := &p.Table.Columns[at]
-		if c.Name, c.Kind = name, feature.Category; at == p.Table.Weight {
+		c.Name, c.Kind = name, feature.Category
+		switch {
+		case at == p.Table.Weight:
 			c.Kind = feature.Number
-		} else if p.Table.IsGroup(at) {
+		case p.Table.IsGroup(at):
 			c.Kind, c.Why = feature.Omitted, "the group"
-		} else if p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target {
+		case p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target:
 			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
-		} else {
+		default:
 			p.Gather[at] = evidence
 		}
 	}
