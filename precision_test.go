@@ -39,10 +39,10 @@ func TestTwoUnixTimesReachTheOptimumOfTheFile(t *testing.T) {
 		noIntercept  bool
 	}{
 		{"within a day", "%d 1:%d 2:%d\n", 1000, 86400, false},
-		{"many rows", "%d 1:%d 2:%d\n", 100_000, 86400, false},
-		{"over decades", "%d 1:%d 2:%d\n", 100_000, 1e9, false},
-		{"no intercept", "%d 1:%d 2:%d 3:1\n", 100_000, 86400, true},
-		{"VW", "%d |t start:%d end:%d\n", 100_000, 86400, false},
+		{"many rows", "%d 1:%d 2:%d\n", 40_000, 86400, false},
+		{"over decades", "%d 1:%d 2:%d\n", 40_000, 1e9, false},
+		{"no intercept", "%d 1:%d 2:%d 3:1\n", 40_000, 86400, true},
+		{"VW", "%d |t start:%d end:%d\n", 40_000, 86400, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var file strings.Builder

@@ -133,6 +133,8 @@ func (t *task) forcing(promise float64) float64 {
 		return 0.1
 	case t.L1 > 0 || t.Scores > 1:
 		return min(0.3, max(0.1, math.Sqrt(promise)))
+	case t.double: // the certificate feels residuals along long columns that the objective does not
+		return min(0.1, max(1e-8, math.Sqrt(promise)))
 	}
 	return min(0.1, max(1e-3, math.Sqrt(promise)))
 }

@@ -79,6 +79,7 @@ func (t *task) roughSlack(w []float64, scores perRow, goal float64) float64 {
 func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer) (slack float64, moved []float64) {
 	*t.work += t.passCost()
 	k, lanes := t.Scores, min(t.threads, len(t.parts))
+	length := floats.Norm(t.penalised(w), 2)
 	slacks, sums := make([]float64, len(t.parts)), make([][]float64, lanes)
 	parallel.Each(lanes, func(lane int) {
 		sums[lane] = t.newWeights()
@@ -87,9 +88,13 @@ func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer
 			t.touch(at)
 			p := &t.parts[at]
 			scoreShare, sumShare := scoreRounding(p), t.sumRounding(p)
+			farthest := scoreShare * length
 			for i, y := range p.y {
 				balance(a, p.y[i:], alpha[at][i*k:][:k])
 				floats.Scale(sumShare*t.share(p, i), a)
+				if k == 1 && a[0] == 0 && t.worstRise(y, scores[at][i:][:1], a, farthest*math.Sqrt(p.norm(i, p.Row(i)))) == 0 {
+					continue // such as a row well outside the margin
+				}
 				p.Row(i).Magnitudes(sizes, w, a, sums[lane])
 				slacks[at] += t.share(p, i) * t.worstRise(y, scores[at][i*k:][:k], a, scoreShare*floats.Max(sizes))
 			}
