@@ -59,7 +59,7 @@ func (t *task) certify(w []float64, alpha, scores perRow, tolerance float64) cer
 	if t.isPenalised() {
 		v, spread := t.penalised(t.combination), 0.0
 		for at, length := range termLengths {
-			spread += t.sumRounding(&t.parts[at]) * length
+			spread += t.sumRounding(&t.parts[at], false) * length
 		}
 		c.storedGap, c.bound = c.objective-dual.value(v, 0), dual.value(v, spread)
 	}
@@ -68,7 +68,11 @@ func (t *task) certify(w []float64, alpha, scores perRow, tolerance float64) cer
 	closeEnough := c.storedGap <= goal || !t.isPenalised()
 	if closeEnough && c.roundingCost() > goal/100 && !(c.objective+c.slack-c.bound <= goal*(1-tolerance)) {
 		var worst []float64
-		if c.slack, worst = t.tightRounding(w, alpha, scores, balance); t.isPenalised() {
+		c.slack, worst = t.tightRounding(w, alpha, scores, balance, t.double)
+		if t.isPenalised() {
+			if t.double {
+				t.combination = t.compensatedCombination(alpha, balance)
+			}
 			for j, v := range t.combination {
 				worst[j] += math.Abs(v)
 			}

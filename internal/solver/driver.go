@@ -175,7 +175,7 @@ func recheck(ctx context.Context, c centred, s Settings, w []float64, result *Re
 	scores := t.newPerRow(t.Scores)
 	t.score(scores, w)
 	objective := t.meanLoss(scores) + t.penalty(w)
-	slack, _ := t.tightRounding(w, t.newPerRow(t.Scores), scores, unchanged)
+	slack, _ := t.tightRounding(w, t.newPerRow(t.Scores), scores, unchanged, false)
 	floor := result.Bound
 	if !t.isPenalised() {
 		floor = result.Objective

@@ -26,7 +26,10 @@ func scoreRounding(p *part) float64 {
 }
 
 // sumRounding returns ρ for a part's terms in a sum over all the rows.
-func (t *task) sumRounding(p *part) float64 {
+func (t *task) sumRounding(p *part, compensated bool) float64 {
+	if compensated {
+		return p.Rounding() + 3*float64Rounding
+	}
 	return p.Rounding() + float64Rounding*(1+math.Sqrt(float64(t.rows)))
 }
 
@@ -76,7 +79,7 @@ func (t *task) roughSlack(w []float64, scores perRow, goal float64) float64 {
 
 // tightRounding bounds, entry by entry, how far rounding can have lowered the
 // objective, and how far it can have moved each element of v.
-func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer) (slack float64, moved []float64) {
+func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer, compensated bool) (slack float64, moved []float64) {
 	*t.work += t.passCost()
 	k, lanes := t.Scores, min(t.threads, len(t.parts))
 	length := floats.Norm(t.penalised(w), 2)
@@ -87,7 +90,7 @@ func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer
 		for at := lane; at < len(t.parts) && t.ctx.Err() == nil; at += lanes {
 			t.touch(at)
 			p := &t.parts[at]
-			scoreShare, sumShare := scoreRounding(p), t.sumRounding(p)
+			scoreShare, sumShare := scoreRounding(p), t.sumRounding(p, compensated)
 			farthest := scoreShare * length
 			for i, y := range p.y {
 				balance(a, p.y[i:], alpha[at][i*k:][:k])
@@ -104,6 +107,31 @@ func (t *task) tightRounding(w []float64, alpha, scores perRow, balance balancer
 		floats.Add(sums[0], sum)
 	}
 	return floats.Sum(slacks), sums[0]
+}
+
+// compensatedCombination returns v = Σ cᵢaᵢxᵢ, summed so that the error does not grow with
+// the number of rows (Kahan 1965).
+func (t *task) compensatedCombination(alpha perRow, balance balancer) []float64 {
+	*t.work += t.passCost()
+	k := t.Scores
+	v, lost, a := t.newWeights(), t.newWeights(), make([]float64, k)
+	for at, p := range t.all() {
+		for i := range p.y {
+			balance(a, p.y[i:], alpha[at][i*k:][:k])
+			floats.Scale(t.share(p, i), a)
+			x := p.Row(i)
+			for entry := range x.Len() {
+				j, value := x.Entry(entry)
+				for s, factor := range a {
+					term := float64(factor*value) + lost[j*k+s]
+					sum := v[j*k+s] + term
+					lost[j*k+s] = term - (sum - v[j*k+s])
+					v[j*k+s] = sum
+				}
+			}
+		}
+	}
+	return v
 }
 
 // useDouble makes the task's rows give the values as they were read.

@@ -95,7 +95,7 @@ func Answer(ctx context.Context, rows *block.Set, ask Ask) (*Sums, error) {
 		sums.Dual = t.meanDual(alpha, balance, 1)
 		all := t.newPerRow(t.Scores)
 		t.score(all, ask.Weights)
-		sums.Slack, sums.Moved = t.tightRounding(ask.Weights, alpha, all, balance)
+		sums.Slack, sums.Moved = t.tightRounding(ask.Weights, alpha, all, balance, false)
 	}
 	if ask.Curvature {
 		s := &system{task: t, SystemState: &SystemState{Curvature: curvature}}
