@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -16,7 +17,9 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/stream"
 	"github.com/descent/descent/internal/text"
 )
@@ -28,7 +31,7 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 		return t, err
 	}
 	if f.init != "" {
-		if opts.Start, err = descent.Load(f.init); err != nil {
+		if opts.Start, err = loadStart(f.init, spill.NewStore("", read.Memory)); err != nil {
 			return t, err
 		}
 		read.Schema = opts.Start.Schema()
@@ -88,6 +91,25 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 	}
 	warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
 	return t, nil
+}
+
+// loadStart loads the model to go on from, if there is memory to go on from it.
+func loadStart(path string, store *spill.Store) (*descent.Model, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return descent.Load(path) // for its error
+	}
+	afford := func(hashes int64) error {
+		return store.Afford("the model to go on from, even with no new features,", stream.BytesToResume(hashes, info.Size()))
+	}
+	if afford(0) != nil { // too large to load, so its number of hashes is not known
+		return nil, afford(1 << datafile.DefaultStreamBits)
+	}
+	m, err := descent.Load(path)
+	if err != nil || (*model.Handle)(m).Model().Stream == nil {
+		return m, err
+	}
+	return m, afford(m.Schema().Coding().Size())
 }
 
 // adviseOnMemory reads all the files, and returns the error that names the cap that they

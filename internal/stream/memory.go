@@ -21,9 +21,14 @@ func Bytes(size int64, features, scores int) int64 {
 // bytesPerFeature counts, for each score, 16 bytes with as much again to grow into, and 24 in a snapshot.
 func bytesPerFeature(scores int) int64 { return int64(32 + 56*scores) }
 
+// BytesToResume bounds Bytes for the learner of a model's file, where a feature has 8 bytes and 24 for each score.
+func BytesToResume(size, fileBytes int64) int64 {
+	return Bytes(size, 0, 1) + fileBytes*bytesPerFeature(1)/(8+24)
+}
+
 // An OutgrownError says that a stream's weights no longer fit in memory.
 type OutgrownError struct {
-	store            *spill.Store
+	room             int64
 	size             int64
 	features, scores int
 	ofClasses        bool
@@ -36,7 +41,7 @@ func Afford(store *spill.Store, size int64, features, classes int) error {
 	if Bytes(size, features, scores) <= store.Room() {
 		return nil
 	}
-	return &OutgrownError{store, size, features, scores, classes > 0}
+	return &OutgrownError{store.Room(), size, features, scores, classes > 0}
 }
 
 // Error names no cap, since rows that have yet to come may bring any number of features and classes.
@@ -46,7 +51,7 @@ func (e *OutgrownError) Error() string {
 	message := fmt.Sprintf("the weights of %s have outgrown the memory.\n"+
 		"How much the whole stream needs is not known until it ends; each %s more features take about %.0fMiB of --memory",
 		describe(e.features, e.scores), text.Count(step), capPerByte*step*float64(bytesPerFeature(e.scores))/(1<<20))
-	if fitting := bits.Len64(uint64(max(0, e.store.Room())/Bytes(1, 1, e.scores))) - 1; fitting > 0 {
+	if fitting := bits.Len64(uint64(max(0, e.room)/Bytes(1, 1, e.scores))) - 1; fitting > 0 {
 		message += fmt.Sprintf(".\nUnless more classes appear, a new model with --hash-bits %d fits in this cap whatever comes", fitting)
 	}
 	return message
@@ -80,7 +85,8 @@ func (l *Learner) Unseen(b *block.Block) (count int) {
 // A Census counts a stream's features and classes, in a bit for each hash, to find the
 // cap that a learner of all of it needs.
 type Census struct {
-	outgrown *OutgrownError
+	size     int64
+	advice   error
 	seen     []uint64
 	features int
 	classes  map[string]bool // nil for a regression
@@ -91,7 +97,7 @@ type Census struct {
 
 // NewCensus returns a census of the stream that outgrew its memory.
 func NewCensus(outgrown *OutgrownError) *Census {
-	c := &Census{outgrown: outgrown, seen: make([]uint64, outgrown.size/64+1)}
+	c := &Census{size: outgrown.size, seen: make([]uint64, outgrown.size/64+1)}
 	if outgrown.ofClasses {
 		c.classes = map[string]bool{}
 	}
@@ -118,6 +124,9 @@ func (c *Census) Add(set *block.Set) error {
 			return errors.New("there are too many classes")
 		}
 	}
+	// The store is asked now, while it knows what the reader takes.
+	scores := model.ScoresFor(len(c.classes))
+	c.advice = set.Home().Store.Afford("the weights of "+describe(c.features, scores), Bytes(c.size, c.features, scores))
 	return nil
 }
 
@@ -131,7 +140,4 @@ func (c *Census) addFeatures(indices []uint32) {
 }
 
 // Advice returns the error that names the cap for all that was counted.
-func (c *Census) Advice() error {
-	scores := model.ScoresFor(len(c.classes))
-	return c.outgrown.store.Afford("the weights of "+describe(c.features, scores), Bytes(c.outgrown.size, c.features, scores))
-}
+func (c *Census) Advice() error { return c.advice }
