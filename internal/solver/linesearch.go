@@ -14,6 +14,12 @@ func (m *newton) lineSearch(direction []float64, promise float64) float64 {
 	wd, dd := m.L2*floats.Dot(w, d), m.L2*floats.Dot(d, d)
 	lasso, longest := m.withinOrthant(direction)
 
+	// Where slopes too are lost in rounding, the quadratic model is the better guide. The
+	// step can no longer lower the objective, but it still improves the dual point.
+	if m.Double && m.smoothing == nil && promise < 1e-11*m.scale(m.Newton.Value) {
+		return min(1, longest)
+	}
+
 	low, lowSlope := 0.0, -promise
 	high, highSlope := math.Inf(1), math.Inf(1)
 	step := 1.0
