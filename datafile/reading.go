@@ -63,7 +63,7 @@ func (r *reading) open(ctx context.Context, path string, expected *feature.Codin
 	if err != nil {
 		return source{}, err
 	}
-	file, err := input.Open(ctx, path, input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store})
+	file, err := input.Open(ctx, path, input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil})
 	if err != nil {
 		return source{}, err
 	}

@@ -40,9 +40,9 @@ func (d *decoded) Close() error {
 
 var containers = []struct {
 	name, magic string
-	open        func(*bufio.Reader, *spill.Store) (io.Reader, error)
+	open        func(*bufio.Reader, Options) (io.Reader, error)
 }{
-	{"gzip", "\x1f\x8b", func(r *bufio.Reader, _ *spill.Store) (io.Reader, error) { return gzip.NewReader(r) }},
+	{"gzip", "\x1f\x8b", func(r *bufio.Reader, _ Options) (io.Reader, error) { return gzip.NewReader(r) }},
 	{"zstd", "\x28\xb5\x2f\xfd", openZstd},
 	{"xz", "\xfd7zXZ\x00", openXZ},
 	{"bzip2", "BZh", openBzip2},
@@ -51,21 +51,21 @@ var containers = []struct {
 	{"a descent model", "\x89DSCNT", nil},
 }
 
-func openZstd(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
-	guarded := &windowGuard{r: r, next: new(zstdWalker).next, store: store}
+func openZstd(r *bufio.Reader, opts Options) (io.Reader, error) {
+	guarded := &windowGuard{r: r, next: new(zstdWalker).next, opts: opts}
 	return zstd.NewReader(guarded, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestZstdWindow))
 }
 
-func openXZ(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
-	guarded := &windowGuard{r: r, next: new(xzWalker).next, store: store}
+func openXZ(r *bufio.Reader, opts Options) (io.Reader, error) {
+	guarded := &windowGuard{r: r, next: new(xzWalker).next, opts: opts}
 	// The library reads single bytes. A refill of this buffer stops at the end of a
 	// part, so it does not run ahead to the next window.
 	return xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(bufio.NewReader(guarded))
 }
 
-func openBzip2(r *bufio.Reader, store *spill.Store) (io.Reader, error) {
+func openBzip2(r *bufio.Reader, opts Options) (io.Reader, error) {
 	const largestBlock = 4 * 900_000 // 32 bits for each byte
-	return bzip2.NewReader(r), reserveWindow(store, largestBlock)
+	return bzip2.NewReader(r), opts.reserveWindow(largestBlock)
 }
 
 // decode starts a reading of a file. That of a regular file goes through the ledger, if there is one.
@@ -93,7 +93,7 @@ func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 		} else if c.open == nil {
 			return d, fmt.Errorf("this is %s, not a file of data; descent reads CSV, Parquet, LIBSVM and VW files", c.name)
 		}
-		inner, err := c.open(r, opts.Store)
+		inner, err := c.open(r, opts)
 		if err != nil {
 			return d, damaged(c.name, err)
 		}

@@ -28,6 +28,8 @@ type Options struct {
 	Until context.Context
 	// Store, if not nil, has the cap on memory within which to keep.
 	Store *spill.Store
+	// AfterRows says that the rows of earlier files may be in memory.
+	AfterRows bool
 }
 
 // A File is an open input. Its start can be looked at before it is read.
@@ -73,12 +75,12 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
-	for enough := 8; f.ended == nil && lines.Count(f.head) < enough; {
+	for enough := 8; f.ended == nil && lines.Count(f.head) < enough && !f.IsParquet(); {
 		if err := f.More(ctx); err != nil {
 			f.Close()
 			return nil, err
 		}
-		if f.Live() || len(f.head) >= 16<<20 || f.IsParquet() {
+		if f.Live() || len(f.head) >= 16<<20 {
 			enough = 1
 		}
 	}

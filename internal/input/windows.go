@@ -8,8 +8,6 @@ import (
 	"runtime"
 
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/descent/descent/internal/spill"
 )
 
 // A decompressor allocates whatever window its input asks for, at any frame or block.
@@ -20,10 +18,10 @@ import (
 type walker func(*bufio.Reader) (length, window int64, err error)
 
 type windowGuard struct {
-	r     *bufio.Reader
-	next  walker
-	store *spill.Store
-	left  int64 // of the current part
+	r    *bufio.Reader
+	next walker
+	opts Options
+	left int64 // of the current part
 }
 
 func (g *windowGuard) Read(p []byte) (int, error) {
@@ -37,8 +35,11 @@ func (g *windowGuard) Read(p []byte) (int, error) {
 		} else if err != nil {
 			return 0, err
 		}
-		if err := reserveWindow(g.store, window); err != nil {
+		if err := g.opts.reserveWindow(window); err != nil {
 			return 0, err
+		}
+		if window > 0 {
+			g.opts.AfterRows = true
 		}
 		g.left = length
 	}
@@ -47,15 +48,19 @@ func (g *windowGuard) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func reserveWindow(store *spill.Store, window int64) error {
+func (o Options) reserveWindow(window int64) error {
 	if window == 0 {
 		return nil
 	}
 	const tables = 1 << 20 // the decompressor's other state
-	if err := store.Reserve("the decompressor's window", window+tables); err != nil {
+	reserve := o.Store.Reserve
+	if o.AfterRows {
+		reserve = o.Store.ReserveLate
+	}
+	if err := reserve("the decompressor's window", window+tables); err != nil {
 		return err
 	}
-	if window > store.Room()/4 {
+	if window > o.Store.Room()/4 {
 		runtime.GC() // so that the new window takes the place of any earlier one
 	}
 	return nil

@@ -33,7 +33,14 @@ func (e *CapError) Error() string {
 
 // Reserve sets bytes aside for something, until EndReservations. What is reserved
 // again under the same name reuses its memory, so only the largest amount counts.
-func (s *Store) Reserve(what string, bytes int64) error {
+func (s *Store) Reserve(what string, bytes int64) error { return s.reserve(what, bytes, 1) }
+
+// ReserveLate is Reserve for when rows have been read. They may fill half of the room
+// before they go to disk, so it must fit in the other half.
+func (s *Store) ReserveLate(what string, bytes int64) error { return s.reserve(what, bytes, 2) }
+
+// reserve may take one of so many equal shares of the room.
+func (s *Store) reserve(what string, bytes, shares int64) error {
 	if s == nil {
 		return nil
 	}
@@ -44,8 +51,8 @@ func (s *Store) Reserve(what string, bytes int64) error {
 	if more <= 0 {
 		return nil
 	}
-	if more+ParserBytes > s.Room() {
-		return s.Refuse(what, more)
+	if max(more+ParserBytes, shares*more) > s.Room() {
+		return s.Refuse(what, shares*more)
 	}
 	if r.byName == nil {
 		r.byName = map[string]int64{}

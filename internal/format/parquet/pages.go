@@ -124,23 +124,33 @@ func (c *chunk) canHold(p page) bool {
 }
 
 // readHeader reads more of the file until it has a whole header, whose length is not stored.
+// Its only strings are the page's least and largest values, which may be huge and are not needed.
 func (c *chunk) readHeader(file io.ReaderAt) (*format.PageHeader, error) {
-	const usual, longest = 256, 4 << 20 // it may hold the least and the largest value
-	for size := int64(usual); ; size *= 4 {
-		data := make([]byte, min(size, c.end-c.offset))
-		if err := readAt(file, data, c.offset); err != nil {
+	const step, longest = 256, 16 << 10
+	var data []byte
+	for c.offset < c.end && len(data) < longest {
+		more := make([]byte, min(step, c.end-c.offset))
+		if err := readAt(file, more, c.offset); err != nil {
 			return nil, err
 		}
+		c.offset += int64(len(more))
+		data = append(data, more...)
+
 		length, _, err := measureThrift(data)
-		if errors.Is(err, io.ErrUnexpectedEOF) && size < min(longest, c.end-c.offset) {
-			continue
-		} else if err != nil {
+		cut, inString := errors.AsType[cutString](err)
+		switch {
+		case inString:
+			data = append(data[:len(data)-cut.present], 0) // an empty string takes its place
+			c.offset += int64(min(cut.missing, uint64(c.end-c.offset)))
+		case err == nil:
+			c.offset -= int64(len(data) - length)
+			var header format.PageHeader
+			return &header, thrift.Unmarshal(new(thrift.CompactProtocol), data[:length], &header)
+		case !errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, err
 		}
-		c.offset += int64(length)
-		var header format.PageHeader
-		return &header, thrift.Unmarshal(new(thrift.CompactProtocol), data[:length], &header)
 	}
+	return nil, io.ErrUnexpectedEOF
 }
 
 func readAt(file io.ReaderAt, p []byte, offset int64) error {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -24,8 +25,16 @@ const (
 	innerElementCost = 32
 )
 
+// A cutString is the error for data that ends inside a string.
+type cutString struct {
+	present int // bytes, with those of its length
+	missing uint64
+}
+
+func (cutString) Error() string { return "a string in the metadata is cut short" }
+
 // measureThrift returns the length of the struct that data starts with, and the
-// memory for decoding it. The error is io.ErrUnexpectedEOF if data has only its start.
+// memory for decoding it. If data has only its start, the error is a cutString or io.ErrUnexpectedEOF.
 func measureThrift(data []byte) (length int, cost int64, err error) {
 	w := thriftWalk{rest: data}
 	err = w.value(thrift.STRUCT, 0)
@@ -45,11 +54,12 @@ func (w *thriftWalk) value(kind thrift.Type, depth int) error {
 	case thrift.DOUBLE:
 		return w.skip(8)
 	case thrift.BINARY:
+		present := len(w.rest)
 		length, err := w.number()
-		if err != nil {
-			return err
+		if err == nil && length > uint64(len(w.rest)) {
+			return cutString{present: present, missing: length - uint64(len(w.rest))}
 		}
-		return w.skip(length)
+		return cmp.Or(err, w.skip(length))
 	case thrift.LIST, thrift.SET:
 		return w.list(depth)
 	case thrift.STRUCT:
