@@ -7,6 +7,7 @@
 package survey
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 
@@ -29,6 +30,8 @@ type Survey struct {
 	rows    []int // scratch
 	weights []float64
 	words   cell.Words
+	// recent are the last two labels that Labels took in. With two classes, they spare it nearly every row.
+	recent [2][]byte
 }
 
 // A Column has what the plan asked of it.
@@ -45,6 +48,7 @@ type Column struct {
 func (s *Survey) Reset() {
 	s.Rows, s.Weight = 0, 0
 	s.Labels = cell.NumericLabels{}
+	s.recent = [2][]byte{}
 	for at := range s.Columns {
 		c := &s.Columns[at]
 		c.Evidence, c.Moments, c.Counts = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}, Moments{}, c.Counts[:0]
@@ -72,9 +76,7 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 			continue
 		}
 		if p.Gather[t.Target] != values && s.Labels.Watches(p.Labels) {
-			if r := cell.Number(label); r.Valid() {
-				s.Labels.Add(label, r.Either(), p.Labels)
-			}
+			s.watchLabel(label, p.Labels)
 		}
 		weight, err := t.ReadWeight(b, row, places)
 		if err != nil {
@@ -91,6 +93,16 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 		}
 	}
 	return nil
+}
+
+func (s *Survey) watchLabel(label []byte, target cell.Target) {
+	if bytes.Equal(label, s.recent[0]) || bytes.Equal(label, s.recent[1]) {
+		return
+	}
+	s.recent = [2][]byte{append(s.recent[1][:0], label...), s.recent[0]}
+	if r := cell.Number(label); r.Valid() {
+		s.Labels.Add(label, r.Either(), target)
+	}
 }
 
 func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
