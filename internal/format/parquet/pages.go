@@ -93,7 +93,7 @@ func (c *chunk) nextPage(file io.ReaderAt) (page, error) {
 	default:
 		return p, fmt.Errorf("a page of type %s is out of place", h.Type)
 	}
-	if p.encoding == format.PlainDictionary { // its former name
+	if p.encoding == format.PlainDictionary { //nolint:staticcheck // older files have this name for it
 		p.encoding = format.RLEDictionary
 	}
 	if p.codec == format.Uncompressed {

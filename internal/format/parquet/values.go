@@ -132,14 +132,15 @@ func halfFloat(v parquet.Value) float64 {
 // store puts some values into a batch, from a given row on.
 func (c column) store(b *records.Batch, at, row int, values []parquet.Value) error {
 	if c.number != nil {
-		b.Floats[at] = b.Floats[at][:row]
-		for _, v := range values {
+		numbers := b.Floats[at][:row]
+		for k := range values {
 			x := math.NaN()
-			if !v.IsNull() {
-				x = c.number(v)
+			if !values[k].IsNull() {
+				x = c.number(values[k])
 			}
-			b.Floats[at] = append(b.Floats[at], x)
+			numbers = append(numbers, x)
 		}
+		b.Floats[at] = numbers
 		return nil
 	}
 	for k, v := range values {
