@@ -160,7 +160,7 @@ func (f *File) reserveHead(ctx context.Context, size int) error {
 	f.gauged = len(f.head)
 	gauge, store, rest, live := f.gauge, f.opts.Store, f.first.Reader, f.Live()
 	_, err := interruptibly(ctx, func() (struct{}, error) {
-		if store.Reserve("the first lines", lines.HeadCopies*int64(size-ordinaryHead)) != nil {
+		if store.Reserve(lines.Head, lines.HeadCopies*int64(size-ordinaryHead)) != nil {
 			return struct{}{}, gauge.Refuse(store, rest, live)
 		}
 		return struct{}{}, gauge.Reserve(store, rest, live)

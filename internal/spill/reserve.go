@@ -62,6 +62,13 @@ func (s *Store) reserve(what string, bytes, shares int64) error {
 	return nil
 }
 
+// Reserved returns the bytes that are set aside for something.
+func (s *Store) Reserved(what string) int64 {
+	s.reserved.mutex.Lock()
+	defer s.reserved.mutex.Unlock()
+	return s.reserved.byName[what]
+}
+
 // Refuse returns the error for something that needs so many bytes beyond what is
 // reserved. The cap that it advises also leaves room for the rows and their names.
 func (s *Store) Refuse(what string, bytes int64) error {

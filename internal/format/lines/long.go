@@ -20,7 +20,11 @@ const (
 // HeadCopies is how many copies of a file's first lines may be in memory at once.
 const HeadCopies = 4
 
-const longLines = "lines this long"
+// The names under which memory is reserved.
+const (
+	Head      = "the first lines"
+	longLines = "lines this long"
+)
 
 // ErrTooLong refuses a line that is past the limit.
 var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
@@ -104,5 +108,6 @@ func (g *Gauge) Refuse(store *spill.Store, rest io.Reader, live bool) error {
 	head := min(g.total, 16*g.most.bytes, 2*max(16<<20, g.most.bytes))
 	columns := min(g.most.separators, records.MaxColumns)
 	cells := columns * (1 + head/g.most.bytes)
-	return store.Refuse(longLines, g.cost()+HeadCopies*head+spill.TableBytes(columns, cells))
+	needed := g.cost() + HeadCopies*head + spill.TableBytes(columns, cells)
+	return store.Refuse(longLines, max(0, needed-store.Reserved(longLines)-store.Reserved(Head)))
 }
