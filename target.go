@@ -99,7 +99,11 @@ func classTarget(data *block.Set, labels []float64, positive string) (target, er
 	}
 	t := target{labels: labels}
 	if data.LabelNames() != nil {
-		slices.SortFunc(t.labels, func(a, b float64) int { return cmp.Compare(data.LabelName(a), data.LabelName(b)) })
+		compare := cmp.Compare[string]
+		if data.Schema().Coding().NamedLabels {
+			compare = block.CompareClasses
+		}
+		slices.SortFunc(t.labels, func(a, b float64) int { return compare(data.LabelName(a), data.LabelName(b)) })
 	}
 	for _, label := range t.labels {
 		t.classes = append(t.classes, data.LabelName(label))

@@ -45,6 +45,7 @@ func newReading(opts Options, sink format.Sink) *reading {
 
 func (r *reading) adopt(c *feature.Coding) {
 	r.coding = c
+	r.settings.Labels = r.labelPolicy(c)
 	r.libsvm = &libsvm.Reader{Settings: r.settings, HashBits: c.HashBits}
 	r.vw = &vw.Reader{Settings: r.settings, Coding: c, Training: r.training, Distinct: r.until == nil, KeepTags: r.Keep != nil}
 	r.table = &table.Reader{Settings: r.settings, Coding: c, Training: r.training, Keep: r.Keep}

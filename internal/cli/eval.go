@@ -10,7 +10,6 @@ import (
 	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
 	"github.com/descent/descent/internal/text"
 )
 
@@ -27,7 +26,7 @@ class's precision and recall follow.`,
   descent eval a9a.model a9a.t --json`,
 		Args: arguments(2, 2),
 		RunE: func(c *cobra.Command, args []string) error {
-			m, err := modelfile.Load(args[0])
+			m, err := data.loadModel(c, args[0])
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/export"
-	"github.com/descent/descent/internal/modelfile"
 )
 
 func predictCommand() *cobra.Command {
@@ -26,7 +25,7 @@ and may be left out, except with --margins.`,
   echo '3:1 11:1 14:1' | descent predict a9a.model -`,
 		Args: arguments(2, 2),
 		RunE: func(c *cobra.Command, args []string) error {
-			m, err := modelfile.Load(args[0])
+			m, err := data.loadModel(c, args[0])
 			if err != nil {
 				return err
 			}

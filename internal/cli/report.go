@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/modelfile"
 	"github.com/descent/descent/internal/report"
 )
 
@@ -28,7 +27,7 @@ recall, calibration and the confusion matrix, or the residuals of a regression.`
 			} else if err := checkOutput(c, path, args); err != nil {
 				return err
 			}
-			m, err := modelfile.Load(args[0])
+			m, err := data.loadModel(c, args[0])
 			if err != nil {
 				return err
 			}

@@ -17,8 +17,16 @@ import (
 	"github.com/descent/descent/internal/text"
 )
 
-// Version is the version of the format that Write writes.
-const Version = 1
+// Version is the latest version of the format.
+const Version = 2
+
+// versionFor returns the earliest version whose readers would use a model rightly.
+func versionFor(m *model.Model) uint32 {
+	if m.Schema.Coding().NeedsFormat2() {
+		return 2
+	}
+	return 1
+}
 
 // The signature's first byte is not text, and its last two show up a transfer
 // that rewrote line ends.
@@ -48,7 +56,7 @@ func Write(w io.Writer, m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	p := preamble{Version, uint32(len(header)), 0}
+	p := preamble{versionFor(m), uint32(len(header)), 0}
 	for _, array := range arrays {
 		p.BodyLength += uint64(binary.Size(array))
 	}
@@ -121,8 +129,8 @@ func read(r io.Reader, size int64, store *spill.Store) (*model.Model, int64, err
 	if err := checkSum(r, sum.Sum32()); err != nil {
 		return nil, 0, err
 	}
-	if p.Version != Version {
-		return nil, 0, fmt.Errorf("the model has format version %d, but this descent reads version %d; upgrade descent", p.Version, Version)
+	if p.Version < 1 || p.Version > Version {
+		return nil, 0, fmt.Errorf("the model has format version %d, but this descent reads up to version %d; upgrade descent", p.Version, Version)
 	}
 	if max(need.loading(), need.kept()+spill.ParserBytes) > store.Room() {
 		return nil, 0, store.Refuse("the model", need.using())

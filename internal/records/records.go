@@ -75,7 +75,7 @@ type Batch struct {
 	Text  []byte
 	Spans []Span   // row after row
 	Lines []uint32 // where each row starts, from 0
-	Empty int      // rows left out for having nothing in any cell
+	Empty []uint32 // the lines of the rows left out for having nothing in any cell
 	// Floats, if not nil, has the values of the columns that the file stores as
 	// numbers, with NaN for none. Their spans are unused.
 	Floats [][]float64

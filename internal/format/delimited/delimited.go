@@ -112,7 +112,7 @@ func (p *parser) Deliver(firstLine int) error {
 // split fills the batch with a chunk's rows, up to any fault, and counts its lines.
 func (p *parser) split(chunk []byte) (line int, err error) {
 	b, width := &p.batch, len(p.layout.Names)
-	b.Text, b.Spans, b.Lines, b.Empty, p.totals = chunk, b.Spans[:0], b.Lines[:0], 0, totalsWatch{}
+	b.Text, b.Spans, b.Lines, b.Empty, p.totals = chunk, b.Spans[:0], b.Lines[:0], b.Empty[:0], totalsWatch{}
 	suspect := !input.IsText(chunk, p.file.Transcoded)
 	for at, count := 0, 0; at < len(chunk); line += count {
 		first := len(b.Spans)
@@ -128,7 +128,7 @@ func (p *parser) split(chunk []byte) (line int, err error) {
 		// Quotes are how a table of one column tells a missing cell from a blank line.
 		isEmpty := lead == nil && (width > 1 || row[0].Start == 0 || chunk[row[0].Start-1] != '"')
 		if isEmpty && len(row) >= width {
-			b.Empty++
+			b.Empty = append(b.Empty, uint32(line))
 		}
 		if isEmpty || p.repeatsHeader(row) {
 			b.Spans = b.Spans[:first]

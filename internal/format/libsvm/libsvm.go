@@ -24,6 +24,7 @@ type Reader struct {
 
 // Read passes a file's rows to the sink.
 func (r *Reader) Read(ctx context.Context, file *input.File) error {
+	r.seen.Policy = r.Labels
 	source := fault.Lines(file.Name)
 	return format.ParseLines(ctx, file, lines.Job{
 		Source: source, Threads: r.Threads, NewParser: func() lines.Parser { return &parser{Reader: r, source: source} },

@@ -71,12 +71,17 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 			}
 		}
 	}
-	return file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
+	empty := r.newEmptyRows(file, places, kept)
+	err = file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
 		return &worker{
-			Reader: r, file: file, places: places, kept: kept,
+			Reader: r, file: file, places: places, kept: kept, empty: empty,
 			encoder: feature.NewEncoder(feature.NewNamer(r.Coding, r.Training), places),
 		}
 	})
+	if err != nil || empty == nil {
+		return err
+	}
+	return empty.end()
 }
 
 type worker struct {
@@ -85,6 +90,9 @@ type worker struct {
 	places, kept []int
 	encoder      *feature.Encoder
 
+	empty *emptyRows // nil if they are all ignored
+
+	lastEmpty []uint32 // the lines of the empty rows that end the batch
 	rows      block.Builder
 	piece     format.Piece
 	strangers []stranger
@@ -98,9 +106,17 @@ type stranger struct {
 }
 
 func (w *worker) Work(b *records.Batch) (err error) {
-	b.Conventions, w.piece, w.strangers = w.file.Conventions, format.Piece{Notes: block.Notes{Empty: b.Empty}}, w.strangers[:0]
+	b.Conventions = w.file.Conventions
+	w.piece = format.Piece{}
+	w.strangers = w.strangers[:0]
+	w.lastEmpty = append(w.lastEmpty[:0], b.Empty...)
 	for row := 0; row < b.Len() && err == nil; row++ {
-		err = w.add(b, row)
+		if err = w.addEmptyBefore(b.Lines[row]); err == nil {
+			err = w.add(b, row)
+		}
+	}
+	if w.empty == nil {
+		w.piece.Notes.Empty = len(b.Empty)
 	}
 	if w.rows.DiscardRow(); !w.encoder.Provisional() {
 		w.piece.Raw = w.Sink.Pack(&w.rows)
@@ -190,6 +206,11 @@ func (w *worker) class(target *feature.Column, label []byte) (class uint32, know
 }
 
 func (w *worker) Deliver(firstLine int) error {
+	if w.empty != nil {
+		if err := w.empty.follow(w, firstLine); err != nil {
+			return err
+		}
+	}
 	if w.encoder.Provisional() {
 		if err := w.encoder.Publish(w.rows.Index); err != nil {
 			return err

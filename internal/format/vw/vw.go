@@ -38,6 +38,7 @@ func (r *Reader) Read(ctx context.Context, file *input.File) error {
 	if r.namespaces == nil {
 		r.namespaces = map[string]bool{}
 	}
+	r.seen.Policy = r.Labels
 	source := fault.Lines(file.Name)
 	return format.ParseLines(ctx, file, lines.Job{Source: source, Threads: r.Threads, NewParser: func() lines.Parser {
 		p := &parser{Reader: r, source: source, transcoded: file.Transcoded, namer: feature.NewNamer(r.Coding, r.Training)}
