@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/descent/descent/internal/build.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/descent/descent/internal/base/build.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

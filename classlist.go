@@ -7,10 +7,10 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/stream"
-	"github.com/descent/descent/internal/text"
 )
 
 // A classList numbers a stream's classes as they appear.

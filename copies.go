@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // A copyFinder tells copies of a row from rows that are equal by chance.

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/sample"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // A deal gives each row a fold. Each class is spread as evenly as it can be while

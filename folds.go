@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/calibrate"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/model/calibrate"
 )
 
 // DefaultFolds is the number of folds for tuning and for calibration.

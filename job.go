@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/checkpoint"
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/solver/checkpoint"
 	"github.com/descent/descent/loss"
 )
 

@@ -9,12 +9,12 @@ import (
 	"sync"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/stream"
-	"github.com/descent/descent/internal/text"
 )
 
 // A Learner fits a model to a stream: it uses each row once, in order, in memory

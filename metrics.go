@@ -1,6 +1,6 @@
 package descent
 
-import "github.com/descent/descent/internal/metrics"
+import "github.com/descent/descent/internal/model/metrics"
 
 // A Baseline is the part of [Metrics] that says what always guessing the commonest
 // Class, or the Mean, would score. Its Values are named as the model's are.

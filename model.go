@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 // A Model is a fitted linear model. It never changes, so any number of

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"

@@ -3,7 +3,7 @@ package descent
 import (
 	"math"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // normalQuartile is Φ⁻¹(3/4), the median absolute deviation of a unit normal.

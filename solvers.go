@@ -6,7 +6,7 @@ import (
 
 	"github.com/descent/descent/convex"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/solver"
 )
 

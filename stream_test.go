@@ -11,7 +11,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
 

@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
 	"github.com/descent/descent/loss"
 )
 

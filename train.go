@@ -11,13 +11,13 @@ import (
 	"sync"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/build"
-	"github.com/descent/descent/internal/checkpoint"
+	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/solver"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/solver/checkpoint"
 	"github.com/descent/descent/loss"
 )
 

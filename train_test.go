@@ -16,8 +16,8 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/naive"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/naive"
+	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
 

@@ -12,10 +12,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/solver"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
 

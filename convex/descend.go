@@ -11,7 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/kernel/sample"
 )
 
 // A Result is the end of a run.

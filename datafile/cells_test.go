@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 func TestWhichCellsAreMissingOrConstant(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
 )
 
 // A meddler does something when the second pass yields its first rows.

@@ -9,9 +9,9 @@ import (
 	"fmt"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/survey"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/survey"
 )
 
 // Read reads the file at path, or standard input if path is "-". An error in the

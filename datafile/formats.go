@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
 )
 
 // formatOf returns a file's format. A coding, if there is one, says what to expect.

@@ -22,7 +22,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 type sale struct {

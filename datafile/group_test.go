@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 func TestGroupsMatchAsCategoriesDo(t *testing.T) {

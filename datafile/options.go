@@ -11,13 +11,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/format/labels"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/spill"
-	"github.com/descent/descent/internal/survey"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/labels"
+	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/read/survey"
 )
 
 // Options says how to read. The zero value reads data to train on, and works out

@@ -3,15 +3,15 @@ package datafile
 import (
 	"context"
 
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/format/libsvm"
-	"github.com/descent/descent/internal/format/table"
-	"github.com/descent/descent/internal/format/vw"
-	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/names"
-	"github.com/descent/descent/internal/parallel"
-	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/libsvm"
+	"github.com/descent/descent/internal/read/table"
+	"github.com/descent/descent/internal/read/vw"
 )
 
 // A reading takes some files, as one data set, to a sink.

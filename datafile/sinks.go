@@ -4,11 +4,11 @@ import (
 	"sync/atomic"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/format"
 )
 
 // A collector keeps rows: on the heap until they take half of it, and then all on disk.

@@ -14,8 +14,8 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 // show spells out each row's label, weight and nonzero features.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/format/table"
-	"github.com/descent/descent/internal/survey"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/table"
 )
 
 // openTable finds a file's columns. If it is to be like another table, that helps.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/parallel"
-	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // A Builder makes a data set from rows in memory. Features are named by index,

@@ -9,8 +9,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // A Schema says what a data set's features mean. Training data has one of its

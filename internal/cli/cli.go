@@ -15,9 +15,9 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/build"
-	"github.com/descent/descent/internal/outfile"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/base/text"
 )
 
 const (

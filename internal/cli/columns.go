@@ -3,8 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/text"
 )
 
 // describeColumns says what was done with each column. In a wide table, columns

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/model/metrics"
 )
 
 func evalCommand() *cobra.Command {

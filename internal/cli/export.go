@@ -10,7 +10,7 @@ import (
 
 	"github.com/descent/descent/internal/export"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 var exporters = map[string]func(io.Writer, *model.Model) error{"json": export.JSON, "liblinear": export.LIBLINEAR, "onnx": export.ONNX}

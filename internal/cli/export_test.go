@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 // mixedTable returns rows with every kind of column. Unlike the training rows, later

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/model/modelfile"
 	"github.com/descent/descent/loss"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 // loadModel reads a model within --memory, and leaves the rest of that to whatever

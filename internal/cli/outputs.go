@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/internal/compare"
-	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/report/compare"
 )
 
 // resultKinds has what -o may replace, for each command whose result is not a model.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 func run(t *testing.T, program string, args ...string) []byte {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
 )
 
 type planFlags struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/internal/input"
+	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/report"
 )
 

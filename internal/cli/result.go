@@ -10,11 +10,11 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 // modelFlags are those of every command that makes a model.

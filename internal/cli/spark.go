@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/modelfile"
-	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/model/modelfile"
 	"github.com/descent/descent/internal/spark"
 	"github.com/descent/descent/loss"
 )

@@ -17,7 +17,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 func onSpark(t *testing.T, master string, args ...string) (c *exec.Cmd, out *bytes.Buffer) {

@@ -16,12 +16,12 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/outfile"
-	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/internal/stream"
-	"github.com/descent/descent/internal/text"
 )
 
 // stream learns from the rows as they come, until they end or a signal does.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/descent/descent"
-	"github.com/descent/descent/internal/outfile"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/base/text"
 )
 
 // A streamFile is where a stream's model goes. Saves at intervals replace an earlier

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
 )
 
 // A summary is lines for a person to read, with tabs between their columns.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/checkpoint"
-	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/solver/checkpoint"
 )
 
 type trainFlags struct {

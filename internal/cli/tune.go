@@ -8,8 +8,8 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/metrics"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/metrics"
 )
 
 type tuneFlags struct {

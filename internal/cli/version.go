@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent/internal/build"
-	"github.com/descent/descent/internal/modelfile"
+	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 func versionCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/descent/descent/internal/testenv"
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 func TestOnlyAModelThatFormat1WouldMisreadIsFormat2(t *testing.T) {

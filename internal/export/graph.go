@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/descent/descent/internal/build"
+	"github.com/descent/descent/internal/base/build"
 )
 
 // This file builds the messages of onnx.proto. Its numbers are that file's field numbers.

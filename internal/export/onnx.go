@@ -12,10 +12,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/cell"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/loss"
 )
 

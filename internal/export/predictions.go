@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 )
 

@@ -3,10 +3,10 @@ package export
 import (
 	"slices"
 
-	"github.com/descent/descent/internal/cell"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/records"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/loss"
 )
 

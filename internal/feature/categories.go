@@ -3,8 +3,8 @@ package feature
 import (
 	"sync"
 
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 // Categories are the values of a column, each under its commonest spelling.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/internal/names"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature/names"
 )
 
 // A Coding gives an index to each thing in a record. The zero value is for

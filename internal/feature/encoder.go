@@ -4,11 +4,11 @@ import (
 	"errors"
 	"math"
 
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/fault"
-	"github.com/descent/descent/internal/names"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // An Encoder turns a table's rows into entries, on one thread.

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 var (

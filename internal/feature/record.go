@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/descent/descent/internal/fault"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // EncodeRecord appends the entries of one record, whose cells come by name.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A Table is the coding of rows of cells.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/feature/names"
 )
 
 // A Term is an index's part in a score.

@@ -3,7 +3,7 @@ package feature
 import (
 	"cmp"
 
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
 )
 
 // Use says in a few words what is done with a column, with counts if they are wanted.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/names"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 // A Vocabulary is the terms of a column of text: its words, then its pairs of

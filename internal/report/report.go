@@ -9,8 +9,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
 )
 
 //go:embed page.html

@@ -7,10 +7,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/metrics"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/model/metrics"
 )
 
 // A Tally gathers, in bounded memory, what the pictures of some data need.

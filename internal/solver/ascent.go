@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/loss"
 )
 

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/internal/parallel"
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel/sample"
 )
 
 // This file is ASGD: shuffled epochs with steps tuned after Bottou (2012). On

@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/loss"
 )
 

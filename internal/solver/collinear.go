@@ -10,7 +10,7 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/linalg"
+	"github.com/descent/descent/internal/kernel/linalg"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/kernel/sample"
 )
 
 // rowLists names some rows of each part, in order. Nil stands for all of them.

@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/spill"
 	"github.com/descent/descent/loss"
 )
 

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/descent/descent/convex"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/sample"
-	"github.com/descent/descent/internal/text"
 )
 
 // gradient carries out a Plan. Its iterates are those of convex.MiniBatch on

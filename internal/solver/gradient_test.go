@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/internal/naive"
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
 )
 

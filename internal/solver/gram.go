@@ -5,10 +5,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/internal/parallel"
-	"github.com/descent/descent/internal/sample"
+	"github.com/descent/descent/internal/kernel/linalg"
+	"github.com/descent/descent/internal/kernel/sample"
 )
 
 // A weightedRow is a term h·xxᵀ of a Hessian.

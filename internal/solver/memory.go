@@ -3,9 +3,9 @@ package solver
 import (
 	"iter"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/spill"
+	"github.com/descent/descent/internal/matrix/block"
 )
 
 // This file keeps a task within its data's cap on memory. Vectors of weights are

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
 )
 
 // A Plan is a set number of gradient steps.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/kernel/linalg"
 )
 
 // A Preconditioner stands in for the Hessian. With few features it is the

@@ -16,9 +16,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/loss"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/kernel/linalg"
 )
 
 // A Remote is a smooth problem, with λ above 0, whose rows can be reached only in

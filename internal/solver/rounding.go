@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/base/parallel"
 )
 
 // This file bounds what rounding can do to a certificate. If each stored value is

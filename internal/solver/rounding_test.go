@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/descent/descent/internal/naive"
+	"github.com/descent/descent/internal/testkit/naive"
 )
 
 // A disguise is a problem whose columns float32 cannot tell apart, together with a

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/loss"
 )
 

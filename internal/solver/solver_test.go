@@ -12,8 +12,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/naive"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
 )
 

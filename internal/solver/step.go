@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/convex"
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/parallel"
 )
 
 // A stepper takes the steps w ← Project((1 − ηλ)·w − η·v), each in the form that

@@ -3,8 +3,8 @@ package solver
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/parallel"
 )
 
 // A sweep is one pass over the rows, a batch at a time. It computes their

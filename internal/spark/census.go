@@ -8,10 +8,10 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/text"
 )
 
 // A census counts the indices and the labels of some rows.

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/cell"
-	"github.com/descent/descent/internal/fault"
-	"github.com/descent/descent/internal/format"
-	"github.com/descent/descent/internal/format/delimited"
-	"github.com/descent/descent/internal/format/table"
-	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/records"
-	"github.com/descent/descent/internal/survey"
-	"github.com/descent/descent/internal/text"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/table"
 )
 
 // A partition is a stretch of a text file, or some whole Parquet files.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/solver"
-	"github.com/descent/descent/internal/survey"
 )
 
 // A setup is what stays the same for many rounds. It fills in as the job goes on.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/build"
+	"github.com/descent/descent/internal/base/build"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"

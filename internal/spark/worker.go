@@ -17,16 +17,16 @@ import (
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/block"
-	"github.com/descent/descent/internal/build"
-	"github.com/descent/descent/internal/fault"
+	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/format/delimited"
-	"github.com/descent/descent/internal/format/table"
-	"github.com/descent/descent/internal/input"
-	"github.com/descent/descent/internal/outfile"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/table"
 	"github.com/descent/descent/internal/solver"
-	"github.com/descent/descent/internal/survey"
 )
 
 // A shard is one file's part of a partition, staged on this machine.

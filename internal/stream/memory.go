@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/descent/descent/internal/block"
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/spill"
-	"github.com/descent/descent/internal/text"
 )
 
 // Bytes returns the memory that a learner for indices below size takes with so

@@ -15,9 +15,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/block"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
 )

@@ -1,0 +1,155 @@
+// Package spill keeps a process within a cap on its memory, by keeping on disk
+// what does not fit. Its files are private to the user and have no names, so they
+// vanish however the process ends.
+//
+// Arrays on disk are mapped, so code uses them like any others. All that it owes
+// is to report what it goes through (Touch), so that the pages can be given back
+// before they add up. That is harmless at any moment: a page returns when next used.
+package spill
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/descent/descent/internal/base/text"
+)
+
+// A Store shares out a cap among the program itself, the heap and mapped pages.
+// A nil one has no cap.
+type Store struct {
+	folder string
+	limit  int64
+
+	reserved reservations
+	replayed atomic.Int64 // bytes that replays keep on the heap
+
+	touched atomic.Int64
+	failed  atomic.Pointer[error]
+
+	sync.Mutex
+	areas map[*area]bool
+}
+
+// program is the memory of the executable's own pages, and of the runtime.
+const program = 20 << 20
+
+// NewStore returns a store with a folder and a cap in bytes. Either may be zero,
+// for the default.
+func NewStore(folder string, limit int64) *Store {
+	if limit == 0 {
+		limit = defaultLimit()
+	}
+	return &Store{folder: cmp.Or(folder, defaultFolder()), limit: limit, areas: map[*area]bool{}}
+}
+
+// defaultLimit is two thirds of what the machine or its container has, rounded so
+// that it stays the same from one boot to the next.
+var defaultLimit = sync.OnceValue(func() int64 {
+	have := uint64(1 << 50)
+	for _, ask := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if size, err := ask(); err == nil {
+			have = min(have, size)
+		}
+	}
+	return int64(have/3*2) &^ (16<<20 - 1)
+})
+
+func allowance(limit int64) int64 { return min(limit/5, 1<<30) }
+func heap(limit int64) int64      { return limit - program - allowance(limit) }
+
+// Heap returns the bytes that the heap may have, garbage included.
+func (s *Store) Heap() int64 {
+	if s == nil {
+		return math.MaxInt64 / 4
+	}
+	return heap(s.limit)
+}
+
+// Room returns the bytes of the heap that may be live, which leaves the collector
+// some slack, and the small things and what is reserved their place.
+func (s *Store) Room() int64 {
+	if s == nil {
+		return room(s.Heap())
+	}
+	return room(s.Heap()) - s.reserved.total.Load()
+}
+
+func room(heap int64) int64 { return heap - heap/8 - 3<<20 }
+
+// Allowance returns the bytes of mapped pages that may be resident.
+func (s *Store) Allowance() int64 {
+	if s == nil {
+		return allowance(math.MaxInt64)
+	}
+	return allowance(s.limit)
+}
+
+// Afford returns an error, with the cap that would do, unless there is room for
+// so many bytes of something.
+func (s *Store) Afford(what string, bytes int64) error {
+	if bytes <= s.Room() {
+		return nil
+	}
+	needed := s.capFor(bytes + s.reserved.total.Load())
+	return fmt.Errorf("%s cannot fit in %dMiB of memory.\nGive at least --memory %dMiB, or use fewer features (--hash-bits) or --threads", what, s.limit>>20, needed)
+}
+
+// AffordNames is Afford for a table of names that has yet to stop growing.
+func (s *Store) AffordNames(bytes int64) error {
+	if 2*bytes <= s.Room() { // it doubles as it grows
+		return nil
+	}
+	return fmt.Errorf("the distinct names and words have outgrown %dMiB of memory.\nHow much they need is not known until all are read; give a larger --memory, or few --hash-bits", s.limit>>20)
+}
+
+// Touch reports that up to so many mapped bytes are about to be used.
+func (s *Store) Touch(bytes int) {
+	if s != nil && s.touched.Add(int64(bytes)) > s.Allowance()/2 {
+		s.Release()
+		s.touched.Add(int64(bytes))
+	}
+}
+
+// Release gives back every mapped page.
+func (s *Store) Release() {
+	s.Lock()
+	defer s.Unlock()
+	s.touched.Store(0)
+	for a := range s.areas {
+		for _, segment := range a.segments {
+			release(segment)
+		}
+	}
+}
+
+// Err returns the first failure to put an array on disk. That array is on the heap
+// instead, so work can go on until it is convenient to ask.
+func (s *Store) Err() error {
+	if s == nil || s.failed.Load() == nil {
+		return nil
+	}
+	return *s.failed.Load()
+}
+
+func (s *Store) create() (*os.File, error) {
+	file, err := createNameless(s.folder)
+	if err != nil {
+		return nil, s.failure(err)
+	}
+	return file, nil
+}
+
+func (s *Store) failure(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot keep data in the temporary folder %s: %w.\nName another folder with --temp-dir", text.Plain(s.folder), err)
+}

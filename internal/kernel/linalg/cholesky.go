@@ -1,0 +1,75 @@
+// Package linalg is the dense linear algebra of Newton's method, built on the
+// matrix product of package kernel, which is many times faster than gonum's.
+package linalg
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// AddGram adds aᵀ·b to the upper triangle of c, where aᵀ·b is symmetric. It
+// also writes to some entries just under the diagonal.
+func AddGram(c, a, b kernel.Matrix, threads int) {
+	const (
+		strip      = 24      // as wide as the product's register tile
+		worthWhile = 1 << 21 // multiplications that repay waking a thread
+	)
+	n := c.Columns
+	if n*n*a.Rows < worthWhile {
+		threads = 1
+	}
+	strips := (n + strip - 1) / strip
+	parallel.For(threads, strips, func(_, k int) {
+		left := (strips - 1 - k) * strip // the tallest first, for an even finish
+		right := min(left+strip, n)
+		kernel.MulAdd(c.Slice(0, right, left, right), a.Slice(0, a.Rows, 0, right).T(), b.Slice(0, b.Rows, left, right))
+	})
+}
+
+// Factor overwrites the upper triangle of a positive semidefinite matrix A with
+// the U for which UᵀU = A. A pivot that rounding has all but cancelled is
+// raised to what it could have been, so a singular A factors too, as a nearby
+// definite matrix.
+func Factor(a kernel.Matrix, threads int) {
+	const (
+		panel = 48
+		noise = 1e-14 // of a diagonal entry
+	)
+	n := a.Rows
+	least := make([]float64, n)
+	for j := range least {
+		if least[j] = noise * a.Row(j)[j]; least[j] <= 0 {
+			least[j] = 1
+		}
+	}
+	negated := kernel.NewMatrix(min(panel, n), n)
+	for top := 0; top < n; top += panel {
+		bottom := min(top+panel, n)
+		for j := top; j < bottom; j++ {
+			kernel.MulAdd(a.Slice(j, j+1, j, n), negated.Slice(0, j-top, j, j+1).T(), a.Slice(top, j, j, n))
+			row := a.Row(j)[j:]
+			row[0] = max(math.Abs(row[0]), least[j])
+			floats.Scale(1/math.Sqrt(row[0]), row)
+			floats.ScaleTo(negated.Row(j - top)[j:], -1, row)
+		}
+		AddGram(a.Slice(bottom, n, bottom, n),
+			negated.Slice(0, bottom-top, bottom, n), a.Slice(top, bottom, bottom, n), threads)
+	}
+}
+
+// Solve overwrites x with (UᵀU)⁻¹·x, for a U from Factor.
+func Solve(u kernel.Matrix, x []float64) {
+	for j := range x {
+		row := u.Row(j)
+		x[j] /= row[j]
+		floats.AddScaled(x[j+1:], -x[j], row[j+1:])
+	}
+	for j := len(x) - 1; j >= 0; j-- {
+		row := u.Row(j)
+		x[j] = (x[j] - floats.Dot(row[j+1:], x[j+1:])) / row[j]
+	}
+}

@@ -1,0 +1,141 @@
+package metrics
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+)
+
+// A classTally measures a classifier. Its sums are of row weights.
+type classTally struct {
+	model        *model.Model
+	classOf      map[string]int
+	classWeights []float64 // nil if all are 1
+
+	actual, predicted, right []float64 // by class
+	surprise                 float64
+	loss                     float64
+	ranking                  Ranking
+	againstRest              []Ranking // by class, if macro_auc is wanted
+	rows                     []int     // by class
+
+	unknownRows   int
+	unknownLabels []string
+}
+
+func newClassTally(m *model.Model) *classTally {
+	k := len(m.Classes())
+	t := &classTally{
+		model: m, classOf: map[string]int{}, rows: make([]int, k),
+		actual: make([]float64, k), predicted: make([]float64, k), right: make([]float64, k),
+	}
+	for class, name := range m.Classes() {
+		t.classOf[name] = class
+	}
+	return t
+}
+
+func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) error {
+	m, k, scratch := t.model, t.model.Scores(), make([]float64, len(t.actual))
+	for i, label := range b.Label {
+		row, weight := scores[i*k:][:k], b.WeightOf(i)
+		name := data.LabelName(label)
+		class, known := t.classOf[name]
+		if known && t.classWeights != nil {
+			weight *= t.classWeights[class]
+		}
+		guess := m.Class(row)
+		t.predicted[guess] += weight
+		if !known {
+			t.noteUnknown(name)
+			continue
+		}
+		t.rows[class]++
+		t.actual[class] += weight
+		if guess == class {
+			t.right[class] += weight
+		}
+		if m.HasProbabilities() {
+			t.surprise += weight * m.Surprise(class, row, scratch)
+		}
+		if k == 1 {
+			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)
+		}
+		for other := range t.againstRest {
+			t.againstRest[other].Add(row[other], other == class, weight)
+		}
+		t.loss += weight * m.ClassLoss(class, row, scratch)
+	}
+	return nil
+}
+
+func (t *classTally) meanLoss() float64 { return t.loss / floats.Sum(t.actual) }
+
+func (t *classTally) noteUnknown(label string) {
+	const most = 5
+	t.unknownRows++
+	if len(t.unknownLabels) < most && !slices.Contains(t.unknownLabels, label) {
+		t.unknownLabels = append(t.unknownLabels, label)
+	}
+}
+
+func (t *classTally) report(r *Metrics) error {
+	if t.unknownRows > 0 && t.unknownRows == r.Rows {
+		return fmt.Errorf("no row's label (%s) is one of the model's classes (%s)",
+			text.List(t.unknownLabels), text.List(t.model.Classes()))
+	}
+	r.UnknownRows, r.UnknownLabels = t.unknownRows, t.unknownLabels
+	r.Values = map[string]float64{
+		"accuracy": floats.Sum(t.right) / floats.Sum(t.predicted),
+		"log_loss": math.NaN(),
+	}
+	if t.model.HasProbabilities() {
+		r.Values["log_loss"] = t.surprise / floats.Sum(t.actual)
+	}
+	r.Baseline = t.baseline()
+	if t.againstRest != nil {
+		r.Values["macro_auc"] = t.macroAUC()
+	}
+	var recalls, f1s []float64
+	for class, actual := range t.actual {
+		r.Classes = append(r.Classes, ClassMetrics{
+			Class: t.model.Classes()[class], Rows: t.rows[class],
+			Precision: t.right[class] / t.predicted[class], Recall: t.right[class] / actual,
+		})
+		if actual > 0 {
+			recalls = append(recalls, t.right[class]/actual)
+		}
+		if actual+t.predicted[class] > 0 {
+			f1s = append(f1s, t.f1(class))
+		}
+	}
+	if r.Values["balanced_accuracy"] = floats.Sum(recalls) / float64(len(recalls)); len(t.actual) > 2 {
+		r.Values["macro_f1"] = floats.Sum(f1s) / float64(len(f1s))
+		return nil
+	}
+	r.Values["auc"] = t.ranking.auc()
+	r.Values["precision"], r.Values["recall"], r.Values["f1"] = t.right[1]/t.predicted[1], t.right[1]/t.actual[1], t.f1(1)
+	return nil
+}
+
+// macroAUC returns the mean, over the classes that have rows, of each one's AUC against the rest.
+func (t *classTally) macroAUC() float64 {
+	var sum, present float64
+	for class, actual := range t.actual {
+		if actual > 0 {
+			sum += t.againstRest[class].auc()
+			present++
+		}
+	}
+	return sum / present
+}
+
+func (t *classTally) f1(class int) float64 {
+	return 2 * t.right[class] / (t.actual[class] + t.predicted[class])
+}

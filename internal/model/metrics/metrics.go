@@ -1,0 +1,166 @@
+// Package metrics measures a model against labelled rows.
+package metrics
+
+import (
+	"slices"
+
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
+)
+
+// Metrics say how well a model predicts some rows. Rows count by their weights.
+type Metrics struct {
+	Rows int
+	// Values holds each metric under its name in the manual, such as "accuracy"
+	// or "auc". One that the model or the rows leave undefined is NaN.
+	Values map[string]float64
+	// Baseline is what always guessing the commonest class, or the mean, would score.
+	Baseline Baseline
+	// Classes has an entry for each of the model's classes, in their order.
+	Classes []ClassMetrics
+	// UnknownRows counts the rows whose label is none of the model's classes,
+	// and UnknownLabels lists the first few of those labels. The rows count as
+	// wrong in the accuracy, and not at all in log_loss and auc.
+	UnknownRows   int
+	UnknownLabels []string
+}
+
+// ClassMetrics say how well one class is predicted.
+type ClassMetrics struct {
+	Class string
+	// Rows counts those that are of the class.
+	Rows int
+	// Precision is the share of the predictions of the class that are right; NaN if there are none.
+	Precision float64
+	// Recall is the share of its rows that are predicted to be of it; NaN if there are none.
+	Recall float64
+}
+
+// Names lists every metric, in the order to show them.
+var Names = []string{
+	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc",
+	"rmse", "mae", "r2", "poisson_deviance", "mean_loss", "coverage",
+}
+
+// Tunable lists the metrics that a penalty can be chosen by: all but coverage.
+var Tunable = Names[:len(Names)-1]
+
+// Direction returns 1 if more of a metric is better, and else −1.
+func Direction(metric string) float64 {
+	if slices.Contains([]string{"log_loss", "rmse", "mae", "poisson_deviance", "mean_loss"}, metric) {
+		return -1
+	}
+	return 1
+}
+
+// IsPerfect reports whether a metric's value cannot be bettered.
+func IsPerfect(metric string, value float64) bool {
+	const rounding = 1e-12
+	if Direction(metric) > 0 {
+		return value >= 1-rounding
+	}
+	return value <= 0
+}
+
+// Needs says when a metric is defined.
+func Needs(metric string) string {
+	switch metric {
+	case "accuracy", "balanced_accuracy":
+		return "classes"
+	case "log_loss":
+		return "the logistic loss (calibration comes after tuning)"
+	case "auc", "precision", "recall", "f1":
+		return "exactly two classes, with rows of both"
+	case "macro_f1", "macro_auc":
+		return "more than two classes"
+	case "poisson_deviance":
+		return "the poisson loss"
+	case "mean_loss":
+		return "the quantile, huber or epsilon-insensitive loss"
+	}
+	return "a numeric target that varies"
+}
+
+// Default returns the metric to tune a loss by, which is the loss itself but for the
+// hinges. When a class is rare their loss is much the same at any penalty, so they
+// go by how well the scores rank the rows, which no class's size affects.
+func Default(l loss.Loss, classes int) string {
+	switch {
+	case l == loss.Logistic{}:
+		return "log_loss"
+	case classes == 2:
+		return "auc"
+	case classes > 2:
+		return "macro_auc"
+	case l == loss.Squared{}:
+		return "rmse"
+	case l == loss.Absolute{}:
+		return "mae"
+	case l == loss.Poisson{}:
+		return "poisson_deviance"
+	}
+	return "mean_loss"
+}
+
+// A tally takes in rows of one kind of model.
+type tally interface {
+	add(data *block.Set, b *block.Block, scores []float64) error
+	report(*Metrics) error
+	meanLoss() float64
+}
+
+// A Meter measures rows as they come.
+type Meter struct {
+	model *model.Model
+	rows  int
+	tally tally
+}
+
+// NewMeter returns a meter that has seen no rows.
+func NewMeter(m *model.Model) *Meter {
+	if m.Classes() == nil {
+		return &Meter{model: m, tally: &numberTally{model: m, targets: Ranking{limit: targetLevels}}}
+	}
+	return &Meter{model: m, tally: newClassTally(m)}
+}
+
+// NewTuningMeter returns a meter for one metric, which may be macro_auc: that
+// takes a ranking for every class, so other meters leave it out. Any class weights,
+// one for each of the model's classes, multiply the weights of the rows.
+func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Meter {
+	if m.Classes() == nil {
+		return NewMeter(m)
+	}
+	t := newClassTally(m)
+	t.classWeights = classWeights
+	if k := m.Scores(); metric == "macro_auc" && k > 1 {
+		t.againstRest = slices.Repeat([]Ranking{{limit: max(fewestLevels, mostLevels/k)}}, k)
+	}
+	return &Meter{model: m, tally: t}
+}
+
+// Add measures some more rows.
+func (m *Meter) Add(data *block.Set) error {
+	scored, err := m.model.Score(data)
+	if err != nil {
+		return err
+	}
+	for b, scores := range scored {
+		if err := m.tally.add(data, b, scores); err != nil {
+			return err
+		}
+		m.rows += b.Len()
+	}
+	return nil
+}
+
+// MeanLoss returns the mean of the loss that the model was fitted with.
+func (m *Meter) MeanLoss() float64 { return m.tally.meanLoss() }
+
+// Metrics returns the metrics of the rows so far.
+func (m *Meter) Metrics() (Metrics, error) {
+	result := Metrics{Rows: m.rows}
+	err := m.tally.report(&result)
+	return result, err
+}

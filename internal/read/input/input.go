@@ -1,0 +1,326 @@
+// Package input opens a user's file or pipe, and yields its text in UTF-8.
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/lines"
+)
+
+// Options say how to open a file.
+type Options struct {
+	// Encoding is that of text with no byte-order mark; nil means UTF-8.
+	Encoding encoding.Encoding
+	// Live takes a pipe's lines as they come, instead of waiting for a chunk of them.
+	Live bool
+	// Until, if not nil, ends a live file with ErrStopped when it is done.
+	Until context.Context
+	// Store, if not nil, has the cap on memory within which to keep.
+	Store *spill.Store
+	// AfterRows says that the rows of earlier files may be in memory.
+	AfterRows bool
+}
+
+// A File is an open input. Its start can be looked at before it is read.
+type File struct {
+	Name string
+	// Transcoded means that bytes which were not in the encoding are now U+FFFD.
+	Transcoded bool
+
+	path       string
+	opts       Options
+	regular    bool
+	compressed bool
+
+	first  *decoded // the reading that filled the head
+	head   []byte
+	ended  error       // what stopped the head from growing
+	gauge  lines.Gauge // of the head, up to gauged
+	gauged int
+	kept   *spill.Replay
+
+	ledger  ledger
+	watched bool
+}
+
+// DisplayName returns what messages call a path.
+func DisplayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return text.Plain(path)
+}
+
+// Open opens the file at path, or standard input if path is "-", and reads its head.
+func Open(ctx context.Context, path string, opts Options) (*File, error) {
+	f := &File{Name: DisplayName(path), path: path, opts: opts}
+	first, err := interruptibly(cmp.Or(opts.Until, ctx), func() (*decoded, error) { return f.open(&f.ledger) })
+	if opts.Until != nil && opts.Until.Err() != nil {
+		return nil, ErrStopped
+	} else if err != nil {
+		return nil, err
+	}
+	f.first, f.regular, f.compressed, f.Transcoded = first, first.regular, first.compressed, first.transcoded
+	if f.Live() && opts.Until != nil {
+		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
+	}
+	for enough := 8; f.ended == nil && lines.Count(f.head) < enough && !f.IsParquet(); {
+		if err := f.More(ctx); err != nil {
+			f.Close()
+			return nil, err
+		}
+		if f.Live() || len(f.head) >= 16<<20 {
+			enough = 1
+		}
+	}
+	return f, nil
+}
+
+// Of returns a file that has some text. It needs no closing.
+func Of(name string, text []byte) *File { return &File{Name: name, head: text, ended: io.EOF} }
+
+// ErrEmpty follows the name of a file that has no rows.
+var ErrEmpty = errors.New("is empty")
+
+// interruptibly returns when do does or the context ends, so that a quiet pipe
+// cannot hold it up.
+func interruptibly[T any](ctx context.Context, do func() (T, error)) (none T, err error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = do()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// Live reports whether lines are to be taken as they come.
+func (f *File) Live() bool { return f.opts.Live && !f.regular }
+
+// More lengthens the head, unless Ended.
+func (f *File) More(ctx context.Context) error {
+	if f.Ended() {
+		return nil
+	}
+	size, r := max(256<<10, min(len(f.head), 32<<20)), f.first
+	if f.Live() {
+		size = 64 << 10
+	}
+	if err := f.reserveHead(ctx, len(f.head)+size); err != nil {
+		return err
+	}
+	f.head = slices.Grow(f.head, size)
+	room := f.head[len(f.head):][:size]
+	n, err := interruptibly(ctx, func() (n int, err error) {
+		for n < size && err == nil && (n == 0 || !f.Live()) {
+			var more int
+			more, err = r.Read(room[n:])
+			n += more
+		}
+		return n, err
+	})
+	f.head, f.ended = f.head[:len(f.head)+n], err
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if errors.Is(err, ErrStopped) {
+		f.head = f.head[:lines.Whole(f.head)]
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
+	}
+	return f.reserveHead(ctx, len(f.head))
+}
+
+// ordinaryHead is the size of a head that needs no memory set aside.
+const ordinaryHead = 256 << 10
+
+// reserveHead finds the memory for a head of some size, and for parsing the lines that it has now.
+func (f *File) reserveHead(ctx context.Context, size int) error {
+	if size <= ordinaryHead || size <= lines.MaxLength && lines.Negligible(f.opts.Store, size) {
+		return nil
+	}
+	f.gauge.Add(f.head[min(f.gauged, len(f.head)):])
+	f.gauged = len(f.head)
+	gauge, store, rest, live := f.gauge, f.opts.Store, f.first.Reader, f.Live()
+	_, err := interruptibly(ctx, func() (struct{}, error) {
+		if store.Reserve(lines.Head, lines.HeadCopies*int64(size-ordinaryHead)) != nil {
+			return struct{}{}, gauge.Refuse(store, rest, live)
+		}
+		return struct{}{}, gauge.Reserve(store, rest, live)
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s line %d: %w", f.Name, lines.Count(f.head)+1, err)
+	}
+	return err
+}
+
+// Store returns the store that the file was opened with, which may be nil.
+func (f *File) Store() *spill.Store { return f.opts.Store }
+
+// Fill lengthens the head to some number of lines, if the file has them.
+func (f *File) Fill(ctx context.Context, count int) (err error) {
+	for seen := lines.Count(f.head); seen < count && !f.Ended() && err == nil; {
+		before := len(f.head)
+		err = f.More(ctx)
+		seen += lines.Count(f.head[before:])
+	}
+	return err
+}
+
+// Ended reports whether the head is the whole file.
+func (f *File) Ended() bool { return f.ended != nil }
+
+// Head returns a copy of the first whole lines, as a chunk for a lines.Parser.
+func (f *File) Head() []byte {
+	head := append(make([]byte, 0, len(f.head)+1+lines.Slack), f.head...)
+	if f.Ended() {
+		return append(head, '\n')
+	}
+	return head[:lines.Whole(head)]
+}
+
+// IsParquet reports whether the file starts as a Parquet file does.
+func (f *File) IsParquet() bool {
+	return bytes.HasPrefix(f.head, []byte("PAR1")) && (len(f.head) == 4 || f.head[4] < ' ' && f.head[4] != '\t' || bytes.IndexByte(f.head, 0) > 0)
+}
+
+// Watch makes it an error, ErrChanged, for any two readings of the file to differ.
+// It must come before Text.
+func (f *File) Watch() { f.watched = true }
+
+// Keep lets a pipe be read again, and spares decompressing a file again, by
+// keeping the text in a store. It must come before Text.
+func (f *File) Keep(store *spill.Store) {
+	switch {
+	case f.kept != nil:
+	case !f.regular:
+		f.kept = store.Replay(f.rest())
+	case f.compressed:
+		f.kept = store.Replay(&reopened{file: f})
+	}
+}
+
+// A reopened reads a regular file, which it holds open only from its first Read to its last.
+type reopened struct {
+	file    *File
+	reading *decoded
+}
+
+func (r *reopened) Read(p []byte) (n int, err error) {
+	if r.reading == nil {
+		if r.reading, err = r.file.open(&r.file.ledger); err != nil {
+			return 0, err
+		}
+	}
+	if n, err = r.reading.Read(p); err != nil {
+		_ = r.reading.Close() // it was only read
+	}
+	return n, err
+}
+
+// Forget frees the head, the descriptor and the decompressor of a file that can be
+// opened again, so that thousands can be in use at once.
+func (f *File) Forget() {
+	if f.regular {
+		_ = f.first.Close() // it was only read
+		f.head, f.ended, f.first.Reader = nil, nil, nil
+	}
+}
+
+// Repeatable reports whether Text may be called more than once.
+func (f *File) Repeatable() bool { return f.regular || f.kept != nil }
+
+func (f *File) rest() io.Reader {
+	if f.Ended() {
+		return bytes.NewReader(f.head)
+	}
+	return io.MultiReader(bytes.NewReader(f.head), f.first)
+}
+
+// Text returns the file's text from its start.
+func (f *File) Text() (io.ReadCloser, error) {
+	switch {
+	case f.kept != nil:
+		f.stopHead()
+		return io.NopCloser(io.NewSectionReader(f.kept, 0, 1<<62)), nil
+	case f.regular && !f.Ended():
+		f.stopHead()
+		if f.watched {
+			return f.open(&f.ledger)
+		}
+		return f.open(nil)
+	}
+	return io.NopCloser(f.rest()), nil
+}
+
+// stopHead frees the decompressor that filled the head, before another starts.
+func (f *File) stopHead() {
+	if f.regular && f.compressed && f.first.Reader != nil { // later calls may be concurrent, and only look
+		f.first.Reader = nil
+	}
+}
+
+// Random returns the file's bytes for reading in any order. A pipe must be kept.
+func (f *File) Random(ctx context.Context) (r io.ReaderAt, size int64, err error) {
+	if f.kept != nil {
+		f.stopHead()
+		size, err = interruptibly(ctx, f.kept.Size)
+		return f.kept, size, err
+	}
+	return randomFile{f}, f.first.info.Size(), nil
+}
+
+type randomFile struct{ *File }
+
+func (f randomFile) ReadAt(p []byte, offset int64) (int, error) {
+	if forgotten := f.first.Reader == nil; !forgotten {
+		return f.ledger.readAt(f.first.file, p, offset)
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return f.ledger.readAt(file, p, offset)
+}
+
+// Close releases the file and anything kept of it.
+func (f *File) Close() {
+	_ = f.first.Close() // it was only read
+	if f.kept != nil {
+		f.kept.Close()
+	}
+}
+
+func (f *File) open(ledger *ledger) (*decoded, error) {
+	file := os.Stdin
+	if f.path != "-" {
+		var err error
+		if file, err = os.Open(f.path); err != nil {
+			return nil, err
+		}
+	}
+	d, err := decode(file, f.opts, ledger)
+	if err != nil {
+		_ = d.Close()
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return d, nil
+}

@@ -1,0 +1,239 @@
+// Package parquet reads the flat columns of Parquet files.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/records"
+)
+
+// A Table is an open file. It implements records.Source.
+type Table struct {
+	bytes   io.ReaderAt
+	store   *spill.Store
+	threads int
+	layout  records.Layout
+	columns []column
+	groups  []rowGroup
+	// workerBytes is the memory that a worker needs beyond the ordinary.
+	workerBytes int64
+	passes      atomic.Int32 // under way
+}
+
+// A rowGroup has a chunk for each column; that of an unreadable column is empty.
+type rowGroup struct {
+	rows   int64
+	chunks []chunk
+}
+
+// Open reads a file's footer, and reserves the memory for reading its rows.
+func Open(name string, r io.ReaderAt, size int64, threads int, store *spill.Store) (*Table, error) {
+	t := &Table{bytes: r, store: store, threads: threads, layout: records.Layout{
+		File: name, Source: fault.Source(name + " row"), HasHeader: true, Unreadable: map[int]string{}, Singles: map[int]bool{},
+	}}
+	if err := guard(func() error { return t.open(size) }); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return t, nil
+}
+
+func (t *Table) open(size int64) error {
+	if err := t.reserveFooter(size); err != nil {
+		return err
+	}
+	file, err := parquet.OpenFile(t.bytes, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	for at, c := range file.Root().Columns() {
+		t.layout.Names, t.columns = append(t.layout.Names, strings.Clone(c.Name())), append(t.columns, column{})
+		if !c.Leaf() || c.Repeated() {
+			t.layout.Unreadable[at] = "nested"
+		} else {
+			t.columns[at], t.layout.Singles[at] = newColumn(c), c.Type().Kind() == parquet.Float
+		}
+	}
+	for _, stored := range file.Metadata().RowGroups {
+		if stored.NumRows <= 0 {
+			continue
+		}
+		group := rowGroup{rows: stored.NumRows, chunks: make([]chunk, len(t.columns))}
+		for at, c := range t.columns {
+			if t.layout.Unreadable[at] != "" {
+				continue
+			}
+			if group.chunks[at], err = newChunk(&stored.Columns[c.leaf].MetaData, group.rows, size); err != nil {
+				return err
+			}
+		}
+		t.groups = append(t.groups, group)
+	}
+	return t.reservePages()
+}
+
+// A limitError refuses a sound file.
+type limitError struct{ error }
+
+// guard words the errors of decoding, and the panics, which a damaged file can cause.
+func guard(do func() error) (err error) {
+	defer func() {
+		cause := recover()
+		_, capped := errors.AsType[*spill.CapError](err)
+		_, limited := errors.AsType[limitError](err)
+		if cause == nil && (err == nil || capped || limited || errors.Is(err, input.ErrChanged)) {
+			return
+		}
+		if cause == nil {
+			cause = err
+		}
+		err = fmt.Errorf("the Parquet data is cut short, damaged or of a kind that cannot be read (%v)", cause)
+	}()
+	return do()
+}
+
+// Layout describes the file.
+func (t *Table) Layout() *records.Layout { return &t.layout }
+
+// Repeatable is true.
+func (t *Table) Repeatable() bool { return true }
+
+// Sample returns the first rows.
+func (t *Table) Sample() *records.Batch {
+	c := t.newCursor(slices.Repeat([]bool{true}, len(t.columns)))
+	b := &records.Batch{Layout: &t.layout}
+	if c.next(b) != nil {
+		b.Lines = nil
+	}
+	return b
+}
+
+// Each goes through the rows.
+func (t *Table) Each(ctx context.Context, wanted []bool, newWorker func() records.Worker) error {
+	c := t.newCursor(wanted)
+	t.passes.Add(1)
+	defer t.passes.Add(-1)
+	return parallel.Ordered(ctx, t.store.Threads(t.threads, t.workerBytes), func() parallel.Stage {
+		return &stage{cursor: c, worker: newWorker(), batch: records.Batch{Layout: &t.layout}}
+	})
+}
+
+type stage struct {
+	*cursor
+	worker records.Worker
+	batch  records.Batch
+	first  int
+	err    error
+}
+
+func (s *stage) Take() error {
+	s.first = s.row + 1
+	err := s.next(&s.batch)
+	if err == io.EOF { //nolint:errorlint // never wrapped
+		return err
+	}
+	return fault.Locate(err, s.layout.Source, s.first)
+}
+
+func (s *stage) Work() { s.err = s.worker.Work(&s.batch) }
+
+func (s *stage) Deliver() error {
+	if err := s.worker.Deliver(s.first); err != nil {
+		return err
+	}
+	return fault.Locate(s.err, s.layout.Source, s.first)
+}
+
+// A cursor reads the wanted columns side by side.
+type cursor struct {
+	*Table
+	groups    []rowGroup // those not yet begun
+	readers   []*chunkReader
+	scratch   scratch
+	left      int64 // rows in this group
+	batchRows int   // likewise
+	row       int
+	values    []parquet.Value
+}
+
+// newCursor starts at the first row. From within a pass, the rows are read again only to
+// see how the file writes numbers and dates; so that reads just the columns of text.
+func (t *Table) newCursor(wanted []bool) *cursor {
+	c := &cursor{Table: t, groups: t.groups, readers: make([]*chunkReader, len(t.columns))}
+	c.values = make([]parquet.Value, t.mostRows())
+	c.scratch.store = t.store
+	for at := range c.readers {
+		if wanted[at] && t.layout.Unreadable[at] == "" && (t.passes.Load() == 0 || t.columns[at].isText()) {
+			c.readers[at] = &chunkReader{file: t.bytes, column: &t.columns[at], scratch: &c.scratch}
+		}
+	}
+	return c
+}
+
+// mostRows gives a batch some 30,000 cells, and the sample enough rows to judge by.
+func (t *Table) mostRows() int { return min(2048, max(16, 1<<15/max(1, len(t.columns)))) }
+
+// nextGroup starts on a row group, in batches of fewer rows if its cells are long.
+func (c *cursor) nextGroup() error {
+	group := c.groups[0]
+	c.groups, c.left = c.groups[1:], group.rows
+	var rowBytes int64
+	for at, r := range c.readers {
+		if r == nil {
+			continue
+		}
+		if err := r.start(group.chunks[at]); err != nil {
+			return err
+		}
+		rowBytes += max(group.chunks[at].cellBytes, r.longestEntry)
+	}
+	c.batchRows = int(max(1, min(int64(len(c.values)), batchText/max(1, rowBytes))))
+	return c.store.Reserve(longCells, costOfRow(rowBytes))
+}
+
+// next fills a batch, or returns io.EOF.
+func (c *cursor) next(b *records.Batch) error {
+	for c.left <= 0 {
+		if len(c.groups) == 0 {
+			return io.EOF
+		}
+		if err := guard(c.nextGroup); err != nil {
+			return err
+		}
+	}
+	rows, width := int(min(c.left, int64(c.batchRows))), len(c.columns)
+	b.Text, b.Lines, b.Spans = b.Text[:0], b.Lines[:0], slices.Grow(b.Spans[:0], rows*width)[:rows*width]
+	for row := range rows {
+		b.Lines = append(b.Lines, uint32(row))
+	}
+	if clear(b.Spans); b.Floats == nil {
+		b.Floats = make([][]float64, width)
+	}
+	for at, r := range c.readers {
+		for row, n := 0, 0; r != nil && row < rows; row += n {
+			err := guard(func() (err error) {
+				n, err = r.read(c.values[:rows-row])
+				return err
+			})
+			if err != nil {
+				return b.Fault(row, at, "%w", err)
+			}
+			if err := c.columns[at].store(b, at, row, c.values[:n]); err != nil {
+				return err
+			}
+		}
+	}
+	c.left, c.row = c.left-int64(rows), c.row+rows
+	return nil
+}

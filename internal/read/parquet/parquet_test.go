@@ -1,0 +1,203 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/read/records"
+)
+
+// A row has a column for each encoding.
+type row struct {
+	Plain    float64  `parquet:"plain"`
+	Split    float64  `parquet:"split,split"`
+	Optional *float64 `parquet:"optional,optional"`
+	Delta    int64    `parquet:"delta,delta"`
+	Flag     bool     `parquet:"flag"`
+	Listed   *string  `parquet:"listed,optional,dict"`
+	Prefixed string   `parquet:"prefixed,delta"`
+	Text     string   `parquet:"text"`
+}
+
+var codecs = []compress.Codec{&parquet.Uncompressed, &parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Lz4Raw, &parquet.Brotli}
+
+// sample returns a file, and its cells as text.
+func sample(t *testing.T, rows int, options ...parquet.WriterOption) (file []byte, cells []string) {
+	t.Helper()
+	var out bytes.Buffer
+	w := parquet.NewGenericWriter[row](&out, options...)
+	for i := range rows {
+		r := row{Plain: float64(i), Split: float64(-i - 1), Delta: int64(i * i), Flag: i%3 == 0, Prefixed: fmt.Sprint("item", i), Text: strings.Repeat("x", i%5)}
+		optional, listed := "", ""
+		if i%4 != 1 {
+			optional, listed = strconv.Itoa(2*i), fmt.Sprint("kind", i/10%7)
+			r.Optional, r.Listed = new(float64(2*i)), &listed
+		}
+		cells = append(cells, strconv.Itoa(i), strconv.Itoa(-i-1), optional, strconv.Itoa(i*i), strconv.FormatBool(r.Flag), listed, r.Prefixed, r.Text)
+		if _, err := w.Write([]row{r}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes(), cells
+}
+
+type copier struct{ cells *[]string }
+
+func (c copier) Deliver(int) error { return nil }
+
+func (c copier) Work(b *records.Batch) error {
+	for row := range b.Len() {
+		for column := range b.Names {
+			*c.cells = append(*c.cells, string(b.Raw(row, column)))
+		}
+	}
+	return nil
+}
+
+func readCells(t *testing.T, file []byte, store *spill.Store) (cells []string, err error) {
+	table, err := Open("file", bytes.NewReader(file), int64(len(file)), 1, store)
+	if err != nil {
+		return nil, err
+	}
+	err = table.Each(t.Context(), slices.Repeat([]bool{true}, len(table.columns)), func() records.Worker { return copier{&cells} })
+	return cells, err
+}
+
+func TestEveryCodecAndEncodingGivesTheCellsThatWereWritten(t *testing.T) {
+	for _, codec := range codecs {
+		for version := 1; version <= 2; version++ {
+			file, want := sample(t, 700, parquet.Compression(codec), parquet.DataPageVersion(version), parquet.PageBufferSize(1000), parquet.MaxRowsPerRowGroup(400))
+			if got, err := readCells(t, file, nil); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%v, version %d: %d cells, %v", codec, version, len(got), err)
+			}
+		}
+	}
+}
+
+// damage changes a few bytes, puts a huge number in some place, or cuts a part out.
+func damage(file []byte, random *rand.Rand) []byte {
+	file = slices.Clone(file)
+	at := random.IntN(len(file))
+	switch random.IntN(5) {
+	case 0:
+		for range 1 + random.IntN(4) {
+			file[random.IntN(len(file))] = byte(random.Uint32())
+		}
+	case 1:
+		file[at] ^= 1 << random.IntN(8)
+	case 2:
+		copy(file[at:], binary.AppendUvarint(nil, 1<<(24+random.IntN(9))-2))
+	case 3:
+		copy(file[at:], binary.AppendUvarint([]byte{0xfc}, 1<<(20+random.IntN(11)))) // a list of so many structs
+	default:
+		file = slices.Delete(file, at, min(len(file), at+1+random.IntN(40)))
+	}
+	return file
+}
+
+func allocatedBytes() uint64 {
+	total := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(total)
+	return total[0].Value.Uint64()
+}
+
+// All that a reading allocates, garbage included, bounds both its memory and its work.
+// That must be small even with no cap, and damage must not be taken for a need of memory.
+func TestDamagedFilesEndQuicklyAndWithinTheCap(t *testing.T) {
+	const rows, copiesOfEach, mostAllocated = 24, 400, 20 << 20 // what a cap of 64 MiB has room for
+	random := rand.New(rand.NewPCG(11, 5))
+	refused := 0
+	for _, codec := range codecs {
+		for version := 1; version <= 2; version++ {
+			sound, cells := sample(t, rows, parquet.Compression(codec), parquet.DataPageVersion(version))
+			if version == 1 {
+				sound = withoutChecksums(t, sound)
+			}
+			for k := range copiesOfEach {
+				store := spill.NewStore("", []int64{64 << 20, 64 << 30}[k%2])
+				file := damage(sound, random)
+				before := allocatedBytes()
+				got, err := readCells(t, file, store)
+				if allocated := allocatedBytes() - before; allocated > mostAllocated || len(got) > len(cells) {
+					t.Fatalf("%v, version %d, copy %d: %d bytes allocated for %d cells: %v", codec, version, k, allocated, len(got), err)
+				}
+				if err == nil {
+					continue
+				}
+				refused++
+				if !strings.Contains(err.Error(), "damaged") {
+					t.Errorf("%v, version %d, copy %d: %v", codec, version, k, err)
+				}
+			}
+		}
+	}
+	if refused < len(codecs)*copiesOfEach/2 {
+		t.Errorf("only %d copies were refused", refused)
+	}
+}
+
+// withoutChecksums lets damage reach the decoders, as it does in the files of most writers.
+// It overwrites each page's checksum with a zero of the same length.
+func withoutChecksums(t *testing.T, file []byte) []byte {
+	t.Helper()
+	table, err := Open("file", bytes.NewReader(file), int64(len(file)), 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range table.groups[0].chunks {
+		for c.rows > 0 {
+			start := c.offset
+			p, err := c.nextPage(table.bytes)
+			if err != nil {
+				t.Fatal(err)
+			}
+			stored := binary.AppendVarint(nil, int64(int32(p.checksum)))
+			if p.checksum != 0 {
+				zero := append(bytes.Repeat([]byte{0x80}, len(stored)-1), 0)
+				copy(file[start:], bytes.Replace(file[start:p.offset], stored, zero, 1))
+			}
+		}
+	}
+	if _, err := readCells(t, file, nil); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestAHugeDictionaryValueMayNotBeRepeatedWithoutEnd(t *testing.T) {
+	type document struct {
+		Text string `parquet:"text,dict"`
+	}
+	var out bytes.Buffer
+	if err := parquet.Write(&out, slices.Repeat([]document{{strings.Repeat("x", hugeEntry)}}, 300), parquet.Compression(&parquet.Zstd)); err != nil {
+		t.Fatal(err)
+	}
+	table, err := Open("file", bytes.NewReader(out.Bytes()), int64(out.Len()), 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, batch := table.newCursor([]bool{true}), records.Batch{Layout: table.Layout()}
+	for err == nil {
+		if err = c.next(&batch); len(batch.Text) > batchText {
+			t.Fatalf("a batch has %d bytes of text", len(batch.Text))
+		}
+	}
+	// The value itself is stored once, and may be repeated 256 times.
+	if !strings.Contains(err.Error(), "limit of 256 MiB") || c.row != 257 {
+		t.Errorf("after %d rows: %v", c.row, err)
+	}
+}

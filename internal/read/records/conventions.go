@@ -1,0 +1,185 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/cell"
+)
+
+// A Kind is a kind of cell that two conventions read differently.
+type Kind int
+
+// The kinds.
+const (
+	Numbers Kind = iota
+	Dates
+)
+
+func (k Kind) read(b []byte) cell.Readings {
+	if k == Dates {
+		return cell.Date(b)
+	}
+	return cell.Number(b)
+}
+
+// A Notation names a convention for each kind, or leaves it open.
+type Notation [2]string
+
+// Choices lists each kind's conventions, in the order of cell.Readings.
+var Choices = [2][]string{Numbers: {"point", "comma"}, Dates: {"mdy", "dmy"}}
+
+var wording = [2]struct {
+	flag, question string
+	has            [2]string
+}{
+	Numbers: {"--decimal", "may have a decimal mark or a thousands separator", [2]string{"a decimal point", "a decimal comma"}},
+	Dates:   {"--date-order", "may have the month first or the day first", [2]string{"the month first", "the day first"}},
+}
+
+// Conventions works out how one file writes numbers and dates. In order of
+// strength the evidence is: what the user states, the cells of the same column,
+// those of other columns, and what the model's training data did.
+type Conventions struct {
+	source           Source
+	stated, previous Notation
+	ctx              context.Context // of the read that this serves
+
+	counting [2]sync.Once
+	verdicts [2][]verdict // by kind and column
+	overall  [2]verdict
+	relied   [2]atomic.Bool
+}
+
+// A verdict is a convention, or none. A cell that breaks a firm one is a mistake.
+type verdict struct {
+	convention  int
+	known, firm bool
+}
+
+// NewConventions returns the conventions of a file, which it looks into only if
+// some cell calls for that.
+func NewConventions(ctx context.Context, source Source, stated, previous Notation) *Conventions {
+	return &Conventions{source: source, stated: stated, previous: previous, ctx: ctx}
+}
+
+// Learned returns what a later file of the same make may be assumed to do.
+func (c *Conventions) Learned() Notation {
+	n := c.stated
+	for kind, v := range c.overall {
+		// That a file has decimal points says nothing of a later one's 1,234.
+		if c.relied[kind].Load() && v.known && (Kind(kind) == Dates || v.convention == 1) {
+			n[kind] = Choices[kind][v.convention]
+		}
+	}
+	return n
+}
+
+func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Kind) (float64, error) {
+	var v verdict
+	if c != nil {
+		c.counting[kind].Do(func() { c.settle(kind) })
+		v = c.verdicts[kind][column]
+	}
+	own, proven := r.Proves()
+	words := wording[kind]
+	switch {
+	case v.known && !math.IsNaN(r[v.convention]):
+		return r[v.convention], nil
+	case proven && !v.firm:
+		return r[own], nil
+	case proven && c.stated[kind] != "":
+		return 0, b.Fault(row, column, "%s has %s, against %s %s", text.Quote(b.Cell(row, column)), words.has[own], words.flag, c.stated[kind])
+	case proven:
+		return 0, b.Fault(row, column, "%s has %s, but other cells of the column have %s.\nWrite them all one way.",
+			text.Quote(b.Cell(row, column)), words.has[own], words.has[1-own])
+	case kind == Numbers && b.Separator != ';' && math.Abs(r[0]) < math.Abs(r[1]): // 1.234 in an ordinary file
+		return r[0], nil
+	}
+	return 0, b.Fault(row, column, "%s %s, and no other cell shows which.\nSay which with %s %s or %[3]s %[5]s.",
+		text.Quote(b.Cell(row, column)), words.question, words.flag, Choices[kind][0], Choices[kind][1])
+}
+
+func (c *Conventions) settle(kind Kind) {
+	defer c.relied[kind].Store(true)
+	columns := len(c.source.Layout().Names)
+	if at := slices.Index(Choices[kind], c.stated[kind]); at >= 0 {
+		c.verdicts[kind] = slices.Repeat([]verdict{{at, true, true}}, columns)
+		return
+	}
+	counts := countProofs(c.source.Sample(), kind)
+	if sum(counts) == [2]int{} && c.source.Repeatable() {
+		// Any fault here will stop the read that is under way.
+		_ = c.source.Each(c.ctx, slices.Repeat([]bool{true}, columns), func() Worker { return &proofSeeker{kind: kind, found: &counts} })
+	}
+	switch total, before := sum(counts), slices.Index(Choices[kind], c.previous[kind]); {
+	case total[0] > 0 != (total[1] > 0):
+		c.overall[kind] = verdict{min(total[1], 1), true, false}
+	case total == [2]int{} && before >= 0:
+		c.overall[kind] = verdict{before, true, false}
+	}
+	c.verdicts[kind] = slices.Repeat([]verdict{c.overall[kind]}, columns)
+	for column, n := range counts {
+		if n[0] > n[1] {
+			c.verdicts[kind][column] = verdict{0, true, true}
+		} else if n[1] > 0 {
+			c.verdicts[kind][column] = verdict{1, true, true}
+		}
+	}
+}
+
+// countProofs counts the cells that keep only one convention, in the columns that
+// are mostly of the kind.
+func countProofs(b *Batch, kind Kind) [][2]int {
+	counts := make([][2]int, len(b.Names))
+	for column := range counts {
+		lead := 0
+		for row := range b.Len() {
+			r := b.Readings(row, column, kind)
+			if convention, proven := r.Proves(); proven {
+				counts[column][convention]++
+			}
+			if r.Valid() {
+				lead++
+			} else if !cell.IsAbsent(b.Cell(row, column)) {
+				lead--
+			}
+		}
+		if lead <= 0 {
+			counts[column] = [2]int{}
+		}
+	}
+	return counts
+}
+
+func sum(counts [][2]int) (total [2]int) {
+	for _, n := range counts {
+		total[0], total[1] = total[0]+n[0], total[1]+n[1]
+	}
+	return total
+}
+
+// A proofSeeker stops at the first batch that proves anything.
+type proofSeeker struct {
+	kind   Kind
+	counts [][2]int
+	found  *[][2]int
+}
+
+func (s *proofSeeker) Work(b *Batch) error {
+	s.counts = countProofs(b, s.kind)
+	return nil
+}
+
+func (s *proofSeeker) Deliver(int) error {
+	if sum(s.counts) == [2]int{} {
+		return nil
+	}
+	*s.found = s.counts
+	return errors.New("found")
+}

@@ -1,0 +1,118 @@
+package survey
+
+import (
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/descent/descent/internal/read/cell"
+)
+
+// Evidence counts what a column's cells look like.
+type Evidence struct {
+	Missing, Vague        int
+	Numbers, Dates, Words int
+	// Of the numbers: those that are not whole, those with a zero in front, and
+	// those too large to be the steps of a rating.
+	Fractions, Padded, Large int
+	// Wordiness is summed over the cells.
+	Wordiness float64
+	// FewWords has the first manyWords distinct Words.
+	FewWords []Word
+	// Distinct leaves out the cells that were gathered as moments.
+	Distinct Sketch
+}
+
+const manyWords = 8
+
+// A Word is what is kept of a cell that is neither a number nor a date.
+type Word struct {
+	Hash  uint64
+	Shape cell.CodeShape
+}
+
+func (e *Evidence) present() int { return e.Numbers + e.Dates + e.Words }
+
+// observe takes in n cells that have one trimmed value.
+func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
+	if missing.IsMissing(value) {
+		e.Missing += n
+		return
+	}
+	hash := xxh3.Hash(value)
+	e.Distinct.add(hash)
+	switch r := cell.Number(value); {
+	case r.Valid():
+		e.observeNumber(r.Either(), cell.IsPadded(value), n)
+	case cell.Date(value).Valid():
+		e.Dates += n
+	case missing.IsVague(value):
+		e.Vague += n
+	default:
+		e.Words, e.Wordiness = e.Words+n, e.Wordiness+float64(n)*cell.Wordiness(value)
+		e.noteWord(Word{hash, cell.ShapeOf(value)})
+	}
+}
+
+func (e *Evidence) observeNumber(x float64, padded bool, n int) {
+	if e.Numbers += n; x != math.Trunc(x) {
+		e.Fractions += n
+	}
+	if padded {
+		e.Padded += n
+	}
+	if math.Abs(x) > 20 {
+		e.Large += n
+	}
+}
+
+func (e *Evidence) noteWord(word Word) {
+	if len(e.FewWords) < manyWords && !slices.Contains(e.FewWords, word) {
+		e.FewWords = append(e.FewWords, word)
+	}
+}
+
+func (e *Evidence) merge(o *Evidence) {
+	e.Missing, e.Vague, e.Wordiness = e.Missing+o.Missing, e.Vague+o.Vague, e.Wordiness+o.Wordiness
+	e.Numbers, e.Dates, e.Words = e.Numbers+o.Numbers, e.Dates+o.Dates, e.Words+o.Words
+	e.Fractions, e.Padded, e.Large = e.Fractions+o.Fractions, e.Padded+o.Padded, e.Large+o.Large
+	for _, word := range o.FewWords {
+		e.noteWord(word)
+	}
+	for _, hash := range o.Distinct.Hashes {
+		e.Distinct.add(hash)
+	}
+}
+
+// A Sketch counts distinct values by keeping their smallest hashes. It is exact up
+// to sketchSize, within about 2% beyond, and does not depend on their order.
+type Sketch struct {
+	Hashes []uint64
+	Limit  uint64 // if not 0, no larger hash can matter
+}
+
+const sketchSize = 4096
+
+func (s *Sketch) add(hash uint64) {
+	if s.Limit == 0 || hash <= s.Limit {
+		if s.Hashes = append(s.Hashes, hash); len(s.Hashes) >= 2*sketchSize {
+			s.compact()
+		}
+	}
+}
+
+func (s *Sketch) compact() {
+	slices.Sort(s.Hashes)
+	if s.Hashes = slices.Compact(s.Hashes); len(s.Hashes) >= sketchSize {
+		s.Hashes = s.Hashes[:sketchSize]
+		s.Limit = s.Hashes[sketchSize-1]
+	}
+}
+
+func (s *Sketch) count() float64 {
+	if s.compact(); s.Limit == 0 {
+		return float64(len(s.Hashes))
+	}
+	return (sketchSize - 1) * 0x1p64 / float64(s.Limit)
+}

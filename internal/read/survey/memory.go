@@ -1,0 +1,24 @@
+package survey
+
+import (
+	"unsafe"
+
+	"github.com/descent/descent/internal/base/spill"
+)
+
+const tallyBytes = int64(unsafe.Sizeof(Tally{}))
+
+// Afford refuses a survey that has outgrown the memory.
+func (s *Survey) Afford(store *spill.Store) error {
+	var growing, fixed int64
+	for at := range s.Columns {
+		c := &s.Columns[at]
+		growing += c.Values.Bytes() + 8*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
+		growing += tallyBytes * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
+		fixed += tallyBytes * int64(len(c.Terms.OfBuckets))
+	}
+	if err := store.AffordNames(growing); err != nil {
+		return err
+	}
+	return store.Afford("a count for every hash", fixed+2*growing)
+}

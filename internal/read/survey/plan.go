@@ -1,0 +1,280 @@
+package survey
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
+)
+
+// Choices are the user's. A column is a name, or a position from 1.
+type Choices struct {
+	Target, Weight, Group              string
+	Ignore, Categorical, Numeric, Text []string
+	Crosses                            [][2]string
+	HashBits                           int
+	// Uncentred scales numbers without taking out their means.
+	Uncentred bool
+	// NoScale uses numbers as they are written.
+	NoScale bool
+	// Missing, if not empty, replaces the usual list of cells with no value.
+	Missing []string
+	// Labels says whether the target is known to be classes or numbers.
+	Labels cell.Target
+	// Unending means that later rows may have what the surveyed ones lack.
+	Unending bool
+}
+
+// DefaultTargets are the names that make a column the target unasked.
+var DefaultTargets = []string{"label", "target", "class", "y"}
+
+// A Plan is the present guess at a table's columns. JSON can carry it.
+type Plan struct {
+	Choices
+	Table  feature.Table
+	Forced []feature.Kind // by column; "" if the cells decide
+	Gather []gathering
+	// NamedLabels is set once the target's numbers are found to be names of classes.
+	NamedLabels bool
+}
+
+// A gathering is what a survey collects from a column. All but nothing include evidence.
+type gathering int
+
+const (
+	nothing gathering = iota
+	evidence
+	moments
+	dateMoments
+	values
+	terms
+)
+
+// A ChoiceError is a choice that does not fit the file's columns.
+type ChoiceError struct{ error }
+
+// NewPlan returns the plan that has seen no cells yet.
+func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
+	n := len(file.Names)
+	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]gathering, n), Table: feature.Table{
+		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
+		MissingWords: choices.Missing,
+	}}
+	if err := p.follow(file); err != nil {
+		return nil, ChoiceError{err}
+	}
+	for at, name := range file.Names {
+		c := &p.Table.Columns[at]
+		c.Name, c.Kind = name, feature.Category
+		switch {
+		case at == p.Table.Weight:
+			c.Kind = feature.Number
+		case p.Table.IsGroup(at):
+			c.Kind, c.Why = feature.Omitted, "the group"
+		case p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target:
+			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
+		default:
+			p.Gather[at] = evidence
+		}
+	}
+	return p, nil
+}
+
+// CheckAgainst refuses choices that a finished table does not keep.
+func (c Choices) CheckAgainst(t *feature.Table) error {
+	file := &records.Layout{File: "the model's training data", HasHeader: t.HasHeader}
+	for _, column := range t.Columns {
+		file.Names = append(file.Names, column.Name)
+	}
+	c.Target = cmp.Or(c.Target, t.Columns[t.Target].Name)
+	p, err := NewPlan(file, c)
+	if err != nil {
+		return err
+	}
+	same := p.Table.Target == t.Target && (c.Weight == "" || p.Table.Weight == t.Weight) && (c.Crosses == nil || slices.Equal(p.Table.Crosses, t.Crosses))
+	for at, kind := range p.Forced {
+		same = same && (kind == "" || kind == t.Columns[at].Kind || kind == feature.Number && t.Columns[at].IsNumeric())
+		if column := t.Columns[at]; c.NoScale && t.IsFeature(at) && column.IsNumeric() {
+			same = same && column.Centre == 0 && column.Scale == 1
+		}
+	}
+	same = same && (c.Missing == nil || slices.Equal(c.Missing, t.MissingWords))
+	if !same {
+		return ChoiceError{errors.New("the model to go on from uses its columns in another way, which cannot change")}
+	}
+	return nil
+}
+
+// follow finds the columns that the choices name.
+func (p *Plan) follow(file *records.Layout) (err error) {
+	t, finder := &p.Table, NewFinder(file)
+	if t.Target, err = finder.target(p.Target); err != nil {
+		return err
+	}
+	if p.Weight != "" {
+		if t.Weight, err = finder.One(p.Weight); err != nil {
+			return err
+		} else if t.Weight == t.Target {
+			return errors.New("one column cannot be both the target and the weight")
+		}
+	}
+	kinds := []feature.Kind{feature.Omitted, feature.Category, feature.Number, feature.Text}
+	for k, list := range [][]string{p.Ignore, p.Categorical, p.Numeric, p.Text} {
+		columns, err := finder.List(list)
+		if err != nil {
+			return err
+		}
+		for _, at := range columns {
+			if kind := kinds[k]; p.Forced[at] != "" && p.Forced[at] != kind || at == t.Weight ||
+				at == t.Target && kind != feature.Category && kind != feature.Number {
+				return fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
+			}
+			p.Forced[at] = kinds[k]
+		}
+	}
+	if err := p.followGroup(file, finder); err != nil {
+		return err
+	}
+	for _, pair := range p.Crosses {
+		var cross [2]int
+		for k, name := range pair {
+			if cross[k], err = finder.One(name); err != nil {
+				return err
+			}
+		}
+		if slices.Sort(cross[:]); !slices.Contains(t.Crosses, cross) {
+			t.Crosses = append(t.Crosses, cross)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) followGroup(file *records.Layout, finder Finder) error {
+	if p.Group == "" {
+		return nil
+	}
+	at, err := finder.One(p.Group)
+	if err != nil {
+		return err
+	}
+	isGivenAKind := p.Forced[at] != "" && p.Forced[at] != feature.Omitted
+	if at == p.Table.Target || at == p.Table.Weight || isGivenAKind {
+		return fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
+	}
+	p.Table.Group = &at
+	return nil
+}
+
+// Revise judges each column by a survey made under this plan, and reports whether
+// the plan now needs what that survey lacks.
+func (p *Plan) Revise(s *Survey) (again bool) {
+	missing := p.Table.MissingRules()
+	if s.Labels.NeedNames(p.Labels) || p.Unending && s.Labels.MayNeedNames(p.Labels) {
+		p.NamedLabels = true
+	}
+	for at := range s.Columns {
+		had := p.Gather[at]
+		if had == nothing {
+			continue
+		}
+		c, seen := &p.Table.Columns[at], &s.Columns[at]
+		if had == values {
+			seen.Evidence = Evidence{}
+			for k, n := range seen.Counts {
+				seen.Evidence.observe(seen.Values.Name(uint32(k)), n, missing[at])
+			}
+		}
+		// Parquet has a type for dates, so strings that only might be dates are left as they are.
+		if had == dateMoments && seen.Moments.Unread > 0 && p.Table.Separator == 0 && p.Forced[at] == "" {
+			p.Forced[at] = feature.Category
+		}
+		e := &seen.Evidence
+		if c.Kind, c.Why = p.judge(at, e); !c.IsNumeric() && (had == moments || had == dateMoments) {
+			c.Kind, p.Gather[at], again = feature.Category, evidence, true // no distinct values were counted
+			continue
+		}
+		if p.reviseCodes(c, e) {
+			again = true
+		}
+		switch need := p.needOf(at); {
+		case need == evidence && had != evidence:
+			p.Gather[at] = need
+		case need != had:
+			p.Gather[at], again = need, true
+		}
+	}
+	return again
+}
+
+// reviseCodes decides whether cells such as NA are values of a column, and reports
+// whether that changes what was counted.
+func (p *Plan) reviseCodes(c *feature.Column, e *Evidence) (changed bool) {
+	var codes []string
+	if c.Kind == feature.Category && p.Missing == nil {
+		codes = e.codes()
+	}
+	switch {
+	case c.Codes == nil:
+		changed = codes != nil && e.Missing > 0
+	case !slices.Equal(codes, c.Codes):
+		changed = true
+	}
+	c.Codes = codes
+	return changed
+}
+
+func (p *Plan) needOf(at int) gathering {
+	switch kind := p.Table.Columns[at].Kind; {
+	case kind == feature.Number:
+		return moments
+	case kind == feature.Date:
+		return dateMoments
+	case kind == feature.Category && (p.HashBits == 0 || at == p.Table.Target):
+		return values
+	case kind == feature.Text && !p.Unending:
+		return terms
+	}
+	return evidence
+}
+
+func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
+	forced, quantity := p.Forced[at], e.quantity()
+	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
+	switch {
+	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:
+		return feature.Date, ""
+	case forced != "":
+		return forced, ""
+	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
+		return feature.Number, ""
+	case at == p.Table.Target:
+		return feature.Category, ""
+	case e.present()+e.Vague == 0 && !p.Unending:
+		return feature.Omitted, "empty"
+	case quantity == feature.Date, quantity == feature.Number && (e.Fractions > 0 || e.Padded == 0 && !named):
+		return quantity, ""
+	case e.isText():
+		return feature.Text, ""
+	case e.isIdentifier(named):
+		return feature.Omitted, "an identifier"
+	}
+	return feature.Category, ""
+}
+
+// Surveyed returns the table to bind for a survey, which looks even at the columns
+// that it may yet leave out.
+func (p *Plan) Surveyed() *feature.Table {
+	t := p.Table
+	t.Columns = slices.Clone(t.Columns)
+	for at, g := range p.Gather {
+		if g != nothing {
+			t.Columns[at].Kind = feature.Category
+		}
+	}
+	return &t
+}

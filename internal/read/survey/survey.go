@@ -1,0 +1,192 @@
+// Package survey learns how to read a table's columns from the whole of them.
+//
+// What is worth gathering from a column depends on its kind, and its kind on all
+// its cells. So a Plan guesses from the first rows, and a Survey then gathers both
+// the statistics for that guess and the evidence to check it. Only a wrong guess
+// costs another pass. Surveys of consecutive parts merge into that of the whole.
+package survey
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
+)
+
+// A Survey sums up some rows. Its zero value is of none, and gob can carry it.
+type Survey struct {
+	// Rows and Weight are of the rows that have a target and a weight above 0.
+	Rows    int
+	Weight  float64
+	Columns []Column
+	// Labels are the numbers of the target.
+	Labels cell.NumericLabels
+
+	rows    []int // scratch
+	weights []float64
+	words   cell.Words
+	// recent are the last two labels that Labels took in. With two classes, they spare it nearly every row.
+	recent [2][]byte
+}
+
+// A Column has what the plan asked of it.
+type Column struct {
+	Evidence Evidence
+	Moments  Moments
+	// Values has each spelling, and Counts its number of cells.
+	Values names.Table
+	Counts []int
+	Terms  Terms
+}
+
+// Reset empties the survey and keeps its memory.
+func (s *Survey) Reset() {
+	s.Rows, s.Weight = 0, 0
+	s.Labels = cell.NumericLabels{}
+	s.recent = [2][]byte{}
+	for at := range s.Columns {
+		c := &s.Columns[at]
+		c.Evidence, c.Moments, c.Counts = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}, Moments{}, c.Counts[:0]
+		c.Values.Reset()
+		c.Terms.reset()
+	}
+}
+
+// Add surveys a batch, whose columns are bound to the plan's table.
+func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
+	if s.Columns == nil {
+		s.Columns = make([]Column, len(p.Gather))
+	}
+	t, missing := &p.Table, p.Table.MissingRules()
+	s.rows, s.weights = s.rows[:0], s.weights[:0]
+	for row := range b.Len() {
+		s.rows, s.weights = append(s.rows, row), append(s.weights, 1)
+	}
+	s.gather(p, t.Target, b, places[t.Target], missing[t.Target])
+
+	s.rows, s.weights = s.rows[:0], s.weights[:0]
+	for row := range b.Len() {
+		label := b.Cell(row, places[t.Target])
+		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == moments && missing[t.Target].IsVague(label) {
+			continue
+		}
+		if p.Gather[t.Target] != values && s.Labels.Watches(p.Labels) {
+			s.watchLabel(label, p.Labels)
+		}
+		weight, err := t.ReadWeight(b, row, places)
+		if err != nil {
+			return err
+		}
+		if weight > 0 {
+			s.rows, s.weights, s.Weight = append(s.rows, row), append(s.weights, weight), s.Weight+weight
+		}
+	}
+	s.Rows += len(s.rows)
+	for at := range p.Gather {
+		if at != t.Target {
+			s.gather(p, at, b, places[at], missing[at])
+		}
+	}
+	return nil
+}
+
+func (s *Survey) watchLabel(label []byte, target cell.Target) {
+	if bytes.Equal(label, s.recent[0]) || bytes.Equal(label, s.recent[1]) {
+		return
+	}
+	s.recent = [2][]byte{append(s.recent[1][:0], label...), s.recent[0]}
+	if r := cell.Number(label); r.Valid() {
+		s.Labels.Add(label, r.Either(), target)
+	}
+}
+
+func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
+	c := &s.Columns[at]
+	switch p.Gather[at] {
+	case moments:
+		s.gatherMoments(c, b, place, records.Numbers, missing)
+	case dateMoments:
+		s.gatherMoments(c, b, place, records.Dates, missing)
+	case values:
+		for _, row := range s.rows {
+			c.count(b.Cell(row, place), 1)
+		}
+	case evidence, terms:
+		seed := feature.Seed(p.Table.Columns[at].Name)
+		for k, row := range s.rows {
+			value := b.Cell(row, place)
+			c.Evidence.observe(value, 1, missing)
+			if p.Gather[at] == terms && !missing.IsMissing(value) {
+				s.words.Split(value)
+				c.Terms.add(&s.words, s.weights[k], seed, p.HashBits)
+			}
+		}
+	}
+}
+
+func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind, missing *cell.MissingRule) {
+	var sums shiftedSums
+	for k, row := range s.rows {
+		r := b.Readings(row, place, kind)
+		switch {
+		case !r.Valid(), missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)):
+			c.Evidence.observe(b.Cell(row, place), 1, missing)
+			continue
+		case kind == records.Dates:
+			c.Evidence.Dates++
+		default:
+			c.Evidence.observeNumber(r.Either(), b.IsPadded(row, place), 1)
+		}
+		// Encoding will report the cell, if the column does turn out to be numeric.
+		if x, err := b.Choose(r, row, place, kind); err != nil || math.Abs(x) > feature.MaxNumber {
+			c.Moments.Unread++
+		} else {
+			sums.add(x, s.weights[k])
+		}
+	}
+	c.Moments.merge(sums.moments())
+}
+
+func (c *Column) count(value []byte, n int) {
+	if at := int(c.Values.Add(value)); at < len(c.Counts) {
+		c.Counts[at] += n
+	} else {
+		c.Counts = append(c.Counts, n)
+	}
+}
+
+// MaxCategories is the most distinct values that a column may have without hashing.
+const MaxCategories = 1 << 24
+
+// Merge adds the survey of the rows that come next.
+func (s *Survey) Merge(p *Plan, later *Survey) error {
+	if s.Columns == nil {
+		s.Columns = make([]Column, len(p.Gather))
+	}
+	s.Rows, s.Weight = s.Rows+later.Rows, s.Weight+later.Weight
+	s.Labels.Merge(&later.Labels, p.Labels)
+	for at := range later.Columns {
+		c, other := &s.Columns[at], &later.Columns[at]
+		c.Evidence.merge(&other.Evidence)
+		c.Moments.merge(other.Moments)
+		c.Terms.merge(&other.Terms, p.HashBits)
+		for k, n := range other.Counts {
+			c.count(other.Values.Name(uint32(k)), n)
+		}
+		limit, what := MaxCategories, "values"
+		if p.Gather[at] == terms {
+			limit, what = names.MaxNames, "terms"
+		}
+		if c.Values.Len() > MaxCategories || c.Values.Full() || c.Terms.Words.Full() || c.Terms.Pairs.Full() {
+			name := p.Table.Columns[at].Name
+			return fmt.Errorf("column %s has more distinct %s than the limit of %s, or 2 GiB of them.\nBound them with --hash-bits, or use --ignore %s",
+				text.Quote(name), what, text.Count(limit), text.Argument(name))
+		}
+	}
+	return nil
+}

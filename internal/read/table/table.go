@@ -1,0 +1,235 @@
+// Package table turns the records of a table, in any format, into rows.
+package table
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/read/survey"
+)
+
+// A File is an open table, with the way that it writes numbers and dates.
+type File struct {
+	records.Source
+	Conventions *records.Conventions
+	Store       *spill.Store
+}
+
+// A Reader reads one data set, from one file or several in turn.
+type Reader struct {
+	format.Settings
+	Coding *feature.Coding
+	// Training needs the column of weights, and adds new products to the coding.
+	Training bool
+	// Keep names the columns whose cells go into the notes.
+	Keep []string
+
+	labelNames []string
+	newLabels  map[string]float64 // those that the coding lacks, folded
+	// digitClasses has the classes that are in plain digits, by cell.ClassName.
+	digitClasses map[string]uint32
+}
+
+// Needs returns the columns that a file must have besides the features.
+func (r *Reader) Needs() feature.Needs {
+	return feature.Needs{Target: !r.Unlabelled, Weight: r.Training}
+}
+
+// Read passes a file's rows to the sink.
+func (r *Reader) Read(ctx context.Context, file File) error {
+	t := r.Coding.Table
+	places, err := t.Bind(file.Layout(), r.Needs())
+	if err != nil {
+		return err
+	}
+	if r.Unlabelled && t.Weight >= 0 {
+		places[t.Weight] = -1
+	}
+	kept, finder := make([]int, len(r.Keep)), survey.NewFinder(file.Layout())
+	for k, name := range r.Keep {
+		if kept[k], err = finder.One(name); err != nil {
+			return err
+		}
+	}
+	if classes := t.Columns[t.Target].Categories; classes != nil && r.labelNames == nil && !r.Unlabelled {
+		r.labelNames, r.newLabels = make([]string, classes.Len()), map[string]float64{}
+		r.digitClasses = map[string]uint32{}
+		for class := range uint32(classes.Len()) {
+			r.labelNames[class] = classes.Name(class)
+			if name, isPlain := cell.ClassName(classes.Names.Name(class)); isPlain {
+				r.digitClasses[string(name)] = class
+			}
+		}
+	}
+	empty := r.newEmptyRows(file, places, kept)
+	err = file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
+		return &worker{
+			Reader: r, file: file, places: places, kept: kept, empty: empty,
+			encoder: feature.NewEncoder(feature.NewNamer(r.Coding, r.Training), places),
+		}
+	})
+	if err != nil || empty == nil {
+		return err
+	}
+	return empty.end()
+}
+
+type worker struct {
+	*Reader
+	file         File
+	places, kept []int
+	encoder      *feature.Encoder
+
+	empty *emptyRows // nil if they are all ignored
+
+	lastEmpty []uint32 // the lines of the empty rows that end the batch
+	rows      block.Builder
+	piece     format.Piece
+	strangers []stranger
+	folded    []byte // scratch
+}
+
+// A stranger is a row whose label is none of the coding's classes.
+type stranger struct {
+	row   int
+	label string
+}
+
+func (w *worker) Work(b *records.Batch) (err error) {
+	b.Conventions = w.file.Conventions
+	w.piece = format.Piece{}
+	w.strangers = w.strangers[:0]
+	w.lastEmpty = append(w.lastEmpty[:0], b.Empty...)
+	for row := 0; row < b.Len() && err == nil; row++ {
+		if err = w.addEmptyBefore(b.Lines[row]); err == nil {
+			err = w.add(b, row)
+		}
+	}
+	if w.empty == nil {
+		w.piece.Notes.Empty = len(b.Empty)
+	}
+	if w.rows.DiscardRow(); !w.encoder.Provisional() {
+		w.piece.Raw = w.Sink.Pack(&w.rows)
+	}
+	return err
+}
+
+func (w *worker) add(b *records.Batch, row int) error {
+	notes := &w.piece.Notes
+	label, known, err := w.label(b, row)
+	if err != nil {
+		return err
+	} else if math.IsNaN(label) {
+		notes.Skipped++
+		return nil
+	}
+	weight, err := w.Coding.Table.ReadWeight(b, row, w.places)
+	if err != nil {
+		return err
+	}
+	unfamiliar, err := w.encoder.Encode(&w.rows.Entries, b, row)
+	if err != nil {
+		return err
+	}
+	if unfamiliar >= 0 {
+		if notes.Unfamiliar++; notes.Example == "" {
+			notes.Example = fmt.Sprintf("%s in column %s", text.Quote(b.Cell(row, unfamiliar)), text.Quote(b.Names[unfamiliar]))
+		}
+	}
+	for _, place := range w.kept {
+		notes.Kept = append(notes.Kept, string(b.Cell(row, place)))
+	}
+	if !known {
+		w.strangers = append(w.strangers, stranger{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
+	}
+	if t := w.Coding.Table; w.Training && t.Group != nil {
+		w.rows.SetGroup(w.group(b, row))
+	}
+	w.rows.EndRow(label, weight, int(b.Lines[row]))
+	return nil
+}
+
+// group returns the hash of a row's group. A row that names none is grouped only
+// with its own copies.
+func (w *worker) group(b *records.Batch, row int) (hash uint64) {
+	t := w.Coding.Table
+	if name := b.Cell(row, w.places[*t.Group]); !t.Columns[*t.Group].MissingRule().IsMissing(name) {
+		w.folded = cell.Fold(w.folded[:0], name)
+		return xxh3.Hash(w.folded)
+	}
+	for _, place := range w.places {
+		if place >= 0 {
+			hash = xxh3.HashSeed(b.Cell(row, place), hash)
+		}
+	}
+	return hash
+}
+
+// label returns NaN for a row that has none.
+func (w *worker) label(b *records.Batch, row int) (label float64, known bool, err error) {
+	t := w.Coding.Table
+	target, place := &t.Columns[t.Target], w.places[t.Target]
+	switch {
+	case w.Unlabelled:
+		return 0, true, nil
+	case target.Categories == nil:
+		label, err = target.Read(b, row, place)
+		return label, true, err
+	case target.MissingRule().IsMissing(b.Cell(row, place)):
+		return math.NaN(), true, nil
+	}
+	class, known := w.class(target, b.Cell(row, place))
+	return float64(class), known, nil
+}
+
+func (w *worker) class(target *feature.Column, label []byte) (class uint32, known bool) {
+	if class, known = target.Categories.Names.Find(label); known {
+		return class, true
+	}
+	if name, isPlain := cell.ClassName(label); isPlain {
+		class, known = w.digitClasses[string(name)]
+		if known || w.Training { // a stream's 3.10 is a new class beside its 3.1
+			return class, known
+		}
+	}
+	return target.Find(label)
+}
+
+func (w *worker) Deliver(firstLine int) error {
+	if w.empty != nil {
+		if err := w.empty.follow(w, firstLine); err != nil {
+			return err
+		}
+	}
+	if w.encoder.Provisional() {
+		if err := w.encoder.Publish(w.rows.Index); err != nil {
+			return err
+		}
+		w.piece.Raw = w.Sink.Pack(&w.rows)
+	}
+	for _, s := range w.strangers {
+		name, isPlain := cell.ClassName([]byte(s.label))
+		key := string(name)
+		if !isPlain {
+			key = string(cell.Fold(nil, name))
+		}
+		if _, seen := w.newLabels[key]; !seen {
+			w.newLabels[key] = float64(len(w.labelNames))
+			w.labelNames = append(w.labelNames, string(name))
+		}
+		w.piece.Label[s.row] = w.newLabels[key]
+	}
+	w.piece.Place(w.file.Layout().Source, firstLine)
+	w.piece.LabelNames = w.labelNames
+	return w.Sink.Take(w.piece)
+}

@@ -1,0 +1,289 @@
+package vw
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/read/digits"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/labels"
+	"github.com/descent/descent/internal/read/lines"
+)
+
+// A namespace is one that is crossed or ignored, with its features in the open row.
+type namespace struct {
+	ignored, seen bool
+	names         []byte
+	ends          []int
+	values        []float64
+}
+
+func (n *namespace) name(k int) []byte {
+	if k == 0 {
+		return n.names[:n.ends[0]]
+	}
+	return n.names[n.ends[k-1]:n.ends[k]]
+}
+
+// What a byte does to a token.
+const (
+	continues = iota
+	endsName
+	endsToken
+)
+
+var role = [256]uint8{':': endsName, ' ': endsToken, '\t': endsToken, '|': endsToken, '\n': endsToken, '\r': endsToken}
+
+func isBreak(c byte) bool { return c == '\n' || c == '\r' }
+
+func (p *parser) Parse(chunk []byte) (count int, err error) {
+	p.labels, p.piece, p.large = labels.Chunk{}, format.Piece{}, false
+	suspect, padded := !input.IsText(chunk, p.transcoded), chunk[:len(chunk)+lines.Slack]
+	for at := 0; at < len(chunk) && err == nil; count++ {
+		if suspect {
+			err = p.checkText(chunk[at:][:bytes.IndexAny(chunk[at:], "\r\n")])
+		}
+		if err == nil {
+			at, err = p.line(padded, at, count)
+		}
+		if err != nil {
+			err = &fault.Error{Line: count, Err: err}
+		} else if at++; chunk[at-1] == '\r' && at < len(chunk) && chunk[at] == '\n' {
+			at++
+		}
+	}
+	if p.rows.DiscardRow(); !p.namer.Provisional() {
+		p.piece.Raw = p.Sink.Pack(&p.rows)
+	}
+	return count, err
+}
+
+func (p *parser) checkText(line []byte) error {
+	for token := range bytes.FieldsSeq(line) {
+		if !input.IsText(token, p.transcoded) {
+			return input.NotText(token, p.transcoded)
+		}
+	}
+	return nil
+}
+
+// line reads the line that starts at chunk[at], and returns where its break is.
+func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
+	start := at
+	for chunk[at] != '|' && !isBreak(chunk[at]) {
+		at++
+	}
+	if chunk[at] != '|' {
+		if rest := bytes.TrimSpace(chunk[start:at]); len(rest) > 0 {
+			return at, fmt.Errorf("%s has no | before its features, as a VW row must", text.Quote(rest))
+		}
+		return at, nil
+	}
+	label, weight, tag, err := p.front(chunk[start:at], number)
+	for _, n := range p.watched {
+		n.names, n.ends, n.values = n.names[:0], n.ends[:0], n.values[:0]
+	}
+	for err == nil && chunk[at] == '|' {
+		at, err = p.namespace(chunk, at+1)
+	}
+	for _, cross := range p.Coding.VW.Crosses {
+		if err == nil {
+			err = p.cross(p.watched[cross[0]], p.watched[cross[1]])
+		}
+	}
+	switch {
+	case err != nil:
+		return at, err
+	case (p.Distinct || p.large) && !p.rows.MergeRow():
+		return at, feature.ErrOverflow
+	case math.IsNaN(label):
+		p.rows.DiscardRow()
+		p.piece.Notes.Skipped++
+		return at, nil
+	case p.KeepTags:
+		p.piece.Notes.Kept = append(p.piece.Notes.Kept, string(tag))
+	}
+	p.rows.EndRow(label, weight, number)
+	return at, nil
+}
+
+// front reads what comes before the first bar. The label is NaN if there is none.
+// The last word is a tag if it touches the bar or starts with an apostrophe.
+func (p *parser) front(front []byte, line int) (label, weight float64, tag []byte, err error) {
+	words := make([][]byte, 0, 4)
+	for word := range bytes.FieldsSeq(front) {
+		if words = append(words, word); len(words) > 4 {
+			break
+		}
+	}
+	if last := len(words) - 1; last >= 0 && (words[last][0] == '\'' || role[front[len(front)-1]] != endsToken) {
+		tag, words = bytes.TrimPrefix(words[last], []byte("'")), words[:last]
+	}
+	if p.Unlabelled {
+		return 0, 1, tag, nil
+	}
+	if len(words) == 0 {
+		return math.NaN(), 1, tag, nil
+	}
+	if bytes.ContainsAny(words[0], ":,") {
+		return 0, 0, nil, fmt.Errorf("%s is not one label; costs and several labels a row are not supported", text.Quote(words[0]))
+	}
+	if weight = 1; len(words) > 1 {
+		if weight, err = digits.Any(words[1]); err != nil || !(weight >= 0) || weight > feature.MaxNumber {
+			return 0, 0, nil, fmt.Errorf("the importance %s is not a number from 0 up; a tag must touch the | or start with '", text.Quote(words[1]))
+		}
+	}
+	if len(words) > 2 {
+		if base, err := digits.Any(words[2]); err != nil || base != 0 || len(words) > 3 {
+			return 0, 0, nil, fmt.Errorf("%s follows the importance; an initial prediction is not supported, and a tag must touch the | or start with '",
+				text.Quote(words[2]))
+		}
+	}
+	label, err = p.labels.Read(words[0], line)
+	return label, weight, tag, err
+}
+
+// token reads name[:value]. A value that is not a number is returned as a word.
+func token(chunk []byte, at int) (name, word []byte, value float64, end int, err error) {
+	for end = at; role[chunk[end]] == continues; {
+		end++
+	}
+	if name = chunk[at:end]; chunk[end] != ':' {
+		return name, nil, 1, end, nil
+	}
+	from := end + 1
+	if chunk[from] == '1' && chunk[from+1] == ' ' {
+		return name, nil, 1, from + 1, nil
+	}
+	if value, _, stop := digits.Decimal(chunk, uint(from)); role[chunk[stop]] == endsToken {
+		return name, nil, value, int(stop), nil
+	}
+	for end = from; role[chunk[end]] != endsToken; {
+		end++
+	}
+	word = chunk[from:end]
+	switch value, err = digits.Any(word); {
+	case len(word) == 0:
+		return nil, nil, 0, end, fmt.Errorf("%s has no value after its colon", text.Quote(chunk[at:end]))
+	case errors.Is(err, strconv.ErrSyntax) && bytes.IndexByte(word, ',') > 0 && len(bytes.Trim(word, "0123456789,.-")) == 0:
+		return nil, nil, 0, end, fmt.Errorf("the value in %s has a comma; write numbers with a decimal point", text.Quote(chunk[at:end]))
+	case errors.Is(err, strconv.ErrSyntax):
+		return name, word, 1, end, nil
+	case !(math.Abs(value) <= math.MaxFloat32):
+		return nil, nil, 0, end, fmt.Errorf("the value in %s is not a number within ±3.4e38", text.Quote(chunk[at:end]))
+	}
+	return name, nil, value, end, nil
+}
+
+// namespace reads from after one bar up to the next, or to the line's end.
+func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
+	space, word, scale, at, err := token(chunk, at)
+	if word != nil {
+		return at, fmt.Errorf("the scale %s of namespace %s is not a number; put a space after the | if it is a feature", text.Quote(word), text.Quote(space))
+	}
+	var watched *namespace
+	if len(p.watched) > 0 {
+		if watched = p.watched[string(space)]; watched != nil {
+			watched.seen = true
+		}
+	}
+	p.name = append(append(p.name[:0], space...), '|')
+	quick := p.Coding.HashBits > 0 && watched == nil && scale == 1
+	for prefix, anonymous := len(p.name), 0; err == nil; {
+		if quick {
+			at = p.shortNames(chunk, at, xxh3.Hash(p.name[:prefix]))
+		}
+		for chunk[at] == ' ' || chunk[at] == '\t' {
+			at++
+		}
+		if role[chunk[at]] == endsToken {
+			break
+		}
+		var name []byte
+		var value float64
+		if name, word, value, at, err = token(chunk, at); len(name) == 0 { // such features count from 0
+			name, anonymous = strconv.AppendInt(nil, int64(anonymous), 10), anonymous+1
+		}
+		if p.name = append(p.name[:prefix], name...); word != nil {
+			p.name = append(append(p.name, '='), word...)
+		}
+		if watched != nil {
+			if watched.ignored {
+				continue
+			}
+			watched.names = append(watched.names, p.name...)
+			watched.ends, watched.values = append(watched.ends, len(watched.names)), append(watched.values, scale*value)
+		}
+		if index, known := p.namer.Index(p.name, prefix); known && scale*value != 0 {
+			p.rows.Add(index, scale*value)
+			p.large = p.large || math.Abs(scale*value) > 1e30
+		}
+	}
+	return at, err
+}
+
+// shortNames hashes the run of features at chunk[at:] that have names of under
+// eight bytes and the value 1, and returns where it ends. It finds the spaces in
+// 64 bytes at once, so that no feature waits for the length of the one before.
+func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
+	const window = 64
+	mask := uint32(1)<<p.Coding.HashBits - 1
+	for chunk[at] == ' ' && at+window+8 < len(chunk) {
+		text := (*[window + 8]byte)(chunk[at+1:])
+		blanks, marks := kernel.ClassifyBytes((*[window]byte)(text[:]), ':', '|')
+		n, start := len(p.rows.Index), 0
+		index, value := slices.Grow(p.rows.Index, window/2)[:n+window/2], slices.Grow(p.rows.Value, window/2)[:n+window/2]
+		for ; blanks != 0; blanks &= blanks - 1 {
+			end := bits.TrailingZeros64(blanks)
+			length := end - start
+			if mark := bits.TrailingZeros64(marks); mark < end {
+				if length -= 2; mark != end-2 || text[mark] != ':' || text[mark+1] != '1' {
+					break
+				}
+				marks &= marks - 1
+			}
+			if uint(length-1) >= 7 || text[end&63] != ' ' {
+				break
+			}
+			word := binary.LittleEndian.Uint64(text[start&63:]) & (1<<(8*length&63) - 1)
+			index[n], value[n], start = uint32(feature.ShortHash(word, seed))&mask, 1, end+1
+			n++
+		}
+		if p.rows.Index, p.rows.Value, at = index[:n], value[:n], at+start; blanks != 0 || start == 0 {
+			break
+		}
+	}
+	return at
+}
+
+func (p *parser) cross(a, b *namespace) error {
+	if len(a.ends)*len(b.ends) > feature.MaxProducts {
+		return feature.ErrTooManyProducts
+	}
+	for i, x := range a.values {
+		for j, y := range b.values {
+			if a == b && bytes.Compare(a.name(i), b.name(j)) > 0 {
+				continue
+			}
+			p.name = append(append(append(p.name[:0], a.name(i)...), ' '), b.name(j)...)
+			if index, known := p.namer.Index(p.name, 0); known && x*y != 0 {
+				p.rows.Add(index, x*y)
+				p.large = p.large || math.Abs(x*y) > 1e30
+			}
+		}
+	}
+	return nil
+}

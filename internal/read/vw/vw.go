@@ -1,0 +1,98 @@
+// Package vw reads the text format of Vowpal Wabbit:
+//
+//	[label] [importance] [tag]|namespace[:scale] feature[:value] ... |namespace ...
+package vw
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/fault"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/labels"
+	"github.com/descent/descent/internal/read/lines"
+)
+
+// A Reader reads one data set, from one file or several in turn.
+type Reader struct {
+	format.Settings
+	Coding *feature.Coding
+	// Training adds new names to the coding.
+	Training bool
+	// Distinct adds up a row's repeats of a feature, which a stream can do without.
+	Distinct bool
+	// KeepTags puts each row's tag in the notes.
+	KeepTags bool
+
+	seen       labels.File
+	namespaces map[string]bool // those of the coding's that rows have had
+}
+
+// Read passes a file's rows to the sink.
+func (r *Reader) Read(ctx context.Context, file *input.File) error {
+	if r.namespaces == nil {
+		r.namespaces = map[string]bool{}
+	}
+	r.seen.Policy = r.Labels
+	source := fault.Lines(file.Name)
+	return format.ParseLines(ctx, file, lines.Job{Source: source, Threads: r.Threads, NewParser: func() lines.Parser {
+		p := &parser{Reader: r, source: source, transcoded: file.Transcoded, namer: feature.NewNamer(r.Coding, r.Training)}
+		p.watched = map[string]*namespace{}
+		for _, cross := range r.Coding.VW.Crosses {
+			p.watched[cross[0]], p.watched[cross[1]] = &namespace{}, &namespace{}
+		}
+		for _, name := range r.Coding.VW.Ignored {
+			p.watched[name] = &namespace{ignored: true}
+		}
+		return p
+	}})
+}
+
+// CheckNamespaces refuses a namespace to cross or to ignore that no row has had.
+func (r *Reader) CheckNamespaces() error {
+	named := r.Coding.VW.Ignored
+	for _, cross := range r.Coding.VW.Crosses {
+		named = append(cross[:], named...)
+	}
+	for _, name := range named {
+		if !r.namespaces[name] {
+			return fmt.Errorf("no row has the namespace %s; give its whole name", text.Quote(name))
+		}
+	}
+	return nil
+}
+
+type parser struct {
+	*Reader
+	source     fault.Source
+	transcoded bool
+	namer      *feature.Namer
+	watched    map[string]*namespace
+
+	rows   block.Builder
+	labels labels.Chunk
+	piece  format.Piece
+	name   []byte
+	large  bool // some value may overflow
+}
+
+func (p *parser) Deliver(firstLine int) error {
+	if p.namer.Provisional() {
+		if err := p.namer.Publish(p.rows.Index); err != nil {
+			return err
+		}
+		p.piece.Raw = p.Sink.Pack(&p.rows)
+	}
+	for name, n := range p.watched {
+		p.namespaces[name] = p.namespaces[name] || n.seen
+	}
+	var mixed error
+	p.piece.Block, mixed = p.seen.Adopt(p.labels, p.piece.Block, p.source, firstLine)
+	p.piece.LabelNames = p.seen.Names()
+	return cmp.Or(p.Sink.Take(p.piece), mixed)
+}
