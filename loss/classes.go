@@ -16,9 +16,11 @@ func marginRange(y, most float64) (low, high float64) {
 // Logistic is ln(1 + e^−m), for the margin m = y·p.
 type Logistic struct{}
 
-func (Logistic) sealed()        {}
-func (Logistic) Name() string   { return "logistic" }
-func (Logistic) Traits() Traits { return Traits{Classes: true, MaxSlope: 1, MaxCurvature: 0.25} }
+func (Logistic) sealed()      {}
+func (Logistic) Name() string { return "logistic" }
+func (Logistic) Traits() Traits {
+	return Traits{Classes: true, Link: Logit, MaxSlope: 1, MaxCurvature: 0.25}
+}
 
 func (Logistic) Value(y, p float64) float64 {
 	m := y * p

@@ -7,6 +7,7 @@ package loss
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -38,6 +39,8 @@ type Loss interface {
 type Traits struct {
 	// Classes is set if the loss is for classification.
 	Classes bool
+	// Link relates the score to the prediction.
+	Link Link
 	// MaxSlope bounds |∂ℓ/∂p|. It is +Inf if the loss is not Lipschitz.
 	MaxSlope float64
 	// MaxCurvature bounds ∂²ℓ/∂p² away from kinks, and may be +Inf. It is 0
@@ -66,6 +69,9 @@ var all = []Loss{
 	EpsilonInsensitive{},
 	Poisson{},
 }
+
+// All returns every loss, with any parameter left to its default.
+func All() []Loss { return slices.Clone(all) }
 
 // Parse returns the loss of a given name, with any parameter at its default.
 func Parse(name string) (Loss, error) {

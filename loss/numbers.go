@@ -124,7 +124,7 @@ type Poisson struct{}
 
 func (Poisson) sealed()                                 {}
 func (Poisson) Name() string                            { return "poisson" }
-func (Poisson) Traits() Traits                          { return Traits{MaxSlope: infinity, MaxCurvature: infinity} }
+func (Poisson) Traits() Traits                          { return Traits{Link: Log, MaxSlope: infinity, MaxCurvature: infinity} }
 func (Poisson) Value(y, p float64) float64              { return exp(p) - y*p }
 func (Poisson) DualRange(y float64) (low, high float64) { return -infinity, y }
 

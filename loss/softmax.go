@@ -11,6 +11,15 @@ import (
 // aₖ = [k = y] − πₖ, for probabilities π. Train with [Logistic] to get it.
 type Softmax struct{}
 
+// Name returns "softmax".
+func (Softmax) Name() string { return "softmax" }
+
+// Traits bounds the Euclidean norm of the gradient in the scores, and the
+// largest eigenvalue of the Hessian (Böhning 1992).
+func (Softmax) Traits() Traits {
+	return Traits{Classes: true, Link: Logit, MaxSlope: math.Sqrt2, MaxCurvature: 0.5}
+}
+
 // Probabilities sets pi to the probabilities that scores p stand for, and returns
 // the loss for class y. Both stay finite at any finite scores.
 func (Softmax) Probabilities(pi []float64, y int, p []float64) (value float64) {
