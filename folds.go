@@ -42,7 +42,7 @@ func (j *job) newFold(rows, heldOut *block.Set, k int) (*fold, error) {
 	opts, threads := j.Options, parallel.Threads(j.Threads)
 	opts.Threads, opts.Loss = max(1, threads/k), cmp.Or(opts.Loss, j.problems[0].Loss)
 	opts.Progress, opts.Checkpoint, opts.Start, opts.Calibrate = nil, "", nil, false
-	own, err := newJob((*dataset.Dataset)(rows), opts)
+	own, err := newJob(block.Wrap[dataset.Dataset](rows), opts)
 	if err != nil {
 		return nil, err
 	}

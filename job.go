@@ -33,10 +33,10 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
-	if data.Schema().IsOpen() {
+	if block.Of(data).Schema().IsOpen() {
 		return nil, errors.New("these rows are from a stream, and are for a Learner")
 	}
-	rows := countingRows((*block.Set)(data))
+	rows := countingRows(block.Of(data))
 	if rows.Rows() == 0 {
 		return nil, errors.New("there are no rows to train on")
 	}
@@ -53,7 +53,7 @@ func newJob(data *dataset.Dataset, opts Options) (*job, error) {
 	}
 	counting := rows
 	rows = t.weighClasses(rows, factors)
-	if opts.Start != nil && (!feature.Same(opts.Start.Schema(), rows.Schema()) || !slices.Equal(opts.Start.Classes(), t.classes)) {
+	if opts.Start != nil && (!feature.Same(opts.Start.model().Schema, rows.Schema()) || !slices.Equal(opts.Start.Classes(), t.classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
 	total := rows.TotalWeight()

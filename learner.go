@@ -23,7 +23,7 @@ import (
 type Learner struct {
 	mutex  sync.Mutex
 	opts   Options
-	schema dataset.Schema
+	schema *feature.Schema
 	store  *spill.Store
 
 	first   []*block.Set // the rows that wait for the task to be known
@@ -95,7 +95,7 @@ func (l *Learner) resume(m *model.Model) error {
 func (l *Learner) Learn(rows *dataset.Dataset) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	set := (*block.Set)(rows)
+	set := block.Of(rows)
 	if !set.Schema().IsOpen() || l.schema != nil && l.schema.Coding().Size() != set.Schema().Coding().Size() {
 		return errors.New("a learner takes rows from datafile.Stream, read with the schema of any model that it goes on from")
 	}

@@ -15,15 +15,17 @@ import (
 
 // A Model is a fitted linear model. It never changes, so any number of
 // goroutines may use it at once.
-type Model model.Handle
+type Model struct{ handle }
 
-func (m *Model) model() *model.Model { return (*model.Handle)(m).Model() }
+type handle = model.Handle
+
+func (m *Model) model() *model.Model { return model.Of(m) }
 
 func wrap(inner *model.Model, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Model)(model.NewHandle(inner)), nil
+	return model.Wrap[Model](inner), nil
 }
 
 // Load reads the model file at path. It refuses one that is cut short or altered.
@@ -59,7 +61,7 @@ func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model()
 
 // Predict returns a prediction for each row. The data must have the model's schema.
 func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
-	scored, err := m.model().Score((*block.Set)(data))
+	scored, err := m.model().Score(block.Of(data))
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +79,14 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 // Margins returns y·(w·x + b) for each row, with y = ±1, for a model of two
 // classes. A row's slack is max(0, 1 − margin).
 func (m *Model) Margins(data *dataset.Dataset) ([]float64, error) {
-	scored, err := m.model().Score((*block.Set)(data))
+	scored, err := m.model().Score(block.Of(data))
 	if err != nil {
 		return nil, err
 	}
 	margins := make([]float64, 0, data.Rows())
 	for b, scores := range scored {
 		for i := range b.Len() {
-			margin, err := m.model().Margin((*block.Set)(data), b, i, scores[i])
+			margin, err := m.model().Margin(block.Of(data), b, i, scores[i])
 			if err != nil {
 				return nil, err
 			}
@@ -101,7 +103,7 @@ type Metrics = metrics.Metrics
 // Evaluate measures the model on labelled data, which must have its schema.
 func (m *Model) Evaluate(data *dataset.Dataset) (Metrics, error) {
 	meter := metrics.NewMeter(m.model())
-	if err := meter.Add((*block.Set)(data)); err != nil {
+	if err := meter.Add(block.Of(data)); err != nil {
 		return Metrics{}, err
 	}
 	return meter.Metrics()

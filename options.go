@@ -2,9 +2,9 @@ package descent
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/loss"
 )
 
@@ -117,12 +117,12 @@ func (o Options) isConstant() bool { return math.IsInf(o.Penalty.l2, 1) }
 // ErrOptions matches every error that options are to blame for, whatever the data.
 var ErrOptions = errors.New("invalid options")
 
-type optionsError string
+type optionsError struct{ error }
 
-func (e optionsError) Error() string      { return string(e) }
+func (e optionsError) Unwrap() error      { return e.error }
 func (optionsError) Is(target error) bool { return target == ErrOptions }
 
-func invalid(format string, args ...any) error { return optionsError(fmt.Sprintf(format, args...)) }
+func invalid(format string, args ...any) error { return optionsError{option.Errorf(format, args...)} }
 
 func isSize(x float64) bool { return x >= 0 && !math.IsInf(x, 1) }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
@@ -107,7 +108,7 @@ func TestL1GivesExactZerosAndStoresOnlyTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	stored, err := descent.Read(&file)
-	if err != nil || stored.Schema().Len() != 1 || len(maps.Collect(m.Weights(0))) != 1 {
+	if err != nil || feature.Of(stored.Schema()).Len() != 1 || len(maps.Collect(m.Weights(0))) != 1 {
 		t.Fatalf("the weights are %v (error %v)", maps.Collect(m.Weights(0)), err)
 	}
 	expectNear(t, "the weight", weight(stored, "1"), 2.5, 1e-6)

@@ -24,7 +24,7 @@ type Prediction struct {
 // values[k], for a model of LIBSVM data. It reuses p's slices, and once they are
 // there it allocates nothing.
 func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64) error {
-	coding, mask := m.Schema().Coding(), uint32(math.MaxUint32)
+	coding, mask := m.model().Schema.Coding(), uint32(math.MaxUint32)
 	switch {
 	case coding.IsNamed():
 		return errors.New("the model's features have names; use PredictRecord")
@@ -48,11 +48,11 @@ func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64)
 // written as in a file. For a table the names are its columns, all of which must be
 // there, if only as "". For VW data they are namespace^feature.
 func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
-	if !m.Schema().Coding().IsNamed() {
+	if !m.model().Schema.Coding().IsNamed() {
 		return errors.New("the model's features are numbered; use PredictSparse")
 	}
 	var row feature.Entries
-	if err := m.Schema().Coding().EncodeRecord(&row, record); err != nil {
+	if err := m.model().Schema.Coding().EncodeRecord(&row, record); err != nil {
 		return err
 	}
 	m.start(p)
@@ -72,7 +72,7 @@ func (m *Model) add(p *Prediction, index uint32, value float64) {
 	if !m.model().Fit.DoublePrecision {
 		value = float64(float32(value)) // as for a data set
 	}
-	if j, known := m.Schema().Feature(index); known {
+	if j, known := m.model().Schema.Feature(index); known {
 		for score, w := range m.model().Weights[int(j)*len(p.Scores):][:len(p.Scores)] {
 			p.Scores[score] += w * value
 		}

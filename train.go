@@ -58,7 +58,7 @@ func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Model, Fi
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	return (*Model)(model.NewHandle(m)), m.Fit.Clone(), nil
+	return model.Wrap[Model](m), m.Fit.Clone(), nil
 }
 
 func (j *job) fit(ctx context.Context) (*model.Model, error) {
@@ -73,7 +73,7 @@ func (j *job) openCheckpoint(data *dataset.Dataset) (_ *checkpoint.File, err err
 	if j.Checkpoint == "" {
 		return nil, nil
 	}
-	set, o := (*block.Set)(data), j.Options
+	set, o := block.Of(data), j.Options
 	o.Checkpoint, o.Progress, o.Start, o.Threads = "", nil, nil, parallel.Threads(o.Threads)
 	identity := checkpoint.Identity{Options: fmt.Sprintf("%#v %d", o, set.Home().Store.Heap()), Build: build.Version()}
 	if identity.Data, err = set.Fingerprint(); err != nil {

@@ -92,7 +92,7 @@ type tuner struct {
 const foldTolerance = 1e-3
 
 func (t *tuner) holdOut() (err error) {
-	if v := (*block.Set)(t.search.Validation); v != nil {
+	if v := block.Of(t.search.Validation); v != nil {
 		if isGrouped(t.job.data) {
 			return invalid("groups are for folds, which validation rows take the place of; give only one of the two")
 		}
@@ -292,5 +292,5 @@ func (t *tuner) finish(ctx context.Context) (*Model, Fit, error) {
 		return nil, Fit{}, err
 	}
 	m.Fit.Tuning, m.Fit.Calibration = &t.Tuning, calibration
-	return (*Model)(model.NewHandle(m)), m.Fit.Clone(), nil
+	return model.Wrap[Model](m), m.Fit.Clone(), nil
 }

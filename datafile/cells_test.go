@@ -58,7 +58,7 @@ func TestARareLabelAfterTheFirstRowsIsKept(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		set := (*block.Set)(data)
+		set := block.Of(data)
 		if names := set.LabelNames(); set.Rows() != 300_001 || !slices.Contains(names, c[0]) || !slices.Contains(names, c[1]) {
 			t.Errorf("%v: %d rows of %v", c, set.Rows(), names)
 		}
@@ -70,7 +70,7 @@ func TestARecordFollowsTheModelsMissingWords(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	coding := (*block.Set)(data).Schema().Coding()
+	coding := block.Of(data).Schema().Coding()
 	var entries feature.Entries
 	if err := coding.EncodeRecord(&entries, map[string]string{"x": "-200"}); err != nil {
 		t.Fatal(err)
@@ -88,7 +88,7 @@ func TestHashedTermsHaveTheirIDFHoweverTheyAreCounted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, idf := range (*block.Set)(data).Schema().Coding().Table.Columns[0].Vocabulary.IDFs(true) {
+		for _, idf := range block.Of(data).Schema().Coding().Table.Columns[0].Vocabulary.IDFs(true) {
 			values = append(values, idf)
 		}
 		slices.Sort(values)

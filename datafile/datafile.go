@@ -59,12 +59,12 @@ const DefaultStreamBits = 22
 func Stream(ctx context.Context, paths []string, opts Options, learn func(*dataset.Dataset) error) error {
 	if opts.Schema == nil {
 		opts.HashBits = cmp.Or(opts.HashBits, DefaultStreamBits)
-	} else if err := opts.checkAgainst(opts.Schema.Coding()); err != nil {
+	} else if err := opts.checkAgainst(opts.schema().Coding()); err != nil {
 		return err
 	}
 	each := newVisitor(opts, learn)
 	if each.until, each.training = ctx, true; opts.Schema != nil {
-		each.adopt(opts.Schema.Coding())
+		each.adopt(opts.schema().Coding())
 	}
 	switch err := each.run(context.WithoutCancel(ctx), paths); {
 	case errors.Is(err, input.ErrStopped):

@@ -21,7 +21,7 @@ func TestGroupsMatchAsCategoriesDo(t *testing.T) {
 		t.Errorf("the rows are %s, not %s", got, want)
 	}
 	var groups []uint64
-	for _, b := range (*block.Set)(data).Blocks() {
+	for _, b := range block.Of(data).Blocks() {
 		groups = append(groups, b.Group...)
 	}
 	ann, bob := groups[0], groups[1]

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
@@ -88,6 +88,8 @@ const (
 	Numbers = Labels(cell.NumberTarget)
 )
 
+func (o Options) schema() *feature.Schema { return feature.Of(o.Schema) }
+
 // HeapLimit returns the share of Memory that is for Go's heap.
 func (o Options) HeapLimit() int64 { return spill.NewStore("", o.Memory).Heap() }
 
@@ -97,9 +99,10 @@ var ErrOptions = errors.New("invalid options")
 
 type optionsError struct{ error }
 
+func (e optionsError) Unwrap() error      { return e.error }
 func (optionsError) Is(target error) bool { return target == ErrOptions }
 
-func invalid(format string, args ...any) error { return optionsError{fmt.Errorf(format, args...)} }
+func invalid(format string, args ...any) error { return optionsError{option.Errorf(format, args...)} }
 
 // Check returns the error that reading would return for these options on any file.
 func (o Options) Check() error {

@@ -38,7 +38,7 @@ func newReading(opts Options, sink format.Sink) *reading {
 	}
 	r.settings.Threads = r.store.Threads(parallel.Threads(opts.Threads), 0)
 	if opts.Schema != nil {
-		r.adopt(opts.Schema.Coding())
+		r.adopt(opts.schema().Coding())
 	}
 	return r
 }

@@ -40,7 +40,7 @@ func (c *collector) Pack(rows *block.Builder) block.Raw {
 	if c.Schema == nil {
 		return rows.Raw(shelf)
 	}
-	rows.Translate(c.Schema)
+	rows.Translate(c.schema())
 	return block.Raw{Block: rows.Block(shelf)}
 }
 
@@ -66,7 +66,7 @@ func (c *collector) Take(p format.Piece) error {
 }
 
 func (c *collector) dataset() (*dataset.Dataset, error) {
-	schema, blocks := c.Schema, make([]*block.Block, len(c.raw))
+	schema, blocks := c.schema(), make([]*block.Block, len(c.raw))
 	for k, raw := range c.raw {
 		blocks[k] = raw.Block
 	}
@@ -78,14 +78,14 @@ func (c *collector) dataset() (*dataset.Dataset, error) {
 	}
 	set := block.NewSet(blocks, schema, c.labelNames).At(c.home)
 	*set.Notes() = c.notes
-	return (*dataset.Dataset)(set), c.store.Err()
+	return block.Wrap[dataset.Dataset](set), c.store.Err()
 }
 
 // A visitor passes rows on as they come. A stream's keep their indices.
 type visitor struct {
 	*reading
 	visit         func(*dataset.Dataset) error
-	open          dataset.Schema
+	open          *feature.Schema
 	rows, skipped int
 }
 
@@ -97,15 +97,15 @@ func newVisitor(opts Options, visit func(*dataset.Dataset) error) *visitor {
 }
 
 func (v *visitor) Pack(rows *block.Builder) block.Raw {
-	if v.until == nil && !v.Schema.IsOpen() {
-		rows.Translate(v.Schema)
+	if v.until == nil && !v.schema().IsOpen() {
+		rows.Translate(v.schema())
 	}
 	return block.Raw{Block: rows.Block(block.Shelf{})}
 }
 
 func (v *visitor) Take(p format.Piece) error {
 	v.rows, v.skipped = v.rows+p.Len(), v.skipped+p.Notes.Skipped
-	schema := v.Schema
+	schema := v.schema()
 	if v.until != nil {
 		if v.open == nil {
 			v.open = feature.OpenSchema(*v.coding)
@@ -114,5 +114,5 @@ func (v *visitor) Take(p format.Piece) error {
 	}
 	set := block.NewSet([]*block.Block{p.Block}, schema, p.LabelNames).At(block.Home{Store: v.store})
 	*set.Notes() = p.Notes
-	return v.visit((*dataset.Dataset)(set))
+	return v.visit(block.Wrap[dataset.Dataset](set))
 }

@@ -20,7 +20,7 @@ import (
 
 // show spells out each row's label, weight and nonzero features.
 func show(data *dataset.Dataset) string {
-	set := (*block.Set)(data)
+	set := block.Of(data)
 	var rows []string
 	for _, b := range set.Blocks() {
 		for i, label := range b.Label {
@@ -146,7 +146,7 @@ func TestTheWholeColumnDecidesItsKind(t *testing.T) {
 		fmt.Fprintf(&text, "%s,%s,k%d,%d\n", late, padded, i%20_000, i%2)
 	}
 	var uses []string
-	table := must(testenv.Read(t, text.String(), options{})).Schema().Coding().Table
+	table := block.Of(must(testenv.Read(t, text.String(), options{}))).Schema().Coding().Table
 	for column := range 3 {
 		uses = append(uses, table.Use(column, true))
 	}
@@ -264,7 +264,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, b := range (*block.Set)(data).Blocks() {
+		for _, b := range block.Of(data).Blocks() {
 			if slices.ContainsFunc(b.Label, math.IsNaN) {
 				t.Fatal("a label is NaN")
 			}

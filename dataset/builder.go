@@ -45,7 +45,7 @@ func (b *Builder) Add(label float64, indices []uint32, values []float64) error {
 }
 
 func (b *Builder) gather(label float64, indices []uint32, values []float64) error {
-	if b.Schema != nil && b.Schema.Coding().IsNamed() {
+	if b.Schema != nil && feature.Of(b.Schema).Coding().IsNamed() {
 		return errors.New("the schema names its features instead of numbering them")
 	}
 	if math.IsNaN(label) || math.IsInf(label, 0) {
@@ -70,7 +70,7 @@ func (b *Builder) gather(label float64, indices []uint32, values []float64) erro
 			return fmt.Errorf("index %d appears twice", index)
 		}
 	}
-	if b.Schema != nil && b.Schema.Coding().HashBits > 0 && !b.open.Wrap(b.Schema.Coding().HashBits) {
+	if b.Schema != nil && feature.Of(b.Schema).Coding().HashBits > 0 && !b.open.Wrap(feature.Of(b.Schema).Coding().HashBits) {
 		return errors.New("values that share a hash add up to more than ±3.4e38")
 	}
 	return nil
@@ -84,7 +84,7 @@ func (b *Builder) pack() {
 	}
 	var raw block.Raw
 	if b.Schema != nil {
-		b.open.Translate(b.Schema)
+		b.open.Translate(feature.Of(b.Schema))
 		raw.Block = b.open.Block(b.shelf)
 	} else {
 		raw = b.open.Raw(b.shelf)
@@ -96,8 +96,8 @@ func (b *Builder) pack() {
 // Dataset returns the rows added, and empties the builder.
 func (b *Builder) Dataset() *Dataset {
 	b.pack()
-	packed, schema := b.packed, b.Schema
-	*b = Builder{Schema: schema}
+	packed, schema := b.packed, feature.Of(b.Schema)
+	*b = Builder{Schema: b.Schema}
 	var blocks []*block.Block
 	if schema == nil {
 		blocks, schema, _ = block.Number(packed, feature.Coding{}, block.Home{}, parallel.Threads(0)) // it has no cap to pass
@@ -106,5 +106,5 @@ func (b *Builder) Dataset() *Dataset {
 			blocks = append(blocks, raw.Block)
 		}
 	}
-	return (*Dataset)(block.NewSet(blocks, schema, nil))
+	return block.Wrap[Dataset](block.NewSet(blocks, schema, nil))
 }

@@ -15,16 +15,22 @@ import (
 
 // A Schema says what a data set's features mean. Training data has one of its
 // own, and data for a model to score is read with the model's.
-type Schema = *feature.Schema
+//
+// A Schema is opaque: a program can only pass it on, or compare it with nil.
+type Schema interface{ opaque }
+
+type opaque = feature.Opaque
 
 // FirstRows is how many rows of a stream decide its task, and a table's columns.
 const FirstRows = 1000
 
 // A Dataset is rows with their schema. It never changes, so any number of
 // goroutines may use it at once.
-type Dataset block.Set
+type Dataset struct{ handle }
 
-func (d *Dataset) set() *block.Set { return (*block.Set)(d) }
+type handle = block.Handle
+
+func (d *Dataset) set() *block.Set { return block.Of(d) }
 
 // Rows returns the number of rows.
 func (d *Dataset) Rows() int { return d.set().Rows() }
@@ -44,7 +50,7 @@ func (d *Dataset) Kept() []string { return d.set().Notes().Kept }
 // Subset returns the rows that keep accepts, given their positions from 0.
 // It shares their features instead of copying them.
 func (d *Dataset) Subset(keep func(row int) bool) *Dataset {
-	return (*Dataset)(d.set().Filter(func(_ *block.Block, _, row int) bool { return keep(row) }))
+	return block.Wrap[Dataset](d.set().Filter(func(_ *block.Block, _, row int) bool { return keep(row) }))
 }
 
 // Weighted returns the same rows with the given weights, one for each. A row
@@ -63,7 +69,7 @@ func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Dataset)(weighted), nil
+	return block.Wrap[Dataset](weighted), nil
 }
 
 // Grouped returns the same rows in the given groups, one for each, such as the
@@ -73,5 +79,5 @@ func (d *Dataset) Grouped(groups []string) (*Dataset, error) {
 	if len(groups) != d.Rows() {
 		return nil, fmt.Errorf("there are %d groups for %d rows", len(groups), d.Rows())
 	}
-	return (*Dataset)(d.set().Regroup(func(_ *block.Block, _, row int) uint64 { return xxh3.HashString(groups[row]) })), nil
+	return block.Wrap[Dataset](d.set().Regroup(func(_ *block.Block, _, row int) uint64 { return xxh3.HashString(groups[row]) })), nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/base/text"
 )
@@ -53,15 +54,18 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "descent: interrupted")
 		return exitFailure
 	case !started || isWrongCall(err):
-		fmt.Fprintf(os.Stderr, "descent: %s\nSee %s --help.\n", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
+		fmt.Fprintf(os.Stderr, "descent: %s\nSee %s --help.\n", strings.Join(strings.Fields(withFlags(err)), " "), command.CommandPath())
 		return exitWrongCall
 	}
 	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one has been worded already
 		err = fmt.Errorf("cannot %s %s: %w", pathErr.Op, text.Plain(pathErr.Path), pathErr.Err)
 	}
-	fmt.Fprintln(os.Stderr, "descent:", err)
+	fmt.Fprintln(os.Stderr, "descent:", withFlags(err))
 	return exitFailure
 }
+
+// withFlags returns an error's message with flags in place of the library's options.
+func withFlags(err error) string { return option.Translate(err, option.Flag) }
 
 func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -88,7 +92,9 @@ close each fit is to the optimum.`,
 // A wrongCall is a fault in the command line itself.
 type wrongCall struct{ error }
 
-func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+func (w wrongCall) Unwrap() error { return w.error }
+
+func wrongCallf(format string, args ...any) error { return wrongCall{option.Errorf(format, args...)} }
 
 func isWrongCall(err error) bool {
 	_, wrong := errors.AsType[wrongCall](err)

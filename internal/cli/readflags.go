@@ -113,7 +113,7 @@ func (f *readFlags) readLater(c *cobra.Command, path string, schema dataset.Sche
 	o.Schema = schema
 	data, err := datafile.Read(c.Context(), path, o)
 	if err == nil {
-		warnOfRows(c, *(*block.Set)(data).Notes())
+		warnOfRows(c, *block.Of(data).Notes())
 	}
 	return data, err
 }
@@ -125,9 +125,9 @@ func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, v
 	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
 	var notes block.Notes
 	err := datafile.Scan(c.Context(), path, o, func(rows *dataset.Dataset) error {
-		notes.Add(*(*block.Set)(rows).Notes())
+		notes.Add(*block.Of(rows).Notes())
 		notes.Kept = nil
-		return visit((*block.Set)(rows))
+		return visit(block.Of(rows))
 	})
 	if err == nil {
 		warnOfRows(c, notes)

@@ -85,7 +85,7 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 		return f.report(c, t)
 	}
 	later := readFlags{opts: f.fit.data.forLater()}
-	result, err := later.evaluate(c, f.validate, (*model.Handle)(t.model).Model(), nil)
+	result, err := later.evaluate(c, f.validate, model.Of(t.model), nil)
 	if err == nil {
 		t.validation = &result
 	}
@@ -93,7 +93,7 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 }
 
 func (f *modelFlags) report(c *cobra.Command, t trained) error {
-	fit, coding := t.model.Fit(), t.model.Schema().Coding()
+	fit, coding := t.model.Fit(), model.Of(t.model).Schema.Coding()
 	warnOfRows(c, block.Notes{Skipped: t.skipped})
 	warnAbout(c, fit)
 	if f.asJSON {

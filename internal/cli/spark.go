@@ -132,7 +132,7 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	t := trained{
-		model: (*descent.Model)(model.NewHandle(result.Model)), skipped: result.Skipped, partitions: result.Partitions,
+		model: model.Wrap[descent.Model](result.Model), skipped: result.Skipped, partitions: result.Partitions,
 		took: seconds{result.Read.Sub(start).Seconds(), time.Since(result.Read).Seconds()},
 	}
 	if err := modelfile.Kind.Write(c.Context(), f.modelPath, t.model.Write); err != nil {

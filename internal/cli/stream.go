@@ -19,6 +19,7 @@ import (
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/stream"
@@ -87,7 +88,7 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 		return t, fmt.Errorf("%w%s", err, file.fail(nil))
 	}
 	if err := learner.CheckOrder(); err != nil {
-		warn(c, "%v.", err)
+		warn(c, "%s.", withFlags(err))
 	}
 	warnOfAbsentClasses(c, opts.ClassWeights, t.model.Classes())
 	return t, nil
@@ -106,10 +107,10 @@ func loadStart(path string, store *spill.Store) (*descent.Model, error) {
 		return nil, afford(1 << datafile.DefaultStreamBits)
 	}
 	m, err := descent.Load(path)
-	if err != nil || (*model.Handle)(m).Model().Stream == nil {
+	if err != nil || model.Of(m).Stream == nil {
 		return m, err
 	}
-	return m, afford(m.Schema().Coding().Size())
+	return m, afford(model.Of(m).Schema.Coding().Size())
 }
 
 // adviseOnMemory reads all the files, and returns the error that names the cap that they
@@ -118,9 +119,9 @@ func adviseOnMemory(ctx context.Context, paths []string, read datafile.Options, 
 	debug.FreeOSMemory()
 	census := stream.NewCensus(outgrown)
 	if read.Schema != nil {
-		census.AddModel(read.Schema.Indices(), knownClasses)
+		census.AddModel(feature.Of(read.Schema).Indices(), knownClasses)
 	}
-	err := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error { return census.Add((*block.Set)(rows)) })
+	err := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error { return census.Add(block.Of(rows)) })
 	if err != nil || ctx.Err() != nil {
 		return nil //nolint:nilerr // the caller has a fault to report already
 	}

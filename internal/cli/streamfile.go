@@ -41,7 +41,7 @@ func (s *streamFile) saveSoFar(m *descent.Model) (err error) {
 func (s *streamFile) fail(learned *descent.Model) (outcome string) {
 	if learned != nil {
 		if path, err := s.saveLearned(learned); err != nil {
-			outcome = fmt.Sprintf("\nWhat was learned could not be saved: %v", err)
+			outcome = fmt.Sprintf("\nWhat was learned could not be saved: %s", withFlags(err))
 		} else {
 			outcome = fmt.Sprintf("\nThe model of the %s before it is saved in %s", text.Plural(learned.Fit().Rows, "row"), text.Plain(path))
 		}

@@ -28,15 +28,6 @@ type Model struct {
 	Stream *Stream
 }
 
-// A Handle is the inside of a descent.Model.
-type Handle struct{ model *Model }
-
-// NewHandle returns the handle of a model.
-func NewHandle(m *Model) *Handle { return &Handle{m} }
-
-// Model returns what the handle holds.
-func (h *Handle) Model() *Model { return h.model }
-
 // ScoresFor returns how many scores a row has: one for each class, except that
 // two classes share one, and a regression has one.
 func ScoresFor(classes int) int {

@@ -47,7 +47,7 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 
 func problemOf(p naive.Problem) Problem {
 	return Problem{
-		Data: (*block.Set)(p.Dataset()), Target: func(label float64) float64 { return label },
+		Data: block.Of(p.Dataset()), Target: func(label float64) float64 { return label },
 		Scores: p.Scores(), Loss: p.Loss, L2: p.L2, L1: p.L1, Intercept: p.Intercept,
 	}
 }

@@ -47,7 +47,7 @@ func (c *census) countLabel(name string, n labelCount) {
 
 // add counts rows whose entries are indices.
 func (c *census) add(data *dataset.Dataset, uses *counter) {
-	set := (*block.Set)(data)
+	set := block.Of(data)
 	c.Rows, c.Skipped = c.Rows+set.Rows(), c.Skipped+data.Skipped()
 	for _, b := range set.All() {
 		for i, label := range b.Label {
@@ -162,5 +162,5 @@ func (c *census) standIn(coding feature.Coding) (*dataset.Dataset, error) {
 	}
 	b := rows.Block(block.Shelf{})
 	b.Place("label", 1)
-	return (*dataset.Dataset)(block.NewSet([]*block.Block{b}, feature.NewSchema(nil, coding), names)), nil
+	return block.Wrap[dataset.Dataset](block.NewSet([]*block.Block{b}, feature.NewSchema(nil, coding), names)), nil
 }

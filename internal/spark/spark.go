@@ -107,7 +107,7 @@ func (d *driver) fit(ctx context.Context, c *census) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model.Model{Loss: (*model.Handle)(constant).Model().Loss, Fit: fit}
+	m := &model.Model{Loss: model.Of(constant).Loss, Fit: fit}
 	if m.Scores() > 1 && m.Loss != (loss.Logistic{}) {
 		return nil, fmt.Errorf("on Spark the %s loss is for two classes, and there are %d; use the logistic loss", fit.Loss, len(fit.Classes))
 	}

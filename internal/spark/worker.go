@@ -216,7 +216,7 @@ func (w *worker) parse(ctx context.Context, s shard, out io.Writer) error {
 		return err
 	}
 	err := datafile.Scan(ctx, s.Path, w.options(feature.NewSchema(w.Indices, w.Coding)), func(data *dataset.Dataset) error {
-		rows := (*block.Set)(data).Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
+		rows := block.Of(data).Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
 		if w.Classes != nil {
 			classOf := map[float64]int{}
 			rows = rows.Reweigh(func(b *block.Block, i, _ int) float64 {

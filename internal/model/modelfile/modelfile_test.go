@@ -67,7 +67,7 @@ func TestVersion1ReadsNamedFeatures(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scored, _ := m.Score((*block.Set)(data))
+		scored, _ := m.Score(block.Of(data))
 		for b, scores := range scored {
 			if !floats.EqualApprox(scores, b.Label, 1e-3) {
 				t.Errorf("%s predicts %v for %v", name, scores, b.Label)

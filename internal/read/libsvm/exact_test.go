@@ -34,7 +34,7 @@ func TestDoublePrecisionGivesTheValuesAsWritten(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, b := range (*block.Set)(data).All() {
+			for _, b := range block.Of(data).All() {
 				b = b.Double()
 				for i := range b.Len() {
 					if _, got := b.Row(i).Entry(0); got != want[0] {

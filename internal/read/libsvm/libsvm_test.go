@@ -26,7 +26,7 @@ func read(t *testing.T, text string) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := (*block.Set)(data)
+	set := block.Of(data)
 	var rows []row
 	for _, b := range set.Blocks() {
 		for i, label := range b.Label {

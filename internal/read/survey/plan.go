@@ -58,6 +58,8 @@ const (
 // A ChoiceError is a choice that does not fit the file's columns.
 type ChoiceError struct{ error }
 
+func (e ChoiceError) Unwrap() error { return e.error }
+
 // NewPlan returns the plan that has seen no cells yet.
 func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)

@@ -99,7 +99,7 @@ func Run(ctx context.Context, data *dataset.Dataset, opts descent.Options, steps
 }
 
 // normOf returns the length of a model's weights and intercepts together, as the solvers see them.
-func normOf(m *descent.Model) float64 { return floats.Norm((*model.Handle)(m).Model().Weights, 2) }
+func normOf(m *descent.Model) float64 { return floats.Norm(model.Of(m).Weights, 2) }
 
 type contender struct {
 	name   string

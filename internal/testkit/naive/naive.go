@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/loss"
 )
 
@@ -48,7 +49,7 @@ func (p Problem) Dataset() *dataset.Dataset {
 }
 
 // Arrange turns weights in a schema's order into the problem's.
-func (p Problem) Arrange(schema dataset.Schema, weights []float64) []float64 {
+func (p Problem) Arrange(schema *feature.Schema, weights []float64) []float64 {
 	w, k := make([]float64, p.Size()), p.Scores()
 	for j := range schema.Len() {
 		index, _ := strconv.Atoi(schema.Name(j))
