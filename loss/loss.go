@@ -1,5 +1,6 @@
 // Package loss defines the losses that a linear model can be fitted with, each
-// once: its value, its derivatives, its conjugate and its dual step.
+// in one file: its value, derivatives, conjugate and dual step, and its link,
+// domain and defaults.
 //
 // Throughout, p is a row's score and y its target: a number, or ±1 for two
 // classes. The row's dual variable a equals −∂ℓ/∂p at the optimum.
@@ -18,6 +19,8 @@ type Loss interface {
 	Name() string
 	// Traits returns what solvers need to know of its shape.
 	Traits() Traits
+	// Profile returns its domain, its defaults and how a fit is measured.
+	Profile() Profile
 	// Value returns ℓ(y, p).
 	Value(y, p float64) float64
 	// Derivatives returns the first and second derivatives in p. At a kink the
@@ -48,6 +51,10 @@ type Traits struct {
 	MaxCurvature float64
 }
 
+// HasMargin reports whether the loss is that of a support vector machine: it is for
+// classes, and 0 beyond the margin. Its scores are then not probabilities.
+func (t Traits) HasMargin() bool { return t.Classes && t.Link != Logit }
+
 // A PiecewiseLinear loss is a sum over its kinks of the greatest value of
 // a·(at − p), for a from low to high.
 type PiecewiseLinear interface {
@@ -58,6 +65,7 @@ type PiecewiseLinear interface {
 	Kink(y float64, k int) (at, low, high float64)
 }
 
+// all lists the losses, in the order that help shows them.
 var all = []Loss{
 	Logistic{},
 	Hinge{},
@@ -77,20 +85,10 @@ func All() []Loss { return slices.Clone(all) }
 func Parse(name string) (Loss, error) {
 	names := make([]string, len(all))
 	for k, l := range all {
-		if names[k] = l.Name(); names[k] == name {
+		if l.Name() == name {
 			return l, nil
 		}
+		names[k] = l.Name()
 	}
 	return nil, fmt.Errorf("there is no loss %q; choose from %s", name, strings.Join(names, ", "))
-}
-
-// clamp is min(high, max(low, x)) without the cost of ordering NaNs and zeros.
-func clamp(x, low, high float64) float64 {
-	if x < low {
-		return low
-	}
-	if x > high {
-		return high
-	}
-	return x
 }

@@ -8,21 +8,42 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// forEachCase calls check with targets and scores that suit each loss.
+// aTarget stands for labels in some unit.
+type aTarget struct{ unit float64 }
+
+func (t aTarget) Mean() float64     { return 2 * t.unit }
+func (t aTarget) Scale() float64    { return 1.5 * t.unit }
+func (aTarget) NoiseShare() float64 { return 0.5 }
+
+// forEachCase calls check for every loss, with parameters, targets and scores that suit it.
 func forEachCase(t *testing.T, check func(t *testing.T, l Loss, y, p float64, rng *rand.Rand)) {
-	for _, l := range []Loss{
-		Logistic{}, Hinge{}, SquaredHinge{}, Squared{}, Absolute{}, Quantile{0.2}, Huber{0.7}, EpsilonInsensitive{0.4}, Poisson{},
-	} {
+	for _, l := range All() {
 		t.Run(l.Name(), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 1))
 			for range 2000 {
-				y := float64(rng.IntN(9)) / 2
-				if l.Traits().Classes {
-					y = float64(2*rng.IntN(2) - 1)
-				}
-				check(t, l, y, 3*rng.NormFloat64(), rng)
+				check(t, withSomeParameter(l, rng), someTarget(l, rng), 3*rng.NormFloat64(), rng)
 			}
 		})
+	}
+}
+
+func withSomeParameter(l Loss, rng *rand.Rand) Loss {
+	p := l.Profile().Parameter
+	if p == nil {
+		return l
+	}
+	width := min(p.Below-p.Above, 2)
+	return p.With(p.Above + width*(0.05+0.9*rng.Float64()))
+}
+
+func someTarget(l Loss, rng *rand.Rand) float64 {
+	if l.Traits().Classes {
+		return float64(2*rng.IntN(2) - 1)
+	}
+	for {
+		if y := float64(rng.IntN(17)-8) / 2; l.Profile().Domain.Contains(y) {
+			return y
+		}
 	}
 }
 

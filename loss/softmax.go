@@ -24,9 +24,12 @@ func (Softmax) Traits() Traits {
 // the loss for class y. Both stay finite at any finite scores.
 func (Softmax) Probabilities(pi []float64, y int, p []float64) (value float64) {
 	top := floats.MaxIdx(p)
-	most, own, others := p[top], p[y], 0.0
+	most := p[top]
+	own := p[y] // read now, since pi may be p
+	others := 0.0
 	for k, score := range p {
-		if pi[k] = exp(score - most); k != top {
+		pi[k] = exp(score - most)
+		if k != top {
 			others += pi[k]
 		}
 	}
@@ -41,7 +44,8 @@ func (Softmax) Probabilities(pi []float64, y int, p []float64) (value float64) {
 func (Softmax) DualAt(a []float64, y int, pi []float64) {
 	wrong := 0.0 // summed, since 1 − π_y would round a small one away
 	for k, chance := range pi {
-		if a[k] = -chance; k != y {
+		a[k] = -chance
+		if k != y {
 			wrong += chance
 		}
 	}
@@ -68,11 +72,14 @@ func (l Softmax) DualStep(change []float64, y int, a, p []float64, q float64) {
 	l.DualAt(change, y, change)
 	var entropy, square float64
 	for k, goal := range change {
-		d, chance := goal-a[k], -min(goal, a[k])
+		d := goal - a[k]
+		chance := -min(goal, a[k]) // the class's greatest probability along the line
 		if k == y {
 			chance++
 		}
-		if change[k], square = d, square+d*d; chance > 0 {
+		change[k] = d
+		square += d * d
+		if chance > 0 {
 			entropy += d * d / chance
 		}
 	}
