@@ -77,54 +77,16 @@ type namedWeight struct {
 func nameWeights(terms []feature.Term, naming feature.Naming) (weights []namedWeight) {
 	places := map[string]int{} // of the names that several terms add to
 	for _, t := range terms {
-		factors := naming.Coding.Factors(t.Index)
-		if factors == nil {
-			weights = append(weights, namedWeight{naming.Name(t.Index), t.Weight})
-			continue
-		}
-		for _, c := range cases(factors, naming) {
-			if at, seen := places[c.name]; seen {
-				weights[at].weight += t.Weight * c.value
+		for _, c := range naming.Cases(t.Index) {
+			if at, seen := places[c.Name]; seen {
+				weights[at].weight += t.Weight * c.Value
 				continue
 			}
-			if c.isMissing {
-				places[c.name] = len(weights)
+			if c.IsMissing {
+				places[c.Name] = len(weights)
 			}
-			weights = append(weights, namedWeight{c.name, t.Weight * c.value})
+			weights = append(weights, namedWeight{c.Name, t.Weight * c.Value})
 		}
 	}
 	return weights
-}
-
-// A cellCase is one way for a row to have a feature of the model: under which name,
-// and with what value for each unit of that name's.
-type cellCase struct {
-	name      string
-	value     float64
-	isMissing bool
-}
-
-// cases lists the ways to have one factor, or the product of two.
-func cases(factors []uint32, naming feature.Naming) (all []cellCase) {
-	table := naming.Coding.Table
-	column := table.ColumnOf(factors[0])
-	if len(factors) == 2 {
-		sameCell := column == table.ColumnOf(factors[1])
-		for _, a := range cases(factors[:1], naming) {
-			for _, b := range cases(factors[1:], naming) {
-				if !sameCell || a.isMissing == b.isMissing {
-					all = append(all, cellCase{a.name + "*" + b.name, a.value * b.value, a.isMissing || b.isMissing})
-				}
-			}
-		}
-		return all
-	}
-	name := naming.Name(factors[0])
-	switch number, _ := column.Indices(); {
-	case !column.IsNumeric():
-		return []cellCase{{name, 1, false}}
-	case factors[0] == number:
-		return []cellCase{{name, 1, false}, {naming.Missing(column), column.Mean, true}}
-	}
-	return []cellCase{{name, 1, true}}
 }

@@ -8,14 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/loss"
 )
 
@@ -25,23 +24,18 @@ func ONNX(w io.Writer, m *model.Model) error {
 	if err := checkONNX(m); err != nil {
 		return fmt.Errorf("an ONNX graph cannot express %w", err)
 	}
-	g, k := &onnxModel{Model: m}, int64(m.Scores())
-	var terms []string
-	if t := m.Schema.Coding().Table; t == nil {
-		terms = append(terms, g.matrix())
-	} else {
-		for at := range t.Columns {
-			if t.IsFeature(at) {
-				terms = append(terms, g.column(&t.Columns[at]))
-			}
-		}
+	g := &onnxModel{Graph: &onnx.Graph{}, Model: m}
+	terms, err := g.terms()
+	if err != nil {
+		return fmt.Errorf("an ONNX graph cannot express %w", err)
 	}
-	g.outputs(g.op("Add", g.op("Sum", terms...), g.constant(m.Weights[len(m.Weights)-int(k):], k)))
-	file := g.model()
+	intercepts := g.Constant(m.Weights[len(m.Weights)-m.Scores():], int64(m.Scores()))
+	g.outputs(g.Op("Add", g.Op("Sum", terms...), intercepts))
+	file := g.Encode()
 	if len(file) > math.MaxInt32 {
 		return errors.New("an ONNX file cannot hold over 2 GiB of weights")
 	}
-	_, err := w.Write(file)
+	_, err = w.Write(file)
 	return err
 }
 
@@ -59,16 +53,11 @@ func checkONNX(m *model.Model) error {
 	case t.Crosses != nil:
 		return fmt.Errorf("the cross of %s and %s; train without it", text.Quote(t.Columns[t.Crosses[0][0]].Name), text.Quote(t.Columns[t.Crosses[0][1]].Name))
 	}
-	for at, c := range coding.Table.Columns {
-		if coding.Table.IsFeature(at) && c.Kind != feature.Number && c.Kind != feature.Category {
-			return fmt.Errorf("the %s column %s; train with --ignore %s, or serve the model from Go", c.Kind, text.Quote(c.Name), text.Argument(c.Name))
-		}
-	}
 	return nil
 }
 
 type onnxModel struct {
-	graph
+	*onnx.Graph
 	*model.Model
 }
 
@@ -87,109 +76,79 @@ func (g *onnxModel) weightsOf(first, end uint32) []float64 {
 // matrix takes LIBSVM features, from index 1 unless training saw index 0.
 func (g *onnxModel) matrix() string {
 	indices, span := g.Schema.Indices(), g.Schema.Span()
-	first, columns := int64(min(1, span[0])), make([]int64, len(indices))
+	first := int64(min(1, span[0]))
+	columns := make([]int64, len(indices))
 	for j, index := range indices {
 		columns[j] = int64(index) - first
 	}
 	n, k := int64(len(columns)), int64(g.Scores())
-	used := g.with(intAttribute("axis", 1), "Gather", g.input("features", onnxFloat, int64(span[1])+1-first), g.constant(columns, n))
-	return g.op("MatMul", g.cast(used, onnxDouble), g.constant(g.Weights[:n*k], n, k))
+	used := g.OpOnAxis(1, "Gather", g.Input("features", onnx.Float, int64(span[1])+1-first), g.Constant(columns, n))
+	return g.Op("MatMul", g.Cast(used, onnx.Double), g.Constant(g.Weights[:n*k], n, k))
 }
 
 // reserved matches the names of the outputs, and of the values within the graph.
 var reserved = regexp.MustCompile(`^(label|probabilities|score|prediction|descent/\d+)$`)
 
-// elementFor returns float, unless that would lose the differences among values
-// that lie about a centre.
-func elementFor(centre, spread float64) int64 {
-	if math.Abs(centre) > 100*spread || spread > 1e30 || spread < 1e-30 {
-		return onnxDouble
-	}
-	return onnxFloat
-}
-
-func (g *onnxModel) column(c *feature.Column) string {
-	name, k := c.Name, int64(g.Scores())
-	taken := func(other feature.Column) bool { return other.Name == name && name != c.Name }
-	for reserved.MatchString(name) || slices.ContainsFunc(g.Schema.Coding().Table.Columns, taken) {
+// inputName returns a column's name, changed if the graph has another use for it.
+func inputName(t *feature.Table, column string) string {
+	name := column
+	isTaken := func(other feature.Column) bool { return other.Name == name && name != column }
+	for reserved.MatchString(name) || slices.ContainsFunc(t.Columns, isTaken) {
 		name += "_input"
 	}
-	first, end := c.Indices()
-	weights := g.weightsOf(first, end)
-	if c.Kind == feature.Category {
-		keys, rows := spellings(c, g.Schema.Coding().Table.MissingWords)
-		row := g.node(mlDomain, "LabelEncoder", []string{g.input(name, onnxString, 1)}, g.fresh(),
-			stringsAttribute("keys_strings", keys), intsAttribute("values_int64s", rows), intAttribute("default_int64", int64(end-first)))
-		return g.op("Gather", g.constant(append(weights, make([]float64, k)...), int64(end-first)+1, k), g.flatten(row))
-	}
-	x := g.cast(g.input(name, elementFor(c.Mean, c.Scale), 1), onnxDouble)
-	missing := g.op("IsNaN", x)
-	for _, word := range g.Schema.Coding().Table.MissingWords {
-		if r := cell.Number(cell.Trim([]byte(word))); r.Valid() {
-			marker := r.Either()
-			if elementFor(c.Mean, c.Scale) == onnxFloat {
-				marker = float64(float32(marker))
-			}
-			missing = g.op("Or", missing, g.op("Equal", x, g.scalar(marker)))
-		}
-	}
-	floats.Scale(1/c.Scale, weights[:k])
-	term := g.op("Mul", g.op("Sub", g.op("Where", missing, g.scalar(c.Mean), x), g.scalar(c.Centre)), g.constant(weights[:k], k))
-	if c.Flagged {
-		term = g.op("Add", term, g.op("Mul", g.cast(missing, onnxDouble), g.constant(weights[k:], k)))
-	}
-	return term
+	return name
 }
 
-// spellings lists each category under its name and the commonest variations, since
-// a graph can only match strings exactly.
-func spellings(c *feature.Column, missingWords []string) (keys []string, rows []int64) {
-	names, listed := strings.Split(",NA,N/A,NaN,null,None,?,#N/A,<NA>", ","), map[string]bool{}
-	names = append(names, missingWords...)
-	for category := range uint32(c.Categories.Len()) {
-		names = append(names, c.Categories.Name(category))
+// terms returns the parts whose sum is the scores, less their intercepts.
+func (g *onnxModel) terms() (terms []string, err error) {
+	t := g.Schema.Coding().Table
+	if t == nil {
+		return []string{g.matrix()}, nil
 	}
-	for _, name := range names {
-		for _, key := range []string{name, " " + name, name + ".", strings.ToLower(name), strings.ToUpper(name)} {
-			if category, known := c.Find(cell.Trim([]byte(key))); known && !listed[key] {
-				keys, rows, listed[key] = append(keys, key), append(rows, int64(category)), true
-			}
+	for at := range t.Columns {
+		if !t.IsFeature(at) {
+			continue
 		}
+		c := &t.Columns[at]
+		term, ok := c.AddToGraph(feature.ColumnGraph{
+			Graph: g.Graph, InputName: inputName(t, c.Name), Weights: g.weightsOf(c.Indices()), Scores: int64(g.Scores()),
+		})
+		if !ok {
+			return nil, fmt.Errorf("the %s column %s; train with --ignore %s, or serve the model from Go", c.Kind, text.Quote(c.Name), text.Argument(c.Name))
+		}
+		terms = append(terms, term)
 	}
-	return keys, rows
-}
-
-func (g *onnxModel) flatten(value string) string {
-	return g.op("Reshape", value, g.constant([]int64{-1}, 1))
+	return terms, nil
 }
 
 func (g *onnxModel) outputs(scores string) {
 	classes := int64(len(g.Classes()))
 	if classes == 0 {
 		if g.Loss == (loss.Poisson{}) {
-			scores = g.op("Exp", scores)
+			scores = g.Op("Exp", scores)
 		}
 		last := len(g.Weights) - 1
-		element := elementFor(g.Weights[last], floats.Norm(g.Weights[:last], 2))
-		g.output("prediction", g.cast(g.flatten(scores), element), element)
+		element := onnx.ElementFor(g.Weights[last], floats.Norm(g.Weights[:last], 2))
+		g.Output("prediction", g.Cast(g.Flatten(scores), element), element)
 		return
 	}
 	logits := scores
 	if c := g.Fit.Calibration; c != nil {
-		logits = g.op("Add", g.op("Mul", scores, g.scalar(c.Slope)), g.constant(c.Offsets, int64(len(c.Offsets))))
+		logits = g.Op("Add", g.Op("Mul", scores, g.Scalar(c.Slope)), g.Constant(c.Offsets, int64(len(c.Offsets))))
 	}
 	if classes == 2 {
-		logits = g.op("Mul", logits, g.constant([]float64{0, 1}, 2))
+		logits = g.Op("Mul", logits, g.Constant([]float64{0, 1}, 2))
 	}
 	labels, element := g.labels()
-	best := g.flatten(g.with(intAttribute("axis", 1), "ArgMax", logits))
-	switch g.output("label", g.op("Gather", g.constant(labels, classes), best), element); {
+	best := g.Flatten(g.OpOnAxis(1, "ArgMax", logits))
+	g.Output("label", g.Op("Gather", g.Constant(labels, classes), best), element)
+	switch {
 	case g.HasProbabilities():
-		g.output("probabilities", g.cast(g.op("Softmax", logits), onnxFloat), onnxFloat, classes)
+		g.Output("probabilities", g.Cast(g.Op("Softmax", logits), onnx.Float), onnx.Float, classes)
 	case classes == 2:
-		g.output("score", g.cast(g.flatten(scores), onnxFloat), onnxFloat)
+		g.Output("score", g.Cast(g.Flatten(scores), onnx.Float), onnx.Float)
 	default:
-		g.output("score", g.cast(scores, onnxFloat), onnxFloat, classes)
+		g.Output("score", g.Cast(scores, onnx.Float), onnx.Float, classes)
 	}
 }
 
@@ -198,9 +157,10 @@ func (g *onnxModel) labels() (labels any, element int64) {
 	var whole []int64
 	for _, class := range g.Classes() {
 		n, err := strconv.ParseInt(class, 10, 64)
-		if whole = append(whole, n); err != nil || strconv.FormatInt(n, 10) != class {
-			return g.Classes(), onnxString
+		whole = append(whole, n)
+		if err != nil || strconv.FormatInt(n, 10) != class {
+			return g.Classes(), onnx.String
 		}
 	}
-	return whole, onnxInt64
+	return whole, onnx.Int64
 }

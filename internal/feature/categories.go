@@ -10,10 +10,15 @@ import (
 // Categories are the values of a column, each under its commonest spelling.
 type Categories struct {
 	Names names.Table `json:"names"`
+	// Spellings, if not nil, are other ways in which the training data wrote them.
+	// Prediction does without; they are for an ONNX graph, which can only match a list.
+	Spellings *names.Table `json:"spellings,omitempty"`
 
 	indexed        sync.Once
 	tidied, folded respelling
 }
+
+var missingName = []byte(cell.Missing)
 
 // A respelling finds a category by another form of its name.
 type respelling struct {
@@ -45,14 +50,29 @@ func (c *Categories) Name(category uint32) string { return string(c.Names.Name(c
 
 // Find returns the category that a trimmed cell means, if any, under the usual
 // list of missing cells.
-func (c *Categories) Find(value []byte) (category uint32, known bool) { return c.find(value, nil) }
+func (c *Categories) Find(value []byte) (category uint32, known bool) {
+	return c.find(value, nil, new([]byte))
+}
 
-func (c *Categories) find(value []byte, missing *cell.MissingRule) (category uint32, known bool) {
+func (c *Categories) has(name string) bool {
+	_, known := c.Names.Find([]byte(name))
+	return known
+}
+
+func (c *Categories) bytes() int64 {
+	if c.Spellings == nil {
+		return c.Names.Bytes()
+	}
+	return c.Names.Bytes() + c.Spellings.Bytes()
+}
+
+// find tries a cell as it is, then tidied, then folded.
+func (c *Categories) find(value []byte, missing *cell.MissingRule, scratch *[]byte) (category uint32, known bool) {
 	if category, known = c.Names.Find(value); known {
 		return category, true
 	}
 	if missing.IsMissing(value) {
-		return c.Names.Find([]byte(cell.Missing))
+		return c.Names.Find(missingName)
 	}
 	c.indexed.Do(func() {
 		var form []byte
@@ -63,11 +83,13 @@ func (c *Categories) find(value []byte, missing *cell.MissingRule) (category uin
 			c.folded.add(form, k)
 		}
 	})
-	if category, known = c.tidied.find(cell.Tidy(nil, value)); known {
+	*scratch = cell.Tidy((*scratch)[:0], value)
+	if category, known = c.tidied.find(*scratch); known {
 		return category, true
 	}
-	if category, known = c.folded.find(cell.Fold(nil, value)); known || !missing.IsVague(value) {
+	*scratch = cell.Fold((*scratch)[:0], value)
+	if category, known = c.folded.find(*scratch); known || !missing.IsVague(value) {
 		return category, known
 	}
-	return c.Names.Find([]byte(cell.Missing))
+	return c.Names.Find(missingName)
 }

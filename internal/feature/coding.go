@@ -3,13 +3,11 @@ package feature
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/names"
 )
 
@@ -77,7 +75,7 @@ func (c *Coding) Bytes() (bytes int64) {
 	}
 	for at := 0; c.Table != nil && at < len(c.Table.Columns); at++ {
 		if categories := c.Table.Columns[at].Categories; categories != nil {
-			bytes += categories.Names.Bytes()
+			bytes += categories.bytes()
 		}
 		if v := c.Table.Columns[at].Vocabulary; v != nil {
 			bytes += v.Words.Bytes() + v.Pairs.Bytes() + int64(len(v.IDF))
@@ -95,25 +93,18 @@ func (c *Coding) Restore() error {
 	if c.Table == nil {
 		return nil
 	}
-	if err := c.Table.Lay(c.HashBits > 0); err != nil {
+	if err := c.Table.Prepare(c.HashBits > 0); err != nil {
 		return err
 	}
-	for open := 0; c.Names != nil && open < c.Names.Len(); open++ {
-		if name := c.Names.Name(uint32(open)); len(name) != 8 || max2(names.Unpair(name)) >= c.Table.size {
-			return errors.New("a product is of features that it lacks")
-		}
-	}
-	return nil
+	return c.checkProducts()
 }
-
-func max2(a, b uint32) uint32 { return max(a, b) }
 
 // hash returns the open index of a name, under a seed.
 func (c *Coding) hash(name []byte, seed uint64) uint32 {
 	return c.firstOpen() + uint32(Hash(name, seed))&(1<<c.HashBits-1)
 }
 
-// Hash is XXH3, but for a name of under eight bytes, when it is ShortHash.
+// Hash is ShortHash for a name of under eight bytes, and XXH3 for a longer one.
 func Hash(name []byte, seed uint64) uint64 {
 	if len(name) >= 8 {
 		return xxh3.HashSeed(name, seed)
@@ -127,54 +118,4 @@ func Hash(name []byte, seed uint64) uint64 {
 func ShortHash(word, seed uint64) uint64 {
 	high, low := bits.Mul64(word^seed^0xa0761d6478bd642f, 0x9e3779b97f4a7c15)
 	return (high ^ low) * 0xe7037ed1a0b428db >> 32
-}
-
-// A Namer finds open indices for one thread.
-type Namer struct {
-	coding   *Coding
-	learning bool
-	fresh    names.Table // the names since the last Publish
-	numbers  []uint32
-}
-
-// NewNamer returns a namer. If it is learning, new names will join the coding.
-func NewNamer(c *Coding, learning bool) *Namer {
-	return &Namer{coding: c, learning: learning && c.Names != nil}
-}
-
-// Provisional reports whether the indices are final only after Publish.
-func (n *Namer) Provisional() bool { return n.learning }
-
-// Index returns a name's index, if it has one. Under hashing its first bytes, so
-// many, give the seed for the rest.
-func (n *Namer) Index(name []byte, prefix int) (index uint32, known bool) {
-	switch c := n.coding; {
-	case c.HashBits > 0:
-		return c.hash(name[prefix:], xxh3.Hash(name[:prefix])), true
-	case n.learning:
-		return c.firstOpen() + n.fresh.Add(name), true
-	case c.Names != nil:
-		index, known = c.Names.Find(name)
-		return c.firstOpen() + index, known
-	}
-	return 0, false
-}
-
-// Publish adds the new names to the coding, and makes final the indices given out
-// for them. Calls on one coding come one at a time.
-func (n *Namer) Publish(indices []uint32) error {
-	first, all := n.coding.firstOpen(), n.coding.Names
-	n.numbers = n.numbers[:0]
-	for k := range uint32(n.fresh.Len()) {
-		n.numbers = append(n.numbers, first+all.Add(n.fresh.Name(k)))
-	}
-	for k, index := range indices {
-		if index >= first {
-			indices[k] = n.numbers[index-first]
-		}
-	}
-	if n.fresh.Reset(); all.Full() {
-		return fmt.Errorf("there are more distinct features than the limit of %s; bound them with --hash-bits", text.Count(names.MaxNames))
-	}
-	return nil
 }

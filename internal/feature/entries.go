@@ -16,17 +16,26 @@ type Entries struct {
 
 // Add appends an entry.
 func (e *Entries) Add(index uint32, value float64) {
-	e.Index, e.Value = append(e.Index, index), append(e.Value, value)
+	e.Index = append(e.Index, index)
+	e.Value = append(e.Value, value)
+}
+
+// truncate keeps the first n entries.
+func (e *Entries) truncate(n int) {
+	e.Index = e.Index[:n]
+	e.Value = e.Value[:n]
 }
 
 // Merge adds up, among the entries from some place on, those with one index. It
 // keeps their order, drops zeros, and reports whether every value is within the range of a float32.
 func (e *Entries) Merge(from int) (finite bool) {
 	index, value := e.Index[from:], e.Value[from:]
+	// slots is a hash table, at most a quarter full, of 1 + the place of each distinct index.
 	width := bits.Len(uint(len(index))) + 2
 	e.slots = slices.Grow(e.slots[:0], 1<<width)[:1<<width]
 	clear(e.slots)
-	slots, n := e.slots, 0
+	slots := e.slots
+	n := 0
 	for k, j := range index {
 		at := int(uint64(j) * 0x9e3779b97f4a7c15 >> (64 - width))
 		for slots[at] != 0 && index[slots[at]-1] != j {
@@ -40,13 +49,15 @@ func (e *Entries) Merge(from int) (finite bool) {
 		n++
 		slots[at] = uint32(n)
 	}
-	kept, finite := 0, true
+	kept := 0
+	finite = true
 	for k, v := range value[:n] {
-		if index[kept], value[kept] = index[k], v; v != 0 {
+		index[kept], value[kept] = index[k], v
+		if v != 0 {
 			kept++
 		}
 		finite = finite && math.Abs(v) <= math.MaxFloat32
 	}
-	e.Index, e.Value = e.Index[:from+kept], e.Value[:from+kept]
+	e.truncate(from + kept)
 	return finite
 }

@@ -45,7 +45,7 @@ func (c *Coding) DistinctNaming() Naming {
 		}
 		for at := range t.Columns {
 			if column := &t.Columns[at]; t.IsFeature(at) && column.IsNumeric() && !column.Flagged {
-				note(plain.Missing(column))
+				note(plain.missing(column))
 			}
 		}
 	} else if c.Names != nil {
@@ -67,32 +67,21 @@ func (n Naming) Name(index uint32) string {
 	case !c.IsNamed():
 		return strconv.FormatUint(uint64(index), 10)
 	case index < c.firstOpen():
-		return n.ofColumn(index)
+		column := c.Table.columnOf(index)
+		return column.transform.name(column, index-column.first, n)
 	case c.HashBits > 0:
 		return "#" + strconv.FormatUint(uint64(open), 10)
 	case c.VW != nil:
 		return vwSpelling.Replace(n.escape(vwEscapes, strings.TrimPrefix(string(c.Names.Name(open)), "|")))
 	}
-	a, b := names.Unpair(c.Names.Name(open))
-	return n.ofColumn(a) + "*" + n.ofColumn(b)
+	a, b, _ := c.factors(index)
+	return n.Name(a) + "*" + n.Name(b)
 }
 
-// Missing returns the name of a column's missing cell.
-func (n Naming) Missing(c *Column) string { return n.escape(tableEscapes, c.Name) + "=" + cell.Missing }
+func (n Naming) column(c *Column) string { return n.escape(tableEscapes, c.Name) }
 
-func (n Naming) ofColumn(index uint32) string {
-	c := n.Coding.Table.ColumnOf(index)
-	column := n.escape(tableEscapes, c.Name)
-	switch {
-	case c.Kind == Category:
-		return column + "=" + n.escape(tableEscapes, c.Categories.Name(index-c.first))
-	case c.Kind == Text: // a term has none of the characters to escape
-		return column + ":" + c.Vocabulary.Term(index-c.first)
-	case index > c.first:
-		return n.Missing(c)
-	}
-	return column
-}
+// missing returns the name of a column's missing cell.
+func (n Naming) missing(c *Column) string { return n.column(c) + "=" + cell.Missing }
 
 func (n Naming) escape(escapes *strings.Replacer, part string) string {
 	if n.Escaped {
@@ -101,15 +90,23 @@ func (n Naming) escape(escapes *strings.Replacer, part string) string {
 	return part
 }
 
-// Factors returns the indices of a table's columns that an index is the product of:
-// one for a column's own, two for a cross, and none for a hash or in other formats.
-func (c *Coding) Factors(index uint32) []uint32 {
-	switch {
-	case index < c.firstOpen():
-		return []uint32{index}
-	case c.Table == nil || c.HashBits > 0:
-		return nil
+// A Case is one way for a row to have a feature of the model. A number has two:
+// the cell has a value, or it is missing and the mean stands in for it.
+type Case struct {
+	// Name is what the row has, and Value the feature's value for each unit of that.
+	Name      string
+	Value     float64
+	IsMissing bool
+}
+
+// Cases lists the ways for a row to have an index.
+func (n Naming) Cases(index uint32) []Case {
+	if index < n.Coding.firstOpen() {
+		column := n.Coding.Table.columnOf(index)
+		return column.transform.cases(column, index-column.first, n)
 	}
-	a, b := names.Unpair(c.Names.Name(index - c.firstOpen()))
-	return []uint32{a, b}
+	if a, b, isProduct := n.Coding.factors(index); isProduct {
+		return n.productCases(a, b)
+	}
+	return []Case{{Name: n.Name(index), Value: 1}}
 }

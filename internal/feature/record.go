@@ -3,80 +3,153 @@ package feature
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/records"
 )
 
-// EncodeRecord appends the entries of one record, whose cells come by name.
-func (c *Coding) EncodeRecord(out *Entries, record map[string]string) error {
-	keys := slices.Sorted(maps.Keys(record))
-	if c.VW != nil {
-		return c.encodeNames(out, keys, record)
-	}
-	cells := make([]string, len(keys))
-	for k, key := range keys {
-		cells[k] = record[key]
-	}
-	b, byName := records.Single(keys, cells, c.Table.Notation), *c.Table
-	byName.HasHeader = true
-	places, err := byName.Bind(b.Layout, Needs{})
-	if err != nil {
-		return err
-	}
-	_, err = NewEncoder(NewNamer(c, false), places).Encode(out, b, 0)
-	if placed, ok := errors.AsType[*fault.Error](err); ok {
-		return fmt.Errorf("column %s: %w", text.Quote(placed.Column), placed.Err)
-	}
-	return err
+// A Record is the entries of one record whose cells come by name. It keeps its
+// memory from one use to the next, so that encoding allocates nothing once warm.
+type Record struct {
+	Entries
+	// Unseen names the columns whose category training never saw.
+	Unseen []string
+
+	schema *Schema
+	keys   []string // the record's, in order
+	table  *tableRecord
+	vw     *vwRecord
 }
 
-func (c *Coding) encodeNames(out *Entries, keys []string, record map[string]string) error {
-	type named struct {
-		name  string
-		value float64
+// EncodeRecord returns the entries of a record, for a table's schema or for VW's.
+// Many goroutines may call it at once. The caller releases the result.
+func (s *Schema) EncodeRecord(cells map[string]string) (*Record, error) {
+	r, reused := s.spareRecords.Get().(*Record)
+	if !reused {
+		r = s.newRecord()
 	}
-	namer, spaces := NewNamer(c, false), map[string][]named{}
-	add := func(f named, prefix int) {
-		if index, known := namer.Index([]byte(f.name), prefix); known {
-			out.Add(index, f.value)
-		}
+	if err := r.encode(cells); err != nil {
+		r.Release()
+		return nil, err
 	}
-	for _, key := range keys {
-		space, name, found := strings.Cut(key, "^")
-		if !found {
-			space, name = "", key
-		}
-		f := named{space + "|" + name, 1}
-		if value, err := strconv.ParseFloat(record[key], 64); !errors.Is(err, strconv.ErrSyntax) {
-			f.value = value
-		} else if record[key] != "" {
-			f.name += "=" + record[key]
-		}
-		if !slices.Contains(c.VW.Ignored, space) {
-			add(f, len(space)+1)
-			spaces[space] = append(spaces[space], f)
-		}
+	return r, nil
+}
+
+// Release ends the use of a record, and lets a later one have its memory.
+func (r *Record) Release() { r.schema.spareRecords.Put(r) }
+
+func (s *Schema) newRecord() *Record {
+	namer := NewNamer(&s.coding, false)
+	if s.coding.VW != nil {
+		return &Record{schema: s, vw: &vwRecord{Namer: namer}}
 	}
-	for _, cross := range c.VW.Crosses {
-		if len(spaces[cross[0]])*len(spaces[cross[1]]) > MaxProducts {
-			return ErrTooManyProducts
-		}
-		for _, a := range spaces[cross[0]] {
-			for _, b := range spaces[cross[1]] {
-				if cross[0] != cross[1] || a.name <= b.name {
-					add(named{a.name + " " + b.name, a.value * b.value}, 0)
-				}
-			}
-		}
+	return &Record{schema: s, table: newTableRecord(namer)}
+}
+
+func (r *Record) encode(cells map[string]string) error {
+	r.truncate(0)
+	r.Unseen = r.Unseen[:0]
+	r.keys = r.keys[:0]
+	for key := range cells {
+		r.keys = append(r.keys, key)
 	}
-	if !out.Merge(0) {
-		return errors.New("a value, or a product of two, is not a number within ±3.4e38")
+	slices.Sort(r.keys)
+	if r.vw != nil {
+		return r.vw.encode(r, cells)
+	}
+	return r.table.encode(r, cells)
+}
+
+// A tableRecord encodes a record as the one row of a table whose header is its keys.
+type tableRecord struct {
+	*Encoder
+	row *records.Single
+	// boundKeys are the keys that the encoder's places are for, if isBound.
+	boundKeys []string
+	isBound   bool
+	// hasTwins says that two columns of features have one name, so that no record can tell them apart.
+	hasTwins bool
+}
+
+func newTableRecord(n *Namer) *tableRecord {
+	t := n.coding.Table
+	r := &tableRecord{Encoder: NewEncoder(n, make([]int, len(t.Columns))), row: records.NewSingle(t.Notation)}
+	seen := map[string]bool{}
+	for _, c := range r.columns {
+		r.hasTwins = r.hasTwins || seen[c.Name]
+		seen[c.Name] = true
+	}
+	return r
+}
+
+func (t *tableRecord) encode(r *Record, cells map[string]string) error {
+	b := t.row.Fill(r.keys, cells)
+	if err := t.bind(b.Layout); err != nil {
+		return err
+	}
+	unseen, err := t.Encode(&r.Entries, b, 0)
+	if err != nil {
+		return withoutLine(err)
+	}
+	for _, c := range t.columns {
+		if slices.Contains(unseen, c.place) {
+			r.Unseen = append(r.Unseen, c.Name)
+		}
 	}
 	return nil
+}
+
+// withoutLine restates a fault for a record, which has no lines.
+func withoutLine(err error) error {
+	placed, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ok:
+		return err
+	case placed.Column == "":
+		return placed.Err
+	}
+	return fmt.Errorf("column %s: %w", text.Quote(placed.Column), placed.Err)
+}
+
+// bind finds each column among a record's keys. It allocates only if they differ
+// from the last record's and are not spelled as in training.
+func (t *tableRecord) bind(record *records.Layout) error {
+	if t.isBound && slices.Equal(record.Names, t.boundKeys) {
+		return nil
+	}
+	t.isBound = false
+	if t.hasTwins || !t.bindExactly(record.Names) {
+		places, err := t.coding.Table.bindByName(record, Needs{})
+		if err != nil {
+			return err
+		}
+		for k := range t.columns {
+			t.columns[k].place = places[t.columns[k].at]
+		}
+	}
+	t.boundKeys = append(t.boundKeys[:0], record.Names...)
+	t.isBound = true
+	return nil
+}
+
+func (t *tableRecord) bindExactly(sortedKeys []string) bool {
+	for k := range t.columns {
+		place, found := slices.BinarySearch(sortedKeys, t.columns[k].Name)
+		if !found {
+			return false
+		}
+		t.columns[k].place = place
+	}
+	return true
+}
+
+// EncodeRecord appends the entries of one record.
+func (c *Coding) EncodeRecord(out *Entries, cells map[string]string) error {
+	r, err := NewSchema(nil, *c).EncodeRecord(cells)
+	if err == nil {
+		*out = r.Entries
+	}
+	return err
 }

@@ -23,6 +23,8 @@ type Schema struct {
 	inverted sync.Once
 	table    []uint32          // if the indices are crowded enough
 	sparse   map[uint32]uint32 // otherwise
+
+	spareRecords sync.Pool // of *Record
 }
 
 // NewSchema returns the schema whose feature j has the distinct index indices[j].

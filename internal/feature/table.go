@@ -36,18 +36,6 @@ type Table struct {
 	size uint32
 }
 
-// A Kind says how a column's cells are read.
-type Kind string
-
-// The kinds.
-const (
-	Number   Kind = "number"
-	Date     Kind = "date"
-	Category Kind = "category"
-	Text     Kind = "text"
-	Omitted  Kind = "omitted"
-)
-
 // A Column is what training learned of one.
 type Column struct {
 	Name string `json:"name"`
@@ -70,19 +58,23 @@ type Column struct {
 	// Codes are cells such as NA that are values here, though on the usual list of missing ones.
 	Codes []string `json:"codes,omitempty"`
 
-	// Undecided is for a stream's category that had no cells to judge by. A number in it counts as one.
+	// Undecided marks a stream's column that was empty in the first rows. Each later cell
+	// is a number if it reads as one, and otherwise a category.
 	Undecided bool `json:"undecided,omitempty"`
 
 	// Under hashing only the target has Categories, and a Vocabulary is optional.
 	Categories *Categories `json:"categories,omitempty"`
 	Vocabulary *Vocabulary `json:"vocabulary,omitempty"`
 
-	first, end uint32 // its indices
+	// Table.Prepare sets the rest.
+	transform  transform // nil unless it gives features
+	first, end uint32    // its indices
+	cellKind   records.Kind
 	seed       uint64
 	missing    *cell.MissingRule
 }
 
-// MissingRule returns which of a column's cells have no value, once its table is laid.
+// MissingRule returns which of a column's cells have no value, once its table is prepared.
 func (c *Column) MissingRule() *cell.MissingRule { return c.missing }
 
 // MissingRules returns, for each column, which cells have no value.
@@ -99,22 +91,17 @@ func (t *Table) MissingRules() []*cell.MissingRule {
 
 // Find returns the category that a trimmed cell means, if any.
 func (c *Column) Find(value []byte) (category uint32, known bool) {
-	return c.Categories.find(value, c.missing)
+	return c.Categories.find(value, c.missing, new([]byte))
 }
 
 // Indices returns the range that a column has to itself. It starts with a
 // number's own index, and follows the order of Categories.
 func (c *Column) Indices() (first, end uint32) { return c.first, c.end }
 
-// IsNumeric reports whether a column holds numbers or dates.
-func (c *Column) IsNumeric() bool { return c.Kind == Number || c.Kind == Date }
-
-// CellKind returns how to read the cells of a numeric column.
-func (c *Column) CellKind() records.Kind {
-	if c.Kind == Date {
-		return records.Dates
-	}
-	return records.Numbers
+// IsNumeric reports whether a column's cells are read as quantities, as numbers and dates are.
+func (c *Column) IsNumeric() bool {
+	_, isNumeric := c.Kind.Statistic(false).CellKind()
+	return isNumeric
 }
 
 // IsFeature reports whether a column gives features.
@@ -125,36 +112,38 @@ func (t *Table) IsFeature(column int) bool {
 // IsGroup reports whether a column groups the training rows.
 func (t *Table) IsGroup(column int) bool { return t.Group != nil && *t.Group == column }
 
-// Lay gives the columns their indices, once they are complete, and checks them.
-func (t *Table) Lay(hashed bool) error {
-	isColumn := func(at int) bool { return 0 <= at && at < len(t.Columns) }
-	if !isColumn(t.Target) || !isColumn(t.Weight) && t.Weight != -1 {
+func (t *Table) hasColumn(at int) bool { return 0 <= at && at < len(t.Columns) }
+
+// Prepare gives the columns their transforms and indices, once they are complete, and checks them.
+func (t *Table) Prepare(hashed bool) error {
+	if !t.hasColumn(t.Target) || !t.hasColumn(t.Weight) && t.Weight != -1 {
 		return errors.New("its target or its weight is not a column")
 	}
 	if target := t.Columns[t.Target]; target.Kind != Number && target.Categories == nil {
 		return errors.New("its target has no classes")
 	}
-	for _, cross := range t.Crosses {
-		if !isColumn(cross[0]) || !isColumn(cross[1]) || !t.IsFeature(cross[0]) || !t.IsFeature(cross[1]) {
-			return errors.New("it crosses a column that gives no features")
-		}
+	if err := t.checkCrosses(); err != nil {
+		return err
 	}
 	var size int64
 	rules := t.MissingRules()
 	for at := range t.Columns {
 		c := &t.Columns[at]
-		c.first, c.seed = uint32(size), Seed(c.Name)
+		c.first = uint32(size)
+		c.seed = Seed(c.Name)
 		c.missing = rules[at]
+		c.cellKind, _ = c.Kind.Statistic(hashed).CellKind()
 		if t.IsFeature(at) {
-			width, valid := c.width(hashed)
-			if !valid {
+			c.transform = c.Kind.transform(hashed)
+			if c.transform == nil || !c.transform.isValid(c) {
 				return fmt.Errorf("column %s is incomplete", text.Quote(c.Name))
 			}
-			size += int64(width)
+			size += int64(c.transform.width(c))
 		}
-		if c.end = uint32(size); size > math.MaxInt32 {
+		if size > math.MaxInt32 {
 			return errors.New("the columns have over two billion features; bound them with --hash-bits")
 		}
+		c.end = uint32(size)
 	}
 	t.size = uint32(size)
 	return nil
@@ -163,24 +152,8 @@ func (t *Table) Lay(hashed bool) error {
 // Seed returns the seed for hashing a column's categories and terms.
 func Seed(column string) uint64 { return xxh3.Hash(cell.Fold(nil, []byte(column))) }
 
-func (c *Column) width(hashed bool) (width int, valid bool) {
-	switch {
-	case c.IsNumeric() && c.Flagged:
-		return 2, c.Scale > 0
-	case c.IsNumeric():
-		return 1, c.Scale > 0
-	case hashed:
-		return 0, c.Kind == Category || c.Kind == Text && (c.Vocabulary == nil || c.Vocabulary.valid())
-	case c.Kind == Category && c.Categories != nil:
-		return c.Categories.Len(), true
-	case c.Kind == Text && c.Vocabulary != nil:
-		return c.Vocabulary.Len(), c.Vocabulary.valid()
-	}
-	return 0, false
-}
-
-// ColumnOf returns the column that has an index below the first open one.
-func (t *Table) ColumnOf(index uint32) *Column {
+// columnOf returns the column that has an index below the first open one.
+func (t *Table) columnOf(index uint32) *Column {
 	return &t.Columns[sort.Search(len(t.Columns), func(at int) bool { return t.Columns[at].end > index })]
 }
 
@@ -189,77 +162,12 @@ func (t *Table) WithClasses(classes []string) *Table {
 	if t == nil || t.Columns[t.Target].Categories == nil {
 		return t
 	}
-	changed, categories := *t, &Categories{}
+	changed := *t
+	categories := &Categories{}
 	for _, class := range classes {
 		categories.Names.Add([]byte(class))
 	}
 	changed.Columns = slices.Clone(t.Columns)
 	changed.Columns[t.Target].Categories = categories
 	return &changed
-}
-
-// Needs says which columns a file must have besides the features.
-type Needs struct {
-	Target bool
-	// Weight is for training, which also needs the group.
-	Weight bool
-}
-
-// Needed reports whether a file must have a column.
-func (t *Table) Needed(column int, needs Needs) bool {
-	return t.IsFeature(column) || column == t.Target && needs.Target || (column == t.Weight || t.IsGroup(column)) && needs.Weight
-}
-
-// Bind returns each column's place in a file, or −1 for one that it may lack.
-func (t *Table) Bind(file *records.Layout, needs Needs) ([]int, error) {
-	if !t.HasHeader || !file.HasHeader {
-		return t.bindByPosition(file, needs)
-	}
-	header, places := cell.NewMatcher(file.Names), slices.Repeat([]int{-1}, len(t.Columns))
-	own, taken := make([]string, len(t.Columns)), map[int]bool{}
-	for at, c := range t.Columns {
-		own[at] = c.Name
-	}
-	back := cell.NewMatcher(own)
-	var absent []string
-	for at, c := range t.Columns {
-		// A loose match must be mutual, or a column a could stand in for an absent A.
-		found := slices.DeleteFunc(slices.Clone(header.Match(c.Name)), func(place int) bool {
-			return !slices.Contains(back.Match(file.Names[place]), at)
-		})
-		switch needed := t.Needed(at, needs); {
-		case !needed && (at != t.Weight || len(found) != 1):
-		case len(found) == 0 || taken[found[0]]:
-			absent = append(absent, c.Name)
-		case len(found) > 1:
-			return nil, fmt.Errorf("%s: columns %d and %d are both called %s; rename one", file.File, found[0]+1, found[1]+1, text.Quote(c.Name))
-		case file.Unreadable[found[0]] != "":
-			return nil, fmt.Errorf("%s: column %s is %s, and cannot be read", file.File, text.Quote(c.Name), file.Unreadable[found[0]])
-		default:
-			places[at], taken[found[0]] = found[0], true
-		}
-	}
-	if absent != nil {
-		return nil, fmt.Errorf("%s lacks %s that the model needs: %s.\nIt has %s",
-			file.File, text.Plural(len(absent), "column"), text.List(absent), text.LongList(file.Names))
-	}
-	return places, nil
-}
-
-func (t *Table) bindByPosition(file *records.Layout, needs Needs) ([]int, error) {
-	lacksTarget := len(file.Names) == len(t.Columns)-1 && !needs.Target
-	if len(file.Names) != len(t.Columns) && !lacksTarget {
-		return nil, fmt.Errorf("%s has %s, but the training data had %d with the target.\nWithout headers, columns are matched by position",
-			file.File, text.Plural(len(file.Names), "column"), len(t.Columns))
-	}
-	places := make([]int, len(t.Columns))
-	for at := range places {
-		if places[at] = at; lacksTarget && at > t.Target {
-			places[at]--
-		}
-		if !t.Needed(at, needs) && at != t.Weight {
-			places[at] = -1
-		}
-	}
-	return places, nil
 }

@@ -3,8 +3,6 @@ package feature
 import (
 	"cmp"
 	"slices"
-
-	"github.com/descent/descent/internal/feature/names"
 )
 
 // A Term is an index's part in a score.
@@ -25,8 +23,8 @@ func (s *Schema) Terms(weight func(feature int) float64) (terms []Term, shift fl
 		if t.Weight == 0 {
 			continue
 		}
-		if c.Table != nil && t.Index >= c.Table.size && c.HashBits == 0 {
-			a, b := names.Unpair(c.Names.Name(t.Index - c.Table.size))
+		if a, b, isProduct := c.factors(t.Index); isProduct {
+			// w·(x − p)(y − q) = w·xy − wq·x − wp·y + wpq
 			centreA, scaleA := c.Units(a)
 			centreB, scaleB := c.Units(b)
 			t.Weight /= scaleA * scaleB
@@ -58,9 +56,8 @@ func (s *Schema) Terms(weight func(feature int) float64) (terms []Term, shift fl
 // Units returns how an index's value was standardised.
 func (c *Coding) Units(index uint32) (centre, scale float64) {
 	if index < c.firstOpen() {
-		if column := c.Table.ColumnOf(index); column.IsNumeric() && index == column.first {
-			return column.Centre, column.Scale
-		}
+		column := c.Table.columnOf(index)
+		return column.transform.units(column, index-column.first)
 	}
 	return 0, 1
 }

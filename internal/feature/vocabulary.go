@@ -47,14 +47,16 @@ func (v *Vocabulary) IDFs(hashed bool) map[string]float32 {
 	return idfs
 }
 
-func (v *Vocabulary) valid() bool {
+func (v *Vocabulary) isValid() bool {
+	// An IDF is 1 plus the logarithm of a float64 that is at least 1, so it lies well within these.
+	const leastIDF, mostIDF = 0.5, 1e3
 	for pair := range uint32(v.Pairs.Len()) {
-		if name := v.Pairs.Name(pair); len(name) != 8 || int(max2(names.Unpair(name))) >= v.Words.Len() {
+		if !isPairBelow(v.Pairs.Name(pair), uint32(v.Words.Len())) {
 			return false
 		}
 	}
 	for term := range uint32(len(v.IDF) / 4) {
-		if idf := v.idf(term); !(0.5 < idf && idf < 1e3) {
+		if idf := v.idf(term); !(leastIDF < idf && idf < mostIDF) {
 			return false
 		}
 	}
@@ -80,7 +82,8 @@ func (v *Vocabulary) appendTerms(terms []uint32, words *cell.Words) []uint32 {
 			previous = unknown
 			continue
 		}
-		if terms = append(terms, word); previous != unknown {
+		terms = append(terms, word)
+		if previous != unknown {
 			name := names.Pair(previous, word)
 			if pair, known := v.Pairs.Find(name[:]); known {
 				terms = append(terms, uint32(v.Words.Len())+pair)
@@ -96,7 +99,8 @@ func AppendBuckets(buckets []uint32, words *cell.Words, seed uint64, bits int) [
 	var previous uint64
 	for k := range words.Len() {
 		word := xxh3.HashSeed(words.At(k), seed)
-		if buckets = append(buckets, uint32(word)&(1<<bits-1)); k > 0 {
+		buckets = append(buckets, uint32(word)&(1<<bits-1))
+		if k > 0 {
 			buckets = append(buckets, uint32(xxh3.HashSeed(words.At(k), previous))&(1<<bits-1))
 		}
 		previous = word

@@ -8,7 +8,8 @@ func lower(into *[9]byte, b []byte) []byte {
 		return into[:1]
 	}
 	for k, c := range b {
-		if into[k] = c; c-'A' < 26 {
+		into[k] = c
+		if c-'A' < 26 {
 			into[k] |= 0x20
 		}
 	}
@@ -52,6 +53,7 @@ type MissingRule struct {
 	// folded and numbers are the user's own list. An empty cell is on every list.
 	folded  map[string]bool
 	numbers []float64
+	words   []string // as the user wrote them
 	// codes are on the usual list, but are values in this column.
 	codes []string
 }
@@ -59,7 +61,7 @@ type MissingRule struct {
 // MissingWords returns the rule that takes some words in place of the usual list.
 // They match as categories do, and a number matches however it is written.
 func MissingWords(words []string) *MissingRule {
-	rule := &MissingRule{folded: map[string]bool{"": true, Missing: true}}
+	rule := &MissingRule{folded: map[string]bool{"": true, Missing: true}, words: words}
 	for _, word := range words {
 		trimmed := Trim([]byte(word))
 		rule.folded[string(Fold(nil, trimmed))] = true
@@ -82,6 +84,22 @@ func MissingExcept(codes []string) *MissingRule {
 // that reads as a number or a date be missing.
 func (m *MissingRule) HasOwnWords() bool { return m != nil && m.folded != nil }
 
+// Words returns the user's own list, if there is one.
+func (m *MissingRule) Words() []string {
+	if m == nil {
+		return nil
+	}
+	return m.words
+}
+
+// Numbers returns those of the Words that are numbers.
+func (m *MissingRule) Numbers() []float64 {
+	if m == nil {
+		return nil
+	}
+	return m.numbers
+}
+
 // IsMissing reports whether a trimmed cell has no value.
 func (m *MissingRule) IsMissing(b []byte) bool {
 	switch {
@@ -90,8 +108,18 @@ func (m *MissingRule) IsMissing(b []byte) bool {
 	case m.folded == nil:
 		return IsMissing(b) && !slices.Contains(m.codes, string(b))
 	}
-	var scratch [64]byte
-	return m.folded[string(Fold(scratch[:0], b))] || m.numbers != nil && slices.Contains(m.numbers, Number(b).Either())
+	var short [64]byte
+	if len(b) <= len(short) {
+		return m.isListed(Fold(short[:0], b), b)
+	}
+	scratch := foldBuffers.Get().(*[]byte)
+	defer foldBuffers.Put(scratch)
+	*scratch = Fold((*scratch)[:0], b)
+	return m.isListed(*scratch, b)
+}
+
+func (m *MissingRule) isListed(folded, b []byte) bool {
+	return m.folded[string(folded)] || m.numbers != nil && slices.Contains(m.numbers, Number(b).Either())
 }
 
 // IsVague reports whether a trimmed cell is missing only among numbers or dates.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -54,13 +55,13 @@ func Number(b []byte) Readings {
 		case c == '.' && point < 0:
 			point = k
 		default:
-			return dressedNumber(b)
+			return formattedNumber(b)
 		}
 	}
 	x, decimals := sign*float64(whole), len(digits)-1-point
 	switch {
 	case len(digits) == 0 || len(digits) > 15 || decimals == 0: // 15 digits are exact
-		return dressedNumber(b)
+		return formattedNumber(b)
 	case point < 0:
 		return Readings{x, x}
 	case decimals == 3 && 1 <= point && point <= 3 && digits[0] != '0':
@@ -69,14 +70,16 @@ func Number(b []byte) Readings {
 	return Readings{x / powersOfTen[decimals], math.NaN()}
 }
 
-func dressedNumber(b []byte) Readings {
+// formattedNumber reads a number that has more than a minus sign, digits and a point.
+func formattedNumber(written []byte) Readings {
+	b := written
 	const longest = 400 // a float64 written out in full
 	if len(b) == 0 || len(b) > longest || (b[0]|0x20)-'a' < 26 {
 		return neither()
 	}
 	if !isASCII(b) {
-		b = bytes.ReplaceAll(norm.NFKC.Bytes(b), []byte("−"), []byte("-"))
-		b = bytes.ReplaceAll(b, []byte("’"), []byte("'"))
+		var plain [longest]byte
+		b = appendPlainSigns(plain[:0], norm.NFKC.Bytes(written))
 	}
 	factor := 1.0
 	if last := len(b) - 1; b[0] == '(' && b[last] == ')' {
@@ -84,12 +87,12 @@ func dressedNumber(b []byte) Readings {
 	} else if b[last] == '-' && isDigit(b[0]) {
 		b, factor = b[:last], -1
 	}
-	isDress := func(r rune) bool { return r == ' ' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
-	if b = bytes.TrimFunc(b, isDress); len(b) > 0 && (b[0] == '-' || b[0] == '+') {
+	isOrnament := func(r rune) bool { return r == ' ' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
+	if b = bytes.TrimFunc(b, isOrnament); len(b) > 0 && (b[0] == '-' || b[0] == '+') {
 		if b[0] == '-' {
 			factor = -1
 		}
-		b = bytes.TrimLeftFunc(b[1:], isDress)
+		b = bytes.TrimLeftFunc(b[1:], isOrnament)
 	}
 	if rest, percent := bytes.CutSuffix(b, []byte("%")); percent {
 		b, factor = bytes.TrimRight(rest, " "), factor/100
@@ -99,6 +102,23 @@ func dressedNumber(b []byte) Readings {
 		return Readings{x, x}
 	}
 	return Readings{factor * unsigned(b, '.'), factor * unsigned(b, ',')}
+}
+
+// appendPlainSigns appends a text with ASCII for its typeset minus signs and apostrophes.
+func appendPlainSigns(dst, b []byte) []byte {
+	for len(b) > 0 {
+		r, size := utf8.DecodeRune(b)
+		switch r {
+		case '−':
+			dst = append(dst, '-')
+		case '’':
+			dst = append(dst, '\'')
+		default:
+			dst = append(dst, b[:size]...)
+		}
+		b = b[size:]
+	}
+	return dst
 }
 
 // unsigned reads a number with the given decimal mark, or returns NaN.
@@ -127,6 +147,9 @@ func unsigned(b []byte, mark byte) float64 {
 			return math.NaN()
 		}
 		plain = append(plain, c)
+	}
+	if len(plain) == 0 || !isDigit(plain[len(plain)-1]) && at+1 != len(b) || string(plain) == "." {
+		return math.NaN() // ParseFloat would allocate an error
 	}
 	x, err := strconv.ParseFloat(string(plain), 64)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -75,7 +74,7 @@ func Fold(dst, name []byte) []byte {
 	dst = dst[:start+len(trimDecimals(dst[start:]))]
 	switch tidy := dst[start:]; {
 	case !isASCII(tidy):
-		return append(dst[:start], cases.Fold().Bytes(tidy)...)
+		return appendCaseFolded(dst[:start], tidy)
 	case len(tidy) > 1 && tidy[0] == '0' && allDigits(tidy):
 		return append(dst[:start], tidy[min(len(tidy)-1, len(tidy)-len(bytes.TrimLeft(tidy, "0"))):]...)
 	}

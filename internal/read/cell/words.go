@@ -5,7 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -16,8 +15,9 @@ import (
 //
 // Stored models depend on these rules.
 type Words struct {
-	text []byte
-	ends []int
+	text   []byte
+	ends   []int
+	folded []byte // scratch
 }
 
 // Len returns the number of words.
@@ -47,17 +47,22 @@ var inWord = func() (table [256]byte) {
 func (w *Words) Split(text []byte) {
 	w.text, w.ends = w.text[:0], w.ends[:0]
 	for at := 0; at < len(text); at++ {
-		start, out := len(w.text), w.text
+		start := len(w.text)
+		out := w.text
 		var all byte
 		for ; at < len(text) && inWord[text[at]] != 0; at++ {
-			out, all = append(out, inWord[text[at]]), all|text[at]
+			out = append(out, inWord[text[at]])
+			all |= text[at]
 		}
 		switch run := out[start:]; {
 		case len(run) == 0:
 		case all < utf8.RuneSelf && run[0] != '\'' && run[len(run)-1] != '\'':
-			w.text, w.ends = out, append(w.ends, len(out))
+			w.text = out
+			w.ends = append(w.ends, len(out))
 		default:
-			w.splitRun(cases.Fold().Bytes(norm.NFKC.Bytes(run)))
+			w.text = out[:start] // keeps the memory, if it grew
+			w.folded = appendCaseFolded(w.folded[:0], norm.NFKC.Bytes(run))
+			w.splitRun(w.folded)
 		}
 	}
 }
@@ -67,13 +72,18 @@ var unspaced = []*unicode.RangeTable{
 }
 
 func (w *Words) splitRun(run []byte) {
-	start, alone := len(w.text), false
+	start := len(w.text)
+	alone := false // the word in hand is one character that stands alone
 	end := func() {
-		if w.text = w.text[:start+len(bytes.TrimRight(w.text[start:], "'"))]; len(w.text) > start {
-			w.ends, start = append(w.ends, len(w.text)), len(w.text)
+		w.text = w.text[:start+len(bytes.TrimRight(w.text[start:], "'"))]
+		if len(w.text) > start {
+			w.ends = append(w.ends, len(w.text))
+			start = len(w.text)
 		}
 	}
-	for _, r := range string(run) {
+	for len(run) > 0 {
+		r, size := utf8.DecodeRune(run)
+		run = run[size:]
 		switch open := len(w.text) > start; {
 		case open && unicode.IsMark(r):
 		case open && !alone && (r == '\'' || r == '’'):
@@ -100,13 +110,15 @@ func Wordiness(b []byte) float64 {
 	words, spaced := 0.0, true
 	for at := 0; at < len(b) && words < most; {
 		r, size := utf8.DecodeRune(b[at:])
-		switch at += size; {
+		at += size
+		switch {
 		case r >= 0xe00 && unicode.In(r, unspaced...):
 			words += 0.5
 		case isBlank(r):
 			spaced = true
 		case spaced:
-			words, spaced = words+1, false
+			words++
+			spaced = false
 		}
 	}
 	return words

@@ -52,6 +52,7 @@ type Conventions struct {
 
 	counting [2]sync.Once
 	verdicts [2][]verdict // by kind and column
+	proofs   [2][][2]int  // by kind, column and convention
 	overall  [2]verdict
 	relied   [2]atomic.Bool
 }
@@ -105,38 +106,64 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 		text.Quote(b.Cell(row, column)), words.question, words.flag, Choices[kind][0], Choices[kind][1])
 }
 
+// forget readies the conventions for other rows, and keeps their memory.
+func (c *Conventions) forget() {
+	c.counting = [2]sync.Once{}
+	c.overall = [2]verdict{}
+}
+
+// settle reaches the verdicts on one kind of cell.
 func (c *Conventions) settle(kind Kind) {
 	defer c.relied[kind].Store(true)
 	columns := len(c.source.Layout().Names)
-	if at := slices.Index(Choices[kind], c.stated[kind]); at >= 0 {
-		c.verdicts[kind] = slices.Repeat([]verdict{{at, true, true}}, columns)
+	verdicts := slices.Grow(c.verdicts[kind][:0], columns)[:columns]
+	c.verdicts[kind] = verdicts
+	if stated := slices.Index(Choices[kind], c.stated[kind]); stated >= 0 {
+		for column := range verdicts {
+			verdicts[column] = verdict{convention: stated, known: true, firm: true}
+		}
 		return
 	}
-	counts := countProofs(c.source.Sample(), kind)
+	counts := countProofs(c.proofs[kind], c.source.Sample(), kind)
+	c.proofs[kind] = counts
 	if sum(counts) == [2]int{} && c.source.Repeatable() {
-		// Any fault here will stop the read that is under way.
-		_ = c.source.Each(c.ctx, slices.Repeat([]bool{true}, columns), func() Worker { return &proofSeeker{kind: kind, found: &counts} })
+		counts = c.seekProofs(kind)
 	}
-	switch total, before := sum(counts), slices.Index(Choices[kind], c.previous[kind]); {
-	case total[0] > 0 != (total[1] > 0):
-		c.overall[kind] = verdict{min(total[1], 1), true, false}
-	case total == [2]int{} && before >= 0:
-		c.overall[kind] = verdict{before, true, false}
+	total := sum(counts)
+	previous := slices.Index(Choices[kind], c.previous[kind])
+	switch {
+	case total[0] > 0 && total[1] == 0:
+		c.overall[kind] = verdict{convention: 0, known: true}
+	case total[1] > 0 && total[0] == 0:
+		c.overall[kind] = verdict{convention: 1, known: true}
+	case total == [2]int{} && previous >= 0:
+		c.overall[kind] = verdict{convention: previous, known: true}
 	}
-	c.verdicts[kind] = slices.Repeat([]verdict{c.overall[kind]}, columns)
 	for column, n := range counts {
-		if n[0] > n[1] {
-			c.verdicts[kind][column] = verdict{0, true, true}
-		} else if n[1] > 0 {
-			c.verdicts[kind][column] = verdict{1, true, true}
+		switch {
+		case n[0] > n[1]:
+			verdicts[column] = verdict{convention: 0, known: true, firm: true}
+		case n[1] > 0:
+			verdicts[column] = verdict{convention: 1, known: true, firm: true}
+		default:
+			verdicts[column] = c.overall[kind]
 		}
 	}
 }
 
-// countProofs counts the cells that keep only one convention, in the columns that
-// are mostly of the kind.
-func countProofs(b *Batch, kind Kind) [][2]int {
-	counts := make([][2]int, len(b.Names))
+// seekProofs returns the counts of the first batch of the file that proves anything.
+func (c *Conventions) seekProofs(kind Kind) [][2]int {
+	counts := c.proofs[kind]
+	// Any fault here will stop the read that is under way.
+	_ = c.source.Each(c.ctx, slices.Repeat([]bool{true}, len(counts)), func() Worker { return &proofSeeker{kind: kind, found: &counts} })
+	return counts
+}
+
+// countProofs counts the cells that are valid under only one convention, in the
+// columns that are mostly of the kind. It reuses the memory of counts.
+func countProofs(counts [][2]int, b *Batch, kind Kind) [][2]int {
+	counts = slices.Grow(counts[:0], len(b.Names))[:len(b.Names)]
+	clear(counts)
 	for column := range counts {
 		lead := 0
 		for row := range b.Len() {
@@ -159,7 +186,8 @@ func countProofs(b *Batch, kind Kind) [][2]int {
 
 func sum(counts [][2]int) (total [2]int) {
 	for _, n := range counts {
-		total[0], total[1] = total[0]+n[0], total[1]+n[1]
+		total[0] += n[0]
+		total[1] += n[1]
 	}
 	return total
 }
@@ -172,7 +200,7 @@ type proofSeeker struct {
 }
 
 func (s *proofSeeker) Work(b *Batch) error {
-	s.counts = countProofs(b, s.kind)
+	s.counts = countProofs(nil, b, s.kind)
 	return nil
 }
 

@@ -31,7 +31,7 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 			coding.Names = &names.Table{}
 		}
 	}
-	return coding, t.Lay(p.HashBits > 0)
+	return coding, t.Prepare(p.HashBits > 0)
 }
 
 func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.MissingRule) {

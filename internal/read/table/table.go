@@ -137,13 +137,14 @@ func (w *worker) add(b *records.Batch, row int) error {
 	if err != nil {
 		return err
 	}
-	unfamiliar, err := w.encoder.Encode(&w.rows.Entries, b, row)
+	unseen, err := w.encoder.Encode(&w.rows.Entries, b, row)
 	if err != nil {
 		return err
 	}
-	if unfamiliar >= 0 {
-		if notes.Unfamiliar++; notes.Example == "" {
-			notes.Example = fmt.Sprintf("%s in column %s", text.Quote(b.Cell(row, unfamiliar)), text.Quote(b.Names[unfamiliar]))
+	if len(unseen) > 0 {
+		notes.Unfamiliar++
+		if notes.Example == "" {
+			notes.Example = fmt.Sprintf("%s in column %s", text.Quote(b.Cell(row, unseen[0])), text.Quote(b.Names[unseen[0]]))
 		}
 	}
 	for _, place := range w.kept {

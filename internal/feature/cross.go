@@ -1,0 +1,97 @@
+package feature
+
+import (
+	"errors"
+
+	"github.com/descent/descent/internal/feature/names"
+)
+
+// A cross of two columns has a feature for each product of a feature of one with a
+// feature of the other. A product takes an open index, under the names.Pair of its
+// factors' indices.
+
+// MaxProducts is the most products that one cross may make of one row.
+const MaxProducts = 1 << 20
+
+// ErrTooManyProducts is the fault of a row that passes MaxProducts.
+var ErrTooManyProducts = errors.New("--cross makes over a million products of this row")
+
+// A span is the entries that one column has in a row.
+type span struct{ from, to int }
+
+// encodeCross appends the products of two columns' entries.
+func (e *Encoder) encodeCross(out *Entries, cross [2]int) error {
+	a, b := e.spans[cross[0]], e.spans[cross[1]]
+	if (a.to-a.from)*(b.to-b.from) > MaxProducts {
+		return ErrTooManyProducts
+	}
+	withItself := cross[0] == cross[1]
+	for i := a.from; i < a.to; i++ {
+		for j := b.from; j < b.to; j++ {
+			if withItself && out.Index[i] > out.Index[j] {
+				continue
+			}
+			name := names.Pair(out.Index[i], out.Index[j])
+			e.key = append(e.key[:0], name[:]...)
+			if index, known := e.Index(e.key, 0); known {
+				out.Add(index, out.Value[i]*out.Value[j])
+			}
+		}
+	}
+	return nil
+}
+
+// factors returns the two indices that an index is the product of, if it is a
+// product of a table's columns that is not hashed.
+func (c *Coding) factors(index uint32) (a, b uint32, isProduct bool) {
+	if c.Table == nil || c.HashBits > 0 || index < c.firstOpen() {
+		return 0, 0, false
+	}
+	a, b = names.Unpair(c.Names.Name(index - c.firstOpen()))
+	return a, b, true
+}
+
+// productCases pairs the cases of two factors.
+func (n Naming) productCases(first, second uint32) (all []Case) {
+	sameCell := n.Coding.Table.columnOf(first) == n.Coding.Table.columnOf(second)
+	for _, a := range n.Cases(first) {
+		for _, b := range n.Cases(second) {
+			if sameCell && a.IsMissing != b.IsMissing {
+				continue // a cell cannot be both
+			}
+			all = append(all, Case{Name: a.Name + "*" + b.Name, Value: a.Value * b.Value, IsMissing: a.IsMissing || b.IsMissing})
+		}
+	}
+	return all
+}
+
+// checkCrosses refuses a cross of what is not a column of features.
+func (t *Table) checkCrosses() error {
+	for _, cross := range t.Crosses {
+		for _, at := range cross {
+			if !t.hasColumn(at) || !t.IsFeature(at) {
+				return errors.New("it crosses a column that gives no features")
+			}
+		}
+	}
+	return nil
+}
+
+// checkProducts refuses a product whose factors are not features of the table.
+func (c *Coding) checkProducts() error {
+	for open := 0; c.Names != nil && open < c.Names.Len(); open++ {
+		if !isPairBelow(c.Names.Name(uint32(open)), c.Table.size) {
+			return errors.New("a product is of features that it lacks")
+		}
+	}
+	return nil
+}
+
+// isPairBelow reports whether a name is a names.Pair of two numbers below a limit.
+func isPairBelow(name []byte, limit uint32) bool {
+	if len(name) != len(names.Pair(0, 0)) {
+		return false
+	}
+	first, second := names.Unpair(name)
+	return first < limit && second < limit
+}

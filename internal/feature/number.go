@@ -1,0 +1,155 @@
+package feature
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature/onnx"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
+)
+
+// numberTransform standardises a number: x becomes (x − Centre)/Scale. A missing
+// one is taken as Mean and, if the column is Flagged, also sets an indicator.
+type numberTransform struct{}
+
+// The offsets of a number's features.
+const (
+	valueOffset = iota
+	indicatorOffset
+)
+
+// MaxNumber keeps squares and their sums finite.
+const MaxNumber = 1e100
+
+func (numberTransform) statistic() Statistic { return NumberMoments }
+
+func (numberTransform) isValid(c *Column) bool { return c.Scale > 0 }
+
+func (numberTransform) width(c *Column) int {
+	if c.Flagged {
+		return 2
+	}
+	return 1
+}
+
+func (numberTransform) encode(c *Column, _ *Encoder, out *Entries, b *records.Batch, row, place int) error {
+	x, err := c.Read(b, row, place)
+	if err != nil {
+		return err
+	}
+	isMissing := math.IsNaN(x)
+	if isMissing || math.Abs(x-c.Mean) <= c.Noise {
+		x = c.Mean
+	}
+	z := (x - c.Centre) / c.Scale
+	if !(math.Abs(z) <= math.MaxFloat32) {
+		return b.Fault(row, place, "%g is too far from the training data's values, which are near %g", x, c.Mean)
+	}
+	if z != 0 {
+		out.Add(c.first+valueOffset, z)
+	}
+	if isMissing && c.Flagged {
+		out.Add(c.first+indicatorOffset, 1)
+	}
+	return nil
+}
+
+func (numberTransform) name(c *Column, offset uint32, n Naming) string {
+	if offset == indicatorOffset {
+		return n.missing(c)
+	}
+	return n.column(c)
+}
+
+func (numberTransform) units(c *Column, offset uint32) (centre, scale float64) {
+	if offset == indicatorOffset {
+		return 0, 1
+	}
+	return c.Centre, c.Scale
+}
+
+func (numberTransform) cases(c *Column, offset uint32, n Naming) []Case {
+	if offset == indicatorOffset {
+		return []Case{{Name: n.missing(c), Value: 1, IsMissing: true}}
+	}
+	return []Case{{Name: n.column(c), Value: 1}, {Name: n.missing(c), Value: c.Mean, IsMissing: true}}
+}
+
+func (numberTransform) summary(*Column, bool) string { return "number" }
+
+func (numberTransform) describe(c *Column, d *Description, hashed bool) {
+	if !c.missing.HasOwnWords() {
+		d.Missing = append(d.Missing, cell.UsualVague...)
+	}
+	if hashed {
+		d.Standardised = &Standardised{Index: c.first, Mean: c.Mean, Centre: c.Centre, Scale: c.Scale, Flagged: c.Flagged}
+	}
+}
+
+func (numberTransform) onnx(c *Column, g ColumnGraph) (scores string, ok bool) {
+	element := onnx.ElementFor(c.Mean, c.Scale)
+	x := g.Cast(g.Input(g.InputName, element, 1), onnx.Double)
+	isMissing := g.Op("IsNaN", x)
+	for _, marker := range c.missing.Numbers() {
+		if element == onnx.Float {
+			marker = float64(float32(marker))
+		}
+		isMissing = g.Op("Or", isMissing, g.Op("Equal", x, g.Scalar(marker)))
+	}
+	slopes := slices.Clone(g.Weights[:g.Scores])
+	floats.Scale(1/c.Scale, slopes)
+	centred := g.Op("Sub", g.Op("Where", isMissing, g.Scalar(c.Mean), x), g.Scalar(c.Centre))
+	scores = g.Op("Mul", centred, g.Constant(slopes, g.Scores))
+	if c.Flagged {
+		indicator := g.Cast(isMissing, onnx.Double)
+		scores = g.Op("Add", scores, g.Op("Mul", indicator, g.Constant(g.Weights[g.Scores:], g.Scores)))
+	}
+	return scores, true
+}
+
+// isMarkedMissing reports whether a cell is on the user's own list of missing ones,
+// which may have numbers such as −200.
+func (c *Column) isMarkedMissing(b *records.Batch, row, place int) bool {
+	return c.missing.HasOwnWords() && c.missing.IsMissing(b.Cell(row, place))
+}
+
+// Read returns the value of a cell of a numeric column, or NaN if it is missing.
+func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
+	if c.isMarkedMissing(b, row, place) {
+		return math.NaN(), nil
+	}
+	r := b.Readings(row, place, c.cellKind)
+	if r.Valid() {
+		x, err := b.Choose(r, row, place, c.cellKind)
+		if math.Abs(x) > MaxNumber {
+			return 0, b.Fault(row, place, "%g is beyond the limit of ±%g; rescale the column", x, MaxNumber)
+		}
+		return x, err
+	}
+	value := b.Cell(row, place)
+	if c.missing.IsAbsent(value) {
+		return math.NaN(), nil
+	}
+	return 0, b.Fault(row, place, "%s is not a %s, unlike %s of the training data.\nFix the cell, or train with --categorical %s to read the column as categories.",
+		text.Quote(value), c.Kind, text.Plural(c.Present, "cell"), text.Argument(c.Name))
+}
+
+// ReadWeight returns a row's weight, which is 1 if the file has no column for it.
+func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight float64, err error) {
+	if t.Weight < 0 || places[t.Weight] < 0 {
+		return 1, nil
+	}
+	place := places[t.Weight]
+	if t.Columns[t.Weight].isMarkedMissing(b, row, place) {
+		return 0, b.Fault(row, place, "the weight %s is missing; mend or remove the row", text.Quote(b.Cell(row, place)))
+	}
+	r := b.Readings(row, place, records.Numbers)
+	if !(r.Either() >= 0 && r.Either() <= MaxNumber) {
+		return 0, b.Fault(row, place, "the weight %s is not a number from 0 to %g", text.Quote(b.Cell(row, place)), MaxNumber)
+	}
+	return b.Choose(r, row, place, records.Numbers)
+}
