@@ -29,6 +29,8 @@ type reading struct {
 	libsvm   *libsvm.Reader
 	vw       *vw.Reader
 	table    *table.Reader
+	// constants has the columns of numbers that were left out for never varying.
+	constants map[int]feature.Column
 }
 
 func newReading(opts Options, sink format.Sink) *reading {

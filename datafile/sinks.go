@@ -22,6 +22,7 @@ type collector struct {
 	raw        []block.Raw
 	rows       int
 	labelNames []string
+	spellings  block.Spellings
 	notes      block.Notes
 }
 
@@ -47,6 +48,7 @@ func (c *collector) Pack(rows *block.Builder) block.Raw {
 func (c *collector) Take(p format.Piece) error {
 	c.raw, c.rows, c.labelNames = append(c.raw, p.Raw), c.rows+p.Len(), p.LabelNames
 	c.notes.Add(p.Notes)
+	c.spellings.Adopt(p.Block)
 	c.home.Adopt(p.Block)
 	var names int64
 	if c.coding.Names != nil {
@@ -66,10 +68,7 @@ func (c *collector) Take(p format.Piece) error {
 }
 
 func (c *collector) dataset() (*dataset.Dataset, error) {
-	schema, blocks := c.schema(), make([]*block.Block, len(c.raw))
-	for k, raw := range c.raw {
-		blocks[k] = raw.Block
-	}
+	schema, blocks := c.schema(), block.Blocks(c.raw)
 	if schema == nil {
 		var err error
 		if blocks, schema, err = block.Number(c.raw, *c.coding, c.home, c.settings.Threads); err != nil {
@@ -78,6 +77,7 @@ func (c *collector) dataset() (*dataset.Dataset, error) {
 	}
 	set := block.NewSet(blocks, schema, c.labelNames).At(c.home)
 	*set.Notes() = c.notes
+	set.SetConstants(c.constants)
 	return block.Wrap[dataset.Dataset](set), c.store.Err()
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
 )
@@ -72,6 +73,7 @@ func (r *reading) readTwice(ctx context.Context, plan *survey.Plan, files []tabl
 		return err
 	}
 	r.adopt(&coding)
+	r.constants = r.findConstants(coding.Table, files[0])
 	for _, file := range files {
 		if err := r.table.Read(ctx, file); err != nil {
 			return err
@@ -79,6 +81,33 @@ func (r *reading) readTwice(ctx context.Context, plan *survey.Plan, files []tabl
 	}
 	coding.Table.Notation = files[0].Conventions.Learned()
 	return nil
+}
+
+// findConstants returns the constant numbers that a table leaves out, as the columns that
+// they would be in a model with no intercept.
+func (r *reading) findConstants(t *feature.Table, file table.File) map[int]feature.Column {
+	constants := map[int]feature.Column{}
+	for at, c := range t.Columns {
+		if c.Kind != feature.Omitted || c.Why != "constant" || file.Sample().Len() == 0 {
+			continue
+		}
+		sample := *file.Sample()
+		sample.Conventions = file.Conventions
+		readings := sample.Readings(0, at, records.Numbers)
+		if !readings.Valid() {
+			continue
+		}
+		value, err := sample.Choose(readings, 0, at, records.Numbers)
+		if err != nil || value == 0 {
+			continue
+		}
+		column := feature.Column{Name: c.Name, Kind: feature.Number, Present: t.Columns[t.Target].Present, Mean: value, Scale: math.Abs(value)}
+		if r.NoScale {
+			column.Scale = 1
+		}
+		constants[at] = column
+	}
+	return constants
 }
 
 // streamTable learns the columns from the first rows alone, and then reads them all.

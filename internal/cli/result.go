@@ -93,7 +93,7 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 }
 
 func (f *modelFlags) report(c *cobra.Command, t trained) error {
-	fit, coding := t.model.Fit(), model.Of(t.model).Schema.Coding()
+	fit, coding := model.Of(t.model).Fit, model.Of(t.model).Schema.Coding()
 	warnOfRows(c, block.Notes{Skipped: t.skipped})
 	warnAbout(c, fit)
 	if f.asJSON {
@@ -117,7 +117,7 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	return s.print(c)
 }
 
-func warnAbout(c *cobra.Command, fit descent.Fit) {
+func warnAbout(c *cobra.Command, fit model.Fit) {
 	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
 		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
 			shortfall(fit), fit.Tolerance)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 )
@@ -35,7 +34,7 @@ func printJSON(c *cobra.Command, v any) error {
 	return e.Encode(v)
 }
 
-func describeFit(fit descent.Fit) (s summary) {
+func describeFit(fit model.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
@@ -88,7 +87,7 @@ func describeFit(fit descent.Fit) (s summary) {
 	return s
 }
 
-func describeTask(fit descent.Fit) string {
+func describeTask(fit model.Fit) string {
 	switch {
 	case fit.Classes == nil:
 		return "regress"
@@ -102,7 +101,7 @@ func describeTask(fit descent.Fit) string {
 	return fmt.Sprintf("classify into %s, %s: %s", text.Plural(len(fit.Classes), "class"), how, text.List(fit.Classes))
 }
 
-func describeProblem(fit descent.Fit) string {
+func describeProblem(fit model.Fit) string {
 	parts := []string{fit.Loss + " loss"}
 	for _, p := range []struct {
 		name  string
@@ -137,7 +136,7 @@ func describeSteps(run *model.Run) string {
 	return line
 }
 
-func describeGuarantee(fit descent.Fit) string {
+func describeGuarantee(fit model.Fit) string {
 	run := fit.Run
 	if run.Guarantee == nil {
 		return "none: " + run.Void
@@ -156,7 +155,7 @@ func describeGuarantee(fit descent.Fit) string {
 }
 
 // shortfall says how far from the optimum a fit may be.
-func shortfall(fit descent.Fit) string {
+func shortfall(fit model.Fit) string {
 	if fit.LowerBound == nil {
 		return "before it was stationary"
 	}

@@ -99,7 +99,7 @@ func describeCurve(t *model.Tuning) (s summary) {
 	return append(s, "")
 }
 
-func describeTrial(metric string, t descent.Trial) string {
+func describeTrial(metric string, t model.Trial) string {
 	if isShare(metric) {
 		return fmt.Sprintf("%.2f%% ± %.2f", 100*t.Mean, 100*t.Error)
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-// A Fit says what problem a model was fitted to, and how well.
+// A Fit says what problem a model was fitted to, and how well. descent.Fit is its public
+// twin, and a test keeps their fields alike.
 type Fit struct {
 	// Rows counts the rows trained on, and Features the features that they use.
 	Rows     int `json:"rows"`
@@ -20,6 +21,8 @@ type Fit struct {
 	Quantile float64 `json:"quantile,omitempty"`
 	Delta    float64 `json:"delta,omitempty"`
 	Tube     float64 `json:"tube,omitempty"`
+	// Parameter is that of any other loss.
+	Parameter float64 `json:"loss_parameter,omitempty"`
 	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
 	HardMargin bool `json:"hard_margin,omitempty"`
 	// L2 is λ, which is +Inf for C = 0, and L1 is λ₁.
@@ -68,41 +71,54 @@ type Fit struct {
 
 // SetLoss records a loss and its parameter in a fit.
 func SetLoss(f *Fit, l loss.Loss) {
-	switch f.Loss = l.Name(); l := l.(type) {
-	case loss.Quantile:
-		f.Quantile = l.Tau
-	case loss.Huber:
-		f.Delta = l.Delta
-	case loss.EpsilonInsensitive:
-		f.Tube = l.Tube
+	f.Loss = l.Name()
+	if parameter := l.Profile().Parameter; parameter != nil {
+		*f.parameter(parameter.Name) = parameter.Value
 	}
 }
 
 // LossOf undoes SetLoss.
 func LossOf(f Fit) (loss.Loss, error) {
 	l, err := loss.Parse(f.Loss)
-	switch l.(type) {
-	case loss.Quantile:
-		l = loss.Quantile{Tau: f.Quantile}
-	case loss.Huber:
-		l = loss.Huber{Delta: f.Delta}
-	case loss.EpsilonInsensitive:
-		l = loss.EpsilonInsensitive{Tube: f.Tube}
+	if err != nil {
+		return nil, err
 	}
-	return l, err
+	if parameter := l.Profile().Parameter; parameter != nil {
+		return parameter.With(*f.parameter(parameter.Name)), nil
+	}
+	return l, nil
+}
+
+// parameter returns the field that holds the loss's parameter of some name.
+func (f *Fit) parameter(name string) *float64 {
+	switch name {
+	case "quantile":
+		return &f.Quantile
+	case "delta":
+		return &f.Delta
+	case "tube":
+		return &f.Tube
+	}
+	return &f.Parameter
 }
 
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
-	f.Classes, f.LowerBound, f.SupportVectors = slices.Clone(f.Classes), clone(f.LowerBound), clone(f.SupportVectors)
-	f.ProgressiveLoss, f.Collinear = clone(f.ProgressiveLoss), slices.Clone(f.Collinear)
-	if f.Tuning = clone(f.Tuning); f.Tuning != nil {
+	f.Classes = slices.Clone(f.Classes)
+	f.Collinear = slices.Clone(f.Collinear)
+	f.LowerBound = clone(f.LowerBound)
+	f.ProgressiveLoss = clone(f.ProgressiveLoss)
+	f.SupportVectors = clone(f.SupportVectors)
+	if f.Tuning != nil {
+		f.Tuning = clone(f.Tuning)
 		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
 	}
-	if f.Calibration = clone(f.Calibration); f.Calibration != nil {
+	if f.Calibration != nil {
+		f.Calibration = clone(f.Calibration)
 		f.Calibration.Offsets = slices.Clone(f.Calibration.Offsets)
 	}
-	if f.Run = clone(f.Run); f.Run != nil {
+	if f.Run != nil {
+		f.Run = clone(f.Run)
 		f.Run.Guarantee = clone(f.Run.Guarantee)
 	}
 	return f
@@ -156,10 +172,12 @@ func NewRecord(f Fit) Record { return Record{f, f.Run, Finite(f.L2), Finite(f.Ob
 
 // Restore returns the fit that the record is of.
 func (r Record) Restore() Fit {
-	if r.L2 = math.Inf(1); r.FiniteL2 != nil {
+	r.L2 = math.Inf(1)
+	if r.FiniteL2 != nil {
 		r.L2 = *r.FiniteL2
 	}
-	if r.Objective = math.NaN(); r.KnownObjective != nil {
+	r.Objective = math.NaN()
+	if r.KnownObjective != nil {
 		r.Objective = *r.KnownObjective
 	}
 	r.Fit.Run = r.Run

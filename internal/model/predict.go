@@ -14,14 +14,11 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-// ErrSchema refuses rows whose features mean something else to the model.
-var ErrSchema = errors.New("the data was read with another schema than the model's; read it with the model's Schema")
-
 // Score yields each block of a set with its rows' scores, row after row. The
 // scores are overwritten by the next block's.
 func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], error) {
 	if !feature.Same(m.Schema, data.Schema()) {
-		return nil, ErrSchema
+		return nil, block.ErrSchema
 	}
 	return func(yield func(*block.Block, []float64) bool) {
 		var batch kernel.Batch
@@ -66,14 +63,13 @@ func (m *Model) Class(scores []float64) (class int) {
 
 // Value returns a regression's prediction for a row's score.
 func (m *Model) Value(score float64) float64 {
-	if m.Loss == (loss.Poisson{}) {
-		return math.Exp(score)
-	}
-	return score
+	return m.Loss.Traits().Link.Mean(score)
 }
 
 // HasProbabilities reports whether the scores can be read as probabilities.
-func (m *Model) HasProbabilities() bool { return m.Loss == loss.Logistic{} || m.Fit.Calibration != nil }
+func (m *Model) HasProbabilities() bool {
+	return m.Loss.Traits().Link == loss.Logit || m.Fit.Calibration != nil
+}
 
 // Probabilities sets p to the probability of each class, given a row's scores.
 func (m *Model) Probabilities(p, scores []float64) { m.Surprise(0, scores, p) }
@@ -86,7 +82,7 @@ func (m *Model) Surprise(class int, scores, p []float64) float64 {
 
 // ClassLoss returns the loss that training gives a row of a class. It overwrites scratch.
 func (m *Model) ClassLoss(class int, scores, scratch []float64) (sum float64) {
-	if len(scores) > 1 && m.Loss == (loss.Logistic{}) {
+	if len(scores) > 1 && m.Loss.Traits().Link == loss.Logit {
 		return loss.Softmax{}.Probabilities(scratch, class, scores)
 	}
 	for score, p := range scores {

@@ -22,6 +22,13 @@ func (s *Store) NewAttic() *Attic {
 	return &Attic{space: s.NewSpace()}
 }
 
+// Free frees the disk now.
+func (a *Attic) Free() {
+	if a != nil {
+		a.space.Free()
+	}
+}
+
 // atticOnHeap is the most that is not worth a file.
 const atticOnHeap = 16 << 20
 

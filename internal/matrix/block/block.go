@@ -20,6 +20,11 @@ type Block struct {
 	Weight []float64 // nil if every row has weight 1
 	// Group, if not nil, has one number for all the rows that must share a fold.
 	Group []uint64
+	// spelling, if not nil, has the code of each label in spellings. Until those
+	// adopt the block, its labels' text is in written.
+	spelling  []uint32
+	spellings *Spellings
+	written   Written
 
 	// Row i is entries start[i] to end[i] of index and value.
 	index      []uint32  // nil if the rows are dense
@@ -111,6 +116,9 @@ func (b *Block) Where(i int) string {
 	return fmt.Sprintf("%s %d", b.source, b.firstLine+int(b.lineOffset(i)))
 }
 
+// Fault returns an error with the origin of row i before it.
+func (b *Block) Fault(i int, err error) error { return fmt.Errorf("%s: %w", b.Where(i), err) }
+
 func (b *Block) lineOffset(i int) uint32 {
 	if b.line == nil {
 		return uint32(i)
@@ -130,6 +138,9 @@ func (b *Block) Slice(from, to int) *Block {
 	}
 	if b.Group != nil {
 		view.Group = b.Group[from:to]
+	}
+	if b.spelling != nil {
+		view.spelling = b.spelling[from:to]
 	}
 	if b.line != nil {
 		view.line = b.line[from:to]
@@ -160,6 +171,7 @@ func (b *Block) selection(rows []int, space *spill.Space) *Block {
 	view := *b
 	view.Label, view.Weight = pick(space, b.Label, rows), pick(space, b.Weight, rows)
 	view.Group = pick(space, b.Group, rows)
+	view.spelling = pick(space, b.spelling, rows)
 	view.start, view.end = pick(space, b.start, rows), pick(space, b.end, rows)
 	view.line, view.entries = make([]uint32, len(rows)), 0
 	for k, i := range rows {

@@ -24,6 +24,8 @@ type Builder struct {
 	label  []float64
 	weight []float64
 	line   []uint32
+
+	written Written
 }
 
 // Rows returns the number of rows gathered.
@@ -105,7 +107,9 @@ func (b *Builder) SetGroup(group uint64) { b.group = append(b.group[:b.Rows()], 
 func (b *Builder) Reset() {
 	b.Index, b.Value = b.Index[:0], b.Value[:0]
 	b.end, b.label, b.weight, b.line = b.end[:0], b.label[:0], b.weight[:0], b.line[:0]
-	b.group, b.ShortDecimals = b.group[:0], false
+	b.group = b.group[:0]
+	b.ShortDecimals = false
+	b.written = Written{} // the last block has its arrays
 }
 
 // Translate replaces the gathered indices by the schema's features, and drops
@@ -156,7 +160,7 @@ type Shelf struct {
 func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
 	defer b.Reset()
 	n := b.Rows()
-	packed := &Block{Label: clone(to.Arena, b.label)}
+	packed := &Block{Label: clone(to.Arena, b.label), written: b.written}
 	if !allOnes(b.weight) {
 		packed.Weight = clone(to.Arena, b.weight)
 	}

@@ -39,6 +39,7 @@ func (h Home) Adopt(b *Block) {
 	b.start, b.end = bounds[:b.Len()], bounds[1:]
 	b.Label, b.Weight, b.line = spill.Move(h.rows, b.Label), spill.Move(h.rows, b.Weight), spill.Move(h.rows, b.line)
 	b.Group = spill.Move(h.rows, b.Group)
+	b.spelling = spill.Move(h.rows, b.spelling)
 	b.index, b.value = spill.Move(h.entries, b.index), spill.Move(h.entries, b.value)
 }
 
@@ -51,7 +52,7 @@ func (h Home) Touch(b *Block) {
 
 // Bytes returns the size of the block's arrays.
 func (b *Block) Bytes() int {
-	bytes := 8*(len(b.Label)+len(b.Weight)+len(b.Group)) + 4*(len(b.start)+len(b.line)+len(b.index)+len(b.value))
+	bytes := 8*(len(b.Label)+len(b.Weight)+len(b.Group)) + 4*(len(b.start)+len(b.line)+len(b.spelling)+len(b.index)+len(b.value))
 	if b.double {
 		bytes += 8 * len(b.exact)
 	}
@@ -124,5 +125,6 @@ func (s *Set) derive(threads int, from func(worker int, b *Block) *Block) *Set {
 	})
 	derived := NewSet(blocks, s.schema, s.labelNames)
 	derived.parent = s
+	derived.constants = s.constants
 	return derived
 }

@@ -17,7 +17,11 @@ func Of[T any, P holder[T]](public P) *Set {
 	if public == nil {
 		return nil
 	}
-	return public.handle().set
+	set := public.handle().set
+	if set.isClosed() {
+		return NewSet(nil, set.schema, nil) // its arrays may be unmapped
+	}
+	return set
 }
 
 // Wrap returns a set as a public data set: Wrap[dataset.Dataset](set).

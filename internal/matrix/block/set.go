@@ -14,9 +14,11 @@ type Set struct {
 	schema     *feature.Schema
 	labelNames []string
 	notes      Notes
+	constants  map[int]feature.Column
 
 	home   Home
 	parent *Set // whose home a view's features are in
+	closed bool
 }
 
 // Notes are what a reader has to tell besides the rows.

@@ -1,0 +1,168 @@
+package block
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/feature"
+)
+
+// ErrSchema refuses rows whose features mean something else to the model.
+var ErrSchema = errors.New("the data was read with another schema than the model's; read it with the model's Schema")
+
+// As returns the rows under a schema that came from their own: by [Set.AsClasses], by
+// [Set.Uncentred], or by saving a model without its zero weights. So a model can score
+// the data that it was trained on. Any other schema is refused with [ErrSchema].
+func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
+	if feature.Same(s.schema, schema) {
+		return s, nil
+	}
+	if s.schema.IsOpen() || schema.IsOpen() {
+		return nil, ErrSchema
+	}
+	if s.labelNames == nil && namesLabels(schema.Coding()) {
+		s = s.withNamedLabels()
+	}
+	own, wanted := *s.schema.Coding(), *schema.Coding()
+	if sameFeatures(own, wanted) {
+		switch {
+		case slices.Equal(s.schema.Indices(), schema.Indices()):
+			same := s.derive(1, func(_ int, b *Block) *Block { return b }).At(s.home.fresh())
+			same.schema = schema
+			return same, nil
+		case wanted.Span != nil && includes(s.schema, schema):
+			return s.recode(wanted, schema, threads, func(*feature.Entries, int) error { return nil })
+		}
+	}
+	if !s.needsUncentring() {
+		return nil, ErrSchema
+	}
+	change, err := s.newUncentring()
+	if err != nil {
+		return nil, ErrSchema
+	}
+	change.coding.Names = wanted.Names
+	if !sameFeatures(change.coding, wanted) {
+		return nil, ErrSchema
+	}
+	return s.recode(wanted, schema, threads, change.edit)
+}
+
+// sameFeatures reports whether two codings give a record the same entries.
+func sameFeatures(a, b feature.Coding) bool {
+	first, err := describeFeatures(a)
+	second, _ := describeFeatures(b)
+	return err == nil && bytes.Equal(first, second)
+}
+
+// describeFeatures returns a coding as JSON, without what it says of labels and unused indices.
+func describeFeatures(c feature.Coding) ([]byte, error) {
+	c.Span = nil
+	c.NamedLabels = false
+	if c.Table != nil {
+		c.Table = cloneTable(c.Table)
+		target := &c.Table.Columns[c.Table.Target]
+		*target = feature.Column{Name: target.Name}
+	}
+	return json.Marshal(c)
+}
+
+func cloneTable(t *feature.Table) *feature.Table {
+	clone := *t
+	clone.Columns = slices.Clone(t.Columns)
+	return &clone
+}
+
+// includes reports whether a schema has every index of another.
+func includes(whole, part *feature.Schema) bool {
+	return !slices.ContainsFunc(part.Indices(), func(index uint32) bool {
+		_, known := whole.Feature(index)
+		return !known
+	})
+}
+
+// An edit changes the last row of some entries, which starts at a given place and holds
+// a coding's indices.
+type edit func(rows *feature.Entries, start int) error
+
+// recode returns a copy of the rows, edited to follow another coding. Their features
+// are those of the schema or, if that is nil, the indices that they turn out to use.
+func (s *Set) recode(coding feature.Coding, schema *feature.Schema, threads int, change edit) (*Set, error) {
+	home := s.copyHome(s.home.Store.Room()/2 - s.HeapBytes())
+	shelf := Shelf{Attic: home.Store.NewAttic()}
+	builders := make([]Builder, threads)
+	raw := make([]Raw, len(s.blocks))
+	faults := make([]error, len(s.blocks))
+	parallel.For(threads, len(raw), func(worker, at int) {
+		from, rows := s.blocks[at].Double(), &builders[worker]
+		s.home.Store.Touch(from.Footprint())
+		faults[at] = rows.addEdited(from, s.schema.Indices(), change)
+		if schema == nil {
+			raw[at] = rows.Raw(shelf)
+		} else {
+			rows.Translate(schema)
+			raw[at] = Raw{Block: rows.Block(shelf)}
+		}
+		home.Adopt(raw[at].Block)
+		raw[at].shareRowsOf(from)
+	})
+	if err := firstError(faults); err != nil {
+		return nil, err
+	}
+	if schema == nil {
+		var err error
+		if _, schema, err = Number(raw, coding, home, threads); err != nil {
+			return nil, err
+		}
+	}
+	recoded := NewSet(Blocks(raw), schema, s.labelNames).At(home)
+	recoded.parent = s
+	return recoded, home.Store.Err()
+}
+
+// addEdited gathers a block's rows, with each feature's index in place of the feature.
+func (b *Builder) addEdited(from *Block, indices []uint32, change edit) error {
+	for i := range from.Len() {
+		start, x := len(b.Index), from.Row(i)
+		for k := range x.Len() {
+			if j, value := x.Entry(k); value != 0 {
+				b.Add(indices[j], value)
+			}
+		}
+		if err := change(&b.Entries, start); err != nil {
+			b.DiscardRow()
+			return from.Fault(i, err)
+		}
+		b.DropZeros()
+		b.EndRow(0, 1, i)
+	}
+	return nil
+}
+
+// shareRowsOf gives a block everything that another has for each row, but its features.
+func (b *Block) shareRowsOf(from *Block) {
+	b.Label, b.Weight, b.Group = from.Label, from.Weight, from.Group
+	b.spelling, b.spellings = from.spelling, from.spellings
+	b.source, b.firstLine, b.line = from.source, from.firstLine, from.line
+}
+
+// Blocks returns the block of each Raw.
+func Blocks(raw []Raw) []*Block {
+	blocks := make([]*Block, len(raw))
+	for k := range raw {
+		blocks[k] = raw[k].Block
+	}
+	return blocks
+}
+
+func firstError(errs []error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package block
+
+import (
+	"errors"
+	"sort"
+
+	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/feature/names"
+)
+
+// SetConstants records the columns of numbers that were left out for never varying, by
+// their place in the table. A model with no intercept needs them back.
+func (s *Set) SetConstants(columns map[int]feature.Column) { s.constants = columns }
+
+func (s *Set) needsUncentring() bool { return s.schema.Coding().IsCentred() || len(s.constants) > 0 }
+
+// Uncentred returns the rows as a model with no intercept needs them: a table's numbers
+// are scaled but keep their means, and its constant columns are features. The result has
+// a schema of its own, unless there was nothing to change.
+func (s *Set) Uncentred(threads int) (*Set, error) {
+	if !s.needsUncentring() {
+		return s, nil
+	}
+	change, err := s.newUncentring()
+	if err != nil {
+		return nil, err
+	}
+	if change.coding.Names != nil {
+		change.coding.Names = &names.Table{}
+		change.learnsProducts = true
+		threads = 1 // products are numbered in order of appearance
+	}
+	return s.recode(change.coding, nil, threads, change.edit)
+}
+
+// An uncentring turns the entries of a centred table into those of the same table uncentred.
+type uncentring struct {
+	from   *feature.Table
+	coding feature.Coding
+	// added is what each row gains: the centres, and the constants.
+	added feature.Entries
+	// The indices of hashes and products start here, before and after.
+	oldFirstOpen, firstOpen uint32
+	learnsProducts          bool
+}
+
+func (s *Set) newUncentring() (*uncentring, error) {
+	u := &uncentring{from: s.schema.Coding().Table, coding: *s.schema.Coding()}
+	hashed := u.coding.HashBits > 0
+	if s.schema.IsOpen() || hashed && len(u.from.Crosses) > 0 {
+		return nil, option.Errorf("the means cannot be put back into a stream or into hashed products; for a model with no intercept, read the table with %s",
+			option.Name("Uncentred"))
+	}
+	table := cloneTable(u.from)
+	for at := range table.Columns {
+		table.Columns[at].Centre = 0
+	}
+	for at, column := range s.constants {
+		table.Columns[at] = column
+	}
+	if err := table.Prepare(hashed); err != nil {
+		return nil, err
+	}
+	for at := range table.Columns {
+		column := &table.Columns[at]
+		first, _ := column.Indices()
+		if _, constant := s.constants[at]; constant {
+			u.added.Add(first, column.Mean/column.Scale)
+		} else if centre := u.from.Columns[at].Centre; centre != 0 {
+			u.added.Add(first, centre/column.Scale)
+		}
+	}
+	u.coding.Table = table
+	_, u.oldFirstOpen = u.from.Columns[len(table.Columns)-1].Indices()
+	_, u.firstOpen = table.Columns[len(table.Columns)-1].Indices()
+	return u, nil
+}
+
+func (u *uncentring) edit(rows *feature.Entries, start int) error {
+	end := start
+	for k := start; k < len(rows.Index); k++ {
+		isProduct := rows.Index[k] >= u.oldFirstOpen && u.coding.HashBits == 0
+		if !isProduct {
+			rows.Index[end], rows.Value[end] = u.move(rows.Index[k]), rows.Value[k]
+			end++
+		}
+	}
+	rows.Index = append(rows.Index[:end], u.added.Index...)
+	rows.Value = append(rows.Value[:end], u.added.Value...)
+	finite := rows.Merge(start)
+	if finite && len(u.from.Crosses) > 0 {
+		u.addProducts(rows, start)
+		finite = rows.Merge(start)
+	}
+	if !finite {
+		return errors.New("with its mean, a number or a product is beyond the limit of ±3.4e38; rescale it")
+	}
+	return nil
+}
+
+// move returns an index's new place, which is further on for each constant before it.
+func (u *uncentring) move(index uint32) uint32 {
+	switch {
+	case u.firstOpen == u.oldFirstOpen:
+		return index
+	case index >= u.oldFirstOpen:
+		return index + u.firstOpen - u.oldFirstOpen
+	}
+	at := sort.Search(len(u.from.Columns), func(at int) bool {
+		_, end := u.from.Columns[at].Indices()
+		return end > index
+	})
+	oldFirst, _ := u.from.Columns[at].Indices()
+	first, _ := u.coding.Table.Columns[at].Indices()
+	return index + first - oldFirst
+}
+
+// addProducts appends the products of the row's crossed columns.
+func (u *uncentring) addProducts(rows *feature.Entries, start int) {
+	factors := rows.Index[start:]
+	for _, cross := range u.from.Crosses {
+		withItself := cross[0] == cross[1]
+		for a, first := range factors {
+			if !u.isOf(cross[0], first) {
+				continue
+			}
+			for b, second := range factors {
+				if u.isOf(cross[1], second) && (!withItself || first <= second) {
+					u.addProduct(rows, start+a, start+b)
+				}
+			}
+		}
+	}
+}
+
+// isOf reports whether an index belongs to a column.
+func (u *uncentring) isOf(column int, index uint32) bool {
+	first, end := u.coding.Table.Columns[column].Indices()
+	return first <= index && index < end
+}
+
+func (u *uncentring) addProduct(rows *feature.Entries, a, b int) {
+	product := rows.Value[a] * rows.Value[b]
+	if product == 0 {
+		return
+	}
+	name := names.Pair(rows.Index[a], rows.Index[b])
+	if u.learnsProducts {
+		rows.Add(u.firstOpen+u.coding.Names.Add(name[:]), product)
+	} else if open, known := u.coding.Names.Find(name[:]); known {
+		rows.Add(u.firstOpen+open, product)
+	}
+}
