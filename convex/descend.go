@@ -42,7 +42,7 @@ func (e *DivergedError) Error() string {
 }
 
 // GD is gradient descent on a function of dim variables. The oracle sets g to a
-// subgradient at w. Like every oracle here it finds g zeroed, and must neither
+// subgradient at w. Every oracle in this package is given a zeroed g, and must neither
 // change w nor keep either slice.
 func GD(ctx context.Context, dim int, oracle func(g, w []float64), o Options) (Result, error) {
 	return SGD(ctx, dim, func(g, w []float64, _ *rand.Rand) { oracle(g, w) }, o)
@@ -115,17 +115,19 @@ type direction struct {
 // ask has the oracle fill in one more answer.
 func (d *direction) ask(oracle func(g []float64)) {
 	g := d.answer
-	if d.count++; d.count == 1 {
+	d.count++
+	if d.count == 1 { // the first answer needs no adding
 		g = d.sum
 	}
 	clear(g)
 	oracle(g)
-	if d.longest = max(d.longest, length(g)); d.count > 1 {
+	d.longest = max(d.longest, length(g))
+	if d.count > 1 {
 		floats.Add(d.sum, g)
 	}
 }
 
-// mean ends the step.
+// mean returns the mean of the answers, and starts the count again for the next step.
 func (d *direction) mean() []float64 {
 	if d.count > 1 {
 		floats.Scale(1/float64(d.count), d.sum)
@@ -143,8 +145,10 @@ func descend(ctx context.Context, dim int, o Options, ask func(d *direction, w [
 	if err := o.Check(); err != nil {
 		return Result{}, err
 	}
-	step, from := o.Schedule(), o.Average.From(o.Steps)
-	d, mean := &direction{sum: make([]float64, dim), answer: make([]float64, dim)}, make([]float64, dim)
+	step := o.Schedule()
+	from := o.Average.From(o.Steps)
+	d := &direction{sum: make([]float64, dim), answer: make([]float64, dim)}
+	mean := make([]float64, dim)
 	update := func([]float64, int) {}
 	if o.Update != nil {
 		update = o.Update.start(dim)
@@ -182,7 +186,7 @@ func descend(ctx context.Context, dim int, o Options, ask func(d *direction, w [
 	return o.result(mean, d.longest), nil
 }
 
-// length is ‖v‖, by the fast way unless the squares overflow.
+// length returns ‖v‖. It uses the slower, scaled sum only if the squares overflow.
 func length(v []float64) float64 {
 	if square := floats.Dot(v, v); !math.IsInf(square, 1) {
 		return math.Sqrt(square)
@@ -190,7 +194,7 @@ func length(v []float64) float64 {
 	return floats.Norm(v, 2)
 }
 
-// project reports whether the projection of a finite w is finite.
+// project projects w in place, and reports whether the result is finite.
 func (o *Options) project(w []float64) bool {
 	if o.Project == nil {
 		return true
@@ -216,7 +220,8 @@ func (o *Options) firstIterate(dim int) ([]float64, error) {
 		return nil, fmt.Errorf("the set %#v is empty", o.Project)
 	}
 	w := make([]float64, dim)
-	if copy(w, o.Start); !isSize(length(w)) || !o.project(w) {
+	copy(w, o.Start)
+	if !isSize(length(w)) || !o.project(w) {
 		return nil, errors.New("the start is not finite")
 	}
 	return w, nil
@@ -224,7 +229,8 @@ func (o *Options) firstIterate(dim int) ([]float64, error) {
 
 func (o *Options) result(w []float64, longest float64) Result {
 	bound, err := o.Guarantee(o.Steps)
-	if err == nil && longest > o.Lipschitz*(1+1e-12) { // a unit vector may round to a hair over 1
+	const rounding = 1e-12 // the length of a unit vector may round to just over 1
+	if err == nil && longest > o.Lipschitz*(1+rounding) {
 		err = fmt.Errorf("a subgradient had length %g, more than ρ = %g", longest, o.Lipschitz)
 	}
 	if err != nil {

@@ -45,7 +45,7 @@ func RegularisedBound(lipschitz, lambda float64, steps int) float64 {
 }
 
 // Guarantee returns the bound on the expected excess of the mean of the first t
-// iterates, provided that the oracle keeps the promise of Lipschitz. If no
+// iterates, provided that no subgradient is longer than Lipschitz. If no
 // theorem covers the options, the error says which condition they lack.
 func (o *Options) Guarantee(t int) (float64, error) {
 	switch step := o.Schedule(); {

@@ -26,7 +26,7 @@ type Options struct {
 	// Radius is B: the result is compared with the best point within B of w₁.
 	// Inside a Ball it may be left out.
 	Radius float64
-	// Lipschitz is ρ: the caller's promise that the oracle returns nothing longer.
+	// Lipschitz is ρ: the caller's bound on the length of every subgradient.
 	Lipschitz float64
 
 	// Batch is how many terms or samples MiniBatch and OnePass average; 0 means 1.
@@ -63,6 +63,7 @@ func (a Average) From(steps int) int {
 	return 1
 }
 
+// isSize reports whether x is finite and not negative.
 func isSize(x float64) bool { return x >= 0 && !math.IsInf(x, 1) }
 
 // Check returns an error if the options describe no run.

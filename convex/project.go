@@ -44,7 +44,7 @@ type Simplex struct{}
 
 // Project lowers every coordinate by one amount, but not below 0.
 func (Simplex) Project(w []float64) {
-	floats.AddConst(-slices.Max(w), w) // changes nothing, but keeps a huge w from swamping the 1
+	floats.AddConst(-slices.Max(w), w) // leaves the projection the same, and keeps a huge w from swamping the 1
 	level := waterLevel(slices.Clone(w), 1)
 	for j := range w {
 		w[j] = max(0, w[j]-level)
@@ -59,7 +59,8 @@ func (b L1Ball) Project(w []float64) {
 	if floats.Norm(w, 1) <= b.Radius {
 		return
 	}
-	top, sizes := floats.Norm(w, math.Inf(1)), make([]float64, len(w))
+	top := floats.Norm(w, math.Inf(1)) // subtracted so that a huge w does not swamp the radius
+	sizes := make([]float64, len(w))
 	for j := range w {
 		sizes[j] = math.Abs(w[j]) - top
 	}

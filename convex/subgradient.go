@@ -11,7 +11,7 @@ import (
 // A Function is a convex function with a subgradient oracle.
 type Function struct {
 	Value func(w []float64) float64
-	// Subgradient finds g zeroed, and sets it to a subgradient at w.
+	// Subgradient is given a zeroed g, and sets it to a subgradient at w.
 	Subgradient func(g, w []float64)
 }
 
@@ -44,15 +44,24 @@ func Max(first Function, others ...Function) Function {
 // directions, and reports the first that refutes it. So an error is proof that g
 // is wrong or f is not convex, and nil is only evidence.
 func (f Function) Check(w []float64) error {
-	g, value := make([]float64, len(w)), f.Value(w)
-	if f.Subgradient(g, w); !isSize(length(g)) || !isSize(math.Abs(value)) {
+	value := f.Value(w)
+	g := make([]float64, len(w))
+	f.Subgradient(g, w)
+	if !isSize(length(g)) || !isSize(math.Abs(value)) {
 		return fmt.Errorf("the value %v or the subgradient %v is not finite", value, g)
 	}
-	const randomDirections = 32
+	const (
+		randomDirections = 32
+		// Distances, relative to 1 + ‖w‖, run from the square root of the rounding error to far away.
+		nearest, farthest, growth = 1e-8, 1e4, 4
+		// relativeError allows for rounding in the caller's function.
+		relativeError = 1e-12
+	)
 	random := rand.New(rand.NewPCG(0, 0))
 	along, u := make([]float64, len(w)), make([]float64, len(w))
 	for k := range len(w) + 1 + randomDirections {
-		switch clear(along); {
+		clear(along)
+		switch {
 		case k < len(w):
 			along[k] = 1
 		case k == len(w):
@@ -62,14 +71,14 @@ func (f Function) Check(w []float64) error {
 				along[j] = random.NormFloat64()
 			}
 		}
-		for size := 1e-8; size < 1e4; size *= 4 {
+		for size := nearest; size < farthest; size *= growth {
 			for _, signed := range []float64{size, -size} {
 				floats.AddScaledTo(u, w, signed*(1+length(w)), along)
 				plane := value
 				for j := range u {
 					plane += (u[j] - w[j]) * g[j]
 				}
-				rounding := 1e-12 * (math.Abs(value) + math.Abs(plane) + length(g)*(length(w)+length(u)))
+				rounding := relativeError * (math.Abs(value) + math.Abs(plane) + length(g)*(length(w)+length(u)))
 				if actual := f.Value(u); actual < plane-rounding {
 					return fmt.Errorf("%v is not a subgradient at %v: it puts f(%v) at %v or more, but that is %v", g, w, u, plane, actual)
 				}

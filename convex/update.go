@@ -14,12 +14,16 @@ type Update interface {
 	start(dim int) func(v []float64, t int)
 }
 
+// defaultMomentum is the customary β, which averages about the last ten steps.
+const defaultMomentum = 0.9
+
 // Momentum is Polyak's heavy ball: m ← β·m + v, and the step goes along m.
 // Beta is 0.9 by default.
 type Momentum struct{ Beta float64 }
 
 func (u Momentum) start(dim int) func([]float64, int) {
-	m, beta := make([]float64, dim), cmp.Or(u.Beta, 0.9)
+	beta := cmp.Or(u.Beta, defaultMomentum)
+	m := make([]float64, dim)
 	return func(v []float64, _ int) {
 		floats.AddScaledTo(m, v, beta, m)
 		copy(v, m)
@@ -32,7 +36,8 @@ func (u Momentum) start(dim int) func([]float64, int) {
 type Nesterov struct{ Beta float64 }
 
 func (u Nesterov) start(dim int) func([]float64, int) {
-	m, beta := make([]float64, dim), cmp.Or(u.Beta, 0.9)
+	beta := cmp.Or(u.Beta, defaultMomentum)
+	m := make([]float64, dim)
 	return func(v []float64, _ int) {
 		floats.AddScaledTo(m, v, beta, m)
 		floats.AddScaled(v, beta, m)
@@ -47,7 +52,8 @@ func (AdaGrad) start(dim int) func([]float64, int) {
 	root := make([]float64, dim)
 	return func(v []float64, _ int) {
 		for j := range v {
-			if root[j] = math.Hypot(root[j], v[j]); root[j] > 0 {
+			root[j] = math.Hypot(root[j], v[j])
+			if root[j] > 0 {
 				v[j] /= root[j]
 			}
 		}
@@ -63,7 +69,7 @@ func (u Adam) start(dim int) func([]float64, int) {
 	beta1, beta2, epsilon := cmp.Or(u.Beta1, 0.9), cmp.Or(u.Beta2, 0.999), cmp.Or(u.Epsilon, 1e-8)
 	mean, square := make([]float64, dim), make([]float64, dim)
 	return func(v []float64, t int) {
-		// The weights of the running means add up to these, not to 1.
+		// Bias correction: the weights of the running means add up to these, not to 1.
 		total1, total2 := 1-math.Pow(beta1, float64(t)), 1-math.Pow(beta2, float64(t))
 		for j, g := range v {
 			mean[j] = beta1*mean[j] + (1-beta1)*g

@@ -25,8 +25,8 @@ func compareCommand() *cobra.Command {
 distance from the certified optimum against passes and against seconds, as SVG
 or PNG, and print where each ended.
 
-Unless they can take steps of 1/(λt), gd and sgd run in the smallest ball that
-holds the optimum, so that they have bounds to draw.`,
+The bounds of gd and sgd need either steps of 1/(λt) or a radius. Where such
+steps do not apply, they run in the smallest ball that holds the optimum.`,
 		Example: `  descent compare a9a -o a9a.svg
   descent compare a9a -o svm.png --loss hinge --l2 0.01 --no-intercept --epochs 100`,
 		Args: arguments(1, -1),
@@ -80,7 +80,8 @@ holds the optimum, so that they have bounds to draw.`,
 func printRace(c *cobra.Command, race *compare.Race) error {
 	s := summary{"method\tpasses\tseconds\texcess\tproven bound"}
 	for _, trace := range race.Traces {
-		end, bound := trace.End(), "none"
+		end := trace.End()
+		bound := "none"
 		if !math.IsInf(end.Bound, 1) {
 			bound = fmt.Sprintf("%.2e", end.Bound)
 		}

@@ -33,7 +33,7 @@ func convergence(m *model.Model) *figure {
 		floor = math.Inf(-1)
 	} else {
 		f.Chart = chart.New(chart.Axis{Label: "passes over the data", Scale: chart.FromZero}, chart.Axis{Label: "relative gap", Scale: chart.Log})
-		f.Caption = "How far from the optimum the fit could still be. Early points are estimates; the dashed line is the tolerance."
+		f.Caption = "The solver's estimate of its distance from the optimum. The dashed line is the tolerance, and the lower bound above gives what is proven."
 		f.Level(m.Fit.Tolerance)
 		floor = leastGap
 	}

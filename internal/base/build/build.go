@@ -13,7 +13,13 @@ func Version() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
+	info, _ := debug.ReadBuildInfo()
+	return versionIn(info)
+}
+
+// versionIn finds this module, as the main one or as a dependency. The info may be nil.
+func versionIn(info *debug.BuildInfo) string {
+	if info != nil {
 		for _, m := range append(info.Deps, &info.Main) {
 			if m.Path == module && m.Version != "" {
 				return m.Version

@@ -90,8 +90,9 @@ func cannotWrite(path string, err error) error {
 // A draft is an open file that may have yet to take its name.
 type draft struct {
 	file   *os.File
-	target string // "" once, or if, the file is in place
-	// The file has the temporary name, or gets it from link.
+	target string // the name that it is to take, or "" if it already has it
+	// temporary is its name until then. If link is not nil the file has no name yet,
+	// and link gives it this one just before the rename.
 	temporary string
 	link      func(name string) error
 }
@@ -105,7 +106,7 @@ func open(path string) (*draft, error) {
 		file, err := openInPlace(path)
 		return &draft{file: file}, err
 	}
-	// Opening it proves that it is ours to replace, and not a folder.
+	// Opening the old file for writing proves that we may replace it, and that it is not a folder.
 	old, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return beside(path, 0o666)

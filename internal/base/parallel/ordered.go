@@ -6,11 +6,12 @@ import (
 	"sync"
 )
 
-// A Stage carries one piece of a sequence through Ordered, and then another.
+// A Stage holds one piece of a sequence while Ordered works on it. It is then
+// reused for a later piece.
 type Stage interface {
 	// Take loads the next piece, or returns io.EOF. Calls come one at a time.
 	Take() error
-	// Work runs beside other stages' calls.
+	// Work may run at the same time as any call on another stage.
 	Work()
 	// Deliver is called one at a time, in the order of the pieces.
 	Deliver() error
@@ -36,13 +37,14 @@ func Ordered(ctx context.Context, threads int, newStage func() Stage) error {
 			if p.err == nil {
 				p.Work()
 			}
-			if q.give(ctx, p, turn); p.err != nil {
+			q.give(ctx, p, turn)
+			if p.err != nil {
 				return
 			}
 		}
 	})
 	<-ctx.Done()
-	q.giving.Lock() // waits out a delivery in progress
+	q.giving.Lock() // waits for any delivery in progress
 	defer q.giving.Unlock()
 	if err := context.Cause(ctx); err != io.EOF { //nolint:errorlint // a wrapped one is a failure
 		return err
@@ -72,10 +74,12 @@ type queue struct {
 	spare   []Stage // the last is the likeliest to be in a cache
 }
 
+// take loads the next piece, and returns its position in the sequence.
 func (q *queue) take(ctx context.Context) (p piece, turn int) {
 	q.sparing.Lock()
 	if last := len(q.spare) - 1; last >= 0 {
-		p.Stage, q.spare = q.spare[last], q.spare[:last]
+		p.Stage = q.spare[last]
+		q.spare = q.spare[:last]
 	}
 	q.sparing.Unlock()
 
@@ -90,17 +94,25 @@ func (q *queue) take(ctx context.Context) (p piece, turn int) {
 		}
 		q.takeErr = p.Take()
 	}
-	p.err, q.taken = q.takeErr, q.taken+1
-	return p, q.taken - 1
+	p.err = q.takeErr
+	turn = q.taken
+	q.taken++
+	return p, turn
 }
 
+// give hands in a finished piece, and delivers all those whose turn has come.
 func (q *queue) give(ctx context.Context, p piece, turn int) {
 	q.giving.Lock()
 	defer q.giving.Unlock()
 	q.waiting[turn] = p
-	for p, ready := q.waiting[q.given]; ready && ctx.Err() == nil; p, ready = q.waiting[q.given] {
+	for ctx.Err() == nil {
+		p, ready := q.waiting[q.given]
+		if !ready {
+			return
+		}
 		delete(q.waiting, q.given)
-		if q.given++; p.err == nil {
+		q.given++
+		if p.err == nil {
 			p.err = p.Deliver()
 		}
 		if p.err != nil {

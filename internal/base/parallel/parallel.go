@@ -40,8 +40,8 @@ func Each(lanes int, do func(lane int)) {
 	others.Wait()
 }
 
-// Ranges cuts [0, n) into at most threads consecutive ranges, of at least
-// grain elements if there are several, and calls do for all at once.
+// Ranges cuts [0, n) into consecutive ranges, at most one for each thread, and calls
+// do for all of them at once. Unless there is only one, each has at least grain elements.
 func Ranges(threads, n, grain int, do func(from, to int)) {
 	lanes := max(1, min(threads, n/grain))
 	Each(lanes, func(lane int) { do(lane*n/lanes, (lane+1)*n/lanes) })

@@ -1,4 +1,4 @@
-// Package text words numbers and the user's own strings for messages.
+// Package text formats numbers and the user's own strings for messages.
 package text
 
 import (
@@ -51,10 +51,16 @@ func Plural(n int, thing string) string {
 }
 
 // List returns the first few of names, separated by commas.
-func List(names []string) string { return list(names, 12) }
+func List(names []string) string {
+	const most = 12 // about a line
+	return list(names, most)
+}
 
 // LongList is List for when the user has to choose among the names.
-func LongList(names []string) string { return list(names, 100) }
+func LongList(names []string) string {
+	const most = 100 // well within a screen
+	return list(names, most)
+}
 
 func list(names []string, most int) string {
 	shown := make([]string, min(most, len(names)))
@@ -67,10 +73,15 @@ func list(names []string, most int) string {
 	return strings.Join(shown, ", ")
 }
 
-// Argument returns s as it would be typed after a flag.
+// Argument returns s as it would be typed after a flag, so that a shell expands none of it.
 func Argument(s string) string {
-	if strings.ContainsAny(s, " \"'$&()*;<>?[]`|#") {
+	switch {
+	case Plain(s) != s:
+		return Plain(s)
+	case strings.ContainsAny(s, "$`!\\"): // which are special even inside double quotes
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	case strings.ContainsAny(s, " \"'&()*;<>?[]{}|#~"):
 		return strconv.Quote(s)
 	}
-	return Plain(s)
+	return s
 }

@@ -1,4 +1,4 @@
-// Package sample draws the terms of stochastic steps.
+// Package sample draws the random rows, or terms of a sum, that stochastic methods step on.
 package sample
 
 import (
@@ -15,7 +15,8 @@ func Below(random *rand.PCG, n int) int {
 // Uniform returns a random number in [0, 1).
 func Uniform(random *rand.PCG) float64 { return float64(random.Uint64()>>11) * 0x1p-53 }
 
-// Shuffle is Fisher and Yates's, without the indirect calls of rand.Shuffle.
+// Shuffle puts s in a random order, by Fisher and Yates's method. It avoids the
+// indirect calls of rand.Shuffle.
 func Shuffle[T any](random *rand.PCG, s []T) {
 	for i := len(s) - 1; i > 0; i-- {
 		j := Below(random, i+1)
@@ -23,8 +24,8 @@ func Shuffle[T any](random *rand.PCG, s []T) {
 	}
 }
 
-// Batches draws sets of distinct terms, numbered from 0. At the end of an epoch
-// its generator is all its state.
+// Batches draws sets of distinct terms, numbered from 0. Between epochs it has no
+// state but that of Random, so a checkpoint need save nothing else.
 type Batches struct {
 	Terms, Size int
 	// Shuffled makes each epoch a random order of all the terms, whose last batch

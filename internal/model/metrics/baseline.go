@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/descent/descent/loss"
 )
 
 // A Baseline is what the best guess that ignores the features scores on the same rows.
@@ -21,7 +19,8 @@ type Baseline struct {
 }
 
 func (t *classTally) baseline() Baseline {
-	commonest, known := floats.MaxIdx(t.actual), floats.Sum(t.actual)
+	commonest := floats.MaxIdx(t.actual)
+	known := floats.Sum(t.actual)
 	var present, entropy float64
 	for _, actual := range t.actual {
 		if actual > 0 {
@@ -50,8 +49,11 @@ func (t *numberTally) baseline() Baseline {
 	if t.spread > 0 {
 		values["r2"] = 0
 	}
-	if l := t.model.Loss; l == (loss.Poisson{}) && t.mean > 0 {
-		values["poisson_deviance"] = 2 * (l.Value(t.mean, math.Log(t.mean)) - t.perfect/t.weight)
+	l := t.model.Loss
+	score := l.Traits().Link.Score(t.mean)
+	if measure := l.Profile().Measure; measure.Deviance && !math.IsInf(score, 0) {
+		// Such a loss is linear in the target, so its mean is its value at the mean target.
+		values[measure.Name] = 2 * (l.Value(t.mean, score) - t.leastLoss/t.weight)
 	}
 	return Baseline{Mean: t.mean, Values: values}
 }

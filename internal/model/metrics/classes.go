@@ -19,7 +19,7 @@ type classTally struct {
 	classWeights []float64 // nil if all are 1
 
 	actual, predicted, right []float64 // by class
-	surprise                 float64
+	logLoss                  float64
 	loss                     float64
 	ranking                  Ranking
 	againstRest              []Ranking // by class, if macro_auc is wanted
@@ -42,9 +42,12 @@ func newClassTally(m *model.Model) *classTally {
 }
 
 func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) error {
-	m, k, scratch := t.model, t.model.Scores(), make([]float64, len(t.actual))
+	m := t.model
+	k := m.Scores()
+	scratch := make([]float64, len(t.actual))
 	for i, label := range b.Label {
-		row, weight := scores[i*k:][:k], b.WeightOf(i)
+		row := scores[i*k:][:k]
+		weight := b.WeightOf(i)
 		name := data.LabelName(label)
 		class, known := t.classOf[name]
 		if known && t.classWeights != nil {
@@ -62,7 +65,7 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 			t.right[class] += weight
 		}
 		if m.HasProbabilities() {
-			t.surprise += weight * m.Surprise(class, row, scratch)
+			t.logLoss += weight * m.Surprise(class, row, scratch)
 		}
 		if k == 1 {
 			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)
@@ -78,7 +81,7 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 func (t *classTally) meanLoss() float64 { return t.loss / floats.Sum(t.actual) }
 
 func (t *classTally) noteUnknown(label string) {
-	const most = 5
+	const most = 5 // enough for a message to show what kind they are
 	t.unknownRows++
 	if len(t.unknownLabels) < most && !slices.Contains(t.unknownLabels, label) {
 		t.unknownLabels = append(t.unknownLabels, label)
@@ -96,7 +99,7 @@ func (t *classTally) report(r *Metrics) error {
 		"log_loss": math.NaN(),
 	}
 	if t.model.HasProbabilities() {
-		r.Values["log_loss"] = t.surprise / floats.Sum(t.actual)
+		r.Values["log_loss"] = t.logLoss / floats.Sum(t.actual)
 	}
 	r.Baseline = t.baseline()
 	if t.againstRest != nil {
@@ -115,12 +118,16 @@ func (t *classTally) report(r *Metrics) error {
 			f1s = append(f1s, t.f1(class))
 		}
 	}
-	if r.Values["balanced_accuracy"] = floats.Sum(recalls) / float64(len(recalls)); len(t.actual) > 2 {
+	r.Values["balanced_accuracy"] = floats.Sum(recalls) / float64(len(recalls))
+	if len(t.actual) > 2 {
 		r.Values["macro_f1"] = floats.Sum(f1s) / float64(len(f1s))
 		return nil
 	}
 	r.Values["auc"] = t.ranking.auc()
-	r.Values["precision"], r.Values["recall"], r.Values["f1"] = t.right[1]/t.predicted[1], t.right[1]/t.actual[1], t.f1(1)
+	const positive = 1
+	r.Values["precision"] = r.Classes[positive].Precision
+	r.Values["recall"] = r.Classes[positive].Recall
+	r.Values["f1"] = t.f1(positive)
 	return nil
 }
 

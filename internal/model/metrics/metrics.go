@@ -6,7 +6,6 @@ import (
 
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/loss"
 )
 
 // Metrics say how well a model predicts some rows. Rows count by their weights.
@@ -37,72 +36,6 @@ type ClassMetrics struct {
 	Recall float64
 }
 
-// Names lists every metric, in the order to show them.
-var Names = []string{
-	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc",
-	"rmse", "mae", "r2", "poisson_deviance", "mean_loss", "coverage",
-}
-
-// Tunable lists the metrics that a penalty can be chosen by: all but coverage.
-var Tunable = Names[:len(Names)-1]
-
-// Direction returns 1 if more of a metric is better, and else −1.
-func Direction(metric string) float64 {
-	if slices.Contains([]string{"log_loss", "rmse", "mae", "poisson_deviance", "mean_loss"}, metric) {
-		return -1
-	}
-	return 1
-}
-
-// IsPerfect reports whether a metric's value cannot be bettered.
-func IsPerfect(metric string, value float64) bool {
-	const rounding = 1e-12
-	if Direction(metric) > 0 {
-		return value >= 1-rounding
-	}
-	return value <= 0
-}
-
-// Needs says when a metric is defined.
-func Needs(metric string) string {
-	switch metric {
-	case "accuracy", "balanced_accuracy":
-		return "classes"
-	case "log_loss":
-		return "the logistic loss (calibration comes after tuning)"
-	case "auc", "precision", "recall", "f1":
-		return "exactly two classes, with rows of both"
-	case "macro_f1", "macro_auc":
-		return "more than two classes"
-	case "poisson_deviance":
-		return "the poisson loss"
-	case "mean_loss":
-		return "the quantile, huber or epsilon-insensitive loss"
-	}
-	return "a numeric target that varies"
-}
-
-// Default returns the metric to tune a loss by, which is the loss itself but for the
-// hinges. When a class is rare their loss is much the same at any penalty, so they
-// go by how well the scores rank the rows, which no class's size affects.
-func Default(l loss.Loss, classes int) string {
-	switch {
-	case l == loss.Logistic{}:
-		return "log_loss"
-	case classes == 2:
-		return "auc"
-	case classes > 2:
-		return "macro_auc"
-	case l == loss.Squared{}:
-		return "rmse"
-	case l == loss.Absolute{}:
-		return "mae"
-	case l == loss.Poisson{}:
-		return "poisson_deviance"
-	}
-	return "mean_loss"
-}
-
 // A tally takes in rows of one kind of model.
 type tally interface {
 	add(data *block.Set, b *block.Block, scores []float64) error
@@ -125,9 +58,9 @@ func NewMeter(m *model.Model) *Meter {
 	return &Meter{model: m, tally: newClassTally(m)}
 }
 
-// NewTuningMeter returns a meter for one metric, which may be macro_auc: that
-// takes a ranking for every class, so other meters leave it out. Any class weights,
-// one for each of the model's classes, multiply the weights of the rows.
+// NewTuningMeter returns a meter that includes the given metric. Only such a meter
+// reports macro_auc, which costs a ranking for every class. If classWeights is not nil
+// it has one for each of the model's classes, and they multiply the weights of the rows.
 func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Meter {
 	if m.Classes() == nil {
 		return NewMeter(m)

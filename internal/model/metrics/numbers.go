@@ -14,60 +14,76 @@ import (
 type numberTally struct {
 	model *model.Model
 
-	weight, mean, spread     float64 // of the targets, by West's update
-	squares, absolute, under float64
-	excess                   float64 // the loss, less a perfect fit's
-	perfect                  float64 // the loss of a perfect fit
-	targets                  Ranking // each level has its weight, and the sum of its targets
+	weight float64
+	// The targets' mean, and their sum of squares about it, by West's update (1979).
+	mean, spread float64
+	// targets is their histogram. Each level has its weight, and the sum of its targets.
+	targets Ranking
+
+	squaredError, absoluteError float64
+	covered                     float64 // the weight of the targets that are at most their predictions
+	leastLoss                   float64 // what perfect predictions would lose
+	excessLoss                  float64 // the model's loss beyond that
 }
 
 func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) error {
 	l := t.model.Loss
+	domain := l.Profile().Domain
 	for i, y := range b.Label {
 		if data.LabelNames() != nil {
 			return fmt.Errorf("%s: the label %s is not a number, but the model is a regression", b.Where(i), text.Quote(data.LabelName(y)))
 		}
-		if y < 0 && l == (loss.Poisson{}) {
-			return fmt.Errorf("%s: the target %v is negative, but the model is for counts and rates", b.Where(i), y)
+		if !domain.Contains(y) {
+			return fmt.Errorf("%s: %w", b.Where(i), loss.CheckTarget(l, y))
 		}
-		weight, miss := b.WeightOf(i), y-t.model.Value(scores[i])
+		weight := b.WeightOf(i)
 		if weight == 0 {
 			continue
 		}
-		t.weight += weight
-		offset := y - t.mean
-		t.mean += offset * weight / t.weight
-		t.spread += weight * offset * (y - t.mean)
-		t.squares += weight * miss * miss
-		t.absolute += weight * math.Abs(miss)
-		perfect := l.Dual(y, 0)
-		t.perfect += weight * perfect
-		t.excess += weight * (l.Value(y, scores[i]) - perfect)
-		t.targets.addToLevel(y, weight, weight*y)
-		if miss <= 0 {
-			t.under += weight
+		t.addTarget(y, weight)
+
+		residual := y - t.model.Value(scores[i])
+		t.squaredError += weight * residual * residual
+		t.absoluteError += weight * math.Abs(residual)
+		if residual <= 0 {
+			t.covered += weight
 		}
+		least := l.Dual(y, 0) // the minimum of the loss over all scores
+		t.leastLoss += weight * least
+		t.excessLoss += weight * (l.Value(y, scores[i]) - least)
 	}
 	return nil
 }
 
-func (t *numberTally) meanLoss() float64 { return t.excess / t.weight }
+func (t *numberTally) addTarget(y, weight float64) {
+	t.weight += weight
+	offset := y - t.mean
+	t.mean += offset * weight / t.weight
+	t.spread += weight * offset * (y - t.mean)
+	t.targets.addToLevel(y, weight, weight*y)
+}
+
+func (t *numberTally) meanLoss() float64 { return t.excessLoss / t.weight }
 
 func (t *numberTally) report(r *Metrics) error {
 	r.Baseline = t.baseline()
 	r.Values = map[string]float64{
-		"rmse": math.Sqrt(t.squares / t.weight), "mae": t.absolute / t.weight, "r2": 1 - t.squares/t.spread,
+		"rmse": math.Sqrt(t.squaredError / t.weight),
+		"mae":  t.absoluteError / t.weight,
+		"r2":   1 - t.squaredError/t.spread,
 	}
 	if t.spread == 0 {
 		r.Values["r2"] = math.NaN()
 	}
-	switch mean := t.meanLoss(); t.model.Loss.(type) {
-	case loss.Poisson:
-		r.Values["poisson_deviance"] = 2 * mean
-	case loss.Quantile:
-		r.Values["mean_loss"], r.Values["coverage"] = mean, t.under/t.weight
-	case loss.Huber, loss.EpsilonInsensitive:
-		r.Values["mean_loss"] = mean
+	measure := t.model.Loss.Profile().Measure
+	if _, reported := r.Values[measure.Name]; !reported {
+		r.Values[measure.Name] = t.meanLoss()
+	}
+	if measure.Deviance {
+		r.Values[measure.Name] = 2 * t.meanLoss()
+	}
+	if measure.Coverage {
+		r.Values["coverage"] = t.covered / t.weight
 	}
 	return nil
 }

@@ -7,25 +7,28 @@ import (
 	"slices"
 )
 
-// A Ranking orders the rows of two classes by score, in bounded memory. Past
-// mostLevels distinct scores it drops their last bits, so the nearest become ties.
+// A Ranking orders the rows of two classes by score, in bounded memory. It keeps a
+// level for each distinct score. When there are too many it drops the scores' last
+// bits, so that the nearest ones become ties.
 type Ranking struct {
-	levels  map[uint64][2]float64 // the weight of each class
-	dropped int
-	limit   int // of the levels, if not mostLevels
+	levels  map[uint64][2]float64 // the weights of the negative and the positive rows
+	dropped int                   // bits
+	limit   int                   // of the levels, if not mostLevels
 }
 
 const (
+	// mostLevels take a few MiB, and leave an error in the AUC of about 1e-5.
 	mostLevels = 1 << 17
-	// fewestLevels is for each of very many classes, which share the memory.
+	// fewestLevels is the least that a class gets when many classes share mostLevels.
 	fewestLevels = 1 << 8
-	// targetLevels is for a regression's targets, of which only the level at the mean loses anything.
+	// targetLevels is for a histogram of a regression's targets. It can be coarse, since
+	// their distance from the mean is exact for every level but the one that holds the mean.
 	targetLevels = 1 << 12
 )
 
 // sortable maps floats to integers in the same order.
 func sortable(x float64) uint64 {
-	bits := math.Float64bits(x + 0)
+	bits := math.Float64bits(x + 0) // adding 0 turns −0 into 0
 	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }
 
@@ -55,21 +58,31 @@ func (r *Ranking) mostLevels() int { return cmp.Or(r.limit, mostLevels) }
 
 func (r *Ranking) keys() []uint64 { return slices.Sorted(maps.Keys(r.levels)) }
 
-// coarsen drops as few more bits as free a quarter of the levels.
+// coarsen drops more bits: the fewest that free a quarter of the levels.
 func (r *Ranking) coarsen() {
-	keys, drop := r.keys(), 0
-	for distinct := len(keys); distinct > 3*r.mostLevels()/4; {
-		drop, distinct = drop+1, 1
-		for k := 1; k < len(keys); k++ {
-			distinct += int(min(1, (keys[k]^keys[k-1])>>drop))
-		}
+	keys := r.keys()
+	drop := 1
+	for countDistinct(keys, drop) > 3*r.mostLevels()/4 {
+		drop++
 	}
 	coarse := make(map[uint64][2]float64, r.mostLevels())
 	for _, key := range keys {
 		sum, level := coarse[key>>drop], r.levels[key]
 		coarse[key>>drop] = [2]float64{sum[0] + level[0], sum[1] + level[1]}
 	}
-	r.levels, r.dropped = coarse, r.dropped+drop
+	r.levels = coarse
+	r.dropped += drop
+}
+
+// countDistinct counts the sorted keys that still differ without their last bits.
+func countDistinct(keys []uint64, drop int) int {
+	distinct := 1
+	for k := 1; k < len(keys); k++ {
+		if keys[k]>>drop != keys[k-1]>>drop {
+			distinct++
+		}
+	}
+	return distinct
 }
 
 // auc returns the chance that a positive row outscores a negative one, with a
@@ -79,27 +92,43 @@ func (r *Ranking) auc() float64 {
 	for _, key := range r.keys() {
 		level := r.levels[key]
 		wins += level[1] * (negatives + level[0]/2)
-		negatives, positives = negatives+level[0], positives+level[1]
+		negatives += level[0]
+		positives += level[1]
 	}
 	return wins / (negatives * positives)
 }
 
-// A Cut is the result of calling positive every row from some score up.
+// A Cut is what a threshold achieves, when the rows at or above it are called positive.
 type Cut struct{ FalseRate, Recall, Precision float64 }
 
-// Cuts returns about so many, evenly along the ROC curve, or none if a class has no rows.
-func (r *Ranking) Cuts(about int) (cuts []Cut) {
+// Cuts returns about count thresholds, evenly spaced along the ROC curve from the
+// highest to the lowest. It returns none if either class has no rows.
+func (r *Ranking) Cuts(count int) []Cut {
 	keys := r.keys()
-	var total, above [2]float64
+	var negatives, positives float64
 	for _, key := range keys {
-		total = [2]float64{total[0] + r.levels[key][0], total[1] + r.levels[key][1]}
+		negatives += r.levels[key][0]
+		positives += r.levels[key][1]
 	}
-	along := 0.0
-	for k := len(keys) - 1; k >= 0 && total[0] > 0 && total[1] > 0; k-- {
-		above = [2]float64{above[0] + r.levels[keys[k]][0], above[1] + r.levels[keys[k]][1]}
-		cut := Cut{above[0] / total[0], above[1] / total[1], above[1] / (above[0] + above[1])}
-		if k == 0 || cut.FalseRate+cut.Recall >= along+2/float64(about) {
-			cuts, along = append(cuts, cut), cut.FalseRate+cut.Recall
+	if negatives == 0 || positives == 0 {
+		return nil
+	}
+	// Distance along the curve is the sum of its two rates, which runs from 0 to 2.
+	spacing := 2 / float64(count)
+	next := spacing
+	var cuts []Cut
+	var falsePositives, truePositives float64
+	for k, key := range slices.Backward(keys) {
+		falsePositives += r.levels[key][0]
+		truePositives += r.levels[key][1]
+		cut := Cut{
+			FalseRate: falsePositives / negatives,
+			Recall:    truePositives / positives,
+			Precision: truePositives / (truePositives + falsePositives),
+		}
+		if distance := cut.FalseRate + cut.Recall; distance >= next || k == 0 {
+			cuts = append(cuts, cut)
+			next = distance + spacing
 		}
 	}
 	return cuts

@@ -14,16 +14,19 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
 )
 
 // A Race is every solver's progress on one problem.
 type Race struct {
 	// Optimum is the fit that distances are measured from.
 	Optimum descent.Fit
-	// Radius is that of the ball for gd and sgd, or 0. If the optimum is beyond it,
-	// Outside is the excess of a point within.
-	Radius, Outside float64
-	Traces          []Trace
+	// Radius is that of the ball in which gd and sgd ran, or 0.
+	Radius float64
+	// Outside is 0 unless the optimum lies outside the ball. It then bounds the
+	// excess of the best point inside, and is added to the proven bounds.
+	Outside float64
+	Traces  []Trace
 }
 
 // A Trace is one solver's progress.
@@ -37,7 +40,7 @@ type Trace struct {
 type Point struct {
 	// Seconds leaves out the time taken to measure Excess.
 	Passes, Seconds float64
-	// Bound is what is proven of Excess, or +Inf.
+	// Excess is the objective less the optimum, and Bound a proven bound on it, or +Inf.
 	Excess, Bound float64
 }
 
@@ -50,35 +53,45 @@ func (t Trace) End() Point {
 }
 
 const (
-	defaultEpochs      = 30
+	// defaultEpochs shows each method's slope over more than a power of ten.
+	defaultEpochs = 30
+	// referenceTolerance puts the reference fit far closer than the gradient methods come.
 	referenceTolerance = 1e-9
 )
 
-// Run solves the problem in opts by each method. The gradient methods take what
-// they can of their settings from steps.
+// Run solves the problem in opts by each method. The gradient methods take from
+// steps those settings that apply to them.
 func Run(ctx context.Context, data *dataset.Dataset, opts descent.Options, steps descent.SGD) (*Race, error) {
-	if opts.Solver = nil; steps.Radius > 0 && opts.Penalty == (descent.Penalty{}) {
-		opts.Penalty = descent.L2(0)
+	opts.Solver = nil
+	if steps.Radius > 0 && opts.Penalty == (descent.Penalty{}) {
+		opts.Penalty = descent.L2(0) // the ball takes the place of the default penalty
 	}
 	exact := opts
-	exact.Tolerance = min(opts.Tolerance, referenceTolerance)
+	exact.Tolerance = referenceTolerance
+	if opts.Tolerance > 0 {
+		exact.Tolerance = min(opts.Tolerance, referenceTolerance)
+	}
 	best, optimum, err := descent.Train(ctx, data, exact)
 	if err != nil {
 		return nil, err
 	}
-	if len(optimum.Classes) > 2 && optimum.Loss != "logistic" {
+	reference := model.Of(best)
+	traits := reference.Loss.Traits()
+	if len(optimum.Classes) > 2 && traits.Link != loss.Logit {
 		return nil, errors.New("each class against the rest is several problems, and compare plots one; use the logistic loss")
 	}
-	r := &Race{Optimum: optimum, Radius: steps.Radius}
-	pegasos := opts.Penalty != descent.Penalty{} && optimum.L2 > 0 && opts.NoIntercept &&
-		(opts.Loss == nil && optimum.Classes != nil || opts.Loss != nil && !math.IsInf(opts.Loss.Traits().MaxSlope, 1))
+	// Steps of 1/(λt), as in Pegasos, have a bound without any ball.
+	pegasos := opts.Penalty != descent.Penalty{} && optimum.L2 > 0 && opts.NoIntercept && !math.IsInf(traits.MaxSlope, 1)
 	opts.Penalty = descent.L2(optimum.L2)
 
-	// The objective is convex, so on the way from 0 to the optimum it is under the chord.
-	switch norm := normOf(best); {
+	r := &Race{Optimum: optimum, Radius: steps.Radius}
+	norm := floats.Norm(reference.Weights, 2) // with the intercepts, as the solvers see them
+	switch {
 	case r.Radius == 0 && !pegasos:
 		r.Radius = norm
 	case r.Radius > 0 && r.Radius < norm:
+		// The segment from 0 to the optimum leaves the ball at the share Radius/norm of
+		// its length. By convexity, the objective there is below the chord.
 		opts.Solver = descent.GD{Steps: 1} // whose result is its start, 0
 		_, atZero, err := descent.Train(ctx, data, opts)
 		if err != nil {
@@ -90,16 +103,14 @@ func Run(ctx context.Context, data *dataset.Dataset, opts descent.Options, steps
 	for _, c := range contenders(steps, data.Rows()) {
 		opts.Solver = c.solver
 		trace := r.trace(ctx, data, opts)
-		if trace.Name = c.name; ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
+		trace.Name = c.name
 		r.Traces = append(r.Traces, trace)
 	}
 	return r, nil
 }
-
-// normOf returns the length of a model's weights and intercepts together, as the solvers see them.
-func normOf(m *descent.Model) float64 { return floats.Norm(model.Of(m).Weights, 2) }
 
 type contender struct {
 	name   string
@@ -115,8 +126,9 @@ func contenders(s descent.SGD, rows int) []contender {
 	if s.Batch > 0 {
 		batches = slices.Compact([]int{1, s.Batch})
 	}
-	for _, s.Batch = range batches {
-		if s.Batch < rows {
+	for _, batch := range batches {
+		if batch < rows {
+			s.Batch = batch
 			all = append(all, contender{fmt.Sprintf("sgd, batch %d", s.Batch), s})
 		}
 	}
@@ -128,13 +140,21 @@ func (r *Race) trace(ctx context.Context, data *dataset.Dataset, opts descent.Op
 	resumed := time.Now()
 	opts.Progress = func(p descent.Progress) {
 		spent += time.Since(resumed)
-		t.Points = append(t.Points, Point{p.Passes, spent.Seconds(), max(0, p.Objective()-r.Optimum.Objective), p.Guarantee + r.Outside})
+		t.Points = append(t.Points, Point{
+			Passes:  p.Passes,
+			Seconds: spent.Seconds(),
+			Excess:  max(0, p.Objective()-r.Optimum.Objective),
+			Bound:   p.Guarantee + r.Outside,
+		})
 		resumed = time.Now()
 	}
 	_, fit, err := descent.Train(ctx, data, opts)
-	if t.Failure = err; err == nil && opts.Solver == nil && fit.LowerBound != nil {
+	t.Failure = err
+	// The default solver proves its bound only at the end, by its certificate.
+	if err == nil && opts.Solver == nil && fit.LowerBound != nil && len(t.Points) > 0 {
 		end := &t.Points[len(t.Points)-1]
-		end.Excess, end.Bound = max(0, fit.Objective-r.Optimum.Objective), fit.Objective-*fit.LowerBound
+		end.Excess = max(0, fit.Objective-r.Optimum.Objective)
+		end.Bound = fit.Objective - *fit.LowerBound
 	}
 	return t
 }

@@ -1,0 +1,89 @@
+package metrics
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/loss"
+)
+
+// Tunable lists the metrics that a penalty can be chosen by: those of every
+// classifier and regression, and then those that belong to particular losses.
+var Tunable = withMeasuresOfLosses(
+	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc",
+	"rmse", "mae", "r2",
+)
+
+// Names lists every metric, in the order to show them.
+var Names = slices.Concat(Tunable, []string{"coverage"})
+
+func withMeasuresOfLosses(names ...string) []string {
+	for _, l := range loss.All() {
+		if name := l.Profile().Measure.Name; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Direction returns 1 if more of a metric is better, and −1 if less is.
+func Direction(metric string) float64 {
+	switch metric {
+	case "accuracy", "balanced_accuracy", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc", "r2", "coverage":
+		return 1
+	}
+	return -1
+}
+
+// IsPerfect reports whether a metric's value cannot be bettered.
+func IsPerfect(metric string, value float64) bool {
+	const rounding = 1e-12
+	if Direction(metric) > 0 {
+		return value >= 1-rounding
+	}
+	return value <= 0
+}
+
+// Needs says when a metric is defined. It completes "the metric needs …".
+func Needs(metric string) string {
+	switch metric {
+	case "accuracy", "balanced_accuracy":
+		return "classes"
+	case "auc", "precision", "recall", "f1":
+		return "exactly two classes, with rows of both"
+	case "macro_f1", "macro_auc":
+		return "more than two classes"
+	case "rmse", "mae", "r2":
+		return "a numeric target that varies"
+	case "log_loss":
+		return lossesMeasuredBy(metric) + " (calibration comes after tuning)"
+	}
+	return lossesMeasuredBy(metric)
+}
+
+// lossesMeasuredBy returns a phrase such as "the huber or quantile loss".
+func lossesMeasuredBy(metric string) string {
+	var names []string
+	for _, l := range loss.All() {
+		if l.Profile().Measure.Name == metric {
+			names = append(names, l.Name())
+		}
+	}
+	if last := len(names) - 1; last > 0 {
+		return "the " + strings.Join(names[:last], ", ") + " or " + names[last] + " loss"
+	}
+	return "the " + strings.Join(names, "") + " loss"
+}
+
+// Default returns the metric to tune a loss by. That is the loss's own measure, if it
+// has one. The hinges have none, because with a rare class their value is much the same
+// at any penalty. They are tuned by the AUC, which does not depend on the classes' sizes.
+func Default(l loss.Loss, classes int) string {
+	if name := l.Profile().Measure.Name; name != "" {
+		return name
+	}
+	if classes > 2 {
+		return "macro_auc"
+	}
+	return "auc"
+}
