@@ -49,7 +49,8 @@ func TestMetricsAndBaselines(t *testing.T) {
 		want, baseline values
 	}{
 		"two classes": {
-			loss.Logistic{}, two, binary,
+			loss.Logistic{},
+			two, binary,
 			values{
 				"accuracy": 4.0 / 7, "balanced_accuracy": (2.0/3 + 0.5) / 2, "auc": 9.0 / 12,
 				"precision": 0.5, "recall": 2.0 / 3, "f1": 4.0 / 7,
@@ -59,11 +60,14 @@ func TestMetricsAndBaselines(t *testing.T) {
 		},
 		"no probabilities": {loss.Hinge{}, two, binary, values{"log_loss": math.NaN(), "auc": 9.0 / 12}, nil},
 		"an unknown label is wrong": {
-			loss.Logistic{}, two, modeltest.Rows([]float64{1, 0, 5}, []float64{1, -1, 1}),
-			values{"accuracy": 2.0 / 3, "auc": 1, "log_loss": softplus(-1)}, values{"accuracy": 1.0 / 3},
+			loss.Logistic{},
+			two, modeltest.Rows([]float64{1, 0, 5}, []float64{1, -1, 1}),
+			values{"accuracy": 2.0 / 3, "auc": 1, "log_loss": softplus(-1)},
+			values{"accuracy": 1.0 / 3},
 		},
 		"three weighted classes": {
-			loss.Hinge{}, []string{"0", "1", "2"},
+			loss.Hinge{},
+			[]string{"0", "1", "2"},
 			[]modeltest.Row{
 				{Label: 0, Weight: 3, Scores: []float64{3, 1, 1}},
 				{Label: 1, Weight: 1, Scores: []float64{1, 3, 2}},
@@ -73,8 +77,10 @@ func TestMetricsAndBaselines(t *testing.T) {
 			values{"accuracy": 0.6, "balanced_accuracy": 1.0 / 3},
 		},
 		"squared": {
-			loss.Squared{}, nil, numbers,
-			values{"rmse": math.Sqrt(3.5), "mae": 1.5, "r2": 1 - 14.0/50}, values{"rmse": math.Sqrt(12.5), "mae": 3, "r2": 0},
+			loss.Squared{},
+			nil, numbers,
+			values{"rmse": math.Sqrt(3.5), "mae": 1.5, "r2": 1 - 14.0/50},
+			values{"rmse": math.Sqrt(12.5), "mae": 3, "r2": 0},
 		},
 		"quantile": {loss.Quantile{Tau: 0.75}, nil, numbers, values{"mean_loss": (0.75*4 + 0.25*2) / 4, "coverage": 0.5}, nil},
 		"constant target": {
@@ -82,7 +88,8 @@ func TestMetricsAndBaselines(t *testing.T) {
 		},
 		// The deviance of a count y from a mean μ is 2(y·ln(y/μ) − y + μ).
 		"poisson": {
-			loss.Poisson{}, nil, modeltest.Rows([]float64{0, 4}, []float64{0, 1}),
+			loss.Poisson{},
+			nil, modeltest.Rows([]float64{0, 4}, []float64{0, 1}),
 			values{"poisson_deviance": 1 + 4*math.Log(4/math.E) - 4 + math.E, "mae": (5 - math.E) / 2},
 			values{"poisson_deviance": 4 * math.Ln2},
 		},
