@@ -2,13 +2,13 @@ package export
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
@@ -29,7 +29,11 @@ func LIBLINEAR(w io.Writer, m *model.Model) error {
 		fmt.Fprintln(out, "label", strings.Join(labels, " "))
 	}
 	hasBias := m.Fit.HasIntercept || c != nil
-	fmt.Fprintf(out, "nr_feature %d\nbias %d\nw\n", features, map[bool]int{true: 1, false: -1}[hasBias])
+	bias := -1 // none
+	if hasBias {
+		bias = 1
+	}
+	fmt.Fprintf(out, "nr_feature %d\nbias %d\nw\n", features, bias)
 	line := func(weight func(score int) float64) {
 		for score := range k {
 			out.Write(append(strconv.AppendFloat(out.AvailableBuffer(), weight(score), 'g', -1, 64), ' '))
@@ -41,7 +45,8 @@ func LIBLINEAR(w io.Writer, m *model.Model) error {
 		line(func(score int) float64 {
 			if !known {
 				return 0
-			} else if c != nil {
+			}
+			if c != nil {
 				return c.Slope * m.Weights[int(j)*k+score]
 			}
 			return m.Weights[int(j)*k+score]
@@ -63,7 +68,7 @@ func solverType(m *model.Model) string {
 		return "L2R_LR"
 	case m.HasProbabilities():
 		return "MCSVM_CS"
-	case m.Loss == loss.Hinge{}:
+	case m.Loss.Traits().HasMargin() && m.Loss.Traits().MaxCurvature == 0: // the hinge
 		return "L2R_L1LOSS_SVC_DUAL"
 	}
 	return "L2R_L2LOSS_SVC"
@@ -77,21 +82,21 @@ func checkLIBLINEAR(m *model.Model) (features uint32, err error) {
 	j, hasZero := m.Schema.Feature(0)
 	switch coding := m.Schema.Coding(); {
 	case coding.Table != nil:
-		return 0, errors.New("a table's named columns; use --to onnx or --to json")
+		return 0, option.Errorf("a table's named columns; use %s or %s", toONNX, toJSON)
 	case coding.VW != nil:
-		return 0, errors.New("named VW features; use --to json")
+		return 0, option.Errorf("named VW features; use %s", toJSON)
 	case coding.HashBits > 0:
-		return 0, errors.New("hashed features; use --to json")
-	case m.Loss == loss.Poisson{}:
-		return 0, errors.New("the poisson loss, whose prediction is an exponential; use --to onnx")
+		return 0, option.Errorf("hashed features; use %s", toJSON)
+	case m.Loss.Traits().Link == loss.Log:
+		return 0, option.Errorf("the %s loss, whose prediction is an exponential; use %s", m.Fit.Loss, toONNX)
 	case hasZero && slices.ContainsFunc(m.Weights[int(j)*m.Scores():][:m.Scores()], func(w float64) bool { return w != 0 }):
-		return 0, errors.New("index 0, since its indices start at 1; use --to onnx")
+		return 0, option.Errorf("index 0, since its indices start at 1; use %s", toONNX)
 	case features > most:
-		return 0, fmt.Errorf("index %d, since it lists every weight up to the largest index; use --to onnx", features)
+		return 0, option.Errorf("index %d, since it lists every weight up to the largest index; use %s", features, toONNX)
 	}
 	for _, class := range m.Classes() {
 		if n, err := strconv.ParseInt(class, 10, 32); err != nil || strconv.FormatInt(n, 10) != class {
-			return 0, fmt.Errorf("the label %s, since its labels are 32-bit integers; use --to onnx", text.Quote(class))
+			return 0, option.Errorf("the label %s, since its labels are 32-bit integers; use %s", text.Quote(class), toONNX)
 		}
 	}
 	return features, nil

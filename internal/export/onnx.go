@@ -11,11 +11,18 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+)
+
+// The formats that a refusal may point to.
+var (
+	toJSON = option.Set("To", "json")
+	toONNX = option.Set("To", "onnx")
 )
 
 // ONNX writes a model as a graph that computes in double precision, or says what
@@ -43,9 +50,9 @@ func checkONNX(m *model.Model) error {
 	coding := m.Schema.Coding()
 	switch t := coding.Table; {
 	case coding.VW != nil:
-		return errors.New("named VW features; use --to json")
+		return option.Errorf("named VW features; use %s", toJSON)
 	case coding.HashBits > 0:
-		return errors.New("hashed features; train without --hash-bits or --stream")
+		return option.Errorf("hashed features; train without %s or %s", option.Name("HashBits"), option.Name("Learner"))
 	case m.Schema.Len() == 0:
 		return errors.New("a model with no features")
 	case t == nil:
@@ -114,7 +121,8 @@ func (g *onnxModel) terms() (terms []string, err error) {
 			Graph: g.Graph, InputName: inputName(t, c.Name), Weights: g.weightsOf(c.Indices()), Scores: int64(g.Scores()),
 		})
 		if !ok {
-			return nil, fmt.Errorf("the %s column %s; train with --ignore %s, or serve the model from Go", c.Kind, text.Quote(c.Name), text.Argument(c.Name))
+			return nil, option.Errorf("the %s column %s; train with %s, or serve the model from Go",
+				c.Kind, text.Quote(c.Name), option.Set("Ignore", text.Argument(c.Name)))
 		}
 		terms = append(terms, term)
 	}
@@ -124,7 +132,7 @@ func (g *onnxModel) terms() (terms []string, err error) {
 func (g *onnxModel) outputs(scores string) {
 	classes := int64(len(g.Classes()))
 	if classes == 0 {
-		if g.Loss == (loss.Poisson{}) {
+		if g.Loss.Traits().Link == loss.Log {
 			scores = g.Op("Exp", scores)
 		}
 		last := len(g.Weights) - 1

@@ -47,7 +47,7 @@ func describeScoring(m *model.Model, naming feature.Naming) scoring {
 // link names what turns scores into the numbers that predict prints.
 func link(m *model.Model) string {
 	switch {
-	case m.Loss == loss.Poisson{}:
+	case m.Loss.Traits().Link == loss.Log:
 		return "log"
 	case !m.HasProbabilities():
 		return "identity"

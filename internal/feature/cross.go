@@ -3,6 +3,7 @@ package feature
 import (
 	"errors"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature/names"
 )
 
@@ -14,7 +15,7 @@ import (
 const MaxProducts = 1 << 20
 
 // ErrTooManyProducts is the fault of a row that passes MaxProducts.
-var ErrTooManyProducts = errors.New("--cross makes over a million products of this row")
+var ErrTooManyProducts = option.Errorf("%s makes over a million products of this row", option.Name("Cross"))
 
 // A span is the entries that one column has in a row.
 type span struct{ from, to int }

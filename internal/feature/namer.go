@@ -1,10 +1,9 @@
 package feature
 
 import (
-	"fmt"
-
 	"github.com/zeebo/xxh3"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/names"
 )
@@ -56,7 +55,7 @@ func (n *Namer) Publish(indices []uint32) error {
 	}
 	n.fresh.Reset()
 	if all.Full() {
-		return fmt.Errorf("there are more distinct features than the limit of %s; bound them with --hash-bits", text.Count(names.MaxNames))
+		return option.Errorf("there are more distinct features than the limit of %s; bound them with %s", text.Count(names.MaxNames), option.Name("HashBits"))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/read/cell"
@@ -134,8 +135,8 @@ func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
 	if c.missing.IsAbsent(value) {
 		return math.NaN(), nil
 	}
-	return 0, b.Fault(row, place, "%s is not a %s, unlike %s of the training data.\nFix the cell, or train with --categorical %s to read the column as categories.",
-		text.Quote(value), c.Kind, text.Plural(c.Present, "cell"), text.Argument(c.Name))
+	return 0, b.Fault(row, place, "%s is not a %s, unlike %s of the training data.\nFix the cell, or train with %s to read the column as categories.",
+		text.Quote(value), c.Kind, text.Plural(c.Present, "cell"), option.Set("Categorical", text.Argument(c.Name)))
 }
 
 // ReadWeight returns a row's weight, which is 1 if the file has no column for it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/records"
@@ -141,7 +142,7 @@ func (t *Table) Prepare(hashed bool) error {
 			size += int64(c.transform.width(c))
 		}
 		if size > math.MaxInt32 {
-			return errors.New("the columns have over two billion features; bound them with --hash-bits")
+			return option.Errorf("the columns have over two billion features; bound them with %s", option.Name("HashBits"))
 		}
 		c.end = uint32(size)
 	}

@@ -91,7 +91,7 @@ func FuzzCell(f *testing.F) {
 		b := Trim([]byte(text))
 		Date(b)
 		Fold(nil, b)
-		Wordiness(b)
+		CountWords(b)
 		split(text)
 		got := Number(b)
 		want, err := strconv.ParseFloat(string(b), 64)

@@ -103,9 +103,9 @@ func (w *Words) splitRun(run []byte) {
 	end()
 }
 
-// Wordiness estimates a cell's number of words, up to 10, from its spaces and its
+// CountWords estimates a cell's number of words, up to 10, from its spaces and its
 // characters of scripts that have none.
-func Wordiness(b []byte) float64 {
+func CountWords(b []byte) float64 {
 	const most = 10
 	words, spaced := 0.0, true
 	for at := 0; at < len(b) && words < most; {

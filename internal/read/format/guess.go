@@ -27,10 +27,12 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 	if file.IsParquet() {
 		return Parquet, true
 	}
+	// These are enough to tell the formats apart, and bound the time that it takes.
+	const mostLines, longestLook = 30, 300
 	var lines, libsvm, vw, separated int
 	for line := range bytes.FieldsFuncSeq(file.Head(), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if len(line) > 300 { // its start, up to a whole token
-			line = line[:max(1, bytes.LastIndexAny(line[:300], " \t,;"))]
+		if len(line) > longestLook { // its start, up to a whole token
+			line = line[:max(1, bytes.LastIndexAny(line[:longestLook], " \t,;"))]
 		}
 		if line = bytes.TrimRight(line, " \t"); len(line) == 0 || line[0] == '#' {
 			continue
@@ -43,7 +45,7 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 		case bytes.ContainsAny(line, ",;\t"):
 			separated++
 		}
-		if lines++; lines == 30 {
+		if lines++; lines == mostLines {
 			break
 		}
 	}

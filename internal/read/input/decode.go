@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
 )
@@ -97,14 +98,16 @@ func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 		if err != nil {
 			return d, damaged(c.name, err)
 		}
-		r, d.compressed = bufio.NewReaderSize(unpacking{inner, c.name}, 64<<10), true
+		r = bufio.NewReaderSize(unpacking{inner, c.name}, 64<<10)
+		d.compressed = true
 		break
 	}
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return d, err
 	}
 	e := opts.Encoding
-	d.Reader, d.transcoded = r, e != nil || startsWith(r, "\xff\xfe") || startsWith(r, "\xfe\xff")
+	d.Reader = r
+	d.transcoded = e != nil || startsWith(r, "\xff\xfe") || startsWith(r, "\xfe\xff")
 	if e == nil {
 		e = encoding.Nop
 	}
@@ -152,7 +155,7 @@ func IsText(piece []byte, transcoded bool) bool {
 // NotText returns the error for a piece of a file that is not in its encoding.
 func NotText(piece []byte, transcoded bool) error {
 	if transcoded {
-		return fmt.Errorf("%s has bytes that are not in the file's encoding; check --encoding, or save the file as UTF-8", text.Quote(piece))
+		return option.Errorf("%s has bytes that are not in the file's encoding; check %s, or save the file as UTF-8", text.Quote(piece), option.Name("Encoding"))
 	}
-	return fmt.Errorf("%s is not UTF-8 text; name the file's encoding, as in --encoding windows-1252", text.Quote(piece))
+	return option.Errorf("%s is not UTF-8 text; name the file's encoding, as in %s", text.Quote(piece), option.Set("Encoding", "windows-1252"))
 }

@@ -1,9 +1,9 @@
 package labels
 
 import (
-	"fmt"
 	"iter"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/read/cell"
 )
@@ -33,7 +33,8 @@ func (s *spellings) add(row int, token []byte) {
 // classNames yields the name of each row's class.
 func (s *spellings) classNames(labels []float64) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		next, start := 0, 0
+		next := 0
+		start := 0
 		for row, label := range labels {
 			var name []byte
 			isPlain := false
@@ -70,8 +71,9 @@ func (f *File) keepApart(inexact *spellings, rows *block.Block, isFirst bool) er
 		if isFirst {
 			*p.Named = f.watched.MayNeedNames(p.Target)
 		} else if f.watched.NeedNames(p.Target) {
-			return fmt.Errorf("from here on, the labels %s and %s are one number, but the rows before were read as numbers.\n"+
-				"If they are two classes, put a row of each first; if they are quantities, say --task regress", f.watched.Clash[0], f.watched.Clash[1])
+			return option.Errorf("from here on, the labels %s and %s are one number, but the rows before were read as numbers.\n"+
+				"If they are two classes, put a row of each first; if they are quantities, say %s",
+				f.watched.Clash[0], f.watched.Clash[1], option.Set("Task", "regress"))
 		}
 	}
 	if *p.Named {

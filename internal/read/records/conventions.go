@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 )
@@ -35,11 +36,11 @@ type Notation [2]string
 var Choices = [2][]string{Numbers: {"point", "comma"}, Dates: {"mdy", "dmy"}}
 
 var wording = [2]struct {
-	flag, question string
-	has            [2]string
+	option, question string
+	has              [2]string
 }{
-	Numbers: {"--decimal", "may have a decimal mark or a thousands separator", [2]string{"a decimal point", "a decimal comma"}},
-	Dates:   {"--date-order", "may have the month first or the day first", [2]string{"the month first", "the day first"}},
+	Numbers: {"Decimal", "may have a decimal mark or a thousands separator", [2]string{"a decimal point", "a decimal comma"}},
+	Dates:   {"DateOrder", "may have the month first or the day first", [2]string{"the month first", "the day first"}},
 }
 
 // Conventions works out how one file writes numbers and dates. In order of
@@ -95,15 +96,15 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 	case proven && !v.firm:
 		return r[own], nil
 	case proven && c.stated[kind] != "":
-		return 0, b.Fault(row, column, "%s has %s, against %s %s", text.Quote(b.Cell(row, column)), words.has[own], words.flag, c.stated[kind])
+		return 0, b.Fault(row, column, "%s has %s, against %s", text.Quote(b.Cell(row, column)), words.has[own], option.Set(words.option, c.stated[kind]))
 	case proven:
 		return 0, b.Fault(row, column, "%s has %s, but other cells of the column have %s.\nWrite them all one way.",
 			text.Quote(b.Cell(row, column)), words.has[own], words.has[1-own])
 	case kind == Numbers && b.Separator != ';' && math.Abs(r[0]) < math.Abs(r[1]): // 1.234 in an ordinary file
 		return r[0], nil
 	}
-	return 0, b.Fault(row, column, "%s %s, and no other cell shows which.\nSay which with %s %s or %[3]s %[5]s.",
-		text.Quote(b.Cell(row, column)), words.question, words.flag, Choices[kind][0], Choices[kind][1])
+	return 0, b.Fault(row, column, "%s %s, and no other cell shows which.\nSay which with %s or %s.",
+		text.Quote(b.Cell(row, column)), words.question, option.Set(words.option, Choices[kind][0]), option.Set(words.option, Choices[kind][1]))
 }
 
 // forget readies the conventions for other rows, and keeps their memory.

@@ -4,10 +4,10 @@ package records
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/fault"
 )
@@ -132,7 +132,7 @@ func (b *Batch) Choose(r cell.Readings, row, column int, kind Kind) (float64, er
 	return b.Conventions.choose(r, b, row, column, kind)
 }
 
-// Fault returns the error for a cell.
+// Fault returns the error for a cell. Its arguments may mention options.
 func (b *Batch) Fault(row, column int, format string, args ...any) error {
-	return &fault.Error{Line: int(b.Lines[row]), Column: b.Names[column], Err: fmt.Errorf(format, args...)}
+	return &fault.Error{Line: int(b.Lines[row]), Column: b.Names[column], Err: option.Errorf(format, args...)}
 }

@@ -3,7 +3,6 @@ package survey
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
@@ -16,7 +15,7 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 	t := p.Table
 	missing := t.MissingRules()
 	for at := range s.Columns {
-		if p.Gather[at] != nothing {
+		if p.Gather[at] != feature.NoStatistic {
 			p.complete(&t.Columns[at], at, s, missing[at])
 		}
 	}
@@ -24,7 +23,11 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 	for _, cross := range t.Crosses {
 		for _, at := range cross {
 			if c := t.Columns[at]; !t.IsFeature(at) {
-				return coding, fmt.Errorf("column %s cannot be crossed, since it gives no features%s", text.Quote(c.Name), strings.TrimSuffix(": it is "+c.Why, ": it is "))
+				reason := ""
+				if c.Why != "" {
+					reason = ": it is " + c.Why
+				}
+				return coding, fmt.Errorf("column %s cannot be crossed, since it gives no features%s", text.Quote(c.Name), reason)
 			}
 		}
 		if p.HashBits == 0 {
@@ -34,27 +37,44 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 	return coding, t.Prepare(p.HashBits > 0)
 }
 
+// complete fills in a column from the statistic that its transform asked for, and
+// omits it if it is constant.
 func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.MissingRule) {
-	seen, isTarget := &s.Columns[at], at == p.Table.Target
-	e, constant := &seen.Evidence, false
-	c.Present, c.Missing = e.present()+e.Vague, e.Missing
+	seen := &s.Columns[at]
+	e := &seen.Evidence
+	isTarget := at == p.Table.Target
+	c.Present = e.present() + e.Vague
+	c.Missing = e.Missing
+	constant := false
 	switch {
 	case c.IsNumeric():
 		constant = p.completeNumbers(c, seen, isTarget)
-	case p.Gather[at] == values:
-		categories := seen.categories(missing, isTarget)
-		constant, c.Categories = len(categories) == 1, sortedCategories(categories, e.Missing > 0 && !isTarget)
-		if !p.Unending && !slices.ContainsFunc(categories, func(g group) bool { return cell.IsMissing(g.spelling) }) {
-			c.Codes = nil // none occurred
-		}
-	case p.Gather[at] == terms:
+	case p.Gather[at] == feature.ValueCounts:
+		constant = p.completeCategories(c, seen, missing, isTarget)
+	case p.Gather[at] == feature.TermCounts:
 		c.Vocabulary = seen.Terms.vocabulary(s.Weight)
-	case c.Kind == feature.Category:
-		constant, c.Undecided = e.Distinct.count() == 1, e.present() == 0 && p.Forced[at] == ""
+	case c.Kind == feature.Category: // hashed, so its values were not counted
+		constant = e.Distinct.count() == 1
+		c.Undecided = e.present() == 0 && p.Forced[at] == ""
 	}
 	if constant && c.Missing == 0 && !isTarget && p.Forced[at] == "" && !p.Unending {
 		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: "constant"}
 	}
+}
+
+// completeCategories lists a column's categories, and reports whether it has only one.
+func (p *Plan) completeCategories(c *feature.Column, seen *Column, missing *cell.MissingRule, isTarget bool) (constant bool) {
+	categories := seen.trimmed().categories(missing, isTarget)
+	c.Categories = sortedCategories(categories, seen.Evidence.Missing > 0 && !isTarget)
+	if !p.Unending && !slices.ContainsFunc(categories, func(g group) bool { return cell.IsMissing(g.spelling) }) {
+		c.Codes = nil // none occurred
+	}
+	if !isTarget {
+		for k := range uint32(seen.Values.Len()) {
+			c.Categories.NoteSpelling(seen.Values.Name(k))
+		}
+	}
+	return len(categories) == 1
 }
 
 // completeNumbers sets how a column is standardised, and reports whether it is a

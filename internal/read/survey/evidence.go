@@ -16,15 +16,20 @@ type Evidence struct {
 	// Of the numbers: those that are not whole, those with a zero in front, and
 	// those too large to be the steps of a rating.
 	Fractions, Padded, Large int
-	// Wordiness is summed over the cells.
-	Wordiness float64
+	// WordCount is the estimated number of words in all the cells.
+	WordCount float64
 	// FewWords has the first manyWords distinct Words.
 	FewWords []Word
 	// Distinct leaves out the cells that were gathered as moments.
 	Distinct Sketch
 }
 
-const manyWords = 8
+const (
+	// manyWords is more distinct words than the placeholders among numbers ever are.
+	manyWords = 8
+	// largestRating is the top of the longest common scale of ratings.
+	largestRating = 20
+)
 
 // A Word is what is kept of a cell that is neither a number nor a date.
 type Word struct {
@@ -50,7 +55,7 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	case missing.IsVague(value):
 		e.Vague += n
 	default:
-		e.Words, e.Wordiness = e.Words+n, e.Wordiness+float64(n)*cell.Wordiness(value)
+		e.Words, e.WordCount = e.Words+n, e.WordCount+float64(n)*cell.CountWords(value)
 		e.noteWord(Word{hash, cell.ShapeOf(value)})
 	}
 }
@@ -62,7 +67,7 @@ func (e *Evidence) observeNumber(x float64, padded bool, n int) {
 	if padded {
 		e.Padded += n
 	}
-	if math.Abs(x) > 20 {
+	if math.Abs(x) > largestRating {
 		e.Large += n
 	}
 }
@@ -74,7 +79,7 @@ func (e *Evidence) noteWord(word Word) {
 }
 
 func (e *Evidence) merge(o *Evidence) {
-	e.Missing, e.Vague, e.Wordiness = e.Missing+o.Missing, e.Vague+o.Vague, e.Wordiness+o.Wordiness
+	e.Missing, e.Vague, e.WordCount = e.Missing+o.Missing, e.Vague+o.Vague, e.WordCount+o.WordCount
 	e.Numbers, e.Dates, e.Words = e.Numbers+o.Numbers, e.Dates+o.Dates, e.Words+o.Words
 	e.Fractions, e.Padded, e.Large = e.Fractions+o.Fractions, e.Padded+o.Padded, e.Large+o.Large
 	for _, word := range o.FewWords {
@@ -92,6 +97,7 @@ type Sketch struct {
 	Limit  uint64 // if not 0, no larger hash can matter
 }
 
+// The relative error of the count is about 1/√sketchSize.
 const sketchSize = 4096
 
 func (s *Sketch) add(hash uint64) {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/records"
@@ -75,7 +76,7 @@ func (f Finder) target(named string) (int, error) {
 		}
 	}
 	if len(found) != 1 {
-		return 0, fmt.Errorf("name the column of %s to predict with --target. %s", f.file.File, f.describe())
+		return 0, option.Errorf("name the column of %s to predict with %s. %s", f.file.File, option.Name("Target"), f.describe())
 	}
 	return found[0], nil
 }

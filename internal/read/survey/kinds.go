@@ -10,19 +10,67 @@ import (
 
 // This file judges a column's kind from its evidence.
 
-// quantity returns Number or Date if the cells are meant as such, and else "".
-// Other cells are then mistakes: they are few, or a few words among measurements,
-// or no more than the fractions.
-func (e *Evidence) quantity() feature.Kind {
-	kind, n, measured := feature.Number, e.Numbers, e.Fractions+e.Large
-	if e.Dates > n {
-		kind, n, measured = feature.Date, e.Dates, e.Dates
+// judge returns a column's kind and, if it is omitted, why.
+func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
+	forced, quantity := p.Forced[at], e.quantity()
+	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
+	switch {
+	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:
+		return feature.Date, ""
+	case forced != "":
+		return forced, ""
+	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
+		return feature.Number, ""
+	case at == p.Table.Target:
+		return feature.Category, ""
+	case e.present()+e.Vague == 0 && !p.Unending:
+		return feature.Omitted, "empty"
+	case quantity == feature.Date, quantity == feature.Number && (e.Fractions > 0 || e.Padded == 0 && !named):
+		return quantity, ""
+	case e.isText():
+		return feature.Text, ""
+	case e.isIdentifier(named):
+		return feature.Omitted, "an identifier"
 	}
-	others := e.present() - n
-	switch words := len(e.FewWords); {
-	case n > others && others <= max(2, e.present()/10),
-		others == e.Words && measured >= 10 && (words <= 2 || words < manyWords && measured > others),
-		kind == feature.Number && e.Fractions > 0 && e.Fractions >= others:
+	return feature.Category, ""
+}
+
+// The thresholds for judging a kind, which are rules of thumb.
+const (
+	// A column of quantities may have so many other cells, or one in cellsPerStray, as typing mistakes.
+	mostStrays, cellsPerStray = 2, 10
+	// So many fractions, large numbers or dates show a column to hold measurements, not ratings.
+	leastMeasurements = 10
+	// So many distinct words among measurements are placeholders, such as "unknown", however often they occur.
+	mostPlaceholders = 2
+	// Names of categories have a word or two; text has more on average.
+	leastWordsInText = 2.5
+	// Long cells with more distinct values than this are text, even if most are repeats.
+	mostLongCategories = 200
+	// An identifier is distinct in this share of its cells, which allows for some repeated rows.
+	identifierShare = 0.9
+	// Fewer cells than this may all differ by chance.
+	leastIdentifierCells = 20
+)
+
+// quantity returns Number or Date if the cells are meant as such, and else "".
+// Any other cells in the column are then mistakes, to be reported.
+func (e *Evidence) quantity() feature.Kind {
+	kind := feature.Number
+	quantities := e.Numbers
+	measurements := e.Fractions + e.Large
+	if e.Dates > e.Numbers {
+		kind = feature.Date
+		quantities = e.Dates
+		measurements = e.Dates
+	}
+	others := e.present() - quantities
+	words := len(e.FewWords)
+	areStrays := quantities > others && others <= max(mostStrays, e.present()/cellsPerStray)
+	arePlaceholders := others == e.Words && measurements >= leastMeasurements &&
+		(words <= mostPlaceholders || words < manyWords && measurements > others)
+	areFewerThanFractions := kind == feature.Number && e.Fractions > 0 && e.Fractions >= others
+	if areStrays || arePlaceholders || areFewerThanFractions {
 		return kind
 	}
 	return ""
@@ -30,8 +78,10 @@ func (e *Evidence) quantity() feature.Kind {
 
 // isText reports whether cells are several words long, and too varied to be categories.
 func (e *Evidence) isText() bool {
+	cells := float64(e.present())
 	distinct := e.Distinct.count()
-	return e.Wordiness >= 2.5*float64(e.present()) && e.Words > 0 && (2*distinct > float64(e.present()) || distinct > 200)
+	areLong := e.Words > 0 && e.WordCount >= leastWordsInText*cells
+	return areLong && (2*distinct > cells || distinct > mostLongCategories)
 }
 
 // codes returns the cells on the usual list of missing ones that are values here,
@@ -52,7 +102,7 @@ func (e *Evidence) codes() []string {
 
 // isIdentifier reports whether nearly every cell is different, and that is no accident.
 func (e *Evidence) isIdentifier(namedSo bool) bool {
-	return e.Distinct.count() >= 0.9*float64(e.present()+e.Vague) && (e.present() >= 20 || namedSo && e.present() > 1)
+	return e.Distinct.count() >= identifierShare*float64(e.present()+e.Vague) && (e.present() >= leastIdentifierCells || namedSo && e.present() > 1)
 }
 
 var (

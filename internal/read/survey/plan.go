@@ -38,22 +38,10 @@ type Plan struct {
 	Choices
 	Table  feature.Table
 	Forced []feature.Kind // by column; "" if the cells decide
-	Gather []gathering
+	Gather []feature.Statistic
 	// NamedLabels is set once the target's numbers are found to be names of classes.
 	NamedLabels bool
 }
-
-// A gathering is what a survey collects from a column. All but nothing include evidence.
-type gathering int
-
-const (
-	nothing gathering = iota
-	evidence
-	moments
-	dateMoments
-	values
-	terms
-)
 
 // A ChoiceError is a choice that does not fit the file's columns.
 type ChoiceError struct{ error }
@@ -63,7 +51,7 @@ func (e ChoiceError) Unwrap() error { return e.error }
 // NewPlan returns the plan that has seen no cells yet.
 func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)
-	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]gathering, n), Table: feature.Table{
+	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
 		MissingWords: choices.Missing,
 	}}
@@ -81,7 +69,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		case p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target:
 			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
 		default:
-			p.Gather[at] = evidence
+			p.Gather[at] = feature.EvidenceOnly
 		}
 	}
 	return p, nil
@@ -180,37 +168,34 @@ func (p *Plan) Revise(s *Survey) (again bool) {
 		p.NamedLabels = true
 	}
 	for at := range s.Columns {
-		had := p.Gather[at]
-		if had == nothing {
-			continue
-		}
-		c, seen := &p.Table.Columns[at], &s.Columns[at]
-		if had == values {
-			seen.Evidence = Evidence{}
-			for k, n := range seen.Counts {
-				seen.Evidence.observe(seen.Values.Name(uint32(k)), n, missing[at])
-			}
-		}
-		// Parquet has a type for dates, so strings that only might be dates are left as they are.
-		if had == dateMoments && seen.Moments.Unread > 0 && p.Table.Separator == 0 && p.Forced[at] == "" {
-			p.Forced[at] = feature.Category
-		}
-		e := &seen.Evidence
-		if c.Kind, c.Why = p.judge(at, e); !c.IsNumeric() && (had == moments || had == dateMoments) {
-			c.Kind, p.Gather[at], again = feature.Category, evidence, true // no distinct values were counted
-			continue
-		}
-		if p.reviseCodes(c, e) {
+		if p.Gather[at] != feature.NoStatistic && p.reviseColumn(at, &s.Columns[at], missing[at]) {
 			again = true
-		}
-		switch need := p.needOf(at); {
-		case need == evidence && had != evidence:
-			p.Gather[at] = need
-		case need != had:
-			p.Gather[at], again = need, true
 		}
 	}
 	return again
+}
+
+func (p *Plan) reviseColumn(at int, seen *Column, missing *cell.MissingRule) (again bool) {
+	c := &p.Table.Columns[at]
+	gathered := p.Gather[at]
+	if gathered == feature.ValueCounts {
+		seen.observeValues(missing)
+	}
+	// Parquet has a type for dates, so strings that only might be dates are left as they are.
+	if gathered == feature.DateMoments && seen.Moments.Unread > 0 && p.Table.Separator == 0 && p.Forced[at] == "" {
+		p.Forced[at] = feature.Category
+	}
+	c.Kind, c.Why = p.judge(at, &seen.Evidence)
+	if _, wereMoments := gathered.CellKind(); wereMoments && !c.IsNumeric() {
+		// Judging any other kind takes the number of distinct values, which was not counted.
+		c.Kind = feature.Category
+		p.Gather[at] = feature.EvidenceOnly
+		return true
+	}
+	codesChanged := p.reviseCodes(c, &seen.Evidence)
+	needed := p.statisticFor(at)
+	p.Gather[at] = needed
+	return codesChanged || needed != gathered && needed != feature.EvidenceOnly
 }
 
 // reviseCodes decides whether cells such as NA are values of a column, and reports
@@ -230,42 +215,13 @@ func (p *Plan) reviseCodes(c *feature.Column, e *Evidence) (changed bool) {
 	return changed
 }
 
-func (p *Plan) needOf(at int) gathering {
-	switch kind := p.Table.Columns[at].Kind; {
-	case kind == feature.Number:
-		return moments
-	case kind == feature.Date:
-		return dateMoments
-	case kind == feature.Category && (p.HashBits == 0 || at == p.Table.Target):
-		return values
-	case kind == feature.Text && !p.Unending:
-		return terms
+func (p *Plan) statisticFor(at int) feature.Statistic {
+	hashed := p.HashBits > 0 && at != p.Table.Target
+	needed := p.Table.Columns[at].Kind.Statistic(hashed)
+	if needed == feature.TermCounts && p.Unending {
+		return feature.EvidenceOnly // a stream's first rows do not give its vocabulary
 	}
-	return evidence
-}
-
-func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
-	forced, quantity := p.Forced[at], e.quantity()
-	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
-	switch {
-	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:
-		return feature.Date, ""
-	case forced != "":
-		return forced, ""
-	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
-		return feature.Number, ""
-	case at == p.Table.Target:
-		return feature.Category, ""
-	case e.present()+e.Vague == 0 && !p.Unending:
-		return feature.Omitted, "empty"
-	case quantity == feature.Date, quantity == feature.Number && (e.Fractions > 0 || e.Padded == 0 && !named):
-		return quantity, ""
-	case e.isText():
-		return feature.Text, ""
-	case e.isIdentifier(named):
-		return feature.Omitted, "an identifier"
-	}
-	return feature.Category, ""
+	return needed
 }
 
 // Surveyed returns the table to bind for a survey, which looks even at the columns
@@ -274,7 +230,7 @@ func (p *Plan) Surveyed() *feature.Table {
 	t := p.Table
 	t.Columns = slices.Clone(t.Columns)
 	for at, g := range p.Gather {
-		if g != nothing {
+		if g != feature.NoStatistic {
 			t.Columns[at].Kind = feature.Category
 		}
 	}

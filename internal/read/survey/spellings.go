@@ -12,10 +12,11 @@ import (
 
 // A group is spellings that are taken for one, under the commonest of them.
 type group struct {
-	spelling    []byte
-	count, most int
-	members     int
-	parent      uint32 // the group that it joins in the next, looser form
+	spelling []byte
+	count    int // of its cells
+	most     int // the count of its commonest spelling
+	members  int
+	parent   uint32 // the group that it joins in the next, looser form
 }
 
 // regroup joins the groups whose spellings have the same form.
@@ -69,14 +70,19 @@ func appendClassName(dst, label []byte) []byte {
 }
 
 func joinSpellings(spellings []group) (values []group) {
+	const (
+		mostLettersInCode = 2
+		// A spelling in under one of so many of its value's cells is a slip, not a code of its own.
+		cellsPerSlip = 10
+	)
 	tidied := regroup(spellings, cell.Tidy)
 	folded := regroup(tidied, cell.Fold)
-	if slices.ContainsFunc(folded, func(g group) bool { return g.members > 1 && letters(g.spelling) > 2 }) {
+	if slices.ContainsFunc(folded, func(g group) bool { return g.members > 1 && letters(g.spelling) > mostLettersInCode }) {
 		return folded
 	}
 	for _, g := range tidied {
 		whole := &folded[g.parent]
-		if bytes.Equal(g.spelling, whole.spelling) || 10*g.count >= whole.count && (g.count >= 2 || whole.most == 1) {
+		if bytes.Equal(g.spelling, whole.spelling) || cellsPerSlip*g.count >= whole.count && (g.count >= 2 || whole.most == 1) {
 			values = append(values, g)
 		}
 	}

@@ -8,9 +8,9 @@ package survey
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/feature/names"
@@ -38,7 +38,7 @@ type Survey struct {
 type Column struct {
 	Evidence Evidence
 	Moments  Moments
-	// Values has each spelling, and Counts its number of cells.
+	// Values has each spelling, outer spaces included, and Counts its number of cells.
 	Values names.Table
 	Counts []int
 	Terms  Terms
@@ -72,10 +72,10 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 	s.rows, s.weights = s.rows[:0], s.weights[:0]
 	for row := range b.Len() {
 		label := b.Cell(row, places[t.Target])
-		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == moments && missing[t.Target].IsVague(label) {
+		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == feature.NumberMoments && missing[t.Target].IsVague(label) {
 			continue
 		}
-		if p.Gather[t.Target] != values && s.Labels.Watches(p.Labels) {
+		if p.Gather[t.Target] != feature.ValueCounts && s.Labels.Watches(p.Labels) {
 			s.watchLabel(label, p.Labels)
 		}
 		weight, err := t.ReadWeight(b, row, places)
@@ -107,21 +107,21 @@ func (s *Survey) watchLabel(label []byte, target cell.Target) {
 
 func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
 	c := &s.Columns[at]
+	if kind, areMoments := p.Gather[at].CellKind(); areMoments {
+		s.gatherMoments(c, b, place, kind, missing)
+		return
+	}
 	switch p.Gather[at] {
-	case moments:
-		s.gatherMoments(c, b, place, records.Numbers, missing)
-	case dateMoments:
-		s.gatherMoments(c, b, place, records.Dates, missing)
-	case values:
+	case feature.ValueCounts:
 		for _, row := range s.rows {
-			c.count(b.Cell(row, place), 1)
+			c.count(b.Raw(row, place), 1)
 		}
-	case evidence, terms:
+	case feature.EvidenceOnly, feature.TermCounts:
 		seed := feature.Seed(p.Table.Columns[at].Name)
 		for k, row := range s.rows {
 			value := b.Cell(row, place)
 			c.Evidence.observe(value, 1, missing)
-			if p.Gather[at] == terms && !missing.IsMissing(value) {
+			if p.Gather[at] == feature.TermCounts && !missing.IsMissing(value) {
 				s.words.Split(value)
 				c.Terms.add(&s.words, s.weights[k], seed, p.HashBits)
 			}
@@ -160,6 +160,31 @@ func (c *Column) count(value []byte, n int) {
 	}
 }
 
+// observeValues replaces the evidence by that of the counted values.
+func (c *Column) observeValues(missing *cell.MissingRule) {
+	c.Evidence = Evidence{}
+	for k, n := range c.Counts {
+		c.Evidence.observe(cell.Trim(c.Values.Name(uint32(k))), n, missing)
+	}
+}
+
+// trimmed returns the counts of the values without their outer spaces.
+func (c *Column) trimmed() *Column {
+	hasSpaces := false
+	for k := range uint32(c.Values.Len()) {
+		value := c.Values.Name(k)
+		hasSpaces = hasSpaces || len(cell.Trim(value)) < len(value)
+	}
+	if !hasSpaces {
+		return c
+	}
+	trimmed := &Column{}
+	for k, n := range c.Counts {
+		trimmed.count(cell.Trim(c.Values.Name(uint32(k))), n)
+	}
+	return trimmed
+}
+
 // MaxCategories is the most distinct values that a column may have without hashing.
 const MaxCategories = 1 << 24
 
@@ -179,13 +204,13 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 			c.count(other.Values.Name(uint32(k)), n)
 		}
 		limit, what := MaxCategories, "values"
-		if p.Gather[at] == terms {
+		if p.Gather[at] == feature.TermCounts {
 			limit, what = names.MaxNames, "terms"
 		}
 		if c.Values.Len() > MaxCategories || c.Values.Full() || c.Terms.Words.Full() || c.Terms.Pairs.Full() {
 			name := p.Table.Columns[at].Name
-			return fmt.Errorf("column %s has more distinct %s than the limit of %s, or 2 GiB of them.\nBound them with --hash-bits, or use --ignore %s",
-				text.Quote(name), what, text.Count(limit), text.Argument(name))
+			return option.Errorf("column %s has more distinct %s than the limit of %s, or 2 GiB of them.\nBound them with %s, or use %s",
+				text.Quote(name), what, text.Count(limit), option.Name("HashBits"), option.Set("Ignore", text.Argument(name)))
 		}
 	}
 	return nil

@@ -92,15 +92,15 @@ type worker struct {
 
 	empty *emptyRows // nil if they are all ignored
 
-	lastEmpty []uint32 // the lines of the empty rows that end the batch
-	rows      block.Builder
-	piece     format.Piece
-	strangers []stranger
-	folded    []byte // scratch
+	lastEmpty    []uint32 // the lines of the empty rows that end the batch
+	rows         block.Builder
+	piece        format.Piece
+	newLabelRows []newLabelRow
+	folded       []byte // scratch
 }
 
-// A stranger is a row whose label is none of the coding's classes.
-type stranger struct {
+// A newLabelRow is a row whose label is none of the coding's classes.
+type newLabelRow struct {
 	row   int
 	label string
 }
@@ -108,7 +108,7 @@ type stranger struct {
 func (w *worker) Work(b *records.Batch) (err error) {
 	b.Conventions = w.file.Conventions
 	w.piece = format.Piece{}
-	w.strangers = w.strangers[:0]
+	w.newLabelRows = w.newLabelRows[:0]
 	w.lastEmpty = append(w.lastEmpty[:0], b.Empty...)
 	for row := 0; row < b.Len() && err == nil; row++ {
 		if err = w.addEmptyBefore(b.Lines[row]); err == nil {
@@ -151,7 +151,7 @@ func (w *worker) add(b *records.Batch, row int) error {
 		notes.Kept = append(notes.Kept, string(b.Cell(row, place)))
 	}
 	if !known {
-		w.strangers = append(w.strangers, stranger{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
+		w.newLabelRows = append(w.newLabelRows, newLabelRow{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
 	}
 	if t := w.Coding.Table; w.Training && t.Group != nil {
 		w.rows.SetGroup(w.group(b, row))
@@ -218,7 +218,7 @@ func (w *worker) Deliver(firstLine int) error {
 		}
 		w.piece.Raw = w.Sink.Pack(&w.rows)
 	}
-	for _, s := range w.strangers {
+	for _, s := range w.newLabelRows {
 		name, isPlain := cell.ClassName([]byte(s.label))
 		key := string(name)
 		if !isPlain {
