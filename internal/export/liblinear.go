@@ -20,7 +20,9 @@ func LIBLINEAR(w io.Writer, m *model.Model) error {
 	if err != nil {
 		return fmt.Errorf("LIBLINEAR's format cannot express %w", err)
 	}
-	out, k, c := bufio.NewWriter(w), m.Scores(), m.Fit.Calibration
+	out := bufio.NewWriter(w)
+	k := m.Scores()
+	c := m.Fit.Calibration
 	fmt.Fprintf(out, "solver_type %s\nnr_class %d\n", solverType(m), max(2, k))
 	if labels := slices.Clone(m.Classes()); labels != nil {
 		if k == 1 { // there a score above 0 means the first

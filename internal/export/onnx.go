@@ -82,7 +82,8 @@ func (g *onnxModel) weightsOf(first, end uint32) []float64 {
 
 // matrix takes LIBSVM features, from index 1 unless training saw index 0.
 func (g *onnxModel) matrix() string {
-	indices, span := g.Schema.Indices(), g.Schema.Span()
+	indices := g.Schema.Indices()
+	span := g.Schema.Span()
 	first := int64(min(1, span[0]))
 	columns := make([]int64, len(indices))
 	for j, index := range indices {

@@ -62,7 +62,8 @@ func asText(s string) string {
 }
 
 func (p *Predictions) header() []string {
-	names, prefix := append(cells(nil, p.Kept), "prediction"), "score_"
+	names := append(cells(nil, p.Kept), "prediction")
+	prefix := "score_"
 	if p.model.HasProbabilities() {
 		prefix = "p_"
 	}
@@ -99,7 +100,8 @@ func (p *Predictions) Write(data *block.Set) error {
 	kept := data.Notes().Kept
 	for b, scores := range scored {
 		for i := range b.Len() {
-			record, kept = cells(record[:0], kept[:len(p.Kept)]), kept[len(p.Kept):]
+			record = cells(record[:0], kept[:len(p.Kept)])
+			kept = kept[len(p.Kept):]
 			record = p.appendPrediction(record, scores[i*k:][:k])
 			if p.Margins {
 				margin, err := p.model.Margin(data, b, i, scores[i])
@@ -129,7 +131,8 @@ func (p *Predictions) appendPrediction(record []string, scores []float64) []stri
 		scores = p.probabilities
 	}
 	if p.Threshold != nil {
-		if class = 0; scores[len(scores)-1] > *p.Threshold {
+		class = 0
+		if scores[len(scores)-1] > *p.Threshold {
 			class = 1
 		}
 	}
@@ -148,7 +151,8 @@ type contribution struct {
 }
 
 func (p *Predictions) appendReasons(record []string, x kernel.Row, scores []float64) []string {
-	m, score := p.model, 0
+	m := p.model
+	score := 0
 	if len(scores) > 1 {
 		score = m.Class(scores)
 	}

@@ -29,10 +29,14 @@ func describeScoring(m *model.Model, naming feature.Naming) scoring {
 	c := naming.Coding
 	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
 	if c.VW != nil {
-		s.Input, s.Crosses, s.Ignored = "vw", c.VW.Crosses, c.VW.Ignored
+		s.Input = "vw"
+		s.Crosses = c.VW.Crosses
+		s.Ignored = c.VW.Ignored
 	}
 	if t := c.Table; t != nil {
-		s.Input, s.Decimal, s.DateOrder = "table", t.Notation[records.Numbers], t.Notation[records.Dates]
+		s.Input = "table"
+		s.Decimal = t.Notation[records.Numbers]
+		s.DateOrder = t.Notation[records.Dates]
 		if c.HashBits > 0 {
 			s.FirstHash = c.Size() - 1<<c.HashBits
 		}

@@ -88,7 +88,8 @@ func (c *Categories) find(value []byte, missing *cell.MissingRule, scratch *[]by
 		return category, true
 	}
 	*scratch = cell.Fold((*scratch)[:0], value)
-	if category, known = c.folded.find(*scratch); known || !missing.IsVague(value) {
+	category, known = c.folded.find(*scratch)
+	if known || !missing.IsVague(value) {
 		return category, known
 	}
 	return c.Names.Find(missingName)

@@ -127,7 +127,8 @@ func (t *Table) resize(slots int) {
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
 	if len(t.ends) > 0 {
-		t.text, t.ends = t.text[:0], t.ends[:0]
+		t.text = t.text[:0]
+		t.ends = t.ends[:0]
 		clear(t.slots)
 	}
 }
@@ -157,7 +158,8 @@ func (t *Table) UnmarshalBinary(data []byte) error {
 
 // sizedFor returns an empty table that will take a marshalled list without growing.
 func sizedFor(data []byte) (t Table) {
-	count, bytes := 0, 0
+	count := 0
+	bytes := 0
 	for len(data) > 0 {
 		length, n := binary.Uvarint(data)
 		if n <= 0 || length > uint64(len(data)-n) || length == 0 && count > bytes {
@@ -168,7 +170,8 @@ func sizedFor(data []byte) (t Table) {
 		data = data[n+int(length):]
 	}
 	if count > 0 {
-		t.text, t.ends = make([]byte, 0, bytes), make([]uint32, 0, count)
+		t.text = make([]byte, 0, bytes)
+		t.ends = make([]uint32, 0, count)
 		t.resize(max(8, 1<<bits.Len(uint(8*(count-1)/5))))
 	}
 	return t

@@ -20,7 +20,8 @@ func Date(b []byte) Readings {
 	var parts [3]datePart
 	var separator byte
 	for k := range parts {
-		if parts[k] = s.part(); parts[k].digits == 0 && !parts[k].named {
+		parts[k] = s.part()
+		if parts[k].digits == 0 && !parts[k].named {
 			return neither()
 		}
 		if k < 2 {
@@ -108,7 +109,8 @@ func (s *dateScanner) name(count int, names func(int) string) (which int, found 
 
 func (s *dateScanner) number() (p datePart) {
 	for ; isDigit(s.peek()) && p.digits < 12; s.rest = s.rest[1:] {
-		p.value, p.digits = 10*p.value+int(s.rest[0]-'0'), p.digits+1
+		p.value = 10*p.value + int(s.rest[0]-'0')
+		p.digits = p.digits + 1
 	}
 	return p
 }
@@ -129,19 +131,23 @@ func (s *dateScanner) timeOfDay() float64 {
 	if len(s.rest) == 0 {
 		return 0
 	}
-	apart, hour := s.skip("T, "), s.number()
-	colon, minute := s.word(":"), s.number()
+	apart := s.skip("T, ")
+	hour := s.number()
+	colon := s.word(":")
+	minute := s.number()
 	if !apart || !colon || hour.digits == 0 || hour.value > 24 || minute.digits != 2 || minute.value > 59 {
 		return math.NaN()
 	}
 	seconds := 0.0
 	if s.word(":") {
-		if seconds = float64(s.number().value); s.skip(".,") {
+		seconds = float64(s.number().value)
+		if s.skip(".,") {
 			fraction := s.number()
 			seconds += float64(fraction.value) / powersOfTen[fraction.digits]
 		}
 	}
-	if s.skip(" "); s.word("pm") {
+	s.skip(" ")
+	if s.word("pm") {
 		hour.value = hour.value%12 + 12
 	} else if s.word("am") {
 		hour.value %= 12

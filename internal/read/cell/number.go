@@ -42,9 +42,11 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 // separators between thousands, a currency sign, a percent sign, and brackets
 // or a sign at the end for a minus.
 func Number(b []byte) Readings {
-	digits, sign := b, 1.0
+	digits := b
+	sign := 1.0
 	if len(b) > 0 && b[0] == '-' {
-		digits, sign = b[1:], -1
+		digits = b[1:]
+		sign = -1
 	}
 	var whole int64
 	point := -1
@@ -58,7 +60,8 @@ func Number(b []byte) Readings {
 			return formattedNumber(b)
 		}
 	}
-	x, decimals := sign*float64(whole), len(digits)-1-point
+	x := sign * float64(whole)
+	decimals := len(digits) - 1 - point
 	switch {
 	case len(digits) == 0 || len(digits) > 15 || decimals == 0: // 15 digits are exact
 		return formattedNumber(b)
@@ -83,19 +86,23 @@ func formattedNumber(written []byte) Readings {
 	}
 	factor := 1.0
 	if last := len(b) - 1; b[0] == '(' && b[last] == ')' {
-		b, factor = b[1:last], -1
+		b = b[1:last]
+		factor = -1
 	} else if b[last] == '-' && isDigit(b[0]) {
-		b, factor = b[:last], -1
+		b = b[:last]
+		factor = -1
 	}
 	isOrnament := func(r rune) bool { return r == ' ' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
-	if b = bytes.TrimFunc(b, isOrnament); len(b) > 0 && (b[0] == '-' || b[0] == '+') {
+	b = bytes.TrimFunc(b, isOrnament)
+	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
 		if b[0] == '-' {
 			factor = -1
 		}
 		b = bytes.TrimLeftFunc(b[1:], isOrnament)
 	}
 	if rest, percent := bytes.CutSuffix(b, []byte("%")); percent {
-		b, factor = bytes.TrimRight(rest, " "), factor/100
+		b = bytes.TrimRight(rest, " ")
+		factor = factor / 100
 	}
 	if !bytes.ContainsAny(b, ".,") {
 		x := factor * unsigned(b, '.')
@@ -125,16 +132,21 @@ func appendPlainSigns(dst, b []byte) []byte {
 func unsigned(b []byte, mark byte) float64 {
 	plain := make([]byte, 0, 32)
 	var separator byte
-	at, run, groups := 0, 0, 0
+	at := 0
+	run := 0
+	groups := 0
 	for ; at < len(b) && b[at] != mark && b[at]|0x20 != 'e'; at++ {
 		switch c := b[at]; {
 		case isDigit(c):
-			plain, run = append(plain, c), run+1
+			plain = append(plain, c)
+			run = run + 1
 		case c != '.' && c != ',' && c != ' ' && c != '\'', b[0] == '0', run == 0, run > 3,
 			groups > 0 && (c != separator || run < 2 || run == 2 && c != ','): // India has 12,34,567
 			return math.NaN()
 		default:
-			separator, run, groups = c, 0, groups+1
+			separator = c
+			run = 0
+			groups = groups + 1
 		}
 	}
 	if groups > 0 && run != 3 {

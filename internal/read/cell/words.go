@@ -45,7 +45,8 @@ var inWord = func() (table [256]byte) {
 
 // Split replaces the words by those of a text.
 func (w *Words) Split(text []byte) {
-	w.text, w.ends = w.text[:0], w.ends[:0]
+	w.text = w.text[:0]
+	w.ends = w.ends[:0]
 	for at := 0; at < len(text); at++ {
 		start := len(w.text)
 		out := w.text
@@ -107,7 +108,8 @@ func (w *Words) splitRun(run []byte) {
 // characters of scripts that have none.
 func CountWords(b []byte) float64 {
 	const most = 10
-	words, spaced := 0.0, true
+	words := 0.0
+	spaced := true
 	for at := 0; at < len(b) && words < most; {
 		r, size := utf8.DecodeRune(b[at:])
 		at += size

@@ -102,7 +102,9 @@ func (p *parser) Parse(chunk []byte) (int, error) {
 
 func (p *parser) Deliver(firstLine int) error {
 	if p.batch.Len() > 0 {
-		if p.whole.rows, p.whole.lastLine = p.whole.rows+p.totals.rows, 0; p.totals.lastLine > 0 {
+		p.whole.rows = p.whole.rows + p.totals.rows
+		p.whole.lastLine = 0
+		if p.totals.lastLine > 0 {
 			p.whole.lastLine = firstLine + p.totals.lastLine - 1
 		}
 	}
@@ -111,13 +113,19 @@ func (p *parser) Deliver(firstLine int) error {
 
 // split fills the batch with a chunk's rows, up to any fault, and counts its lines.
 func (p *parser) split(chunk []byte) (line int, err error) {
-	b, width := &p.batch, len(p.layout.Names)
-	b.Text, b.Spans, b.Lines, b.Empty, p.totals = chunk, b.Spans[:0], b.Lines[:0], b.Empty[:0], totalsWatch{}
+	b := &p.batch
+	width := len(p.layout.Names)
+	b.Text = chunk
+	b.Spans = b.Spans[:0]
+	b.Lines = b.Lines[:0]
+	b.Empty = b.Empty[:0]
+	p.totals = totalsWatch{}
 	suspect := !input.IsText(chunk, p.file.Transcoded)
 	for at, count := 0, 0; at < len(chunk); line += count {
 		first := len(b.Spans)
 		b.Spans, at, count, err = p.dialect.record(b.Spans, chunk, at)
-		row, column := b.Spans[first:], len(b.Spans)-first
+		row := b.Spans[first:]
+		column := len(b.Spans) - first
 		if err == nil && suspect {
 			column, err = p.checkText(row)
 		}
@@ -137,8 +145,10 @@ func (p *parser) split(chunk []byte) (line int, err error) {
 		if len(row) < width || p.leadingCell(row[width:]) != nil {
 			return line, p.ragged(line, row)
 		}
-		b.Spans, b.Lines = b.Spans[:first+width], append(b.Lines, uint32(line))
-		if p.totals.lastLine = 0; width > 1 && isTotal(lead) {
+		b.Spans = b.Spans[:first+width]
+		b.Lines = append(b.Lines, uint32(line))
+		p.totals.lastLine = 0
+		if width > 1 && isTotal(lead) {
 			p.totals = totalsWatch{p.totals.rows + 1, line + 1}
 		}
 	}

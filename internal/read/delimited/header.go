@@ -17,10 +17,13 @@ func byNames(views []*view, names []string) (f finding, found bool) {
 			if len(names) == 0 || at > 0 && isData(v.records[at-1], v.width) {
 				break
 			}
-			header, score, column := cell.NewMatcher(r.cells), 0, 0
+			header := cell.NewMatcher(r.cells)
+			score := 0
+			column := 0
 			for _, name := range names {
 				if places := header.Match(name); places != nil {
-					score, column = score+2, places[0]
+					score = score + 2
+					column = places[0]
 				}
 			}
 			if score == 2 && v.isValue(at, column) {
@@ -31,7 +34,8 @@ func byNames(views []*view, names []string) (f finding, found bool) {
 				score++ // it beats a title that mentions a column
 			}
 			if score > most {
-				f, most = finding{v, at, true, sure}, score
+				f = finding{v, at, true, sure}
+				most = score
 			}
 		}
 	}
@@ -50,7 +54,8 @@ func (v *view) isValue(at, column int) bool {
 		return false // files have been joined end to end
 	}
 	own := v.vote(at, column)
-	recurs, beside := own == voteRecurs, v.votes(at)-own < 0
+	recurs := own == voteRecurs
+	beside := v.votes(at)-own < 0
 	above := at > 0 && len(v.records[at-1].cells) == v.width && v.votes(at-1) < 0
 	return recurs && beside || above && (recurs || beside)
 }
@@ -125,11 +130,15 @@ const voteRecurs = -2
 
 // vote is above 0 if a cell is unlike the column below it, and below 0 if it is alike.
 func (v *view) vote(at, column int) int {
-	name, below := v.records[at].cells[column], map[string]bool{}
-	quantities, cells := 0, 0
+	name := v.records[at].cells[column]
+	below := map[string]bool{}
+	quantities := 0
+	cells := 0
 	for _, r := range v.records[at+1:] {
 		if len(r.cells) == v.width && !cell.IsAbsent([]byte(r.cells[column])) {
-			if cells, below[r.cells[column]] = cells+1, true; isQuantity(r.cells[column]) {
+			cells = cells + 1
+			below[r.cells[column]] = true
+			if isQuantity(r.cells[column]) {
 				quantities++
 			}
 		}

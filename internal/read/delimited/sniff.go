@@ -57,22 +57,26 @@ const (
 )
 
 func newView(head []byte, separator byte) (*view, error) {
-	v, d := &view{separator: separator, width: 1}, dialect{separator: separator, lenient: true}
+	v := &view{separator: separator, width: 1}
+	d := dialect{separator: separator, lenient: true}
 	widths := map[int]int{}
 	var spans []records.Span
 	for at, line := 0, 0; at < len(head) && len(v.records) < mostRecords; {
 		r := record{start: at, line: line}
 		var count int
 		var err error
-		if spans, at, count, err = d.record(spans[:0], head, at); errors.Is(err, errWide) {
+		spans, at, count, err = d.record(spans[:0], head, at)
+		if errors.Is(err, errWide) {
 			return nil, &fault.Error{Line: line, Err: err}
 		} else if err != nil {
 			break
 		}
 		line += count
-		r.end, r.linesToNext = at, line
+		r.end = at
+		r.linesToNext = line
 		for _, s := range spans {
-			if r.cells = append(r.cells, string(cell.Trim(head[s.Start:s.End]))); r.cells[len(r.cells)-1] != "" {
+			r.cells = append(r.cells, string(cell.Trim(head[s.Start:s.End])))
+			if r.cells[len(r.cells)-1] != "" {
 				r.filled++
 			}
 		}
@@ -83,7 +87,8 @@ func newView(head []byte, separator byte) (*view, error) {
 	}
 	for width, n := range widths {
 		if share := float64(n) / float64(len(v.records)); width > 1 && (share > v.share || share == v.share && width > v.width) {
-			v.width, v.share = width, share
+			v.width = width
+			v.share = share
 		}
 	}
 	return v, nil
@@ -129,7 +134,8 @@ func reserveColumns(file *input.File) error {
 		if bytes.Count(head, []byte{separator}) == 0 {
 			continue
 		}
-		d, text := dialect{separator: separator, lenient: true}, file.Head() // splitting alters it
+		d := dialect{separator: separator, lenient: true}
+		text := file.Head() // splitting alters it
 		for at, seen := 0, 0; at < len(text) && seen < mostRecords; seen++ {
 			var err error
 			if spans, at, _, err = d.record(spans[:0], text, at); err != nil {
@@ -157,7 +163,8 @@ func find(file *input.File, hints Hints) (finding, error) {
 		if err != nil {
 			return finding{}, err
 		}
-		if views = append(views, v); best == nil || v.share > best.share+0.1 || v.fitsBetterThan(best) {
+		views = append(views, v)
+		if best == nil || v.share > best.share+0.1 || v.fitsBetterThan(best) {
 			best = v
 		}
 	}
@@ -175,7 +182,8 @@ func find(file *input.File, hints Hints) (finding, error) {
 	}
 	if f, found := byNames(append([]*view{best}, views...), hints.Columns); found {
 		if len(f.records[f.first].cells) == 1 { // a lone column's separators are text, unless they only end its lines
-			if f, found = byNames([]*view{best}, hints.Columns); !found || !isOnlyTrailed(f.records[f.first+1:]) {
+			f, found = byNames([]*view{best}, hints.Columns)
+			if !found || !isOnlyTrailed(f.records[f.first+1:]) {
 				f, _ = byNames([]*view{single}, hints.Columns)
 			}
 		}
@@ -204,12 +212,17 @@ func (v *view) fitsBetterThan(other *view) bool {
 }
 
 func (f finding) table(file *input.File, hints Hints, threads int) (*Table, error) {
-	first, rows := f.records[f.first], f.records[f.first:]
+	first := f.records[f.first]
+	rows := f.records[f.first:]
 	t := &Table{file: file, offset: first.start, skipped: first.line}
 	t.layout = records.Layout{File: file.Name, Source: fault.Lines(file.Name), HasHeader: f.hasHeader, Separator: f.separator}
-	width, least := f.width, 1
+	width := f.width
+	least := 1
 	if f.hasHeader {
-		t.header, t.offset, t.skipped, width = first.cells, first.end, first.linesToNext, len(first.cells)
+		t.header = first.cells
+		t.offset = first.end
+		t.skipped = first.linesToNext
+		width = len(first.cells)
 	} else if hints.Widths != nil {
 		least = hints.Widths[0]
 	}
@@ -224,7 +237,8 @@ func (f finding) table(file *input.File, hints Hints, threads int) (*Table, erro
 	for column := range width {
 		name := records.Unnamed(column)
 		if f.hasHeader {
-			if name = first.cells[column]; name == "" {
+			name = first.cells[column]
+			if name == "" {
 				name = "unnamed" + strconv.Itoa(column+1)
 			} else if !input.IsText([]byte(name), file.Transcoded) {
 				return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: input.NotText([]byte(name), file.Transcoded)}

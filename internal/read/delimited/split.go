@@ -44,11 +44,13 @@ func (d dialect) quoted(text []byte, open int) (q quoting, closing, end int) {
 			closing = len(text)
 			break
 		}
-		if closing += next; text[closing+1] != '"' {
+		closing += next
+		if text[closing+1] != '"' {
 			for end = closing + 1; text[end] == ' '; {
 				end++
 			}
-			if q = malformed; d.ends(text[end]) {
+			q = malformed
+			if d.ends(text[end]) {
 				q = closed
 			}
 			break
@@ -81,7 +83,8 @@ func (d dialect) cut(text []byte) int {
 		case q == closed:
 			at = end
 		case q == unclosed && len(text)-at <= records.MaxCell: // past that, splitting will refuse it
-			text, at = text[:lines.Whole(text[:at])], -1
+			text = text[:lines.Whole(text[:at])]
+			at = -1
 		}
 	}
 }
@@ -114,21 +117,26 @@ var (
 // record appends the cells of the record at text[at:], undoing their quoting in
 // place. It returns where the next starts, and how many lines it has.
 func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.Span, next, count int, err error) {
-	padded, limit := text[:len(text)+lines.Slack], len(spans)+records.MaxColumns
+	padded := text[:len(text)+lines.Slack]
+	limit := len(spans) + records.MaxColumns
 	for {
-		start, stop := at, 0
+		start := at
+		stop := 0
 		for text[at] == ' ' {
 			at++
 		}
 		q := malformed
 		if text[at] == '"' {
 			var end int
-			switch q, stop, end = d.quoted(text, at); {
+			q, stop, end = d.quoted(text, at)
+			switch {
 			case q == closed:
 				if inside := text[at+1 : stop]; bytes.IndexByte(inside, '\n') >= 0 || bytes.IndexByte(inside, '\r') >= 0 {
 					count += lines.Count(inside)
 				}
-				start, stop, at = at+1, at+1+undouble(text[at+1:stop]), end
+				start = at + 1
+				stop = at + 1 + undouble(text[at+1:stop])
+				at = end
 			case d.lenient:
 			case q == malformed:
 				return spans, at, count, errMalformed
@@ -145,10 +153,12 @@ func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.
 		if stop-start > records.MaxCell {
 			return spans, at, count, errLongCell
 		}
-		if spans = append(spans, records.Span{Start: uint32(start), End: uint32(stop)}); len(spans) > limit {
+		spans = append(spans, records.Span{Start: uint32(start), End: uint32(stop)})
+		if len(spans) > limit {
 			return spans, at, count, errWide
 		}
-		if at++; isBreak(text[at-1]) {
+		at++
+		if isBreak(text[at-1]) {
 			if text[at-1] == '\r' && at < len(text) && text[at] == '\n' {
 				at++
 			}
@@ -164,7 +174,8 @@ func undouble(text []byte) int {
 		return len(text)
 	}
 	for at := n; at < len(text); at, n = at+1, n+1 {
-		if text[n] = text[at]; text[at] == '"' {
+		text[n] = text[at]
+		if text[at] == '"' {
 			at++
 		}
 	}

@@ -106,7 +106,8 @@ func moreDigits(text []byte, at uint, number uint64) (extended uint64, count uin
 		if n > 0 {
 			number = number*uint64(int64(powersOfTen[n])) + Fold(digits, n)
 		}
-		if count += n; n < 8 {
+		count += n
+		if n < 8 {
 			return number, count
 		}
 	}

@@ -44,6 +44,7 @@ func ParseLines(ctx context.Context, file *input.File, job lines.Job) error {
 		return err
 	}
 	defer text.Close()
-	job.Eager, job.Store = file.Live(), file.Store()
+	job.Eager = file.Live()
+	job.Store = file.Store()
 	return job.Run(ctx, text)
 }

@@ -34,7 +34,8 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 		if len(line) > longestLook { // its start, up to a whole token
 			line = line[:max(1, bytes.LastIndexAny(line[:longestLook], " \t,;"))]
 		}
-		if line = bytes.TrimRight(line, " \t"); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimRight(line, " \t")
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		switch {
@@ -45,7 +46,8 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 		case bytes.ContainsAny(line, ",;\t"):
 			separated++
 		}
-		if lines++; lines == mostLines {
+		lines++
+		if lines == mostLines {
 			break
 		}
 	}

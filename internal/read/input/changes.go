@@ -34,7 +34,8 @@ func (l *ledger) readAt(file *os.File, p []byte, offset int64) (int, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return n, err
 	}
-	at, hash := place{offset, len(p)}, xxh3.Hash(p[:n])
+	at := place{offset, len(p)}
+	hash := xxh3.Hash(p[:n])
 	l.Lock()
 	defer l.Unlock()
 	if earlier, seen := l.hashes[at]; seen && earlier != hash {

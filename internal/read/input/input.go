@@ -71,7 +71,10 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	f.first, f.regular, f.compressed, f.Transcoded = first, first.regular, first.compressed, first.transcoded
+	f.first = first
+	f.regular = first.regular
+	f.compressed = first.compressed
+	f.Transcoded = first.transcoded
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
@@ -119,7 +122,8 @@ func (f *File) More(ctx context.Context) error {
 	if f.Ended() {
 		return nil
 	}
-	size, r := max(256<<10, min(len(f.head), 32<<20)), f.first
+	size := max(256<<10, min(len(f.head), 32<<20))
+	r := f.first
 	if f.Live() {
 		size = 64 << 10
 	}
@@ -136,7 +140,8 @@ func (f *File) More(ctx context.Context) error {
 		}
 		return n, err
 	})
-	f.head, f.ended = f.head[:len(f.head)+n], err
+	f.head = f.head[:len(f.head)+n]
+	f.ended = err
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -158,7 +163,10 @@ func (f *File) reserveHead(ctx context.Context, size int) error {
 	}
 	f.gauge.Add(f.head[min(f.gauged, len(f.head)):])
 	f.gauged = len(f.head)
-	gauge, store, rest, live := f.gauge, f.opts.Store, f.first.Reader, f.Live()
+	gauge := f.gauge
+	store := f.opts.Store
+	rest := f.first.Reader
+	live := f.Live()
 	_, err := interruptibly(ctx, func() (struct{}, error) {
 		if store.Reserve(lines.Head, lines.HeadCopies*int64(size-ordinaryHead)) != nil {
 			return struct{}{}, gauge.Refuse(store, rest, live)
@@ -240,7 +248,9 @@ func (r *reopened) Read(p []byte) (n int, err error) {
 func (f *File) Forget() {
 	if f.regular {
 		_ = f.first.Close() // it was only read
-		f.head, f.ended, f.first.Reader = nil, nil, nil
+		f.head = nil
+		f.ended = nil
+		f.first.Reader = nil
 	}
 }
 

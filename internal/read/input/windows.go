@@ -99,7 +99,8 @@ func (w *zstdWalker) frameHeader(r *bufio.Reader) (length, window int64, err err
 	if h.Skippable {
 		return int64(h.HeaderSize) + int64(h.SkippableSize), 0, nil
 	}
-	w.inFrame, w.hasChecksum = true, h.HasCheckSum
+	w.inFrame = true
+	w.hasChecksum = h.HasCheckSum
 	size := h.WindowSize
 	if h.SingleSegment {
 		size = h.FrameContentSize
@@ -148,7 +149,8 @@ func (w *xzWalker) streamHeader(r *bufio.Reader) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	w.inStream, w.checkSize = true, 0
+	w.inStream = true
+	w.checkSize = 0
 	if check := header[7] & 15; check > 0 {
 		w.checkSize = 4 << ((check - 1) / 3)
 	}
@@ -170,7 +172,8 @@ func (w *xzWalker) blockHeader(r *bufio.Reader, size int) (length, window int64,
 	if len(filter) < 3 || filter[0] != lzma2 || filter[2] > largestCode {
 		return 0, 0, errors.New("a block's filter is not plain LZMA2")
 	}
-	w.inBlock, w.walked = true, 0
+	w.inBlock = true
+	w.walked = 0
 	return int64(size), int64(2|filter[2]&1) << (filter[2]/2 + 11), nil
 }
 
@@ -199,7 +202,8 @@ func (w *xzWalker) chunk(r *bufio.Reader) (int64, error) {
 func (w *xzWalker) index(r *bufio.Reader) (int64, error) {
 	const checksumSize = 4
 	if w.inIndex && w.numbersLeft == 0 {
-		w.inIndex, w.inStream = false, false
+		w.inIndex = false
+		w.inStream = false
 		return -w.walked&3 + checksumSize + xzHeaderSize, nil
 	}
 	ahead, err := r.Peek(1 + binary.MaxVarintLen64) // at least a footer follows
@@ -208,7 +212,9 @@ func (w *xzWalker) index(r *bufio.Reader) (int64, error) {
 	}
 	if !w.inIndex {
 		blocks, n := binary.Uvarint(ahead[1:])
-		w.inIndex, w.numbersLeft, w.walked = true, 2*blocks, int64(1+max(n, 1))
+		w.inIndex = true
+		w.numbersLeft = 2 * blocks
+		w.walked = int64(1 + max(n, 1))
 		return w.walked, nil
 	}
 	_, n := binary.Uvarint(ahead)

@@ -26,14 +26,18 @@ type sighting struct {
 }
 
 func (s *sighting) see(token []byte, line int) {
-	if s.count++; s.count == 1 {
-		s.token, s.line = string(token), line
+	s.count++
+	if s.count == 1 {
+		s.token = string(token)
+		s.line = line
 	}
 }
 
 func (s *sighting) merge(later sighting, source fault.Source, firstLine int) {
 	if s.count == 0 {
-		s.token, s.source, s.line = later.token, source, firstLine+later.line
+		s.token = later.token
+		s.source = source
+		s.line = firstLine + later.line
 	}
 	s.count += later.count
 }
@@ -50,7 +54,8 @@ func (d *dictionary) code(name []byte) float64 {
 		if d.codes == nil {
 			d.codes = map[string]float64{}
 		}
-		code, d.names = float64(len(d.names)), append(d.names, string(name))
+		code = float64(len(d.names))
+		d.names = append(d.names, string(name))
 		d.codes[string(name)] = code
 	}
 	return code
@@ -156,7 +161,9 @@ func (f *File) mixed() error {
 	if f.numbers.count == 0 || f.words.count == 0 {
 		return nil
 	}
-	odd, usual, verdict := f.words, f.numbers, "is not a number, unlike"
+	odd := f.words
+	usual := f.numbers
+	verdict := "is not a number, unlike"
 	if odd.count > usual.count {
 		odd, usual, verdict = usual, odd, "is a number, unlike"
 	}

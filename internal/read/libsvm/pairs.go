@@ -24,11 +24,13 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 		from := at + length + 1
 
 		if word := digits.Load(text, from); uint16(word) == '1'|' '<<8 {
-			value[n], at = 1, from+2
+			value[n] = 1
+			at = from + 2
 		} else {
 			x, significand, end := digits.ShortFraction(text, from, word)
 			if text[end] > ' ' {
-				if x, significand, end = digits.Decimal(text, from); text[end] > ' ' {
+				x, significand, end = digits.Decimal(text, from)
+				if text[end] > ' ' {
 					break
 				}
 			}
@@ -38,7 +40,8 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 			if significand >= block.ShortDecimalLimit {
 				p.hasLongValues = true
 			}
-			value[n], at = x, end
+			value[n] = x
+			at = end
 			if text[end] == ' ' {
 				at++
 			}
@@ -46,9 +49,12 @@ func (p *parser) plainPairs(text []byte, at uint) uint {
 		if j < least {
 			p.unsorted = true
 		}
-		index[n], least = uint32(j), j+1
+		index[n] = uint32(j)
+		least = j + 1
 		n++
 	}
-	p.rows.Index, p.rows.Value, p.nextIndex = index[:n], value[:n], least
+	p.rows.Index = index[:n]
+	p.rows.Value = value[:n]
+	p.nextIndex = least
 	return at
 }

@@ -72,15 +72,19 @@ func (p *parser) line(chunk []byte, at uint, number int) (end uint, err error) {
 		at -= uint(len(token)) // there is no label, and none is needed
 	}
 
-	p.nextIndex, p.unsorted, p.hasZeros = 0, false, false
+	p.nextIndex = 0
+	p.unsorted = false
+	p.hasZeros = false
 	for {
 		for isBlank(chunk[at]) {
 			at++
 		}
-		if at = p.plainPairs(chunk, at); isBlank(chunk[at]) {
+		at = p.plainPairs(chunk, at)
+		if isBlank(chunk[at]) {
 			continue
 		}
-		if token, at = nextToken(chunk, at); token == nil {
+		token, at = nextToken(chunk, at)
+		if token == nil {
 			break
 		}
 		if err := p.pair(token); err != nil {
@@ -149,8 +153,10 @@ func (p *parser) pair(token []byte) error {
 	case math.IsInf(float64(float32(value)), 0):
 		return fmt.Errorf("the value in %s is beyond the limit of ±3.4e38; rescale the feature", text.Quote(token))
 	}
-	p.rows.Index, p.rows.Value = append(p.rows.Index, uint32(index)), append(p.rows.Value, value)
-	p.unsorted, p.nextIndex = p.unsorted || index < p.nextIndex, index+1
+	p.rows.Index = append(p.rows.Index, uint32(index))
+	p.rows.Value = append(p.rows.Value, value)
+	p.unsorted = p.unsorted || index < p.nextIndex
+	p.nextIndex = index + 1
 	p.hasZeros = p.hasZeros || value == 0
 	p.hasLongValues = true
 	return nil

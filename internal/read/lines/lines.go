@@ -75,7 +75,8 @@ func (s *stage) Take() error {
 		s.parser = s.in.NewParser()
 	}
 	s.chunk, s.err = s.in.next(s.chunk)
-	s.hasTurn, s.in.tookTurn = s.in.tookTurn, false
+	s.hasTurn = s.in.tookTurn
+	s.in.tookTurn = false
 	if s.err == io.EOF { //nolint:errorlint // never wrapped
 		return io.EOF
 	}
@@ -97,7 +98,8 @@ func (s *stage) Deliver() error {
 	}
 	s.in.line += s.lines
 	if s.hasTurn {
-		s.parser, s.chunk = nil, nil // both have grown to the size of the line
+		s.parser = nil
+		s.chunk = nil // both have grown to the size of the line
 		<-s.in.longTurn
 	}
 	return fault.Locate(s.err, s.in.Source, first)
@@ -128,7 +130,8 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 		chunk = slices.Grow(chunk, chunkSize+Slack+1)
 		chunk = chunk[:old+c.fill(chunk[old:old+chunkSize])]
 		if c.afterCR && len(chunk) > 0 {
-			if c.afterCR = false; chunk[0] == '\n' {
+			c.afterCR = false
+			if chunk[0] == '\n' {
 				chunk = slices.Delete(chunk, 0, 1)
 			}
 		}
@@ -142,7 +145,8 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 			return append(chunk, '\n'), nil
 		}
 		if end := c.wholeRecords(chunk, old); end > 0 {
-			c.rest, c.afterCR = append(c.rest, chunk[end:]...), end == len(chunk) && chunk[end-1] == '\r'
+			c.rest = append(c.rest, chunk[end:]...)
+			c.afterCR = end == len(chunk) && chunk[end-1] == '\r'
 			return chunk[:end], nil
 		}
 	}
@@ -197,7 +201,8 @@ func (c *chunker) wholeRecords(chunk []byte, old int) int {
 func (c *chunker) fill(p []byte) (n int) {
 	for n < len(p) && c.err == nil && (n == 0 || !c.Eager) {
 		var more int
-		if more, c.err = c.r.Read(p[n:]); errors.Is(c.err, io.EOF) {
+		more, c.err = c.r.Read(p[n:])
+		if errors.Is(c.err, io.EOF) {
 			c.err = io.EOF
 		}
 		n += more

@@ -47,7 +47,11 @@ var errRepeated = limitError{fmt.Errorf("the column repeats cells of %d MiB or m
 
 // start begins a chunk, and loads its dictionary if it has one.
 func (r *chunkReader) start(c chunk) error {
-	r.chunk, r.left, r.dictionary, r.longestEntry, r.hugeBytes = c, 0, nil, 0, 0
+	r.chunk = c
+	r.left = 0
+	r.dictionary = nil
+	r.longestEntry = 0
+	r.hugeBytes = 0
 	p, err := c.nextPage(r.file)
 	if err != nil || !p.isDictionary {
 		return err
@@ -168,7 +172,10 @@ func (r *chunkReader) nextPage() error {
 	if err != nil {
 		return err
 	}
-	r.left, r.encoding, r.plain, r.runs = p.count, p.encoding, nil, runs{width: 1}
+	r.left = p.count
+	r.encoding = p.encoding
+	r.plain = nil
+	r.runs = runs{width: 1}
 	switch {
 	case len(data) == 0: // all are null
 	case p.encoding == format.RLEDictionary && r.dictionary == nil:
@@ -205,7 +212,8 @@ func (r *chunkReader) startLevels(content []byte, p page) (data []byte, err erro
 
 // decode returns the values in data, and how many it has room for.
 func (r *chunkReader) decode(b *buffers, data []byte, p page) (values encoding.Values, count int64, err error) {
-	stored, into := r.column.stored, data // plain values are decoded in place
+	stored := r.column.stored
+	into := data // plain values are decoded in place
 	if p.encoding != format.Plain {
 		size, err := r.decodedSize(data, p)
 		if err != nil {

@@ -25,7 +25,9 @@ func cutDeltas(data []byte, most int64) (sequence, rest []byte, err error) {
 		return value
 	}
 	const largestBlock = 1 << 16 // as in the library
-	blockSize, miniBlocks, count := number(), number(), number()
+	blockSize := number()
+	miniBlocks := number()
+	count := number()
 	number() // the first value
 	if err != nil || count > uint64(most) || miniBlocks == 0 || miniBlocks > blockSize || blockSize > largestBlock {
 		return nil, nil, errDeltas

@@ -140,7 +140,9 @@ func (c chunk) measure(file io.ReaderAt, column *column) (most chunkSizes, err e
 			sizes.decoded = p.count * column.width()
 		}
 		if p.isDictionary {
-			sizes.dictionary, sizes.page, sizes.decoded = p.size+sizes.decoded, 0, 0
+			sizes.dictionary = p.size + sizes.decoded
+			sizes.page = 0
+			sizes.decoded = 0
 		}
 		most = most.max(sizes)
 	}

@@ -79,14 +79,21 @@ func (c *chunk) nextPage(file io.ReaderAt) (page, error) {
 	}
 	switch {
 	case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid && !c.begun:
-		p.isDictionary, p.count, p.encoding = true, int64(h.DictionaryPageHeader.V.NumValues), format.Plain
+		p.isDictionary = true
+		p.count = int64(h.DictionaryPageHeader.V.NumValues)
+		p.encoding = format.Plain
 	case h.Type == format.DataPage && h.DataPageHeader.Valid:
 		v1 := h.DataPageHeader.V
-		p.count, p.encoding, p.levelEncoding = int64(v1.NumValues), v1.Encoding, v1.DefinitionLevelEncoding
+		p.count = int64(v1.NumValues)
+		p.encoding = v1.Encoding
+		p.levelEncoding = v1.DefinitionLevelEncoding
 	case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
 		v2 := h.DataPageHeaderV2.V
-		p.isV2, p.count, p.encoding = true, int64(v2.NumValues), v2.Encoding
-		p.repetitionBytes, p.definitionBytes = int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)
+		p.isV2 = true
+		p.count = int64(v2.NumValues)
+		p.encoding = v2.Encoding
+		p.repetitionBytes = int64(v2.RepetitionLevelsByteLength)
+		p.definitionBytes = int64(v2.DefinitionLevelsByteLength)
 		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
 			p.codec = format.Uncompressed
 		}
@@ -221,7 +228,8 @@ func (s *scratch) decompress(codec format.CompressionCodec, dst, src []byte) (er
 	var n int
 	switch codec {
 	case format.Snappy:
-		if n, err = snappy.DecodedLen(src); err == nil && n == len(dst) {
+		n, err = snappy.DecodedLen(src)
+		if err == nil && n == len(dst) {
 			_, err = snappy.Decode(dst, src)
 		}
 	case format.Lz4Raw:

@@ -58,11 +58,13 @@ func (t *Table) open(size int64) error {
 		return err
 	}
 	for at, c := range file.Root().Columns() {
-		t.layout.Names, t.columns = append(t.layout.Names, strings.Clone(c.Name())), append(t.columns, column{})
+		t.layout.Names = append(t.layout.Names, strings.Clone(c.Name()))
+		t.columns = append(t.columns, column{})
 		if !c.Leaf() || c.Repeated() {
 			t.layout.Unreadable[at] = "nested"
 		} else {
-			t.columns[at], t.layout.Singles[at] = newColumn(c), c.Type().Kind() == parquet.Float
+			t.columns[at] = newColumn(c)
+			t.layout.Singles[at] = c.Type().Kind() == parquet.Float
 		}
 	}
 	for _, stored := range file.Metadata().RowGroups {
@@ -187,7 +189,8 @@ func (t *Table) mostRows() int { return min(2048, max(16, 1<<15/max(1, len(t.col
 // nextGroup starts on a row group, in batches of fewer rows if its cells are long.
 func (c *cursor) nextGroup() error {
 	group := c.groups[0]
-	c.groups, c.left = c.groups[1:], group.rows
+	c.groups = c.groups[1:]
+	c.left = group.rows
 	var rowBytes int64
 	for at, r := range c.readers {
 		if r == nil {
@@ -212,12 +215,16 @@ func (c *cursor) next(b *records.Batch) error {
 			return err
 		}
 	}
-	rows, width := int(min(c.left, int64(c.batchRows))), len(c.columns)
-	b.Text, b.Lines, b.Spans = b.Text[:0], b.Lines[:0], slices.Grow(b.Spans[:0], rows*width)[:rows*width]
+	rows := int(min(c.left, int64(c.batchRows)))
+	width := len(c.columns)
+	b.Text = b.Text[:0]
+	b.Lines = b.Lines[:0]
+	b.Spans = slices.Grow(b.Spans[:0], rows*width)[:rows*width]
 	for row := range rows {
 		b.Lines = append(b.Lines, uint32(row))
 	}
-	if clear(b.Spans); b.Floats == nil {
+	clear(b.Spans)
+	if b.Floats == nil {
 		b.Floats = make([][]float64, width)
 	}
 	for at, r := range c.readers {
@@ -234,6 +241,7 @@ func (c *cursor) next(b *records.Batch) error {
 			}
 		}
 	}
-	c.left, c.row = c.left-int64(rows), c.row+rows
+	c.left = c.left - int64(rows)
+	c.row = c.row + rows
 	return nil
 }

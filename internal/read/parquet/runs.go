@@ -40,7 +40,9 @@ func (r *runs) read(values []int32) error {
 }
 
 func (r *runs) unpack(values []int32) {
-	packed, bit, width := r.packed, r.bit, r.width
+	packed := r.packed
+	bit := r.bit
+	width := r.width
 	mask := uint64(1)<<width - 1
 	for k := range values {
 		var word uint64
@@ -63,7 +65,9 @@ func littleEndian(bytes []byte) uint64 {
 
 func (r *runs) nextRun() error {
 	if r.width == 0 { // every value is 0, and some writers store no runs at all
-		r.left, r.repeated, r.packed = 1<<62, 0, nil
+		r.left = 1 << 62
+		r.repeated = 0
+		r.packed = nil
 		return nil
 	}
 	header, n := binary.Uvarint(r.rest)
@@ -77,7 +81,9 @@ func (r *runs) nextRun() error {
 	count := header >> 1
 	if header&1 == 1 { // groups of eight packed values, of which the last may be cut short
 		size := min(count*uint64(r.width), uint64(len(r.rest)))
-		r.left, r.packed, r.bit = 8*size/uint64(r.width), r.rest, 0
+		r.left = 8 * size / uint64(r.width)
+		r.packed = r.rest
+		r.bit = 0
 		r.rest = r.rest[size:]
 		return nil
 	}
@@ -85,7 +91,9 @@ func (r *runs) nextRun() error {
 	if size > len(r.rest) {
 		return io.ErrUnexpectedEOF
 	}
-	r.left, r.repeated, r.packed = count, int32(littleEndian(r.rest[:size])), nil
+	r.left = count
+	r.repeated = int32(littleEndian(r.rest[:size]))
+	r.packed = nil
 	r.rest = r.rest[size:]
 	return nil
 }

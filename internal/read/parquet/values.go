@@ -26,7 +26,8 @@ type column struct {
 }
 
 func newColumn(c *parquet.Column) column {
-	made, kind := column{leaf: c.Index(), stored: c.Type(), optional: c.MaxDefinitionLevel() > 0}, c.Type().Kind()
+	made := column{leaf: c.Index(), stored: c.Type(), optional: c.MaxDefinitionLevel() > 0}
+	kind := c.Type().Kind()
 	var logical format.LogicalTypeValue
 	if l := c.Type().LogicalType(); l != nil {
 		logical = l.Value

@@ -91,7 +91,8 @@ func (b *Batch) Len() int { return len(b.Lines) }
 // Raw returns a cell as it is written. It may be valid only until the next call.
 func (b *Batch) Raw(row, column int) []byte {
 	if b.Floats != nil && b.Floats[column] != nil {
-		if b.spelled = b.spelled[:0]; !math.IsNaN(b.Floats[column][row]) {
+		b.spelled = b.spelled[:0]
+		if !math.IsNaN(b.Floats[column][row]) {
 			bits := 64
 			if b.Singles[column] {
 				bits = 32

@@ -80,18 +80,25 @@ func (p *Plan) completeCategories(c *feature.Column, seen *Column, missing *cell
 // completeNumbers sets how a column is standardised, and reports whether it is a
 // constant that the model can do without.
 func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (redundant bool) {
-	e, m := &seen.Evidence, seen.Moments
-	c.Present, c.Missing = e.Numbers, e.Missing+e.Vague
+	e := &seen.Evidence
+	m := seen.Moments
+	c.Present = e.Numbers
+	c.Missing = e.Missing + e.Vague
 	noise := m.noise(e.Fractions == 0)
 	if c.Kind == feature.Date {
-		c.Present, noise = e.Dates, 0
+		c.Present = e.Dates
+		noise = 0
 	}
 	oneValue := m.Most-m.Least <= noise
 	if oneValue && !isTarget {
 		c.Noise = noise
-		m.Least, m.Most, m.Squares = m.Mean, m.Mean, 0
+		m.Least = m.Mean
+		m.Most = m.Mean
+		m.Squares = 0
 	}
-	c.Mean, c.Scale, c.Flagged = m.Mean, m.scale(), c.Missing > 0 || p.Unending
+	c.Mean = m.Mean
+	c.Scale = m.scale()
+	c.Flagged = c.Missing > 0 || p.Unending
 	switch {
 	case isTarget:
 	case p.NoScale:

@@ -55,13 +55,15 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	case missing.IsVague(value):
 		e.Vague += n
 	default:
-		e.Words, e.WordCount = e.Words+n, e.WordCount+float64(n)*cell.CountWords(value)
+		e.Words = e.Words + n
+		e.WordCount = e.WordCount + float64(n)*cell.CountWords(value)
 		e.noteWord(Word{hash, cell.ShapeOf(value)})
 	}
 }
 
 func (e *Evidence) observeNumber(x float64, padded bool, n int) {
-	if e.Numbers += n; x != math.Trunc(x) {
+	e.Numbers += n
+	if x != math.Trunc(x) {
 		e.Fractions += n
 	}
 	if padded {
@@ -79,9 +81,15 @@ func (e *Evidence) noteWord(word Word) {
 }
 
 func (e *Evidence) merge(o *Evidence) {
-	e.Missing, e.Vague, e.WordCount = e.Missing+o.Missing, e.Vague+o.Vague, e.WordCount+o.WordCount
-	e.Numbers, e.Dates, e.Words = e.Numbers+o.Numbers, e.Dates+o.Dates, e.Words+o.Words
-	e.Fractions, e.Padded, e.Large = e.Fractions+o.Fractions, e.Padded+o.Padded, e.Large+o.Large
+	e.Missing = e.Missing + o.Missing
+	e.Vague = e.Vague + o.Vague
+	e.WordCount = e.WordCount + o.WordCount
+	e.Numbers = e.Numbers + o.Numbers
+	e.Dates = e.Dates + o.Dates
+	e.Words = e.Words + o.Words
+	e.Fractions = e.Fractions + o.Fractions
+	e.Padded = e.Padded + o.Padded
+	e.Large = e.Large + o.Large
 	for _, word := range o.FewWords {
 		e.noteWord(word)
 	}
@@ -102,7 +110,8 @@ const sketchSize = 4096
 
 func (s *Sketch) add(hash uint64) {
 	if s.Limit == 0 || hash <= s.Limit {
-		if s.Hashes = append(s.Hashes, hash); len(s.Hashes) >= 2*sketchSize {
+		s.Hashes = append(s.Hashes, hash)
+		if len(s.Hashes) >= 2*sketchSize {
 			s.compact()
 		}
 	}
@@ -110,14 +119,16 @@ func (s *Sketch) add(hash uint64) {
 
 func (s *Sketch) compact() {
 	slices.Sort(s.Hashes)
-	if s.Hashes = slices.Compact(s.Hashes); len(s.Hashes) >= sketchSize {
+	s.Hashes = slices.Compact(s.Hashes)
+	if len(s.Hashes) >= sketchSize {
 		s.Hashes = s.Hashes[:sketchSize]
 		s.Limit = s.Hashes[sketchSize-1]
 	}
 }
 
 func (s *Sketch) count() float64 {
-	if s.compact(); s.Limit == 0 {
+	s.compact()
+	if s.Limit == 0 {
 		return float64(len(s.Hashes))
 	}
 	return (sketchSize - 1) * 0x1p64 / float64(s.Limit)

@@ -12,7 +12,8 @@ import (
 
 // judge returns a column's kind and, if it is omitted, why.
 func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
-	forced, quantity := p.Forced[at], e.quantity()
+	forced := p.Forced[at]
+	quantity := e.quantity()
 	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
 	switch {
 	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:

@@ -13,16 +13,20 @@ type Moments struct {
 
 // merge is the update of Chan, Golub and LeVeque.
 func (m *Moments) merge(o Moments) {
-	switch m.Unread += o.Unread; {
+	m.Unread += o.Unread
+	switch {
 	case o.Weight == 0:
 	case m.Weight == 0:
 		o.Unread = m.Unread
 		*m = o
 	default:
-		apart, share := o.Mean-m.Mean, o.Weight/(m.Weight+o.Weight)
+		apart := o.Mean - m.Mean
+		share := o.Weight / (m.Weight + o.Weight)
 		m.Squares += o.Squares + apart*apart*m.Weight*share
-		m.Weight, m.Mean = m.Weight+o.Weight, m.Mean+apart*share
-		m.Least, m.Most = min(m.Least, o.Least), max(m.Most, o.Most)
+		m.Weight = m.Weight + o.Weight
+		m.Mean = m.Mean + apart*share
+		m.Least = min(m.Least, o.Least)
+		m.Most = max(m.Most, o.Most)
 	}
 }
 
@@ -62,14 +66,18 @@ type shiftedSums struct{ first, weight, sum, squares, least, most float64 }
 func (s *shiftedSums) add(x, weight float64) {
 	switch {
 	case s.weight == 0:
-		s.first, s.least, s.most = x, x, x
+		s.first = x
+		s.least = x
+		s.most = x
 	case x < s.least:
 		s.least = x
 	case x > s.most:
 		s.most = x
 	}
 	d := x - s.first
-	s.weight, s.sum, s.squares = s.weight+weight, s.sum+weight*d, s.squares+weight*d*d
+	s.weight = s.weight + weight
+	s.sum = s.sum + weight*d
+	s.squares = s.squares + weight*d*d
 }
 
 func (s *shiftedSums) moments() Moments {

@@ -60,14 +60,17 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	}
 	for at, name := range file.Names {
 		c := &p.Table.Columns[at]
-		c.Name, c.Kind = name, feature.Category
+		c.Name = name
+		c.Kind = feature.Category
 		switch {
 		case at == p.Table.Weight:
 			c.Kind = feature.Number
 		case p.Table.IsGroup(at):
-			c.Kind, c.Why = feature.Omitted, "the group"
+			c.Kind = feature.Omitted
+			c.Why = "the group"
 		case p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target:
-			c.Kind, c.Why = feature.Omitted, file.Unreadable[at]
+			c.Kind = feature.Omitted
+			c.Why = file.Unreadable[at]
 		default:
 			p.Gather[at] = feature.EvidenceOnly
 		}
@@ -102,7 +105,8 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 
 // follow finds the columns that the choices name.
 func (p *Plan) follow(file *records.Layout) (err error) {
-	t, finder := &p.Table, NewFinder(file)
+	t := &p.Table
+	finder := NewFinder(file)
 	if t.Target, err = finder.target(p.Target); err != nil {
 		return err
 	}
@@ -137,7 +141,8 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 				return err
 			}
 		}
-		if slices.Sort(cross[:]); !slices.Contains(t.Crosses, cross) {
+		slices.Sort(cross[:])
+		if !slices.Contains(t.Crosses, cross) {
 			t.Crosses = append(t.Crosses, cross)
 		}
 	}

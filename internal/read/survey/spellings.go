@@ -26,12 +26,16 @@ func regroup(groups []group, form func(dst, name []byte) []byte) (joined []group
 	for k := range groups {
 		g := &groups[k]
 		key = form(key[:0], g.spelling)
-		if g.parent = forms.Add(key); int(g.parent) == len(joined) {
+		g.parent = forms.Add(key)
+		if int(g.parent) == len(joined) {
 			joined = append(joined, group{})
 		}
 		j := &joined[g.parent]
-		if j.count, j.members = j.count+g.count, j.members+1; g.count > j.most {
-			j.spelling, j.most = g.spelling, g.count
+		j.count = j.count + g.count
+		j.members = j.members + 1
+		if g.count > j.most {
+			j.spelling = g.spelling
+			j.most = g.count
 		}
 	}
 	return joined

@@ -46,12 +46,15 @@ type Column struct {
 
 // Reset empties the survey and keeps its memory.
 func (s *Survey) Reset() {
-	s.Rows, s.Weight = 0, 0
+	s.Rows = 0
+	s.Weight = 0
 	s.Labels = cell.NumericLabels{}
 	s.recent = [2][]byte{}
 	for at := range s.Columns {
 		c := &s.Columns[at]
-		c.Evidence, c.Moments, c.Counts = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}, Moments{}, c.Counts[:0]
+		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}
+		c.Moments = Moments{}
+		c.Counts = c.Counts[:0]
 		c.Values.Reset()
 		c.Terms.reset()
 	}
@@ -62,14 +65,18 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 	if s.Columns == nil {
 		s.Columns = make([]Column, len(p.Gather))
 	}
-	t, missing := &p.Table, p.Table.MissingRules()
-	s.rows, s.weights = s.rows[:0], s.weights[:0]
+	t := &p.Table
+	missing := p.Table.MissingRules()
+	s.rows = s.rows[:0]
+	s.weights = s.weights[:0]
 	for row := range b.Len() {
-		s.rows, s.weights = append(s.rows, row), append(s.weights, 1)
+		s.rows = append(s.rows, row)
+		s.weights = append(s.weights, 1)
 	}
 	s.gather(p, t.Target, b, places[t.Target], missing[t.Target])
 
-	s.rows, s.weights = s.rows[:0], s.weights[:0]
+	s.rows = s.rows[:0]
+	s.weights = s.weights[:0]
 	for row := range b.Len() {
 		label := b.Cell(row, places[t.Target])
 		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == feature.NumberMoments && missing[t.Target].IsVague(label) {
@@ -83,7 +90,9 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 			return err
 		}
 		if weight > 0 {
-			s.rows, s.weights, s.Weight = append(s.rows, row), append(s.weights, weight), s.Weight+weight
+			s.rows = append(s.rows, row)
+			s.weights = append(s.weights, weight)
+			s.Weight = s.Weight + weight
 		}
 	}
 	s.Rows += len(s.rows)
@@ -193,19 +202,23 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 	if s.Columns == nil {
 		s.Columns = make([]Column, len(p.Gather))
 	}
-	s.Rows, s.Weight = s.Rows+later.Rows, s.Weight+later.Weight
+	s.Rows = s.Rows + later.Rows
+	s.Weight = s.Weight + later.Weight
 	s.Labels.Merge(&later.Labels, p.Labels)
 	for at := range later.Columns {
-		c, other := &s.Columns[at], &later.Columns[at]
+		c := &s.Columns[at]
+		other := &later.Columns[at]
 		c.Evidence.merge(&other.Evidence)
 		c.Moments.merge(other.Moments)
 		c.Terms.merge(&other.Terms, p.HashBits)
 		for k, n := range other.Counts {
 			c.count(other.Values.Name(uint32(k)), n)
 		}
-		limit, what := MaxCategories, "values"
+		limit := MaxCategories
+		what := "values"
 		if p.Gather[at] == feature.TermCounts {
-			limit, what = names.MaxNames, "terms"
+			limit = names.MaxNames
+			what = "terms"
 		}
 		if c.Values.Len() > MaxCategories || c.Values.Full() || c.Terms.Words.Full() || c.Terms.Pairs.Full() {
 			name := p.Table.Columns[at].Name

@@ -29,7 +29,8 @@ type Tally struct {
 func (t *Terms) reset() {
 	t.Words.Reset()
 	t.Pairs.Reset()
-	t.OfWords, t.OfPairs = t.OfWords[:0], t.OfPairs[:0]
+	t.OfWords = t.OfWords[:0]
+	t.OfPairs = t.OfPairs[:0]
 }
 
 // note adds rows to a term's tally, unless they are the row last added.
@@ -113,7 +114,8 @@ func (t *Terms) mergeNames(o *Terms) {
 
 // vocabulary returns the terms that are in at least two rows.
 func (t *Terms) vocabulary(totalWeight float64) *feature.Vocabulary {
-	v, kept := &feature.Vocabulary{}, make([]uint32, len(t.OfWords))
+	v := &feature.Vocabulary{}
+	kept := make([]uint32, len(t.OfWords))
 	for bucket, rows := range t.OfBuckets {
 		if rows.Rows >= 2 {
 			name := feature.BucketName(uint32(bucket))

@@ -23,7 +23,8 @@ type emptyRows struct {
 
 // newEmptyRows returns nil for a file whose empty rows are all ignored.
 func (r *Reader) newEmptyRows(file File, places, kept []int) *emptyRows {
-	t, layout := r.Coding.Table, file.Layout()
+	t := r.Coding.Table
+	layout := file.Layout()
 	hasTarget := len(layout.Names) == len(t.Columns)
 	if t.HasHeader && layout.HasHeader {
 		hasTarget = cell.NewMatcher(layout.Names).Match(t.Columns[t.Target].Name) != nil

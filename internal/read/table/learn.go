@@ -21,7 +21,8 @@ func Guess(file File, choices survey.Choices, mostRows int) (*survey.Plan, *surv
 		return nil, nil, err
 	}
 	sample := file.Sample()
-	sample.Conventions, sample.Lines = file.Conventions, sample.Lines[:min(sample.Len(), mostRows)]
+	sample.Conventions = file.Conventions
+	sample.Lines = sample.Lines[:min(sample.Len(), mostRows)]
 	for {
 		s := &survey.Survey{}
 		_ = s.Add(plan, sample, places) // a later pass will report the fault, with its line

@@ -45,19 +45,23 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 	if o.Like != nil && (o.Like.Separator == file.Layout().Separator || len(file.Layout().Names) == 1) {
 		previous = o.Like.Notation
 	}
-	file.Store, file.Conventions = o.Store, records.NewConventions(ctx, file.Source, o.Notation, previous)
+	file.Store = o.Store
+	file.Conventions = records.NewConventions(ctx, file.Source, o.Notation, previous)
 	return file, nil
 }
 
 func (o Opening) hints() delimited.Hints {
-	h, like := delimited.Hints{Tabs: o.Tabs, Header: o.Header, NoHeader: o.NoHeader}, o.Like
+	h := delimited.Hints{Tabs: o.Tabs, Header: o.Header, NoHeader: o.NoHeader}
+	like := o.Like
 	switch {
 	case like == nil && o.Target == "":
 		h.Targets = survey.DefaultTargets
 	case like == nil:
 		h.Targets = []string{o.Target}
 	case o.NoHeader || !like.HasHeader && !o.Header:
-		if h.Separator, h.Widths = like.Separator, []int{len(like.Columns)}; !o.Needs.Target {
+		h.Separator = like.Separator
+		h.Widths = []int{len(like.Columns)}
+		if !o.Needs.Target {
 			h.Widths = append(h.Widths, len(like.Columns)-1)
 			h.HasTarget = o.hasTarget
 		}
@@ -79,7 +83,8 @@ func (o Opening) hasTarget(cells []string) (bool, error) {
 	if t.Target >= min(len(cells), len(t.Columns)-1) {
 		return true, nil // both ways, the features are the same
 	}
-	label, classes := []byte(cells[t.Target]), t.Columns[t.Target].Categories
+	label := []byte(cells[t.Target])
+	classes := t.Columns[t.Target].Categories
 	switch {
 	case cell.IsMissing(label):
 		return true, nil

@@ -55,14 +55,16 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 	if r.Unlabelled && t.Weight >= 0 {
 		places[t.Weight] = -1
 	}
-	kept, finder := make([]int, len(r.Keep)), survey.NewFinder(file.Layout())
+	kept := make([]int, len(r.Keep))
+	finder := survey.NewFinder(file.Layout())
 	for k, name := range r.Keep {
 		if kept[k], err = finder.One(name); err != nil {
 			return err
 		}
 	}
 	if classes := t.Columns[t.Target].Categories; classes != nil && r.labelNames == nil && !r.Unlabelled {
-		r.labelNames, r.newLabels = make([]string, classes.Len()), map[string]float64{}
+		r.labelNames = make([]string, classes.Len())
+		r.newLabels = map[string]float64{}
 		r.digitClasses = map[string]uint32{}
 		for class := range uint32(classes.Len()) {
 			r.labelNames[class] = classes.Name(class)
@@ -118,7 +120,8 @@ func (w *worker) Work(b *records.Batch) (err error) {
 	if w.empty == nil {
 		w.piece.Notes.Empty = len(b.Empty)
 	}
-	if w.rows.DiscardRow(); !w.encoder.Provisional() {
+	w.rows.DiscardRow()
+	if !w.encoder.Provisional() {
 		w.piece.Raw = w.Sink.Pack(&w.rows)
 	}
 	return err
@@ -179,7 +182,8 @@ func (w *worker) group(b *records.Batch, row int) (hash uint64) {
 // label returns NaN for a row that has none.
 func (w *worker) label(b *records.Batch, row int) (label float64, known bool, err error) {
 	t := w.Coding.Table
-	target, place := &t.Columns[t.Target], w.places[t.Target]
+	target := &t.Columns[t.Target]
+	place := w.places[t.Target]
 	switch {
 	case w.Unlabelled:
 		return 0, true, nil

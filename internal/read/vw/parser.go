@@ -50,8 +50,11 @@ var role = [256]uint8{':': endsName, ' ': endsToken, '\t': endsToken, '|': endsT
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 func (p *parser) Parse(chunk []byte) (count int, err error) {
-	p.labels, p.piece, p.large = labels.Chunk{}, format.Piece{}, false
-	suspect, padded := !input.IsText(chunk, p.transcoded), chunk[:len(chunk)+lines.Slack]
+	p.labels = labels.Chunk{}
+	p.piece = format.Piece{}
+	p.large = false
+	suspect := !input.IsText(chunk, p.transcoded)
+	padded := chunk[:len(chunk)+lines.Slack]
 	for at := 0; at < len(chunk) && err == nil; count++ {
 		if suspect {
 			err = p.checkText(chunk[at:][:bytes.IndexAny(chunk[at:], "\r\n")])
@@ -65,7 +68,8 @@ func (p *parser) Parse(chunk []byte) (count int, err error) {
 			at++
 		}
 	}
-	if p.rows.DiscardRow(); !p.namer.Provisional() {
+	p.rows.DiscardRow()
+	if !p.namer.Provisional() {
 		p.piece.Raw = p.Sink.Pack(&p.rows)
 	}
 	return count, err
@@ -94,7 +98,9 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 	}
 	label, weight, tag, err := p.front(chunk[start:at], number)
 	for _, n := range p.watched {
-		n.names, n.ends, n.values = n.names[:0], n.ends[:0], n.values[:0]
+		n.names = n.names[:0]
+		n.ends = n.ends[:0]
+		n.values = n.values[:0]
 	}
 	for err == nil && chunk[at] == '|' {
 		at, err = p.namespace(chunk, at+1)
@@ -125,12 +131,14 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 func (p *parser) front(front []byte, line int) (label, weight float64, tag []byte, err error) {
 	words := make([][]byte, 0, 4)
 	for word := range bytes.FieldsSeq(front) {
-		if words = append(words, word); len(words) > 4 {
+		words = append(words, word)
+		if len(words) > 4 {
 			break
 		}
 	}
 	if last := len(words) - 1; last >= 0 && (words[last][0] == '\'' || role[front[len(front)-1]] != endsToken) {
-		tag, words = bytes.TrimPrefix(words[last], []byte("'")), words[:last]
+		tag = bytes.TrimPrefix(words[last], []byte("'"))
+		words = words[:last]
 	}
 	if p.Unlabelled {
 		return 0, 1, tag, nil
@@ -141,8 +149,10 @@ func (p *parser) front(front []byte, line int) (label, weight float64, tag []byt
 	if bytes.ContainsAny(words[0], ":,") {
 		return 0, 0, nil, fmt.Errorf("%s is not one label; costs and several labels a row are not supported", text.Quote(words[0]))
 	}
-	if weight = 1; len(words) > 1 {
-		if weight, err = digits.Any(words[1]); err != nil || !(weight >= 0) || weight > feature.MaxNumber {
+	weight = 1
+	if len(words) > 1 {
+		weight, err = digits.Any(words[1])
+		if err != nil || !(weight >= 0) || weight > feature.MaxNumber {
 			return 0, 0, nil, fmt.Errorf("the importance %s is not a number from 0 up; a tag must touch the | or start with '", text.Quote(words[1]))
 		}
 	}
@@ -161,7 +171,8 @@ func token(chunk []byte, at int) (name, word []byte, value float64, end int, err
 	for end = at; role[chunk[end]] == continues; {
 		end++
 	}
-	if name = chunk[at:end]; chunk[end] != ':' {
+	name = chunk[at:end]
+	if chunk[end] != ':' {
 		return name, nil, 1, end, nil
 	}
 	from := end + 1
@@ -175,7 +186,8 @@ func token(chunk []byte, at int) (name, word []byte, value float64, end int, err
 		end++
 	}
 	word = chunk[from:end]
-	switch value, err = digits.Any(word); {
+	value, err = digits.Any(word)
+	switch {
 	case len(word) == 0:
 		return nil, nil, 0, end, fmt.Errorf("%s has no value after its colon", text.Quote(chunk[at:end]))
 	case errors.Is(err, strconv.ErrSyntax) && bytes.IndexByte(word, ',') > 0 && len(bytes.Trim(word, "0123456789,.-")) == 0:
@@ -196,7 +208,8 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 	}
 	var watched *namespace
 	if len(p.watched) > 0 {
-		if watched = p.watched[string(space)]; watched != nil {
+		watched = p.watched[string(space)]
+		if watched != nil {
 			watched.seen = true
 		}
 	}
@@ -214,10 +227,13 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 		}
 		var name []byte
 		var value float64
-		if name, word, value, at, err = token(chunk, at); len(name) == 0 { // such features count from 0
-			name, anonymous = strconv.AppendInt(nil, int64(anonymous), 10), anonymous+1
+		name, word, value, at, err = token(chunk, at)
+		if len(name) == 0 { // such features count from 0
+			name = strconv.AppendInt(nil, int64(anonymous), 10)
+			anonymous = anonymous + 1
 		}
-		if p.name = append(p.name[:prefix], name...); word != nil {
+		p.name = append(p.name[:prefix], name...)
+		if word != nil {
 			p.name = append(append(p.name, '='), word...)
 		}
 		if watched != nil {
@@ -225,7 +241,8 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 				continue
 			}
 			watched.names = append(watched.names, p.name...)
-			watched.ends, watched.values = append(watched.ends, len(watched.names)), append(watched.values, scale*value)
+			watched.ends = append(watched.ends, len(watched.names))
+			watched.values = append(watched.values, scale*value)
 		}
 		if index, known := p.namer.Index(p.name, prefix); known && scale*value != 0 {
 			p.rows.Add(index, scale*value)
@@ -244,13 +261,15 @@ func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
 	for chunk[at] == ' ' && at+window+8 < len(chunk) {
 		text := (*[window + 8]byte)(chunk[at+1:])
 		blanks, marks := kernel.ClassifyBytes((*[window]byte)(text[:]), ':', '|')
-		n, start := len(p.rows.Index), 0
+		n := len(p.rows.Index)
+		start := 0
 		index, value := slices.Grow(p.rows.Index, window/2)[:n+window/2], slices.Grow(p.rows.Value, window/2)[:n+window/2]
 		for ; blanks != 0; blanks &= blanks - 1 {
 			end := bits.TrailingZeros64(blanks)
 			length := end - start
 			if mark := bits.TrailingZeros64(marks); mark < end {
-				if length -= 2; mark != end-2 || text[mark] != ':' || text[mark+1] != '1' {
+				length -= 2
+				if mark != end-2 || text[mark] != ':' || text[mark+1] != '1' {
 					break
 				}
 				marks &= marks - 1
@@ -259,10 +278,15 @@ func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
 				break
 			}
 			word := binary.LittleEndian.Uint64(text[start&63:]) & (1<<(8*length&63) - 1)
-			index[n], value[n], start = uint32(feature.ShortHash(word, seed))&mask, 1, end+1
+			index[n] = uint32(feature.ShortHash(word, seed)) & mask
+			value[n] = 1
+			start = end + 1
 			n++
 		}
-		if p.rows.Index, p.rows.Value, at = index[:n], value[:n], at+start; blanks != 0 || start == 0 {
+		p.rows.Index = index[:n]
+		p.rows.Value = value[:n]
+		at = at + start
+		if blanks != 0 || start == 0 {
 			break
 		}
 	}
