@@ -56,8 +56,9 @@ func (c *Column) spellings() (all []string) {
 	return all
 }
 
-// lookupTables returns the category, or else unseen, of each spelling; and that of
-// each spelling in ASCII lower case, where letter case makes no difference to it.
+// lookupTables maps spellings to their categories, or to unseen. A cell is looked up
+// first in exact, and then, in ASCII lower case, in lowered. So a spelling goes in
+// lowered only if letter case makes no difference to its category.
 func (c *Column) lookupTables(unseen int64) (exact, lowered map[string]int64) {
 	categoryOf := func(spelling string) int64 {
 		if category, known := c.Find(cell.Trim([]byte(spelling))); known {

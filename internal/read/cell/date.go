@@ -110,7 +110,7 @@ func (s *dateScanner) name(count int, names func(int) string) (which int, found 
 func (s *dateScanner) number() (p datePart) {
 	for ; isDigit(s.peek()) && p.digits < 12; s.rest = s.rest[1:] {
 		p.value = 10*p.value + int(s.rest[0]-'0')
-		p.digits = p.digits + 1
+		p.digits++
 	}
 	return p
 }

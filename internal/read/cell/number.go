@@ -20,7 +20,7 @@ func neither() Readings { return Readings{math.NaN(), math.NaN()} }
 // Valid reports whether the cell has a value under some convention.
 func (r Readings) Valid() bool { return !math.IsNaN(r[0]) || !math.IsNaN(r[1]) }
 
-// Proves returns the only convention that the cell keeps, if there is just one.
+// Proves returns the convention under which the cell is valid, if there is just one.
 func (r Readings) Proves() (convention int, proven bool) {
 	if math.IsNaN(r[0]) {
 		return 1, !math.IsNaN(r[1])
@@ -28,7 +28,7 @@ func (r Readings) Proves() (convention int, proven bool) {
 	return 0, math.IsNaN(r[1])
 }
 
-// Either returns the value under the first convention that the cell keeps.
+// Either returns the value under the first convention that the cell is valid in.
 func (r Readings) Either() float64 {
 	if math.IsNaN(r[0]) {
 		return r[1]
@@ -139,14 +139,14 @@ func unsigned(b []byte, mark byte) float64 {
 		switch c := b[at]; {
 		case isDigit(c):
 			plain = append(plain, c)
-			run = run + 1
+			run++
 		case c != '.' && c != ',' && c != ' ' && c != '\'', b[0] == '0', run == 0, run > 3,
 			groups > 0 && (c != separator || run < 2 || run == 2 && c != ','): // India has 12,34,567
 			return math.NaN()
 		default:
 			separator = c
 			run = 0
-			groups = groups + 1
+			groups++
 		}
 	}
 	if groups > 0 && run != 3 {

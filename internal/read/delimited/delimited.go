@@ -102,7 +102,7 @@ func (p *parser) Parse(chunk []byte) (int, error) {
 
 func (p *parser) Deliver(firstLine int) error {
 	if p.batch.Len() > 0 {
-		p.whole.rows = p.whole.rows + p.totals.rows
+		p.whole.rows += p.totals.rows
 		p.whole.lastLine = 0
 		if p.totals.lastLine > 0 {
 			p.whole.lastLine = firstLine + p.totals.lastLine - 1

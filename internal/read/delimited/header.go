@@ -11,6 +11,7 @@ import (
 
 // byNames finds the record that has the most of some names.
 func byNames(views []*view, names []string) (f finding, found bool) {
+	const perName = 2 // so that the point for a full width only breaks ties
 	most := 0
 	for _, v := range views {
 		for at, r := range v.records[:min(len(v.records), mostTitles)] {
@@ -22,14 +23,14 @@ func byNames(views []*view, names []string) (f finding, found bool) {
 			column := 0
 			for _, name := range names {
 				if places := header.Match(name); places != nil {
-					score = score + 2
+					score += perName
 					column = places[0]
 				}
 			}
-			if score == 2 && v.isValue(at, column) {
+			if score == perName && v.isValue(at, column) {
 				break
 			}
-			sure := score == 2*len(names)
+			sure := score == perName*len(names)
 			if score > 0 && len(r.cells) == v.width {
 				score++ // it beats a title that mentions a column
 			}
@@ -80,8 +81,8 @@ func (v *view) firstRow() int {
 	}))
 }
 
-// byLooks takes the first full record for a header, unless it is like those below it.
-func (v *view) byLooks(expectsHeader bool) finding {
+// byAppearance takes the first full record for a header, unless it is like those below it.
+func (v *view) byAppearance(expectsHeader bool) finding {
 	if len(v.records) == 0 {
 		return finding{view: v}
 	}
@@ -103,9 +104,10 @@ func (v *view) isSeries(at int) bool {
 
 // isYears reports whether a record's numbers are three or more years at equal steps.
 func isYears(r record) bool {
+	const firstYear, lastYear = 1800, 2100 // the span of published series and forecasts
 	var years []int
 	for _, c := range r.cells {
-		if year, err := strconv.Atoi(c); err == nil && 1800 <= year && year <= 2100 {
+		if year, err := strconv.Atoi(c); err == nil && firstYear <= year && year <= lastYear {
 			years = append(years, year)
 		} else if isQuantity(c) {
 			return false
@@ -126,7 +128,13 @@ func (v *view) votes(at int) (sum int) {
 	return sum
 }
 
-const voteRecurs = -2
+// The votes on whether a cell is a column's name. The stronger signs count double.
+const (
+	voteRecurs              = -2 // it occurs again below
+	voteQuantity            = -1 // it is a number or a date
+	voteNewAmongFew         = 1  // the column repeats a few values, and it is none of them
+	voteWordAboveQuantities = 2
+)
 
 // vote is above 0 if a cell is unlike the column below it, and below 0 if it is alike.
 func (v *view) vote(at, column int) int {
@@ -136,7 +144,7 @@ func (v *view) vote(at, column int) int {
 	cells := 0
 	for _, r := range v.records[at+1:] {
 		if len(r.cells) == v.width && !cell.IsAbsent([]byte(r.cells[column])) {
-			cells = cells + 1
+			cells++
 			below[r.cells[column]] = true
 			if isQuantity(r.cells[column]) {
 				quantities++
@@ -149,11 +157,11 @@ func (v *view) vote(at, column int) int {
 	case below[name]:
 		return voteRecurs
 	case isQuantity(name):
-		return -1
+		return voteQuantity
 	case numeric:
-		return 2
+		return voteWordAboveQuantities
 	case 0 < cells && 4*len(below) <= cells:
-		return 1
+		return voteNewAmongFew
 	}
 	return 0
 }

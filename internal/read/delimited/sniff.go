@@ -52,8 +52,12 @@ type record struct {
 }
 
 const (
+	// mostRecords are looked at: enough to outvote any titles, and quick to split under every separator.
 	mostRecords = 400
-	mostTitles  = 50
+	// mostTitles is how many lines may stand above the header, as in a report's export.
+	mostTitles = 50
+	// shareMargin is the difference in two separators' shares that a few titles or ragged rows could make.
+	shareMargin = 0.1
 )
 
 func newView(head []byte, separator byte) (*view, error) {
@@ -68,7 +72,8 @@ func newView(head []byte, separator byte) (*view, error) {
 		spans, at, count, err = d.record(spans[:0], head, at)
 		if errors.Is(err, errWide) {
 			return nil, &fault.Error{Line: line, Err: err}
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 		line += count
@@ -164,7 +169,7 @@ func find(file *input.File, hints Hints) (finding, error) {
 			return finding{}, err
 		}
 		views = append(views, v)
-		if best == nil || v.share > best.share+0.1 || v.fitsBetterThan(best) {
+		if best == nil || v.share > best.share+shareMargin || v.fitsBetterThan(best) {
 			best = v
 		}
 	}
@@ -193,17 +198,17 @@ func find(file *input.File, hints Hints) (finding, error) {
 		position, err := strconv.Atoi(target)
 		return err == nil && 1 <= position && position <= best.width
 	})
-	rivals := slices.DeleteFunc(views, func(v *view) bool { return v == best || v.share == 0 || v.share < best.share-0.1 })
+	rivals := slices.DeleteFunc(views, func(v *view) bool { return v == best || v.share == 0 || v.share < best.share-shareMargin })
 	if f, found := byNames(append([]*view{best}, rivals...), names); found {
 		return f, nil
 	}
-	return best.byLooks(hints.Header || hints.Columns != nil), nil
+	return best.byAppearance(hints.Header || hints.Columns != nil), nil
 }
 
 // isLikeBefore tells a file that has all of its columns from one column of text with separators in it.
 func (v *view) isLikeBefore(hints Hints) bool {
 	width := hints.Widths[0]
-	return (v.separator == hints.Separator || hints.Separator == ',') && v.share >= 0.9 && trimmedWidth(v.records, v.width, width) == width
+	return (v.separator == hints.Separator || hints.Separator == ',') && v.share >= 1-shareMargin && trimmedWidth(v.records, v.width, width) == width
 }
 
 // fitsBetterThan reports whether a separator fits every record, where another fails on the first.
@@ -272,7 +277,9 @@ func fillsColumn(rows []record, column int) bool {
 // quotesAsARule tells a tab-separated file that quotes its text from one that has
 // no quoting, in which a few texts happen to start with a quote.
 func quotesAsARule(head []byte, rows []record) bool {
+	// Over three rows in four must open a quote, and there must be enough rows to tell.
+	const leastRows, leastShare = 5, 0.75
 	head = head[rows[0].start:rows[len(rows)-1].end]
 	opened := bytes.Count(head, []byte("\t\"")) + bytes.Count(head, []byte("\n\""))
-	return len(rows) > 4 && 4*opened > 3*len(rows)
+	return len(rows) >= leastRows && float64(opened) > leastShare*float64(len(rows))
 }

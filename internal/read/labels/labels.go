@@ -134,7 +134,8 @@ type File struct {
 func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstLine int) (*block.Block, error) {
 	rows.Place(source, firstLine)
 	isFirst := f.numbers.count == 0
-	words := f.words.count > 0 || f.numbers.count == 0 && chunk.words.count > 0 && (chunk.numbers.count == 0 || chunk.words.line < chunk.numbers.line)
+	startsWithWord := chunk.words.count > 0 && (chunk.numbers.count == 0 || chunk.words.line < chunk.numbers.line)
+	words := f.words.count > 0 || isFirst && startsWithWord // the file's first label decides
 	f.numbers.merge(chunk.numbers, source, firstLine)
 	f.words.merge(chunk.words, source, firstLine)
 	if words && chunk.numbers.count > 0 {
@@ -165,7 +166,8 @@ func (f *File) mixed() error {
 	usual := f.numbers
 	verdict := "is not a number, unlike"
 	if odd.count > usual.count {
-		odd, usual, verdict = usual, odd, "is a number, unlike"
+		odd, usual = usual, odd
+		verdict = "is a number, unlike"
 	}
 	return &fault.Error{Source: odd.source, Line: odd.line, Err: fmt.Errorf(
 		"the label %s %s %s; mend or remove the row", text.Quote(odd.token), verdict, text.Plural(usual.count, "other"))}

@@ -241,7 +241,7 @@ func (c *cursor) next(b *records.Batch) error {
 			}
 		}
 	}
-	c.left = c.left - int64(rows)
-	c.row = c.row + rows
+	c.left -= int64(rows)
+	c.row += rows
 	return nil
 }

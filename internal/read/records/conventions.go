@@ -70,7 +70,7 @@ func NewConventions(ctx context.Context, source Source, stated, previous Notatio
 	return &Conventions{source: source, stated: stated, previous: previous, ctx: ctx}
 }
 
-// Learned returns what a later file of the same make may be assumed to do.
+// Learned returns what a later file from the same source may be assumed to do.
 func (c *Conventions) Learned() Notation {
 	n := c.stated
 	for kind, v := range c.overall {
@@ -166,7 +166,7 @@ func countProofs(counts [][2]int, b *Batch, kind Kind) [][2]int {
 	counts = slices.Grow(counts[:0], len(b.Names))[:len(b.Names)]
 	clear(counts)
 	for column := range counts {
-		lead := 0
+		lead := 0 // of the cells of this kind over the others
 		for row := range b.Len() {
 			r := b.Readings(row, column, kind)
 			if convention, proven := r.Proves(); proven {

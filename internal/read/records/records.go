@@ -108,7 +108,7 @@ func (b *Batch) Raw(row, column int) []byte {
 // Cell is Raw without outer spaces.
 func (b *Batch) Cell(row, column int) []byte { return cell.Trim(b.Raw(row, column)) }
 
-// Readings returns a cell's as a number or as a date.
+// Readings returns a cell's values, under each convention, as a number or as a date.
 func (b *Batch) Readings(row, column int, kind Kind) cell.Readings {
 	if b.Floats != nil && b.Floats[column] != nil {
 		x := b.Floats[column][row]

@@ -55,8 +55,8 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	case missing.IsVague(value):
 		e.Vague += n
 	default:
-		e.Words = e.Words + n
-		e.WordCount = e.WordCount + float64(n)*cell.CountWords(value)
+		e.Words += n
+		e.WordCount += float64(n) * cell.CountWords(value)
 		e.noteWord(Word{hash, cell.ShapeOf(value)})
 	}
 }
@@ -81,15 +81,15 @@ func (e *Evidence) noteWord(word Word) {
 }
 
 func (e *Evidence) merge(o *Evidence) {
-	e.Missing = e.Missing + o.Missing
-	e.Vague = e.Vague + o.Vague
-	e.WordCount = e.WordCount + o.WordCount
-	e.Numbers = e.Numbers + o.Numbers
-	e.Dates = e.Dates + o.Dates
-	e.Words = e.Words + o.Words
-	e.Fractions = e.Fractions + o.Fractions
-	e.Padded = e.Padded + o.Padded
-	e.Large = e.Large + o.Large
+	e.Missing += o.Missing
+	e.Vague += o.Vague
+	e.WordCount += o.WordCount
+	e.Numbers += o.Numbers
+	e.Dates += o.Dates
+	e.Words += o.Words
+	e.Fractions += o.Fractions
+	e.Padded += o.Padded
+	e.Large += o.Large
 	for _, word := range o.FewWords {
 		e.noteWord(word)
 	}

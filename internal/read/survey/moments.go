@@ -23,8 +23,8 @@ func (m *Moments) merge(o Moments) {
 		apart := o.Mean - m.Mean
 		share := o.Weight / (m.Weight + o.Weight)
 		m.Squares += o.Squares + apart*apart*m.Weight*share
-		m.Weight = m.Weight + o.Weight
-		m.Mean = m.Mean + apart*share
+		m.Weight += o.Weight
+		m.Mean += apart * share
 		m.Least = min(m.Least, o.Least)
 		m.Most = max(m.Most, o.Most)
 	}
@@ -75,9 +75,9 @@ func (s *shiftedSums) add(x, weight float64) {
 		s.most = x
 	}
 	d := x - s.first
-	s.weight = s.weight + weight
-	s.sum = s.sum + weight*d
-	s.squares = s.squares + weight*d*d
+	s.weight += weight
+	s.sum += weight * d
+	s.squares += weight * d * d
 }
 
 func (s *shiftedSums) moments() Moments {

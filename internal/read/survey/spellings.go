@@ -31,8 +31,8 @@ func regroup(groups []group, form func(dst, name []byte) []byte) (joined []group
 			joined = append(joined, group{})
 		}
 		j := &joined[g.parent]
-		j.count = j.count + g.count
-		j.members = j.members + 1
+		j.count += g.count
+		j.members++
 		if g.count > j.most {
 			j.spelling = g.spelling
 			j.most = g.count

@@ -34,7 +34,7 @@ type Survey struct {
 	recent [2][]byte
 }
 
-// A Column has what the plan asked of it.
+// A Column has the statistic that the plan asks for, of one column.
 type Column struct {
 	Evidence Evidence
 	Moments  Moments
@@ -92,7 +92,7 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 		if weight > 0 {
 			s.rows = append(s.rows, row)
 			s.weights = append(s.weights, weight)
-			s.Weight = s.Weight + weight
+			s.Weight += weight
 		}
 	}
 	s.Rows += len(s.rows)
@@ -202,8 +202,8 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 	if s.Columns == nil {
 		s.Columns = make([]Column, len(p.Gather))
 	}
-	s.Rows = s.Rows + later.Rows
-	s.Weight = s.Weight + later.Weight
+	s.Rows += later.Rows
+	s.Weight += later.Weight
 	s.Labels.Merge(&later.Labels, p.Labels)
 	for at := range later.Columns {
 		c := &s.Columns[at]

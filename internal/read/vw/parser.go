@@ -230,7 +230,7 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 		name, word, value, at, err = token(chunk, at)
 		if len(name) == 0 { // such features count from 0
 			name = strconv.AppendInt(nil, int64(anonymous), 10)
-			anonymous = anonymous + 1
+			anonymous++
 		}
 		p.name = append(p.name[:prefix], name...)
 		if word != nil {
@@ -285,7 +285,7 @@ func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
 		}
 		p.rows.Index = index[:n]
 		p.rows.Value = value[:n]
-		at = at + start
+		at += start
 		if blanks != 0 || start == 0 {
 			break
 		}
