@@ -1,10 +1,12 @@
 package descent
 
 import (
-	"errors"
-	"math"
+	"cmp"
+	"reflect"
 
-	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
 )
 
@@ -85,107 +87,82 @@ type Progress struct {
 	Objective func() float64
 }
 
-// A Penalty says how large weights are held against a model.
-type Penalty struct {
-	named, perRow bool
-	l2            float64 // λ, or λ·Σs if perRow
-	l1            float64
-}
+// A Penalty says how large weights are held against a model. Make one with [L2], [C] or [L1].
+type Penalty struct{ given problem.Penalty }
 
 // L2 is the penalty λ/2·‖w‖². L2(0) is no penalty.
-func L2(lambda float64) Penalty { return Penalty{named: true, l2: lambda} }
+func L2(lambda float64) Penalty { return Penalty{problem.Penalty{Named: true, L2: lambda}} }
 
 // C is the L2 penalty as LIBLINEAR and scikit-learn spell it: λ = 1/(c·Σs).
 // C(0) leaves only the intercept. With a hinge loss C(+Inf) is the hard margin.
-func C(c float64) Penalty { return Penalty{named: true, perRow: true, l2: 1 / (c + 0)} }
+func C(c float64) Penalty {
+	c += 0 // which turns −0 into 0
+	return Penalty{problem.Penalty{Named: true, PerRow: true, L2: 1 / c}}
+}
 
 // L1 is the penalty λ₁·‖w‖₁, which makes many weights exactly 0.
 func L1(lambda float64) Penalty { return Penalty{}.WithL1(lambda) }
 
 // WithL1 adds λ₁·‖w‖₁ to a penalty, which makes the elastic net.
 func (p Penalty) WithL1(lambda float64) Penalty {
-	p.named, p.l1 = true, lambda
+	p.given.Named = true
+	p.given.L1 = lambda
 	return p
 }
 
-func (o Options) isHardMargin() bool {
-	return o.Penalty == C(math.Inf(1)) && (o.Loss == loss.Hinge{} || o.Loss == loss.SquaredHinge{})
-}
-
-func (o Options) isConstant() bool { return math.IsInf(o.Penalty.l2, 1) }
-
 // ErrOptions matches every error that options are to blame for, whatever the data.
-var ErrOptions = errors.New("invalid options")
+var ErrOptions = errOptions
 
-type optionsError struct{ error }
-
-func (e optionsError) Unwrap() error      { return e.error }
-func (optionsError) Is(target error) bool { return target == ErrOptions }
-
-func invalid(format string, args ...any) error { return optionsError{option.Errorf(format, args...)} }
-
-func isSize(x float64) bool { return x >= 0 && !math.IsInf(x, 1) }
+var errOptions = problem.ErrOptions
 
 // Check returns the error that Train would return for these options on any data.
 func (o Options) Check() error {
-	switch {
-	case !(o.Penalty.l2 >= 0) || !isSize(o.Penalty.l1):
-		return invalid("a penalty must be a number, not below 0")
-	case !isSize(o.Tolerance):
-		return invalid("the tolerance must be a number above 0, such as 1e-4")
-	case o.Checkpoint != "" && o.isHardMargin():
-		return invalid("a hard margin is a series of fits, and cannot be checkpointed; use a large C")
-	case o.Calibrate && o.Loss != loss.Hinge{} && o.Loss != loss.SquaredHinge{}:
-		return invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
-	case o.Threads < 0:
-		return invalid("the number of threads must not be negative")
-	case o.Task != "" && o.Task != Classify && o.Task != Regress:
-		return invalid("the task must be %s or %s", Classify, Regress)
-	case o.Task != "" && o.Loss != nil && o.Task != o.namedTask():
-		return invalid("the %s loss is not for the task %s", o.Loss.Name(), o.Task)
-	case o.namedTask() == Regress && o.namesClasses():
-		return invalid("a regression has no classes to weigh or to make positive")
-	}
-	for class, weight := range o.ClassWeights {
-		if weight == 0 || !isSize(weight) {
-			return invalid("the weight of class %q must be a finite number above 0", class)
-		}
-	}
-	if err := checkParameter(o.Loss); err != nil {
+	opts := o.internal()
+	if err := opts.Check(); err != nil {
 		return err
 	}
-	return o.checkSolver()
+	return checkPlan(opts)
 }
 
-// namedTask returns the task that the options insist on, if any.
-func (o Options) namedTask() Task {
-	switch {
-	case o.Loss == nil:
-		return o.Task
-	case o.Loss.Traits().Classes:
-		return Classify
-	}
-	return Regress
+func init() {
+	fitting.OptionsOf = func(public any) fitting.Options { return public.(Options).internal() }
 }
 
-func (o Options) namesClasses() bool {
-	return o.Positive != "" || len(o.ClassWeights) > 0 || o.Balanced
+// internal returns the options in the terms of the internal packages.
+func (o Options) internal() fitting.Options {
+	opts := fitting.Options{
+		Options: problem.Options{
+			Task: problem.Task(o.Task), Loss: dereference(o.Loss), Penalty: o.Penalty.given, NoIntercept: o.NoIntercept,
+			Positive: o.Positive, ClassWeights: o.ClassWeights, Balanced: o.Balanced,
+		},
+		Calibrate: o.Calibrate, Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Start: model.Of(o.Start),
+		Checkpoint: o.Checkpoint, Seed: o.Seed, Threads: o.Threads,
+	}
+	if steps := dereference(o.Solver); steps != nil {
+		opts.Plan = new(steps.plan())
+		opts.Plan.Pegasos = opts.Penalty.Named
+		opts.Constrained = opts.Plan.Radius > 0
+	}
+	if o.Progress != nil {
+		opts.Progress = func(p fitting.Progress) { o.Progress(Progress(p)) }
+	}
+	return opts
 }
 
-func checkParameter(l loss.Loss) error {
-	valid := true
-	switch l := l.(type) {
-	case loss.Quantile:
-		if !(0 <= l.Tau && l.Tau < 1) {
-			return invalid("the quantile must lie between 0 and 1")
-		}
-	case loss.Huber:
-		valid = isSize(l.Delta)
-	case loss.EpsilonInsensitive:
-		valid = isSize(l.Tube)
+// dereference returns the value that an interface points to, if it holds a pointer. A pointer
+// to a loss or a solver has the same methods as the value, and must mean the same.
+// A nil pointer stands for the default, as a nil interface does.
+func dereference[Interface any](held Interface) Interface {
+	pointer := reflect.ValueOf(held)
+	if pointer.Kind() != reflect.Pointer {
+		return held
 	}
-	if !valid {
-		return invalid("the width of the %s loss must be a finite number above 0", l.Name())
+	if pointer.IsNil() {
+		var none Interface
+		return none
 	}
-	return nil
+	if value, ok := reflect.TypeAssert[Interface](pointer.Elem()); ok {
+		return value
+	}
+	return held
 }

@@ -1,12 +1,9 @@
 package descent
 
 import (
-	"context"
-	"math"
-
 	"github.com/descent/descent/convex"
-	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
 )
 
@@ -43,20 +40,30 @@ type SGD struct {
 }
 
 // Sampling says how SGD draws its rows.
-type Sampling = solver.Sampling
+type Sampling int
 
 const (
 	// WithReplacement draws each batch afresh, as the guarantees require.
-	WithReplacement = solver.WithReplacement
+	WithReplacement Sampling = iota
 	// Shuffled goes through the rows in a new order each epoch. It has no guarantee.
-	Shuffled = solver.Shuffled
+	Shuffled
 	// Once uses each row at most once, in random order, which makes the guarantee
 	// one about the true risk.
-	Once = solver.Once
+	Once
 )
 
+func (s Sampling) internal() solver.Sampling {
+	switch s {
+	case Shuffled:
+		return solver.Shuffled
+	case Once:
+		return solver.Once
+	}
+	return solver.WithReplacement
+}
+
 // ASGD is SGD as practitioners tune it: shuffled epochs, a first step calibrated
-// on a sample, and steps that cool to 0, and the mean of the last tenth of the iterates.
+// on a sample, steps that fall to 0, and the mean of the last tenth of the iterates.
 type ASGD struct {
 	// Steps or Epochs says how long to run; by default, 20 epochs.
 	Steps, Epochs int
@@ -68,7 +75,7 @@ func (s GD) plan() solver.Plan {
 
 func (s SGD) plan() solver.Plan {
 	return solver.Plan{
-		Kind: solver.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling,
+		Kind: solver.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling.internal(),
 		Radius: s.Radius, Step: s.Step, Average: s.Average,
 	}
 }
@@ -77,70 +84,29 @@ func (s ASGD) plan() solver.Plan {
 	return solver.Plan{Kind: solver.ASGD, Steps: s.Steps, Epochs: s.Epochs}
 }
 
-func (o Options) checkSolver() error {
-	if o.Solver == nil {
+func checkPlan(o fitting.Options) error {
+	if o.Plan == nil {
 		return nil
 	}
-	switch p := o.Solver.plan(); {
-	case o.Penalty.l1 > 0:
-		return invalid("%s cannot take an L1 penalty, since averaging destroys its zeros; use the default solver", p.Kind)
-	case o.isHardMargin() || o.isConstant():
-		return invalid("%s needs a C above 0 and below infinity; use the default solver", p.Kind)
+	switch p := o.Plan; {
+	case o.Penalty.L1 > 0:
+		return problem.Invalid("%s cannot take an L1 penalty, since averaging destroys its zeros; use the default solver", p.Kind)
+	case o.IsHardMargin() || o.IsConstant():
+		return problem.Invalid("%s needs a C above 0 and below infinity; use the default solver", p.Kind)
 	case o.Start != nil:
-		return invalid("%s starts at 0, not from a model", p.Kind)
+		return problem.Invalid("%s starts at 0, not from a model", p.Kind)
 	case p.Steps < 0 || p.Epochs < 0 || p.Batch < 0:
-		return invalid("the steps, the epochs and the batch must be at least 1")
+		return problem.Invalid("the steps, the epochs and the batch must be at least 1")
 	case p.Steps > 0 && p.Epochs > 0:
-		return invalid("give the steps or the epochs, not both")
-	case p.Sampling == Once && p.Epochs > 1:
-		return invalid("using each row once is one epoch, not %d", p.Epochs)
-	case !isSize(p.Radius):
-		return invalid("the radius must be a finite number above 0")
+		return problem.Invalid("give the steps or the epochs, not both")
+	case p.Sampling == solver.Once && p.Epochs > 1:
+		return problem.Invalid("using each row once is one epoch, not %d", p.Epochs)
+	case !problem.IsSize(p.Radius):
+		return problem.Invalid("the radius must be a finite number above 0")
 	case p.Step != convex.Step{}:
 		if err := (&convex.Options{Steps: 1, Step: p.Step}).Check(); err != nil {
-			return invalid("%v", err)
+			return problem.Invalid("%v", err)
 		}
 	}
 	return nil
-}
-
-// A Plan is what the theory asks of [GD] or [SGD] to come within ε of the best
-// model in a ball.
-type Plan struct {
-	// Steps is T, and also the number of samples that one pass needs.
-	Steps int `json:"steps"`
-	// Step is η and Lipschitz is ρ.
-	Step      float64 `json:"step"`
-	Lipschitz float64 `json:"lipschitz"`
-	// Batch is the gradient noise scale at w = 0: one row's variance over ‖∇f‖².
-	// Up to that size a larger batch cuts the noise in proportion; past it, little.
-	Batch int `json:"batch,omitempty"`
-}
-
-// PlanSteps measures ρ and the gradient noise for the problem that opts describe,
-// and returns the plan that reaches ε within a radius.
-func PlanSteps(ctx context.Context, data *dataset.Dataset, opts Options, radius, epsilon float64) (Plan, error) {
-	if _, err := convex.StepsFor(radius, 1, max(radius, epsilon)); err != nil || !(epsilon > 0) {
-		return Plan{}, invalid("the radius and ε must be finite numbers above 0")
-	}
-	opts.Solver = SGD{Radius: radius}
-	j, err := newJob(data, opts)
-	if err != nil {
-		return Plan{}, err
-	}
-	plan := Plan{Batch: 1}
-	for _, p := range j.problems {
-		lipschitz, noise, err := solver.Measure(ctx, p, radius, parallel.Threads(opts.Threads))
-		if err != nil {
-			return Plan{}, err
-		}
-		plan.Lipschitz = max(plan.Lipschitz, lipschitz)
-		plan.Batch = max(plan.Batch, int(min(math.Round(noise), float64(p.Data.Rows()))))
-	}
-	// The excesses of several classes' problems add up.
-	if plan.Steps, err = convex.StepsFor(radius, plan.Lipschitz, epsilon/float64(len(j.problems))); err != nil {
-		return Plan{}, err
-	}
-	plan.Step = convex.BestStep(radius, plan.Lipschitz, plan.Steps)
-	return plan, nil
 }

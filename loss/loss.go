@@ -65,7 +65,7 @@ type PiecewiseLinear interface {
 	Kink(y float64, k int) (at, low, high float64)
 }
 
-// all lists the losses, in the order that help shows them.
+// all lists the losses, in the order that help shows them. The first for each task is its default.
 var all = []Loss{
 	Logistic{},
 	Hinge{},

@@ -12,25 +12,21 @@ import (
 
 // fitFlags are the flags that say what to fit, and how.
 type fitFlags struct {
-	set                   *pflag.FlagSet
-	opts                  descent.Options // those that flags fill directly
-	loss                  string
-	quantile, delta, tube float64
-	l2, c, l1             float64
-	classWeights          []string
-	steps                 stepFlags
-	data                  readFlags
+	set          *pflag.FlagSet
+	opts         descent.Options // those that flags fill directly
+	loss         string
+	parameters   map[string]*float64 // of the losses, by name
+	l2, c, l1    float64
+	classWeights []string
+	steps        stepFlags
+	data         readFlags
 }
 
 func (f *fitFlags) register(set *pflag.FlagSet) {
 	f.set = set
 	f.data.registerTraining(set)
 	set.StringVar((*string)(&f.opts.Task), "task", "", "the `task`: classify or regress (default: by the labels)")
-	set.StringVar(&f.loss, "loss", "", "the `loss`: for classes, logistic (default), hinge or squared-hinge;\n"+
-		"for numbers, squared (default), absolute, quantile, huber,\nepsilon-insensitive or poisson")
-	set.Float64Var(&f.quantile, "quantile", 0, "the quantile loss's `τ` (default 0.5)")
-	set.Float64Var(&f.delta, "delta", 0, "where the huber loss turns straight, `δ` (default 1.345σ, where σ\nis a spread of the target that outliers do not move)")
-	set.Float64Var(&f.tube, "tube", 0, "the epsilon-insensitive loss's `ε` (default 0.1σ)")
+	f.registerLosses(set)
 	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default for classes: 1/rows)")
 	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows); may be 0 or inf")
 	set.Float64Var(&f.l1, "l1", 0, "the L1 penalty `λ₁`, which makes weights exactly 0")
@@ -40,6 +36,43 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	set.Float64Var(&f.opts.Tolerance, "tol", descent.DefaultTolerance, "stop within this relative `gap` of the optimum")
 	set.Uint64Var(&f.opts.Seed, "seed", 0, "seed the random order of rows with `n`")
 	set.IntVar(&f.opts.Threads, "threads", 0, "use at most `n` threads (default: one for each processor)")
+}
+
+// registerLosses adds --loss, and a flag for each parameter that a loss has.
+func (f *fitFlags) registerLosses(set *pflag.FlagSet) {
+	var forClasses, forNumbers []string
+	for _, l := range loss.All() {
+		if l.Traits().Classes {
+			forClasses = append(forClasses, l.Name())
+		} else {
+			forNumbers = append(forNumbers, l.Name())
+		}
+	}
+	set.StringVar(&f.loss, "loss", "", "the `loss`: for classes, "+listLosses(forClasses)+";\nfor numbers, "+listLosses(forNumbers))
+	f.parameters = map[string]*float64{}
+	for _, l := range loss.All() {
+		if p := l.Profile().Parameter; p != nil {
+			f.parameters[p.Name] = set.Float64(p.Name, 0, p.Help)
+		}
+	}
+}
+
+// listLosses lists the losses of one task, of which the first is the default.
+func listLosses(names []string) string {
+	const namesOnALine = 4
+	list := names[0] + " (default)"
+	for k := 1; k < len(names); k++ {
+		switch {
+		case k == len(names)-1:
+			list += " or "
+		case k%namesOnALine == 0:
+			list += ",\n"
+		default:
+			list += ", "
+		}
+		list += names[k]
+	}
+	return list
 }
 
 func (f *fitFlags) options() (opts descent.Options, err error) {
@@ -85,25 +118,20 @@ func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
 			return nil, wrongCall{err}
 		}
 	}
-	for _, p := range []struct {
-		flag  string
-		value float64
-		loss  loss.Loss
-	}{
-		{"quantile", f.quantile, loss.Quantile{Tau: f.quantile}},
-		{"delta", f.delta, loss.Huber{Delta: f.delta}},
-		{"tube", f.tube, loss.EpsilonInsensitive{Tube: f.tube}},
-	} {
-		switch {
-		case !f.set.Changed(p.flag):
-		case f.loss != p.loss.Name():
-			return nil, wrongCallf("--%s is for --loss %s", p.flag, p.loss.Name())
-		case p.value == 0 && p.flag == "tube":
-			l = loss.Absolute{}
-		case p.value == 0:
-			return nil, wrongCallf("--%s must be above 0", p.flag)
+	for _, owner := range loss.All() {
+		p := owner.Profile().Parameter
+		if p == nil || !f.set.Changed(p.Name) {
+			continue
+		}
+		switch value := *f.parameters[p.Name]; {
+		case f.loss != owner.Name():
+			return nil, wrongCallf("--%s is for --loss %s", p.Name, owner.Name())
+		case value == 0 && p.AtZero != nil:
+			l = p.AtZero
+		case value == 0: // which the library would take for the default
+			return nil, wrongCallf("--%s must be above %v", p.Name, p.Above)
 		default:
-			l = p.loss
+			l = p.With(value)
 		}
 	}
 	return l, nil

@@ -2,29 +2,20 @@ package spark
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/base/text"
-	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
-	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
 )
 
 // A census counts the indices and the labels of some rows.
 type census struct {
 	Rows, Skipped int
 	// Uses is in order of index.
-	Uses []use
-	// Labels stops growing once it has more than there can be classes.
-	Labels map[string]labelCount
-	// Number and Word are examples of each kind of label.
-	Number, Word string
-	// Weight and Sum give the mean of numeric labels.
-	Weight, Sum float64
+	Uses   []use
+	Labels problem.Labels
 }
 
 type use struct {
@@ -32,35 +23,15 @@ type use struct {
 	Count int
 }
 
-type labelCount struct {
-	Rows   int
-	Weight float64
-}
-
-func newCensus() *census { return &census{Labels: map[string]labelCount{}} }
-
-func (c *census) countLabel(name string, n labelCount) {
-	if old, known := c.Labels[name]; known || len(c.Labels) <= model.MaxClasses {
-		c.Labels[name] = labelCount{old.Rows + n.Rows, old.Weight + n.Weight}
-	}
-}
-
 // add counts rows whose entries are indices.
-func (c *census) add(data *dataset.Dataset, uses *counter) {
-	set := block.Of(data)
-	c.Rows, c.Skipped = c.Rows+set.Rows(), c.Skipped+data.Skipped()
-	for _, b := range set.All() {
-		for i, label := range b.Label {
-			if weight := b.WeightOf(i); weight > 0 {
-				c.countLabel(set.LabelName(label), labelCount{1, weight})
-				c.Weight, c.Sum = c.Weight+weight, c.Sum+weight*label
-			}
+func (c *census) add(data *dataset.Dataset, uses *counter, opts problem.Options) {
+	rows := block.Of(data)
+	c.Rows += rows.Rows()
+	c.Skipped += data.Skipped()
+	c.Labels.Add(rows, opts)
+	for _, b := range rows.All() {
+		for i := range b.Len() {
 			uses.add(b, i)
-		}
-		if example := set.LabelName(b.Label[0]); set.LabelNames() == nil {
-			c.Number = example
-		} else {
-			c.Word = example
 		}
 	}
 }
@@ -100,27 +71,30 @@ func (c *counter) uses() (uses []use) {
 	return uses
 }
 
-func (c *census) merge(o *census) {
-	if c.Labels == nil { // as gob leaves an empty map
-		c.Labels = map[string]labelCount{}
-	}
-	c.Rows, c.Skipped, c.Weight, c.Sum = c.Rows+o.Rows, c.Skipped+o.Skipped, c.Weight+o.Weight, c.Sum+o.Sum
-	c.Number, c.Word = cmp.Or(c.Number, o.Number), cmp.Or(c.Word, o.Word)
-	merged, rest := make([]use, 0, max(len(c.Uses), len(o.Uses))), o.Uses
-	for _, u := range c.Uses {
-		for ; len(rest) > 0 && rest[0].Index <= u.Index; rest = rest[1:] {
-			if rest[0].Index == u.Index {
-				u.Count += rest[0].Count
-			} else {
-				merged = append(merged, rest[0])
-			}
+func (c *census) merge(later *census) {
+	c.Rows += later.Rows
+	c.Skipped += later.Skipped
+	c.Labels.Merge(&later.Labels)
+	c.Uses = mergeUses(c.Uses, later.Uses)
+}
+
+// mergeUses adds two lists that are in order of index.
+func mergeUses(a, b []use) []use {
+	merged := make([]use, 0, max(len(a), len(b)))
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].Index < b[0].Index:
+			merged = append(merged, a[0])
+			a = a[1:]
+		case a[0].Index > b[0].Index:
+			merged = append(merged, b[0])
+			b = b[1:]
+		default:
+			merged = append(merged, use{a[0].Index, a[0].Count + b[0].Count})
+			a, b = a[1:], b[1:]
 		}
-		merged = append(merged, u)
 	}
-	c.Uses = slices.Concat(merged, rest)
-	for _, name := range slices.Sorted(maps.Keys(o.Labels)) {
-		c.countLabel(name, o.Labels[name])
-	}
+	return append(append(merged, a...), b...)
 }
 
 // indices returns those in use, the most used first. It leaves Uses in that order.
@@ -131,36 +105,4 @@ func (c *census) indices() []uint32 {
 		indices[j] = u.Index
 	}
 	return indices
-}
-
-// standIn returns a few rows with no features whose labels have the weights of the
-// real ones. Fitting those settles the task, the classes and the penalty just as a
-// local run would.
-func (c *census) standIn(coding feature.Coding) (*dataset.Dataset, error) {
-	var rows block.Builder
-	var names []string
-	switch {
-	case c.Weight == 0:
-		return nil, errNoRows
-	case c.Number != "" && c.Word != "":
-		return nil, fmt.Errorf("some labels are numbers, such as %s, and some are words, such as %s", c.Number, text.Quote(c.Word))
-	case c.Word == "" && len(c.Labels) > model.MaxClasses: // as many, with the same mean
-		for k := range model.MaxClasses + 1 {
-			rows.EndRow(c.Sum/c.Weight+max(1, max(c.Sum, -c.Sum)/c.Weight)*float64(k-model.MaxClasses/2)/1024, c.Weight/(model.MaxClasses+1), k)
-		}
-	default:
-		for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-			label, _ := strconv.ParseFloat(name, 64)
-			if c.Word != "" {
-				label, names = float64(len(names)), append(names, name)
-			}
-			copies := min(c.Labels[name].Rows, 64) // enough to show that labels repeat
-			for range copies {
-				rows.EndRow(label, c.Labels[name].Weight/float64(copies), rows.Rows())
-			}
-		}
-	}
-	b := rows.Block(block.Shelf{})
-	b.Place("label", 1)
-	return block.Wrap[dataset.Dataset](block.NewSet([]*block.Block{b}, feature.NewSchema(nil, coding), names)), nil
 }

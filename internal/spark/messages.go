@@ -9,27 +9,52 @@ import (
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/survey"
-	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/loss"
 )
 
 // A setup is what stays the same for many rounds. It fills in as the job goes on.
 type setup struct {
-	Build string
-	Read  datafile.Options
+	Build  string
+	Read   datafile.Options
+	Labels labelOptions
 	// Plan is for surveying a table, and Coding for reading rows.
 	Plan   *survey.Plan
 	Coding feature.Coding
-	// The rest is for parsing rows to train on. Classes is nil for a regression.
+	// The rest is for parsing rows to train on. Classes is nil for a regression,
+	// and ClassWeights is nil if all are 1.
 	Indices      []uint32
 	Classes      []string
 	ClassWeights []float64
 }
 
+// labelOptions are as much of the problem's options as bears on counting labels.
+type labelOptions struct {
+	Task problem.Task
+	Loss string // "" for the default
+}
+
+func newLabelOptions(opts problem.Options) labelOptions {
+	o := labelOptions{Task: opts.NamedTask()}
+	if opts.Loss != nil {
+		o.Loss = opts.Loss.Name()
+	}
+	return o
+}
+
+func (o labelOptions) restore() (opts problem.Options, err error) {
+	opts.Task = o.Task
+	if o.Loss != "" {
+		opts.Loss, err = loss.Parse(o.Loss)
+	}
+	return opts, err
+}
+
 // A request is what one round asks of every partition.
 type request struct {
 	Step step
-	Ask  solver.Ask
+	Ask  ask
 }
 
 type step int
@@ -48,7 +73,7 @@ type answer struct {
 	Plan   []byte // in JSON
 	Survey *survey.Survey
 	Census *census
-	Sums   *solver.Sums
+	Sums   *sums
 }
 
 // A shardFault is a fault in the data, which no retry would mend.
@@ -78,7 +103,9 @@ func (a *answer) merge(s *setup, later *answer) error {
 	case a.Sums != nil && later.Sums != nil:
 		a.Sums.Add(later.Sums)
 	}
-	a.Survey, a.Census, a.Sums = cmp.Or(a.Survey, later.Survey), cmp.Or(a.Census, later.Census), cmp.Or(a.Sums, later.Sums)
+	a.Survey = cmp.Or(a.Survey, later.Survey)
+	a.Census = cmp.Or(a.Census, later.Census)
+	a.Sums = cmp.Or(a.Sums, later.Sums)
 	return nil
 }
 

@@ -10,19 +10,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/build"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/solver"
-	"github.com/descent/descent/loss"
 )
 
 // A Job is what to fit. Its loss must be smooth, and its penalty L2.
@@ -45,7 +41,7 @@ type Result struct {
 
 // Train starts Spark, runs a job and stops it.
 func Train(ctx context.Context, c Cluster, job Job) (Result, error) {
-	if err := job.Read.Check(); err != nil {
+	if err := job.Check(); err != nil {
 		return Result{}, err
 	}
 	s, err := c.start(ctx)
@@ -81,6 +77,7 @@ func (job Job) run(ctx context.Context, r runner) (Result, error) {
 // read stages the input, learns any table's columns and takes the census.
 func (d *driver) read(ctx context.Context, wholeFiles bool) (*census, error) {
 	d.setup = setup{Build: build.Version(), Read: d.Read, Coding: feature.Coding{HashBits: d.Read.HashBits}}
+	d.setup.Labels = newLabelOptions(fitting.OptionsOf(d.Fit).Options)
 	if err := d.stage(ctx, wholeFiles); err != nil {
 		return nil, err
 	}
@@ -93,77 +90,7 @@ func (d *driver) read(ctx context.Context, wholeFiles bool) (*census, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cmp.Or(a.Census, newCensus()), nil
-}
-
-func (d *driver) fit(ctx context.Context, c *census) (*model.Model, error) {
-	standIn, err := c.standIn(d.setup.Coding)
-	if err != nil {
-		return nil, err
-	}
-	opts := d.Fit
-	opts.Progress = nil
-	constant, fit, err := descent.Train(ctx, standIn, opts)
-	if err != nil {
-		return nil, err
-	}
-	m := &model.Model{Loss: model.Of(constant).Loss, Fit: fit}
-	if m.Scores() > 1 && m.Loss != (loss.Logistic{}) {
-		return nil, fmt.Errorf("on Spark the %s loss is for two classes, and there are %d; use the logistic loss", fit.Loss, len(fit.Classes))
-	}
-	d.setup.Indices, d.setup.Classes = c.indices(), fit.Classes
-	m.Schema = feature.NewSchema(d.setup.Indices, d.setup.Coding)
-	total := d.weighClasses(c)
-	if err := d.share(ctx); err != nil {
-		return nil, err
-	}
-
-	problem := solver.Remote{
-		Ask: solver.Ask{Loss: fit.Loss, Features: m.Schema.Len(), Scores: m.Scores(), Intercept: fit.HasIntercept, TotalWeight: total},
-		L2:  fit.L2, Tolerance: fit.Tolerance, Intercepts: constant.Intercepts(),
-		Round: func(ask solver.Ask) (*solver.Sums, error) {
-			a, err := d.ask(ctx, request{evaluate, ask})
-			if err != nil {
-				return nil, err
-			}
-			return a.Sums, nil
-		},
-	}
-	if d.Fit.Progress != nil {
-		problem.Observe = func(rounds int, gap float64) {
-			d.Fit.Progress(descent.Progress{Problems: 1, Solver: "l-bfgs", Passes: float64(rounds), Gap: gap})
-		}
-	}
-	r, err := problem.Solve()
-	m.Weights, m.Histories = r.Weights, []model.History{r.History}
-	f := &m.Fit
-	f.Rows, f.Features, f.Solver, f.Passes = c.Rows, m.Schema.Len(), "l-bfgs on Spark", r.Passes
-	f.Objective, f.LowerBound, f.Converged = r.Objective, model.Finite(r.Bound), r.Converged
-	f.DoublePrecision, f.Collinear = r.Double, nil
-	for _, j := range r.Collinear {
-		f.Collinear = append(f.Collinear, m.Schema.Name(j))
-	}
-	return m, err
-}
-
-// weighClasses sets the factor for each class's rows, and returns the total weight under them.
-func (d *driver) weighClasses(c *census) (total float64) {
-	classes := d.setup.Classes
-	if classes == nil {
-		return c.Weight
-	}
-	factors := slices.Repeat([]float64{1}, len(classes))
-	for name, factor := range d.Fit.ClassWeights {
-		factors[block.MatchClass(classes, name)[0]] *= factor // the fit to the stand-in has checked the names
-	}
-	for class, name := range classes {
-		if d.Fit.Balanced {
-			factors[class] *= c.Weight / float64(len(classes)) / c.Labels[name].Weight
-		}
-		total += factors[class] * c.Labels[name].Weight
-	}
-	d.setup.ClassWeights = factors
-	return total
+	return cmp.Or(a.Census, &census{}), nil
 }
 
 func (d *driver) share(ctx context.Context) error {
@@ -184,6 +111,13 @@ func (d *driver) shareAndAsk(ctx context.Context, s step) (*answer, error) {
 // mostDirect is how many bytes of answers may come straight to the driver in a round.
 var mostDirect = 256 << 20
 
+const (
+	// fewestToGroup is the fewest partitions that make two groups of two.
+	fewestToGroup = 4
+	// mostDirectSurveys is the limit for surveys and censuses, whose sizes are not known beforehand.
+	mostDirectSurveys = 64
+)
+
 // ask runs a round. If the answers are too large for one machine to take in, runs of
 // about √partitions of them are merged on the cluster first.
 func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
@@ -191,8 +125,10 @@ func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, group := len(d.partitions), 1
-	if n > 3 && n*r.Ask.AnswerBytes() > mostDirect || n > 64 && r.Step != evaluate {
+	n := len(d.partitions)
+	group := 1
+	tooLarge := n >= fewestToGroup && n*r.Ask.AnswerBytes() > mostDirect
+	if tooLarge || n > mostDirectSurveys && r.Step != evaluate {
 		group = int(math.Ceil(math.Sqrt(float64(n))))
 	}
 	var origins []origin
@@ -206,7 +142,8 @@ func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
 	}
 	groups := make([][]byte, (n+group-1)/group)
 	for g := range groups {
-		if groups[g] = byOrigin[origin{"group", g}]; group == 1 {
+		groups[g] = byOrigin[origin{"group", g}]
+		if group == 1 {
 			groups[g] = byOrigin[origin{"part", g}]
 		} else if groups[g] == nil { // one of its tasks had moved
 			if groups[g], err = d.mergeGroup(byOrigin, g*group, min(n, (g+1)*group)); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
@@ -121,7 +122,7 @@ func sortedRows(classes int) string {
 	return text
 }
 
-func compareWithLocal(t *testing.T, job Job) descent.Fit {
+func compareWithLocal(t *testing.T, job Job) model.Fit {
 	t.Helper()
 	got, err := onBench(t, job, 0)
 	if err != nil {

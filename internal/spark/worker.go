@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/edsrzf/mmap-go"
@@ -21,12 +20,12 @@ import (
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/delimited"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
-	"github.com/descent/descent/internal/solver"
 )
 
 // A shard is one file's part of a partition, staged on this machine.
@@ -44,9 +43,10 @@ type worker struct {
 func Work(ctx context.Context, arguments []string, in io.Reader, out io.Writer) error {
 	var frames [][]byte
 	for frame, err := readFrame(in); !errors.Is(err, io.EOF); frame, err = readFrame(in) {
-		if frames = append(frames, frame); err != nil {
+		if err != nil {
 			return err
 		}
+		frames = append(frames, frame)
 	}
 	file, err := os.Open(arguments[0])
 	if err != nil {
@@ -90,7 +90,8 @@ func (w *worker) loadCoding() error {
 	}
 	var heavy setup
 	err := readJSON(w.rest, &heavy)
-	w.Coding, w.Indices, w.rest = heavy.Coding, heavy.Indices, nil
+	w.Coding, w.Indices = heavy.Coding, heavy.Indices
+	w.rest = nil
 	return errors.Join(err, w.Coding.Restore())
 }
 
@@ -128,7 +129,7 @@ func (w *worker) answer(ctx context.Context, r request, s shard) (a *answer, err
 	default:
 		err = w.withRows(ctx, s, r.Ask.Features, func(rows *block.Set) (err error) {
 			if rows.Rows() > 0 {
-				a.Sums, err = solver.Answer(ctx, rows, r.Ask)
+				a.Sums, err = sumOver(ctx, rows, r.Ask)
 			}
 			return err
 		})
@@ -174,13 +175,21 @@ func (w *worker) count(ctx context.Context, s shard) (*census, error) {
 	if err := w.loadCoding(); err != nil {
 		return nil, err
 	}
-	c := newCensus()
+	opts, err := w.Labels.restore()
+	if err != nil {
+		return nil, err
+	}
+	c := &census{}
 	uses := &counter{large: map[uint32]int{}}
-	err := datafile.Scan(ctx, s.Path, w.options(feature.OpenSchema(w.Coding)), func(rows *dataset.Dataset) error {
-		c.add(rows, uses)
+	err = datafile.Scan(ctx, s.Path, w.options(feature.OpenSchema(w.Coding)), func(rows *dataset.Dataset) error {
+		c.add(rows, uses, opts)
 		return nil
 	})
-	if c.Uses = uses.uses(); c.Skipped > 0 && errors.Is(err, input.ErrEmpty) {
+	c.Uses = uses.uses()
+	if misfit := c.Labels.Misfit; misfit != nil {
+		misfit.Where = displayName(s.Name) // a line of the staged copy would mislead
+	}
+	if c.Skipped > 0 && errors.Is(err, input.ErrEmpty) {
 		err = nil
 	}
 	return c, err
@@ -218,18 +227,8 @@ func (w *worker) parse(ctx context.Context, s shard, out io.Writer) error {
 	err := datafile.Scan(ctx, s.Path, w.options(feature.NewSchema(w.Indices, w.Coding)), func(data *dataset.Dataset) error {
 		rows := block.Of(data).Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
 		if w.Classes != nil {
-			classOf := map[float64]int{}
-			rows = rows.Reweigh(func(b *block.Block, i, _ int) float64 {
-				class, known := classOf[b.Label[i]]
-				if !known {
-					class = slices.Index(w.Classes, rows.LabelName(b.Label[i]))
-					classOf[b.Label[i]] = class
-				}
-				if b.Label[i] = float64(class); len(w.Classes) == 2 {
-					b.Label[i] = float64(2*class - 1)
-				}
-				return b.WeightOf(i) * w.ClassWeights[class]
-			})
+			rows = problem.WeighClasses(rows, w.Classes, w.ClassWeights)
+			relabel(rows, w.Classes)
 		}
 		return rows.Encode(out)
 	})
@@ -239,7 +238,21 @@ func (w *worker) parse(ctx context.Context, s shard, out io.Writer) error {
 	return err
 }
 
-// describe words a fault in terms of the user's file, not of the staged copy.
+// relabel overwrites each label with the loss's y: ±1 for two classes, and else its class's position.
+func relabel(rows *block.Set, classes []string) {
+	classOf := problem.ClassOf(classes, rows)
+	for _, b := range rows.All() {
+		for i, label := range b.Label {
+			y := classOf(label)
+			if len(classes) == 2 {
+				y = 2*y - 1
+			}
+			b.Label[i] = float64(y)
+		}
+	}
+}
+
+// describe states a fault in terms of the user's file, not of the staged copy.
 func (s shard) describe(partition int, err error) *shardFault {
 	f := &shardFault{Partition: partition, File: s.Name, Message: s.rename(err), Unclosed: errors.Is(err, delimited.ErrUnclosed)}
 	placed, ok := errors.AsType[*fault.Error](err)

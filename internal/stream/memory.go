@@ -65,18 +65,18 @@ func describe(features, scores int) string {
 }
 
 // Unseen counts the features that loading a block would add.
-func (l *Learner) Unseen(b *block.Block) (count int) {
+func (s *sgd) Unseen(b *block.Block) (count int) {
 	const marked = ^uint32(0)
-	l.ends = b.Unpack(&l.rows, l.ends)
-	for _, index := range l.rows.Index {
-		if l.place[index] == 0 {
-			l.place[index] = marked
+	s.ends = b.Unpack(&s.rows, s.ends)
+	for _, index := range s.rows.Index {
+		if s.place[index] == 0 {
+			s.place[index] = marked
 			count++
 		}
 	}
-	for _, index := range l.rows.Index {
-		if l.place[index] == marked {
-			l.place[index] = 0
+	for _, index := range s.rows.Index {
+		if s.place[index] == marked {
+			s.place[index] = 0
 		}
 	}
 	return count

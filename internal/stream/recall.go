@@ -49,22 +49,22 @@ type recalledRow struct {
 func NewRecall() *Recall { return &Recall{random: rand.New(rand.NewPCG(1, 1))} }
 
 // Offer is to be called before each Step, with the same arguments.
-func (r *Recall) Offer(l *Learner, row int, y, weight float64) {
+func (r *Recall) Offer(s *sgd, row int, y, weight float64) {
 	if r.skip--; r.skip < 0 {
-		r.keep(l, row, y, weight)
+		r.keep(s, row, y, weight)
 	}
 }
 
-func (r *Recall) keep(l *Learner, row int, y, weight float64) {
-	from, to := l.ends[row], l.ends[row+1]
-	kept := recalledRow{features: slices.Clone(l.rows.Index[from:to]), y: y, weight: weight}
-	if !l.ones {
+func (r *Recall) keep(s *sgd, row int, y, weight float64) {
+	from, to := s.ends[row], s.ends[row+1]
+	kept := recalledRow{features: slices.Clone(s.rows.Index[from:to]), y: y, weight: weight}
+	if !s.ones {
 		kept.values = make([]float32, to-from)
-		for k, value := range l.rows.Value[from:to] {
+		for k, value := range s.rows.Value[from:to] {
 			kept.values[k] = float32(value)
 		}
 	}
-	kept.loss = l.lossOf(y, l.scoresOf(kept))
+	kept.loss = s.lossOf(y, s.scoresOf(kept))
 	r.rows = append(r.rows, kept)
 	r.entries += len(kept.features)
 	for len(r.rows) > mostRecalledRows || r.entries > mostRecalledEntries {
@@ -85,10 +85,10 @@ func (r *Recall) halve() {
 
 // Spoiled returns the sample's loss now over its loss when the rows came, and whether
 // that shows that their order has spoiled the model.
-func (r *Recall) Spoiled(l *Learner, order *Order) (ratio float64, spoiled bool) {
-	constant := []float64{l.offset()}
-	if l.classes >= 2 {
-		constant = make([]float64, l.classes)
+func (r *Recall) Spoiled(s *sgd, order *Order) (ratio float64, spoiled bool) {
+	constant := []float64{s.offset()}
+	if s.classes >= 2 {
+		constant = make([]float64, s.classes)
 		for class := range constant {
 			constant[class] = math.Log(order.Count(class) + 1)
 		}
@@ -99,10 +99,10 @@ func (r *Recall) Spoiled(l *Learner, order *Order) (ratio float64, spoiled bool)
 	var then, now, ofConstant float64
 	rises := make([]float64, len(r.rows))
 	for k, row := range r.rows {
-		loss := l.lossOf(row.y, l.scoresOf(row))
+		loss := s.lossOf(row.y, s.scoresOf(row))
 		then += row.weight * row.loss
 		now += row.weight * loss
-		ofConstant += row.weight * l.lossOf(row.y, constant)
+		ofConstant += row.weight * s.lossOf(row.y, constant)
 		rises[k] = row.weight * (loss - row.loss)
 	}
 	rise, deviation := stat.MeanStdDev(rises, nil)
@@ -111,12 +111,12 @@ func (r *Recall) Spoiled(l *Learner, order *Order) (ratio float64, spoiled bool)
 }
 
 // scoresOf returns the averaged model's score of a row, or one score for each class.
-func (l *Learner) scoresOf(row recalledRow) []float64 {
-	scores := make([]float64, len(l.weights))
-	for score, weights := range l.weights {
-		sum := l.offset() + float64(weights[0].Iterate+weights[0].Lag)
+func (s *sgd) scoresOf(row recalledRow) []float64 {
+	scores := make([]float64, len(s.weights))
+	for score, weights := range s.weights {
+		sum := s.offset() + float64(weights[0].Iterate+weights[0].Lag)
 		for k, j := range row.features {
-			x := float64(cmp.Or(l.inverse[j], 1))
+			x := float64(cmp.Or(s.inverse[j], 1))
 			if row.values != nil {
 				x *= float64(row.values[k])
 			}
@@ -124,7 +124,7 @@ func (l *Learner) scoresOf(row recalledRow) []float64 {
 		}
 		scores[score] = sum
 	}
-	if l.Loss.Traits().Classes && len(scores) == 1 {
+	if s.Loss.Traits().Classes && len(scores) == 1 {
 		return []float64{0, scores[0]}
 	}
 	return scores
@@ -132,9 +132,9 @@ func (l *Learner) scoresOf(row recalledRow) []float64 {
 
 // lossOf returns a loss whose least value is 0. For classes it is that of the margin over
 // the best rival, which keeps its meaning when more classes appear.
-func (l *Learner) lossOf(y float64, scores []float64) float64 {
-	if !l.Loss.Traits().Classes {
-		return l.Loss.Value(y, scores[0]) - l.Loss.Dual(y, 0)
+func (s *sgd) lossOf(y float64, scores []float64) float64 {
+	if !s.Loss.Traits().Classes {
+		return s.Loss.Value(y, scores[0]) - s.Loss.Dual(y, 0)
 	}
 	rival := math.Inf(-1)
 	for class, score := range scores {
@@ -142,5 +142,5 @@ func (l *Learner) lossOf(y float64, scores []float64) float64 {
 			rival = max(rival, score)
 		}
 	}
-	return l.Loss.Value(1, scores[int(y)]-rival)
+	return s.Loss.Value(1, scores[int(y)]-rival)
 }

@@ -32,8 +32,8 @@ const (
 	recency = 8
 )
 
-// A Problem is what to learn.
-type Problem struct {
+// An objective is what to learn.
+type objective struct {
 	Loss      loss.Loss
 	Intercept bool
 	// L2 is λ or, if PerRow, λ times the total weight of the rows.
@@ -41,9 +41,9 @@ type Problem struct {
 	PerRow bool
 }
 
-// A Learner holds the weights of the features seen so far. Feature 0 is the intercept.
-type Learner struct {
-	Problem
+// An sgd holds the weights of the features seen so far. Feature 0 is the intercept.
+type sgd struct {
+	objective
 	model.Totals
 
 	place   []uint32   // each index's feature, or 0
@@ -70,32 +70,32 @@ type Learner struct {
 // measured against a typical one.
 type weight = kernel.Adaptive
 
-// New returns a learner for indices below size.
-func New(p Problem, size int64) *Learner {
-	return &Learner{
-		Problem: p, place: kernel.Make[uint32](int(size)), indices: []uint32{0}, inverse: []float32{0}, weights: [][]weight{{{}}},
+// newSGD returns a learner for indices below size.
+func newSGD(p objective, size int64) *sgd {
+	return &sgd{
+		objective: p, place: kernel.Make[uint32](int(size)), indices: []uint32{0}, inverse: []float32{0}, weights: [][]weight{{{}}},
 		iterate: []float64{0}, means: []float64{0}, ones: true,
 	}
 }
 
 // Size returns the numbers of features and scores so far.
-func (l *Learner) Size() (features, scores int) { return len(l.indices) - 1, len(l.weights) }
+func (s *sgd) Size() (features, scores int) { return len(s.indices) - 1, len(s.weights) }
 
 // ProgressiveLoss returns the mean loss of this run's rows, each scored before it was learned.
-func (l *Learner) ProgressiveLoss() float64 { return l.loss / l.weight }
+func (s *sgd) ProgressiveLoss() float64 { return s.loss / s.weight }
 
 // AddClass makes room for one more. Two classes share a score, and a third splits it.
-func (l *Learner) AddClass() {
-	if l.classes++; l.classes == 3 {
+func (s *sgd) AddClass() {
+	if s.classes++; s.classes == 3 {
 		share := float32(1)
-		if l.Loss == (loss.Logistic{}) {
+		if s.Loss == (loss.Logistic{}) {
 			share = 0.5
 		}
-		l.weights = [][]weight{scaled(l.weights[0], -share), scaled(l.weights[0], share)}
+		s.weights = [][]weight{scaled(s.weights[0], -share), scaled(s.weights[0], share)}
 	}
-	if l.classes >= 3 {
-		l.weights = append(l.weights, make([]weight, len(l.indices)))
-		l.iterate, l.means = make([]float64, l.classes), make([]float64, l.classes)
+	if s.classes >= 3 {
+		s.weights = append(s.weights, make([]weight, len(s.indices)))
+		s.iterate, s.means = make([]float64, s.classes), make([]float64, s.classes)
 	}
 }
 
@@ -109,170 +109,170 @@ func scaled(weights []weight, factor float32) []weight {
 
 // Load readies a block of indices for Step. Looking all of them up first lets the
 // cache misses overlap.
-func (l *Learner) Load(b *block.Block) {
-	l.ends = b.Unpack(&l.rows, l.ends)
-	for l.ones = l.ones && b.Binary(); !l.ones && len(l.rows.Value) < len(l.rows.Index); {
-		l.rows.Value = append(l.rows.Value, 1)
+func (s *sgd) Load(b *block.Block) {
+	s.ends = b.Unpack(&s.rows, s.ends)
+	for s.ones = s.ones && b.Binary(); !s.ones && len(s.rows.Value) < len(s.rows.Index); {
+		s.rows.Value = append(s.rows.Value, 1)
 	}
 	const stride = 64
-	all, place := l.rows.Index, l.place
+	all, place := s.rows.Index, s.place
 	for from := 0; from < len(all); from += stride {
 		kernel.PrefetchWords(all[min(from+stride, len(all)):min(from+2*stride, len(all))], place)
 		features := all[from:min(from+stride, len(all))]
 		for k, index := range features {
 			if features[k] = place[index]; features[k] == 0 {
-				features[k] = l.addFeature(index)
+				features[k] = s.addFeature(index)
 			}
 		}
 	}
 }
 
-func (l *Learner) addFeature(index uint32) uint32 {
-	l.place[index] = uint32(len(l.indices))
-	l.indices, l.inverse = append(l.indices, index), append(l.inverse, 0)
-	for score, weights := range l.weights {
+func (s *sgd) addFeature(index uint32) uint32 {
+	s.place[index] = uint32(len(s.indices))
+	s.indices, s.inverse = append(s.indices, index), append(s.inverse, 0)
+	for score, weights := range s.weights {
 		if len(weights) == cap(weights) { // into huge pages
 			weights = append(kernel.MakeAny[weight](2 * len(weights))[:0], weights...)
 		}
-		l.weights[score] = append(weights, weight{})
+		s.weights[score] = append(weights, weight{})
 	}
-	return l.place[index]
+	return s.place[index]
 }
 
 // normalise returns a row's features, and leaves their values over their root mean squares in z.
-func (l *Learner) normalise(row int) (features []uint32) {
-	features = l.rows.Index[l.ends[row]:l.ends[row+1]]
-	if l.Intercept {
-		l.features = append(append(l.features[:0], features...), 0)
-		features = l.features
+func (s *sgd) normalise(row int) (features []uint32) {
+	features = s.rows.Index[s.ends[row]:s.ends[row+1]]
+	if s.Intercept {
+		s.features = append(append(s.features[:0], features...), 0)
+		features = s.features
 	}
-	for len(l.z) < len(features) {
-		l.z, l.rate = append(l.z, 1), append(l.rate, 0)
+	for len(s.z) < len(features) {
+		s.z, s.rate = append(s.z, 1), append(s.rate, 0)
 	}
-	if l.ones {
-		l.Length += float64(len(features))
+	if s.ones {
+		s.Length += float64(len(features))
 		return features
 	}
-	if l.Intercept {
-		l.z[len(features)-1], l.Length = 1, l.Length+1
+	if s.Intercept {
+		s.z[len(features)-1], s.Length = 1, s.Length+1
 	}
-	for k, value := range l.rows.Value[l.ends[row]:l.ends[row+1]] {
+	for k, value := range s.rows.Value[s.ends[row]:s.ends[row+1]] {
 		j, x := features[k], value
-		if x != 1 || l.inverse[j] != 0 {
-			inverse, count := float64(cmp.Or(l.inverse[j], 1)), float64(l.weights[0][j].Count)
+		if x != 1 || s.inverse[j] != 0 {
+			inverse, count := float64(cmp.Or(s.inverse[j], 1)), float64(s.weights[0][j].Count)
 			if count == 0 {
 				inverse = 1 / math.Abs(x)
 			}
-			l.inverse[j] = float32(min(1e38, inverse/math.Sqrt((count+x*x*inverse*inverse)/(count+1))))
-			x *= float64(l.inverse[j])
+			s.inverse[j] = float32(min(1e38, inverse/math.Sqrt((count+x*x*inverse*inverse)/(count+1))))
+			x *= float64(s.inverse[j])
 		}
-		l.z[k], l.Length = float32(x), l.Length+x*x
+		s.z[k], s.Length = float32(x), s.Length+x*x
 	}
 	return features
 }
 
 // Step scores a row of the loaded block and then learns from it. Its y is a number,
 // or a class from 0.
-func (l *Learner) Step(row int, y, rowWeight float64) {
-	features, offset, last := l.normalise(row), l.offset(), len(l.ends)-1
-	ahead := l.rows.Index[l.ends[min(row+2, last)]:l.ends[min(row+3, last)]]
-	for score, weights := range l.weights {
+func (s *sgd) Step(row int, y, rowWeight float64) {
+	features, offset, last := s.normalise(row), s.offset(), len(s.ends)-1
+	ahead := s.rows.Index[s.ends[min(row+2, last)]:s.ends[min(row+3, last)]]
+	for score, weights := range s.weights {
 		kernel.PrefetchAdaptive(ahead, weights)
-		sum := kernel.SumAdaptive(features, l.z, weights)
-		l.iterate[score] = offset + float64(sum.Iterate)
-		l.means[score] = l.iterate[score] + float64(sum.Lag)
+		sum := kernel.SumAdaptive(features, s.z, weights)
+		s.iterate[score] = offset + float64(sum.Iterate)
+		s.means[score] = s.iterate[score] + float64(sum.Lag)
 	}
-	l.Rows, l.Weight, l.weight = l.Rows+1, l.Weight+rowWeight, l.weight+rowWeight
-	unit := l.noteTarget(y, rowWeight)
-	softmax := l.classes > 2 && l.Loss == loss.Logistic{}
+	s.Rows, s.Weight, s.weight = s.Rows+1, s.Weight+rowWeight, s.weight+rowWeight
+	unit := s.noteTarget(y, rowWeight)
+	softmax := s.classes > 2 && s.Loss == loss.Logistic{}
 	if softmax {
-		l.loss += rowWeight * loss.Softmax{}.Probabilities(l.means, int(y), l.means)
-		loss.Softmax{}.Probabilities(l.iterate, int(y), l.iterate)
+		s.loss += rowWeight * loss.Softmax{}.Probabilities(s.means, int(y), s.means)
+		loss.Softmax{}.Probabilities(s.iterate, int(y), s.iterate)
 	}
-	for score, p := range l.iterate {
+	for score, p := range s.iterate {
 		r := rowStep{y: y, p: p, weight: rowWeight}
-		if l.Loss.Traits().Classes {
-			if r.y = -1; int(y) == score && l.classes > 2 || y == 1 && l.classes <= 2 {
+		if s.Loss.Traits().Classes {
+			if r.y = -1; int(y) == score && s.classes > 2 || y == 1 && s.classes <= 2 {
 				r.y = 1
 			}
 		}
 		if softmax {
 			r.slope, r.curvature = p-(r.y+1)/2, p*(1-p)
 		} else {
-			l.loss += rowWeight * l.Loss.Value(r.y, l.means[score])
-			r.slope, r.curvature = l.Loss.Derivatives(r.y, p)
+			s.loss += rowWeight * s.Loss.Value(r.y, s.means[score])
+			r.slope, r.curvature = s.Loss.Derivatives(r.y, p)
 		}
-		if l.Rows == 1 && l.Intercept && !l.Loss.Traits().Classes { // it is only the target's distance from 0
+		if s.Rows == 1 && s.Intercept && !s.Loss.Traits().Classes { // it is only the target's distance from 0
 			r.slope = 0
 		}
-		l.Gradients += r.slope * r.slope * rowWeight * rowWeight / float64(len(l.weights))
-		l.steps = append(l.steps, r)
+		s.Gradients += r.slope * r.slope * rowWeight * rowWeight / float64(len(s.weights))
+		s.steps = append(s.steps, r)
 	}
-	for score, r := range l.steps {
-		l.move(l.weights[score], features, r, unit)
+	for score, r := range s.steps {
+		s.move(s.weights[score], features, r, unit)
 	}
-	if l.steps, l.rowsSoFar = l.steps[:0], l.rowsSoFar+1; l.rowsSoFar%16 == 0 {
-		l.History.Add(float64(l.rowsSoFar), l.ProgressiveLoss())
+	if s.steps, s.rowsSoFar = s.steps[:0], s.rowsSoFar+1; s.rowsSoFar%16 == 0 {
+		s.History.Add(float64(s.rowsSoFar), s.ProgressiveLoss())
 	}
 }
 
 // offset returns the score of the best constant so far, from which a regression starts.
-func (l *Learner) offset() float64 {
+func (s *sgd) offset() float64 {
 	switch {
-	case !l.Intercept || l.Loss.Traits().Classes:
+	case !s.Intercept || s.Loss.Traits().Classes:
 		return 0
-	case l.Loss == loss.Poisson{}:
-		return math.Log(l.Mean + 1/float64(l.Rows+1))
+	case s.Loss == loss.Poisson{}:
+		return math.Log(s.Mean + 1/float64(s.Rows+1))
 	}
-	return l.Mean
+	return s.Mean
 }
 
 // noteTarget adds y to the totals, and returns the size of a score.
-func (l *Learner) noteTarget(y, rowWeight float64) (unit float64) {
-	if l.Loss.Traits().Classes {
+func (s *sgd) noteTarget(y, rowWeight float64) (unit float64) {
+	if s.Loss.Traits().Classes {
 		return 1
 	}
-	apart := y - l.Mean
-	l.Mean += apart * rowWeight / l.Weight
-	switch l.Spread += rowWeight * apart * (y - l.Mean); {
-	case l.Loss == loss.Poisson{}: // too long a step up costs exponentially
+	apart := y - s.Mean
+	s.Mean += apart * rowWeight / s.Weight
+	switch s.Spread += rowWeight * apart * (y - s.Mean); {
+	case s.Loss == loss.Poisson{}: // too long a step up costs exponentially
 		return 0.25
-	case l.Intercept:
-		return math.Sqrt(l.Spread / l.Weight)
+	case s.Intercept:
+		return math.Sqrt(s.Spread / s.Weight)
 	}
-	return math.Sqrt(l.Spread/l.Weight + l.Mean*l.Mean)
+	return math.Sqrt(s.Spread/s.Weight + s.Mean*s.Mean)
 }
 
 // A rowStep is one score's part in a step.
 type rowStep struct{ y, p, weight, slope, curvature float64 }
 
-func (l *Learner) move(weights []weight, features []uint32, r rowStep, unit float64) {
+func (s *sgd) move(weights []weight, features []uint32, r rowStep, unit float64) {
 	const tiny = 1e-300
-	gradient, rows := r.slope*r.weight, float64(l.Rows)
-	typical := math.Sqrt(l.Gradients/rows) + tiny
-	square, size := float32(gradient*gradient/(typical*typical+tiny)), stepSize*unit*math.Sqrt(rows/(l.Length+tiny))/typical
+	gradient, rows := r.slope*r.weight, float64(s.Rows)
+	typical := math.Sqrt(s.Gradients/rows) + tiny
+	square, size := float32(gradient*gradient/(typical*typical+tiny)), stepSize*unit*math.Sqrt(rows/(s.Length+tiny))/typical
 
 	// A weight's step is size·rate times its gradient.
-	reach := float64(kernel.Adapt(features, l.z, l.rate, weights, square, caution))
+	reach := float64(kernel.Adapt(features, s.z, s.rate, weights, square, caution))
 	pull := 0.0
 	if gradient != 0 {
-		pull = size * r.weight * l.implicitSlope(r, size*r.weight*reach+tiny)
+		pull = size * r.weight * s.implicitSlope(r, size*r.weight*reach+tiny)
 	}
-	kernel.Advance(features, l.rate, weights, float32(pull), recency)
-	if l.L2 > 0 && l.Gradients > 0 {
-		l.shrink(weights, features, size)
+	kernel.Advance(features, s.rate, weights, float32(pull), recency)
+	if s.L2 > 0 && s.Gradients > 0 {
+		s.shrink(weights, features, size)
 	}
 }
 
 // shrink takes the penalty's step. A feature that is in one row out of n bears n
 // rows' penalty each time.
-func (l *Learner) shrink(weights []weight, features []uint32, size float64) {
-	penalty := size * l.L2
-	if !l.PerRow {
-		penalty *= l.Weight
+func (s *sgd) shrink(weights []weight, features []uint32, size float64) {
+	penalty := size * s.L2
+	if !s.PerRow {
+		penalty *= s.Weight
 	}
 	for _, j := range features {
-		if w, inverse := &weights[j], float64(cmp.Or(l.inverse[j], 1)); j != 0 {
+		if w, inverse := &weights[j], float64(cmp.Or(s.inverse[j], 1)); j != 0 {
 			rate := penalty * inverse * inverse / (math.Sqrt(float64(w.Squares+caution)) * float64(w.Count))
 			step := w.Iterate * float32(rate/(1+rate))
 			w.Iterate, w.Lag = w.Iterate-step, w.Lag+step*(w.Count-1)/(w.Count+recency)
@@ -281,9 +281,9 @@ func (l *Learner) shrink(weights []weight, features []uint32, size float64) {
 }
 
 // implicitSlope returns about −ℓ′ at the score that the step ends at.
-func (l *Learner) implicitSlope(r rowStep, reach float64) float64 {
-	if l.Loss == (loss.Logistic{}) {
+func (s *sgd) implicitSlope(r rowStep, reach float64) float64 {
+	if s.Loss == (loss.Logistic{}) {
 		return -r.slope / (1 + reach*r.curvature)
 	}
-	return l.Loss.DualStep(r.y, 0, r.p, reach)
+	return s.Loss.DualStep(r.y, 0, r.p, reach)
 }

@@ -1,10 +1,11 @@
-package descent
+package tune
 
 import (
 	"math"
 	"math/bits"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 )
 
@@ -16,7 +17,7 @@ import (
 // was copied. Rows of a few categories have a far larger p.
 //
 // Its tables are hashed, so they take 3 MiB at most, however many the rows. A collision
-// may report a row that has no copy, which only means that it is dealt out alone.
+// may report a row that has no copy, which only means that it is assigned a fold alone.
 type copyFinder struct {
 	repeated []uint64 // a bit for each hash of a row
 	counts   []uint32 // of the rows, for each hash of a feature and its value
@@ -25,10 +26,14 @@ type copyFinder struct {
 
 // findCopies returns nil if no row is repeated.
 func findCopies(data *block.Set) *copyFinder {
-	const mostWords, countSlots = 1 << 17, 1 << 18
+	const (
+		mostWords  = 1 << 17 // 1 MiB for each of two tables of bits
+		countSlots = 1 << 18 // and 1 MiB of counts
+	)
 	words := min(mostWords, 1<<bits.Len(uint(16*data.Rows())))
 	f := &copyFinder{repeated: make([]uint64, words), rows: float64(data.Rows())}
-	seen, found := make([]uint64, words), false
+	seen := make([]uint64, words)
+	found := false
 	for _, b := range data.All() {
 		for i := range b.Len() {
 			word, bit := f.place(hashRow(b.Row(i)))
@@ -90,12 +95,5 @@ func hashRow(row kernel.Row) (hash uint64) {
 }
 
 func hashEntry(feature int, value float64) uint64 {
-	return mix(math.Float64bits(value) + uint64(feature)*0x9e3779b97f4a7c15)
-}
-
-// mix is the finaliser of SplitMix64 (Steele, Lea and Flood 2014).
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	return sample.Mix(math.Float64bits(value) + uint64(feature)*0x9e3779b97f4a7c15)
 }

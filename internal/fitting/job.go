@@ -1,0 +1,152 @@
+// Package fitting fits a model to rows on this machine. It has package problem pose the
+// problem, gives the solver one subproblem for each independent score, and assembles
+// the results into a model.
+package fitting
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
+)
+
+// A Job is a problem with its rows, ready to be fitted any number of times.
+type Job struct {
+	Options Options
+	// Problem's penalties may be changed between fits.
+	Problem *problem.Problem
+	// Rows are those whose weight is not 0, before any class weights.
+	Rows *block.Set
+
+	given       *block.Set // with the rows of weight 0
+	weighted    *block.Set // Rows, after the class weights
+	classLabels []float64  // the label of each class in the rows
+	claim       claim
+	// solutions, if not nil, has each subproblem's last solution.
+	solutions []solution
+}
+
+// A claim is what else has a use for the memory while a subproblem is solved.
+type claim struct {
+	reservedBytes int64
+	sharers       int  // the subproblems being solved at once, of this job and others
+	lasting       bool // whether the dual point outlives the fit
+}
+
+// New returns the job that valid options pose for rows that [Adapt] has returned, or some of them.
+func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
+	rows := withoutZeroWeights(given)
+	source := problem.SourceOf(rows, opts.Options)
+	source.Pilot = func(median, scale float64) (float64, error) {
+		return noiseShare(ctx, rows, !opts.NoIntercept, median, scale)
+	}
+	p, err := problem.New(opts.Options, source)
+	if err != nil {
+		return nil, err
+	}
+	if start := opts.Start; start != nil && (!feature.Same(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
+		return nil, errors.New("the model to start from has another schema or other classes than the data")
+	}
+	j := &Job{Options: opts, Problem: p, Rows: rows, given: given, weighted: problem.WeighClasses(rows, p.Classes, p.ClassWeights)}
+	j.classLabels = problem.ClassLabels(p.Classes, rows)
+	if p.IsOneAgainstRest() {
+		j.claim = claim{reservedBytes: j.WeightBytes(), sharers: min(j.Subproblems(), parallel.Threads(opts.Threads))}
+	}
+	return j, nil
+}
+
+// Adapt returns the rows as they would have been read, had the reader known the options.
+func Adapt(rows *block.Set, opts Options) (*block.Set, error) {
+	if rows.Schema().IsOpen() {
+		return nil, errors.New("these rows are from a stream, and are for a Learner")
+	}
+	if opts.NeedClasses() {
+		rows = rows.AsClasses()
+	}
+	if opts.NoIntercept {
+		return rows.Uncentred(parallel.Threads(opts.Threads))
+	}
+	return rows, nil
+}
+
+func withoutZeroWeights(rows *block.Set) *block.Set {
+	for _, b := range rows.All() {
+		if slices.Contains(b.Weight, 0) {
+			return rows.Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
+		}
+	}
+	return rows
+}
+
+// Subproblems returns 1, unless each class is fitted against the rest.
+func (j *Job) Subproblems() int {
+	if j.Problem.IsOneAgainstRest() {
+		return len(j.Problem.Classes)
+	}
+	return 1
+}
+
+// GivenRows counts the rows, including those of weight 0.
+func (j *Job) GivenRows() int { return j.given.Rows() }
+
+// WeightBytes returns the memory of two copies of the weights: the solver's results, and the model.
+func (j *Job) WeightBytes() int64 {
+	const bytesPerWeight = 2 * 8
+	return bytesPerWeight * int64(model.ScoresFor(len(j.Problem.Classes))) * int64(j.Rows.Schema().Len())
+}
+
+// ShareMemory tells the job that it is one of several, which keep so many bytes between
+// their fits, and of which so many are fitted at once.
+func (j *Job) ShareMemory(keptBytes int64, atOnce int) {
+	j.claim.reservedBytes += keptBytes
+	j.claim.sharers = max(1, j.claim.sharers) * atOnce
+	j.claim.lasting = true
+}
+
+// UseWarmStarts makes each later fit start from the solution of the one before.
+func (j *Job) UseWarmStarts() { j.solutions = make([]solution, j.Subproblems()) }
+
+// Fit solves the problem at its present penalties.
+func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
+	results, err := j.solveAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m := Assemble(j.Problem, j.Rows.Schema(), results)
+	m.Fit.Rows = j.GivenRows()
+	m.Fit.Tolerance = j.Options.Tolerance
+	return m, nil
+}
+
+// target returns the function that turns a label into a subproblem's y: the number itself,
+// ±1 for one class against the others, or for a softmax the class's position.
+func (j *Job) target(subproblem int) func(label float64) float64 {
+	classes := j.Problem.Classes
+	switch {
+	case classes == nil:
+		return func(label float64) float64 { return label }
+	case j.Problem.IsSoftmax():
+		classOf := problem.ClassOf(classes, j.Rows)
+		return func(label float64) float64 { return float64(classOf(label)) }
+	case len(classes) == 2:
+		return against(j.classLabels[1])
+	}
+	return against(j.classLabels[subproblem])
+}
+
+// against returns the y that is +1 for one label and −1 for the rest.
+func against(positive float64) func(label float64) float64 {
+	signs := [2]float64{-1, 1}
+	return func(label float64) float64 {
+		side := 0 // an index, since a branch on labels cannot be predicted
+		if label == positive {
+			side = 1
+		}
+		return signs[side]
+	}
+}

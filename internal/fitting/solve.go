@@ -1,0 +1,177 @@
+package fitting
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/solver/checkpoint"
+	"github.com/descent/descent/loss"
+)
+
+// A Plan is a set number of gradient steps.
+type Plan = solver.Plan
+
+type (
+	result   = solver.Result
+	solution = solver.Start
+)
+
+// The errors of problems that have no solution.
+var (
+	ErrSeparable = solver.ErrSeparable
+	ErrOverlap   = solver.ErrOverlap
+)
+
+func (j *Job) subproblem(k int) solver.Problem {
+	p := j.Problem
+	scores := 1
+	if p.IsSoftmax() {
+		scores = len(p.Classes)
+	}
+	return solver.Problem{
+		Data: j.weighted, Target: j.target(k), Scores: scores, Loss: p.Loss, L2: p.L2, L1: p.L1, Intercept: p.Intercept,
+		Budget: solver.Budget{Reserved: j.claim.reservedBytes, Sharers: j.claim.sharers, Lasting: j.claim.lasting},
+	}
+}
+
+// solveAll gives each subproblem its own threads, so that a result does not depend on
+// what ran beside it.
+func (j *Job) solveAll(ctx context.Context) ([]result, error) {
+	saved, err := j.openCheckpoint()
+	if err != nil {
+		return nil, err
+	}
+	defer saved.Close()
+	count := j.Subproblems()
+	threads := parallel.Threads(j.Options.Threads)
+	results := make([]result, count)
+	errs := make([]error, count)
+	var reporting sync.Mutex
+	parallel.For(threads, count, func(_, k int) {
+		settings := j.settings(k, max(1, threads/count))
+		var finished bool
+		results[k], finished, settings.Resume = saved.Recall(k)
+		if finished {
+			return
+		}
+		settings.Observe = func(p solver.Progress) error {
+			if err := saved.Offer(ctx, k, p.Save); err != nil || j.Options.Progress == nil {
+				return err
+			}
+			reporting.Lock()
+			defer reporting.Unlock()
+			j.Options.Progress(Progress{k, count, p.Method, p.Passes, p.Gap, p.Certified, p.Done, p.Guarantee, p.Objective})
+			return nil
+		}
+		results[k], errs[k] = j.solve(ctx, k, settings)
+		if errs[k] == nil {
+			saved.Finish(k, results[k])
+		}
+	})
+	return results, cmp.Or(errs...)
+}
+
+// openCheckpoint returns nil, which saves nothing, if the options name no checkpoint.
+func (j *Job) openCheckpoint() (*checkpoint.File, error) {
+	opts := j.Options
+	if opts.Checkpoint == "" {
+		return nil, nil
+	}
+	fingerprint, err := j.given.Fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	// A run can be resumed only with the same choices, among those that bear on its bytes.
+	choices := fmt.Sprintf("%#v %#v %v %v %v %v %v", opts.Options, opts.Plan, opts.Calibrate, opts.Tolerance, opts.Seed,
+		parallel.Threads(opts.Threads), j.given.Home().Store.Heap())
+	return checkpoint.Open(opts.Checkpoint, checkpoint.Identity{Options: choices, Build: build.Version(), Data: fingerprint})
+}
+
+func (j *Job) settings(k, threads int) solver.Settings {
+	opts := j.Options
+	settings := solver.Settings{Tolerance: opts.Tolerance, Seed: opts.Seed, Threads: threads, Plan: opts.Plan}
+	switch {
+	case j.solutions != nil && j.solutions[k].Weights != nil:
+		settings.Start = &j.solutions[k]
+	case opts.Start != nil:
+		settings.Start = &solution{}
+		for ofFeature := range slices.Chunk(opts.Start.Weights, j.Subproblems()) {
+			settings.Start.Weights = append(settings.Start.Weights, ofFeature[k])
+		}
+	}
+	return settings
+}
+
+func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (result, error) {
+	solve := solver.Solve
+	switch {
+	case j.Problem.HardMargin:
+		solve = solver.HardMargin
+	case j.Options.IsConstant():
+		solve = solver.Constant
+	}
+	r, err := solve(ctx, j.subproblem(k), settings)
+	if err != nil {
+		return result{}, j.explain(ctx, k, err)
+	}
+	if j.solutions != nil {
+		j.solutions[k] = r.Start
+	}
+	r.Start = solution{Weights: r.Weights} // which frees the dual point
+	return r, nil
+}
+
+// explain adds to a solver's error what to do about it, and the class that it concerns.
+func (j *Job) explain(ctx context.Context, k int, err error) error {
+	switch {
+	case errors.Is(err, ErrSeparable):
+		err = fmt.Errorf("%w; use a penalty, such as the default", err)
+	case errors.Is(err, ErrOverlap):
+		err = fmt.Errorf("%w, so there is no hard margin; use a finite C", err)
+	}
+	if ctx.Err() == nil && j.Problem.IsOneAgainstRest() {
+		err = fmt.Errorf("class %s against the rest: %w", text.Plain(j.Problem.Classes[k]), err)
+	}
+	return err
+}
+
+// LambdaMax returns about the least L2 penalty, and the least L1 penalty, that keep
+// the model nearly constant.
+func (j *Job) LambdaMax(ctx context.Context) (l2, l1 float64) {
+	for k := range j.Subproblems() {
+		ownL2, ownL1 := solver.Strongest(ctx, j.subproblem(k), parallel.Threads(j.Options.Threads))
+		l2 = max(l2, ownL2)
+		l1 = max(l1, ownL1)
+	}
+	return l2, l1
+}
+
+// MeasureGradients returns the greatest, over the subproblems, of the Lipschitz constant
+// inside a ball and of the gradient noise scale at w = 0.
+func (j *Job) MeasureGradients(ctx context.Context, radius float64) (lipschitz, noiseScale float64, err error) {
+	for k := range j.Subproblems() {
+		ownLipschitz, ownNoise, err := solver.Measure(ctx, j.subproblem(k), radius, parallel.Threads(j.Options.Threads))
+		if err != nil {
+			return 0, 0, err
+		}
+		lipschitz = max(lipschitz, ownLipschitz)
+		noiseScale = max(noiseScale, ownNoise)
+	}
+	return lipschitz, noiseScale, nil
+}
+
+// solvePilot returns the weights of a rough regression by least absolute deviations.
+func solvePilot(ctx context.Context, rows *block.Set, target func(label float64) float64, l2 float64, intercept bool) ([]float64, error) {
+	p := solver.Problem{Data: rows, Target: target, Scores: 1, Loss: loss.Absolute{}, L2: l2, Intercept: intercept}
+	r, err := solver.Solve(ctx, p, solver.Settings{Tolerance: pilotTolerance, Threads: 1})
+	return r.Weights, err
+}

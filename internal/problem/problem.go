@@ -1,0 +1,176 @@
+// Package problem decides what is to be minimised. From the user's options and
+// statistics of the labels it settles the task, the classes, the loss, the penalty and
+// the class weights. Train, Tune, Learner and Spark all decide these here.
+package problem
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
+)
+
+// ErrNoRows says that there is no row, or none whose weight is above 0.
+var ErrNoRows = errors.New("there are no rows to train on")
+
+// The losses of a problem that names none.
+var (
+	defaultForClasses = firstLoss(func(t loss.Traits) bool { return t.Classes })
+	defaultForNumbers = firstLoss(func(t loss.Traits) bool { return !t.Classes })
+)
+
+func firstLoss(suits func(loss.Traits) bool) loss.Loss {
+	all := loss.All()
+	return all[slices.IndexFunc(all, func(l loss.Loss) bool { return suits(l.Traits()) })]
+}
+
+// A Source is what is known of the training rows.
+type Source struct {
+	Labels *Labels
+	// Coding says how they were read.
+	Coding *feature.Coding
+	// Rows, which have no weight of 0, are nil if they are on other machines. A default
+	// that needs the target's robust scale is then an error.
+	Rows *block.Set
+	// Pilot, if not nil, finds the NoiseShare of a [loss.Target], given the target's
+	// median and robust scale. Without it the share is 1.
+	Pilot func(median, scale float64) (noiseShare float64, err error)
+}
+
+// SourceOf returns the source of rows that are at hand, none of which has weight 0.
+func SourceOf(rows *block.Set, opts Options) Source {
+	var labels Labels
+	labels.Add(rows, opts)
+	return Source{Labels: &labels, Coding: rows.Schema().Coding(), Rows: rows}
+}
+
+// A Problem is an objective, with every default filled in:
+//
+//	Σ sᵢ·ℓ(yᵢ, w·xᵢ + b)/Σs + L2/2·‖w‖² + L1·‖w‖₁
+type Problem struct {
+	// Classes is nil for a regression. Of two, the second is the positive one.
+	Classes []string
+	// ClassWeights multiply the weights of each class's rows. They are nil if all are 1.
+	ClassWeights []float64
+	// TotalWeight is Σs, after the class weights.
+	TotalWeight float64
+
+	Loss      loss.Loss
+	L2, L1    float64
+	Intercept bool
+	// HardMargin replaces the loss by the constraint that every margin is at least 1.
+	HardMargin bool
+	// DefaultL2 is what L2 would be if no penalty were named.
+	DefaultL2 float64
+
+	classTotals []float64 // Σs of each class
+	mean        float64   // of a regression's target
+}
+
+// New returns the problem that valid options pose for some rows.
+func New(opts Options, source Source) (*Problem, error) {
+	labels := source.Labels
+	if labels.Rows == 0 {
+		return nil, ErrNoRows
+	}
+	target := &target{Source: source}
+	l, err := target.chooseLoss(opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &Problem{Loss: l, TotalWeight: labels.Weight, Intercept: !opts.NoIntercept, HardMargin: opts.IsHardMargin(), mean: target.Mean()}
+	if l.Traits().Classes {
+		if err := p.setClasses(opts, source); err != nil {
+			return nil, err
+		}
+	}
+	if !IsSize(p.TotalWeight) || !IsSize(1/p.TotalWeight) {
+		return nil, errors.New("the weights of the rows are too large or too small to add up; rescale them")
+	}
+	p.setPenalty(opts, target)
+	if target.err != nil {
+		return nil, target.err
+	}
+	return p, nil
+}
+
+// ChooseLoss returns the loss that New would, which also tells the task. It is for
+// a stream, whose classes and total weight are not known until it ends.
+func ChooseLoss(opts Options, source Source) (loss.Loss, error) {
+	return (&target{Source: source}).chooseLoss(opts)
+}
+
+func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
+	labels := t.Labels
+	if labels.FirstNumber != "" && labels.FirstWord != "" {
+		return nil, fmt.Errorf("some labels are numbers, such as %s, and some are words, such as %s", labels.FirstNumber, text.Quote(labels.FirstWord))
+	}
+	task, err := t.task(opts)
+	if err != nil {
+		return nil, err
+	}
+	if task == Regress && labels.Misfit != nil {
+		return nil, labels.Misfit
+	}
+	l := cmp.Or(opts.Loss, defaultForNumbers)
+	if task == Classify {
+		l = cmp.Or(opts.Loss, defaultForClasses)
+	}
+	if parameter := l.Profile().Parameter; parameter != nil && parameter.Value == 0 {
+		l = parameter.With(parameter.Default(t))
+	}
+	return l, t.err
+}
+
+func (p *Problem) setClasses(opts Options, source Source) (err error) {
+	if p.Classes, p.classTotals, err = source.classes(opts.Positive); err != nil {
+		return err
+	}
+	if p.ClassWeights, err = classWeights(p.Classes, p.classTotals, opts); err != nil {
+		return err
+	}
+	if p.ClassWeights != nil {
+		floats.Mul(p.classTotals, p.ClassWeights)
+		p.TotalWeight = floats.Sum(p.classTotals)
+	}
+	return nil
+}
+
+func (p *Problem) setPenalty(opts Options, target loss.Target) {
+	strength := 1.0
+	// The loss as it was named knows whether its parameter is the default.
+	if penaltyFor := cmp.Or(opts.Loss, p.Loss).Profile().Penalty; penaltyFor != nil {
+		strength = penaltyFor(target)
+	}
+	p.DefaultL2 = strength / p.TotalWeight
+	p.L1 = opts.Penalty.L1
+	switch named := opts.Penalty; {
+	case named.PerRow:
+		p.L2 = named.L2 / p.TotalWeight
+	case named.Named || opts.Constrained:
+		p.L2 = named.L2
+	default:
+		p.L2 = p.DefaultL2
+	}
+}
+
+// IsSoftmax reports whether there are more than two classes, fitted jointly.
+func (p *Problem) IsSoftmax() bool { return len(p.Classes) > 2 && p.Loss.Traits().Link == loss.Logit }
+
+// IsOneAgainstRest reports whether there are more than two classes, each fitted against the rest.
+func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSoftmax() }
+
+// Describe returns the fields of a model's Fit that state the problem.
+func (p *Problem) Describe() model.Fit {
+	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept}
+	model.SetLoss(&fit, p.Loss)
+	return fit
+}

@@ -1,0 +1,48 @@
+package problem
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/text"
+)
+
+// fewLabels is the most distinct whole numbers that a table's target can have and still
+// be in doubt between classes and a scale.
+const fewLabels = 20
+
+// task returns the task that the options state or, failing that, the one that the labels suggest.
+// Words are classes, and so are two distinct numbers.
+func (s Source) task(opts Options) (Task, error) {
+	labels := s.Labels
+	switch {
+	case opts.NamedTask() == Regress:
+		return Regress, nil
+	case opts.NeedClasses() || labels.FirstWord != "" || len(labels.Numbers) <= 2:
+		return Classify, nil
+	}
+	for number := range labels.Numbers {
+		if number != math.Trunc(number) {
+			return Regress, nil
+		}
+	}
+	return s.taskOfWholeNumbers()
+}
+
+// taskOfWholeNumbers takes labels that repeat for classes, as LIBSVM and VW files mean them.
+// In a table a few whole numbers are as likely to be a rating or a count, so the user must say.
+func (s Source) taskOfWholeNumbers() (Task, error) {
+	distinct, rows := len(s.Labels.Numbers), s.Labels.Rows
+	switch t := s.Coding.Table; {
+	case t != nil && distinct <= fewLabels:
+		numbers := slices.Sorted(maps.Keys(s.Labels.Numbers))
+		return "", Invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
+			"Say which with %s or %s", text.Quote(t.Columns[t.Target].Name), distinct, numbers[0], numbers[distinct-1],
+			option.Set("Task", string(Classify)), option.Set("Task", string(Regress)))
+	case t == nil && distinct < rows && distinct <= min(mostLabels, max(fewLabels, rows/2)):
+		return Classify, nil
+	}
+	return Regress, nil
+}

@@ -1,0 +1,267 @@
+package stream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/loss"
+)
+
+// ErrSorted says that a stream came in order of its labels.
+var ErrSorted = errors.New("the stream is sorted by label")
+
+// ErrForgotten says that a stream's later rows undid what its earlier ones taught.
+var ErrForgotten = errors.New("the order of the rows spoils the model")
+
+// A Learner is the inside of a descent.Learner, which documents its methods and guards it with a lock.
+type Learner struct {
+	opts   problem.Options
+	schema *feature.Schema
+	store  *spill.Store
+
+	// The first rows wait until there are enough of them to settle the problem.
+	waiting     []*block.Set
+	waitingRows int
+
+	sgd     *sgd       // nil until the problem is settled
+	classes *classList // nil for a regression
+	order   Order
+	recall  *Recall
+	rows    int // that have been learned
+}
+
+// New returns a learner for valid options. If start is not nil, it goes on from that model.
+func New(opts problem.Options, start *model.Model) (*Learner, error) {
+	switch {
+	case opts.Penalty.L1 > 0:
+		return nil, problem.Invalid("a stream cannot take an L1 penalty, since averaging destroys its zeros")
+	case opts.IsConstant() || opts.IsHardMargin():
+		return nil, problem.Invalid("a stream needs a C above 0 and below infinity")
+	case opts.Balanced:
+		return nil, problem.Invalid("a stream cannot balance classes that it has yet to count; give each class its weight")
+	}
+	l := &Learner{opts: opts, recall: NewRecall()}
+	if start != nil {
+		if err := l.resume(start); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *Learner) resume(m *model.Model) error {
+	opts := &l.opts
+	switch {
+	case m.Stream == nil:
+		return errors.New("only a model that was trained on a stream has the state to go on from")
+	case !allowsLoss(*opts, m.Loss):
+		return problem.Invalid("the model to go on from has the %s loss, which cannot change", m.Loss.Name())
+	case opts.NoIntercept && m.Fit.HasIntercept:
+		return problem.Invalid("the model to go on from has an intercept, which cannot change")
+	}
+	if !opts.Penalty.Named {
+		opts.Penalty = problem.Penalty{L2: m.Stream.L2, PerRow: m.Stream.PerRow}
+	}
+	l.sgd = resumeSGD(objective{Loss: m.Loss, Intercept: m.Fit.HasIntercept, L2: opts.Penalty.L2, PerRow: opts.Penalty.PerRow}, m)
+	l.schema = m.Schema
+	if m.Classes() == nil {
+		return nil
+	}
+	opts.Positive = cmp.Or(opts.Positive, m.Stream.Positive)
+	if len(opts.ClassWeights) == 0 {
+		opts.ClassWeights = m.Stream.ClassWeights
+	}
+	l.order.Earlier = m.Stream.ClassRows
+	l.classes = newClassList(m.Classes(), *opts)
+	return nil
+}
+
+// allowsLoss reports whether nothing that the options name is at odds with a loss.
+func allowsLoss(opts problem.Options, l loss.Loss) bool {
+	if opts.Loss == nil {
+		return opts.Task == "" || opts.Task == problem.Options{Loss: l}.NamedTask()
+	}
+	parameter := opts.Loss.Profile().Parameter
+	leftToDefault := parameter != nil && parameter.Value == 0
+	return opts.Loss == l || leftToDefault && opts.Loss.Name() == l.Name()
+}
+
+func (l *Learner) Learn(rows *block.Set) error {
+	if !rows.Schema().IsOpen() || l.schema != nil && l.schema.Coding().Size() != rows.Schema().Coding().Size() {
+		return errors.New("a learner takes rows from datafile.Stream or a dataset.Stream, made with the schema of any model that it goes on from")
+	}
+	l.schema = rows.Schema()
+	l.store = rows.Home().Store
+	if l.sgd != nil {
+		return l.learn(rows)
+	}
+	rows, misfit := l.beforeMisfit(rows)
+	l.waiting = append(l.waiting, rows)
+	l.waitingRows += rows.Rows()
+	if l.waitingRows >= dataset.FirstRows || l.opts.NeedClasses() {
+		return cmp.Or(l.begin(), misfit)
+	}
+	return misfit
+}
+
+// beforeMisfit returns all the rows, unless the options name a regression that cannot take
+// one of them. It then returns the rows before that one, and what is wrong with it.
+func (l *Learner) beforeMisfit(rows *block.Set) (*block.Set, error) {
+	if l.opts.NamedTask() != problem.Regress {
+		return rows, nil
+	}
+	check := problem.NewNumberCheck(l.opts.Loss)
+	for at, b := range rows.Blocks() {
+		for i, label := range b.Label {
+			if !check.Accepts(rows, label) && b.WeightOf(i) > 0 {
+				before := append(slices.Clone(rows.Blocks()[:at]), b.Slice(0, i))
+				return block.NewSet(before, rows.Schema(), rows.LabelNames()), check.Explain(rows, b, i)
+			}
+		}
+	}
+	return rows, nil
+}
+
+// begin settles the problem, and learns the rows that waited for that.
+func (l *Learner) begin() error {
+	first := l.firstRows()
+	if first.Rows() == 0 && !l.opts.NeedClasses() {
+		return problem.ErrNoRows
+	}
+	chosen, err := problem.ChooseLoss(l.opts, problem.SourceOf(first, l.opts))
+	if err != nil {
+		return err
+	}
+	leastClasses := 0
+	if chosen.Traits().Classes {
+		leastClasses = 2
+	}
+	size := l.schema.Coding().Size()
+	if err := Afford(l.store, size, 0, leastClasses); err != nil {
+		return err
+	}
+	penalty := l.opts.Penalty
+	l.sgd = newSGD(objective{Loss: chosen, Intercept: !l.opts.NoIntercept, L2: penalty.L2, PerRow: penalty.PerRow}, size)
+	if chosen.Traits().Classes {
+		l.classes = newClassList(nil, l.opts)
+		l.classes.guessed = l.opts.NamedTask() == ""
+	}
+	waiting := l.waiting
+	l.waiting, l.waitingRows = nil, 0
+	for _, rows := range waiting {
+		if err := l.learn(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstRows returns the waiting rows that decide the problem. They are the same however
+// the stream was cut into batches.
+func (l *Learner) firstRows() *block.Set {
+	var blocks []*block.Block
+	for _, rows := range l.waiting {
+		blocks = append(blocks, rows.Blocks()...)
+	}
+	labelNames := l.waiting[len(l.waiting)-1].LabelNames()
+	return block.NewSet(blocks, l.schema, labelNames).Filter(func(b *block.Block, i, row int) bool {
+		return row < dataset.FirstRows && b.WeightOf(i) > 0
+	})
+}
+
+func (l *Learner) learn(rows *block.Set) error {
+	check := problem.NewNumberCheck(l.sgd.Loss)
+	for _, b := range rows.Blocks() {
+		// The new features are counted only if there is no room for every entry to be one.
+		if l.afford(b.Entries(), 0) != nil {
+			if err := l.afford(l.sgd.Unseen(b), 0); err != nil {
+				return err
+			}
+		}
+		l.sgd.Load(b)
+		for i, label := range b.Label {
+			switch rowWeight := b.WeightOf(i); {
+			case rowWeight == 0:
+			case l.classes != nil:
+				class, err := l.classOf(rows, label)
+				if err != nil {
+					return fmt.Errorf("%s: %w", b.Where(i), err)
+				}
+				l.order.Add(class)
+				l.step(i, float64(class), rowWeight*l.classes.weights[class])
+			case check.Accepts(rows, label):
+				l.step(i, label, rowWeight)
+			default:
+				return check.Explain(rows, b, i)
+			}
+			l.rows++
+		}
+	}
+	return nil
+}
+
+func (l *Learner) step(row int, y, rowWeight float64) {
+	l.recall.Offer(l.sgd, row, y, rowWeight)
+	l.sgd.Step(row, y, rowWeight)
+}
+
+// classOf returns the number of a label's class, which it adds if it is new.
+func (l *Learner) classOf(rows *block.Set, label float64) (int, error) {
+	c := l.classes
+	if class, known := c.ofLabel[label]; known {
+		return class, nil
+	}
+	name := rows.LabelName(label)
+	if !slices.Contains(c.names, name) {
+		if err := c.checkNew(rows, label); err != nil {
+			return 0, err
+		}
+		if err := l.afford(0, model.ScoresFor(len(c.names)+1)-model.ScoresFor(len(c.names))); err != nil {
+			return 0, err
+		}
+		c.add(name)
+		l.sgd.AddClass()
+	}
+	c.ofLabel[label] = slices.Index(c.names, name)
+	return c.ofLabel[label], nil
+}
+
+// afford returns an error unless there is memory for more features and scores.
+func (l *Learner) afford(moreFeatures, moreScores int) error {
+	features, scores := l.sgd.Size()
+	classes := 0
+	if l.classes != nil {
+		classes = max(2, scores+moreScores)
+	}
+	return Afford(l.store, l.schema.Coding().Size(), features+moreFeatures, classes)
+}
+
+func (l *Learner) CheckOrder() error {
+	if l.sgd == nil {
+		return nil
+	}
+	if ratio, spoiled := l.recall.Spoiled(l.sgd, &l.order); spoiled {
+		return option.Errorf("%w: on a sample of them its loss is %.1f times what it was when they came, so the progressive loss flatters it.\n"+
+			"They are sorted, or drift, and it suits only the latest. Shuffle the rows, or train without %s", ErrForgotten, ratio, option.Name("Learner"))
+	}
+	return nil
+}
+
+func (l *Learner) Progress() (rows int, progressiveLoss float64) {
+	if l.sgd == nil {
+		return l.waitingRows, math.NaN()
+	}
+	return l.rows, l.sgd.ProgressiveLoss()
+}
+
+func (l *Learner) Settled() bool { return l.sgd != nil && (l.classes == nil || l.order.Mixed()) }

@@ -1,0 +1,79 @@
+package stream
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
+)
+
+// Model returns the model of the rows so far, with the state from which to go on.
+func (l *Learner) Model() (*model.Model, error) {
+	if err := l.checkReady(); err != nil {
+		return nil, err
+	}
+	fit := l.describe()
+	coding := *l.schema.Coding()
+	var order []int
+	if l.classes != nil {
+		var err error
+		if fit.Classes, order, err = l.classes.sorted(); err != nil {
+			return nil, err
+		}
+		coding.Table = coding.Table.WithClasses(fit.Classes)
+	}
+	indices, weights, state := l.sgd.Snapshot(order)
+	if slices.ContainsFunc(weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
+		return nil, errors.New("the weights have become too large to compute; rescale the target")
+	}
+	fit.Features = len(indices)
+	state.Positive = l.opts.Positive
+	if l.classes != nil {
+		state.ClassWeights = l.opts.ClassWeights
+	}
+	for _, class := range order {
+		state.ClassRows = append(state.ClassRows, l.order.Count(class))
+	}
+	return &model.Model{
+		Schema: feature.NewSchema(indices, coding), Loss: l.sgd.Loss, Weights: weights, Fit: fit, Stream: state,
+		Histories: []model.History{slices.Clone(l.sgd.History)},
+	}, nil
+}
+
+// checkReady learns any rows that are still waiting, and returns an error if there can be no model.
+func (l *Learner) checkReady() error {
+	if l.rows+l.waitingRows == 0 {
+		return problem.ErrNoRows
+	}
+	if l.sgd == nil {
+		if err := l.begin(); err != nil {
+			return err
+		}
+	}
+	if sorted, changes, expected := l.order.Sorted(); sorted {
+		return option.Errorf("%w: the class changes %s, where a random order would have about %s.\n"+
+			"One pass would learn only the last class. Shuffle the rows, or train without %s",
+			ErrSorted, text.Plural(changes, "time"), text.Count(expected), option.Name("Learner"))
+	}
+	return nil
+}
+
+func (l *Learner) describe() model.Fit {
+	s := l.sgd
+	p := problem.Problem{Loss: s.Loss, L2: s.L2, Intercept: s.Intercept}
+	if s.PerRow {
+		p.L2 /= s.Weight
+	}
+	fit := p.Describe()
+	fit.Rows = l.rows
+	fit.Solver = "stream"
+	fit.Passes = 1
+	fit.Objective = math.NaN()
+	fit.ProgressiveLoss = model.Finite(s.ProgressiveLoss())
+	return fit
+}

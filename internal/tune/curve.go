@@ -1,0 +1,121 @@
+package tune
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/internal/problem"
+)
+
+const (
+	// patience is how many trials in a row must fail to gain before a search may stop.
+	patience = 2
+	// A metric gains if it betters the best by gainInErrors of its standard error.
+	gainInErrors = 0.1
+	// A held-out loss has clearly changed if it moves by the share clearChange,
+	// which is the tolerance that the folds are fitted to.
+	clearChange = foldTolerance
+	// Metrics within the share tieShare of each other differ only by rounding.
+	tieShare = 1e-9
+	// guardShare is how far a guarded choice's loss may be above the least, as a share
+	// of the loss of the first trial, whose model is nearly constant.
+	guardShare = 0.01
+)
+
+// A curve is the trials so far, from the strongest penalty down. It knows which is
+// best, and whether weaker penalties look worth trying.
+type curve struct {
+	metric string
+	// guarded is set if the metric is an AUC that the user did not ask for. AUC is blind to the
+	// size of the scores, so it can favour a penalty that shrinks them until every row is given
+	// the commonest class. The strongest penalties are then ruled out if their loss is poor.
+	guarded bool
+
+	trials []model.Trial
+	losses []float64 // the held-out loss of each trial
+	best   int
+
+	// These count the latest trials in a row that gained nothing, and of those, the
+	// latest whose loss clearly rose.
+	withoutGain, withRisingLoss int
+}
+
+func newCurve(namedMetric string, p *problem.Problem) curve {
+	metric := cmp.Or(namedMetric, metrics.Default(p.Loss, len(p.Classes)))
+	return curve{metric: metric, guarded: namedMetric == "" && strings.HasSuffix(metric, "auc")}
+}
+
+func (c *curve) add(trial model.Trial, meanLoss float64) {
+	if len(c.trials) > 0 {
+		c.noteTrend(trial, meanLoss)
+	}
+	c.trials = append(c.trials, trial)
+	c.losses = append(c.losses, meanLoss)
+	c.best = c.choose()
+}
+
+// noteTrend compares a new trial with the earlier ones.
+func (c *curve) noteTrend(trial model.Trial, meanLoss float64) {
+	best := c.bestTrial()
+	metricGains := c.gain(trial, best) > gainInErrors*best.Error
+	lossGains := meanLoss < (1-clearChange)*slices.Min(c.losses)
+	if metricGains || lossGains {
+		c.withoutGain, c.withRisingLoss = 0, 0
+		return
+	}
+	c.withoutGain++
+	if previous := c.losses[len(c.losses)-1]; meanLoss < (1+clearChange)*previous {
+		c.withRisingLoss = 0
+	} else {
+		c.withRisingLoss++
+	}
+}
+
+// gain returns by how much a trial's metric is better than another's.
+func (c *curve) gain(trial, other model.Trial) float64 {
+	return metrics.Direction(c.metric) * (trial.Mean - other.Mean)
+}
+
+// choose returns the position of the best trial. A tie goes to the stronger penalty.
+func (c *curve) choose() int {
+	tolerated := slices.Min(c.losses) + c.lossSlack()
+	best := slices.IndexFunc(c.losses, func(meanLoss float64) bool { return !(meanLoss > tolerated) })
+	// If no penalty betters the loss of a constant, the weights are all but 0 and their
+	// AUC is mostly noise. Trials whose standard errors overlap are then tied.
+	noisy := c.guarded && best == 0
+	for k := best + 1; k < len(c.trials); k++ {
+		tie := tieShare * math.Abs(c.trials[best].Mean)
+		if noisy {
+			tie += c.trials[best].Error + c.trials[k].Error
+		}
+		if c.gain(c.trials[k], c.trials[best]) > tie {
+			best = k
+		}
+	}
+	return best
+}
+
+// lossSlack returns how far above the least held-out loss that of the strongest candidate may be.
+func (c *curve) lossSlack() float64 {
+	if c.guarded {
+		return guardShare * c.losses[0]
+	}
+	return math.Inf(1)
+}
+
+func (c *curve) bestTrial() model.Trial { return c.trials[c.best] }
+
+// isUnbeatable reports whether no weaker penalty could be chosen, however well it did.
+func (c *curve) isUnbeatable() bool {
+	return metrics.IsPerfect(c.metric, c.bestTrial().Mean) && c.losses[c.best] <= c.lossSlack()
+}
+
+// isFlat reports whether the latest trials have gained nothing.
+func (c *curve) isFlat() bool { return c.withoutGain >= patience }
+
+// isWorsening reports whether the latest trials overfit more and more.
+func (c *curve) isWorsening() bool { return c.withRisingLoss >= patience }
