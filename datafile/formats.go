@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
@@ -20,7 +21,8 @@ func (o Options) formatOf(file *input.File, coding *feature.Coding) (string, err
 		kind, sure = format.Guess(file, o.Target != "")
 	}
 	if head := file.Head(); kind != format.Parquet && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
-		return "", fmt.Errorf("%s is not UTF-8 text: it is full of zero bytes.\nIf it is UTF-16, say --encoding utf-16le or --encoding utf-16be", file.Name)
+		return "", option.Errorf("%s is not UTF-8 text: it is full of zero bytes.\nIf it is UTF-16, say %s or %s",
+			file.Name, option.Set("Encoding", "utf-16le"), option.Set("Encoding", "utf-16be"))
 	}
 	if coding == nil {
 		return kind, nil

@@ -53,8 +53,9 @@ type Options struct {
 	Cross [][2]string
 	// HashBits, if not 0, hashes names to at most 2^HashBits features.
 	HashBits int
-	// Uncentred scales a table's numbers without taking out their means, as a
-	// model with no intercept needs.
+	// Uncentred scales a table's numbers without taking out their means. Training with no
+	// intercept puts the means back by itself, so this only saves it a copy of the rows.
+	// But it cannot do that for a stream, or for Cross with HashBits.
 	Uncentred bool
 	// NoScale uses a table's numbers as they are written, so that the penalty and
 	// an SVM's margin are in the file's own units.
@@ -63,7 +64,8 @@ type Options struct {
 	// An entry may have several, with commas between. An empty cell is always missing.
 	Missing []string
 	// Labels says what the labels will be taken for, if that is known. As Classes,
-	// 3.1 and 3.10 are two labels; as Numbers they are one.
+	// 3.1 and 3.10 are two labels; as Numbers they are one. Train and Tune tell
+	// them apart by their own options. Only a stream, which cannot look back, needs this.
 	Labels Labels
 
 	// Keep names columns, or a VW file's "tag", whose cells dataset.Kept will give.
@@ -107,22 +109,22 @@ func invalid(format string, args ...any) error { return optionsError{option.Erro
 // Check returns the error that reading would return for these options on any file.
 func (o Options) Check() error {
 	for _, choice := range []struct {
-		flag, value string
+		name, value string
 		among       []string
 	}{
-		{"--format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet}},
-		{"--decimal", o.Decimal, records.Choices[records.Numbers]},
-		{"--date-order", o.DateOrder, records.Choices[records.Dates]},
+		{"Format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet}},
+		{"Decimal", o.Decimal, records.Choices[records.Numbers]},
+		{"DateOrder", o.DateOrder, records.Choices[records.Dates]},
 	} {
 		if choice.value != "" && !slices.Contains(choice.among, choice.value) {
-			return invalid("%s must be one of %s; not %q", choice.flag, strings.Join(choice.among, ", "), choice.value)
+			return invalid("%s must be one of %s; not %q", option.Name(choice.name), strings.Join(choice.among, ", "), choice.value)
 		}
 	}
 	if o.Header && o.NoHeader {
-		return invalid("--header and --no-header contradict each other")
+		return invalid("%s and %s contradict each other", option.Name("Header"), option.Name("NoHeader"))
 	}
 	if o.HashBits < 0 || o.HashBits > feature.MaxHashBits {
-		return invalid("--hash-bits must be from 1 to %d", feature.MaxHashBits)
+		return invalid("%s must be from 1 to %d", option.Name("HashBits"), feature.MaxHashBits)
 	}
 	if o.Threads < 0 || o.Memory < 0 {
 		return invalid("the threads and the memory must not be negative")
@@ -137,11 +139,11 @@ func (o Options) checkAgainst(c *feature.Coding) error {
 	case c.HashBits == 0:
 		return errors.New("only a model that was trained on a stream can go on with one")
 	case o.HashBits != 0 && o.HashBits != c.HashBits:
-		return invalid("the model to go on from has --hash-bits %d, which cannot change", c.HashBits)
+		return invalid("the model to go on from has %s, which cannot change", option.Set("HashBits", c.HashBits))
 	case c.Table != nil:
 		return blame(o.choices().CheckAgainst(c.Table))
 	case c.VW != nil && (o.Cross != nil && !slices.Equal(o.Cross, c.VW.Crosses) || o.Ignore != nil && !slices.Equal(splitLists(o.Ignore), c.VW.Ignored)):
-		return invalid("the model to go on from has another --cross or --ignore, which cannot change")
+		return invalid("the model to go on from has another %s or %s, which cannot change", option.Name("Cross"), option.Name("Ignore"))
 	}
 	return nil
 }
@@ -149,28 +151,34 @@ func (o Options) checkAgainst(c *feature.Coding) error {
 // checkFor refuses options that files of a format would ignore.
 func (o Options) checkFor(kind, file string) error {
 	isTable, isNamed := kind == format.Delimited || kind == format.Parquet, kind != format.LIBSVM
-	for _, option := range []struct {
-		flag        string
+	refuse := func(name, detail string) error {
+		return invalid("%s is in %s format, which has no use for %s%s; if it is a table, say %s",
+			file, strings.ToUpper(kind), option.Name(name), detail, option.Set("Format", "csv"))
+	}
+	if !isTable && o.Keep != nil && !slices.Equal(o.Keep, []string{"tag"}) {
+		return refuse("Keep", " of anything but the tag")
+	}
+	for _, setting := range []struct {
+		name        string
 		given, fits bool
 	}{
-		{"--target", o.Target != "", isTable},
-		{"--weight", o.Weight != "", isTable},
-		{"--group", o.Group != "", isTable},
-		{"--categorical", o.Categorical != nil, isTable},
-		{"--numeric", o.Numeric != nil, isTable},
-		{"--text", o.Text != nil, isTable},
-		{"--missing", o.Missing != nil, isTable},
-		{"--decimal", o.Decimal != "", isTable},
-		{"--date-order", o.DateOrder != "", isTable},
-		{"--header", o.Header, isTable},
-		{"--no-header", o.NoHeader, isTable},
-		{"--ignore", o.Ignore != nil, isNamed},
-		{"--cross", o.Cross != nil, isNamed},
-		{"--keep of anything but the tag", o.Keep != nil && !slices.Equal(o.Keep, []string{"tag"}), isTable},
-		{"--keep", o.Keep != nil, isNamed},
+		{"Target", o.Target != "", isTable},
+		{"Weight", o.Weight != "", isTable},
+		{"Group", o.Group != "", isTable},
+		{"Categorical", o.Categorical != nil, isTable},
+		{"Numeric", o.Numeric != nil, isTable},
+		{"Text", o.Text != nil, isTable},
+		{"Missing", o.Missing != nil, isTable},
+		{"Decimal", o.Decimal != "", isTable},
+		{"DateOrder", o.DateOrder != "", isTable},
+		{"Header", o.Header, isTable},
+		{"NoHeader", o.NoHeader, isTable},
+		{"Ignore", o.Ignore != nil, isNamed},
+		{"Cross", o.Cross != nil, isNamed},
+		{"Keep", o.Keep != nil, isNamed},
 	} {
-		if option.given && !option.fits {
-			return invalid("%s is in %s format, which has no use for %s; if it is a table, say --format csv", file, strings.ToUpper(kind), option.flag)
+		if setting.given && !setting.fits {
+			return refuse(setting.name, "")
 		}
 	}
 	return nil
@@ -182,7 +190,7 @@ func (o Options) encoding() (encoding.Encoding, error) {
 	}
 	e, err := htmlindex.Get(o.Encoding)
 	if err != nil {
-		return nil, invalid("--encoding %q is unknown; use a name such as windows-1252, shift_jis or utf-16le", o.Encoding)
+		return nil, invalid("%s %q is unknown; use a name such as windows-1252, shift_jis or utf-16le", option.Name("Encoding"), o.Encoding)
 	} else if e == unicode.UTF8 {
 		return nil, nil
 	}

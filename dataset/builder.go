@@ -98,13 +98,8 @@ func (b *Builder) Dataset() *Dataset {
 	b.pack()
 	packed, schema := b.packed, feature.Of(b.Schema)
 	*b = Builder{Schema: b.Schema}
-	var blocks []*block.Block
 	if schema == nil {
-		blocks, schema, _ = block.Number(packed, feature.Coding{}, block.Home{}, parallel.Threads(0)) // it has no cap to pass
-	} else {
-		for _, raw := range packed {
-			blocks = append(blocks, raw.Block)
-		}
+		_, schema, _ = block.Number(packed, feature.Coding{}, block.Home{}, parallel.Threads(0)) // it fails only at a cap on memory, and there is none
 	}
-	return block.Wrap[Dataset](block.NewSet(blocks, schema, nil))
+	return block.Wrap[Dataset](block.NewSet(block.Blocks(packed), schema, nil))
 }

@@ -1,11 +1,11 @@
 // Package dataset holds labelled, weighted rows of features, ready to train on
-// or to score. Package datafile reads them from files, and a [Builder] makes
-// them from values in memory.
+// or to score. [FromMatrix] makes them from a dense or sparse matrix, a [Builder] from one
+// row at a time, and a [Stream] in batches for online learning. Package datafile reads
+// them from files, readers and records.
 package dataset
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,11 +21,12 @@ type Schema interface{ opaque }
 
 type opaque = feature.Opaque
 
-// FirstRows is how many rows of a stream decide its task, and a table's columns.
+// FirstRows is how many rows of a stream are used to decide its task and the kinds of a table's columns.
 const FirstRows = 1000
 
 // A Dataset is rows with their schema. It never changes, so any number of
-// goroutines may use it at once.
+// goroutines may use it at once. One that is too large for memory is kept on disk until
+// it is closed or unreachable.
 type Dataset struct{ handle }
 
 type handle = block.Handle
@@ -47,10 +48,37 @@ func (d *Dataset) Unfamiliar() int { return d.set().Notes().Unfamiliar }
 // Kept returns the cells that the reader was asked to keep, row after row.
 func (d *Dataset) Kept() []string { return d.set().Notes().Kept }
 
-// Subset returns the rows that keep accepts, given their positions from 0.
-// It shares their features instead of copying them.
+// Close frees at once any disk that the data set takes. It must not be in use, nor may
+// those that Subset, Weighted and Grouped made from it. Afterwards they all have no rows,
+// and training or scoring on them is an error. Models that were trained on it stay valid.
+func (d *Dataset) Close() error {
+	if set, err := block.Open(d); err == nil {
+		set.Close()
+	}
+	return nil
+}
+
+// Subset returns the rows that keep accepts, given their positions from 0, with their
+// kept cells. It shares their features instead of copying them.
 func (d *Dataset) Subset(keep func(row int) bool) *Dataset {
-	return block.Wrap[Dataset](d.set().Filter(func(_ *block.Block, _, row int) bool { return keep(row) }))
+	cells := d.Kept()
+	width := len(cells) / max(1, d.Rows())
+	var kept []string
+	subset := d.set().Filter(func(_ *block.Block, _, row int) bool {
+		if !keep(row) {
+			return false
+		}
+		kept = append(kept, cells[row*width:][:width]...)
+		return true
+	})
+	subset.Notes().Kept = kept
+	return block.Wrap[Dataset](subset)
+}
+
+// sameRows wraps a view of all the rows, of which the notes still hold.
+func (d *Dataset) sameRows(view *block.Set) *Dataset {
+	*view.Notes() = *d.set().Notes()
+	return block.Wrap[Dataset](view)
 }
 
 // Weighted returns the same rows with the given weights, one for each. A row
@@ -61,15 +89,15 @@ func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
 	}
 	var err error
 	weighted := d.set().Reweigh(func(b *block.Block, i, row int) float64 {
-		if w := weights[row]; err == nil && (w < 0 || math.IsNaN(w) || math.IsInf(w, 0)) {
-			err = fmt.Errorf("%s: the weight is %v, but must be finite and not negative", b.Where(i), w)
+		if fault := checkWeight(weights[row]); fault != nil && err == nil {
+			err = b.Fault(i, fault)
 		}
 		return weights[row]
 	})
 	if err != nil {
 		return nil, err
 	}
-	return block.Wrap[Dataset](weighted), nil
+	return d.sameRows(weighted), nil
 }
 
 // Grouped returns the same rows in the given groups, one for each, such as the
@@ -79,5 +107,5 @@ func (d *Dataset) Grouped(groups []string) (*Dataset, error) {
 	if len(groups) != d.Rows() {
 		return nil, fmt.Errorf("there are %d groups for %d rows", len(groups), d.Rows())
 	}
-	return block.Wrap[Dataset](d.set().Regroup(func(_ *block.Block, _, row int) uint64 { return xxh3.HashString(groups[row]) })), nil
+	return d.sameRows(d.set().Regroup(func(_ *block.Block, _, row int) uint64 { return xxh3.HashString(groups[row]) })), nil
 }

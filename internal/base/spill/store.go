@@ -19,6 +19,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 )
 
@@ -99,15 +100,22 @@ func (s *Store) Afford(what string, bytes int64) error {
 		return nil
 	}
 	needed := s.capFor(bytes + s.reserved.total.Load())
-	return fmt.Errorf("%s cannot fit in %dMiB of memory.\nGive at least --memory %dMiB, or use fewer features (--hash-bits) or --threads", what, s.limit>>20, needed)
+	return option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s, or use fewer features (%s) or %s",
+		what, s.limit>>20, option.Set("Memory", Mebibytes(needed)), option.Name("HashBits"), option.Name("Threads"))
 }
+
+// Mebibytes is an amount of memory, as messages show it.
+type Mebibytes int64
+
+func (m Mebibytes) String() string { return fmt.Sprintf("%dMiB", int64(m)) }
 
 // AffordNames is Afford for a table of names that has yet to stop growing.
 func (s *Store) AffordNames(bytes int64) error {
 	if 2*bytes <= s.Room() { // it doubles as it grows
 		return nil
 	}
-	return fmt.Errorf("the distinct names and words have outgrown %dMiB of memory.\nHow much they need is not known until all are read; give a larger --memory, or few --hash-bits", s.limit>>20)
+	return option.Errorf("the distinct names and words have outgrown %dMiB of memory.\nHow much they need is not known until all are read; give a larger %s, or few %s",
+		s.limit>>20, option.Name("Memory"), option.Name("HashBits"))
 }
 
 // Touch reports that up to so many mapped bytes are about to be used.
@@ -151,5 +159,5 @@ func (s *Store) failure(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot keep data in the temporary folder %s: %w.\nName another folder with --temp-dir", text.Plain(s.folder), err)
+	return option.Errorf("cannot keep data in the temporary folder %s: %w.\nName another folder with %s", text.Plain(s.folder), err, option.Name("TempDir"))
 }

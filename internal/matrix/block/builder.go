@@ -173,8 +173,7 @@ func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
 	bounds := kernel.Carve[uint32](to.Arena, n+1)
 	packed.start, packed.end = bounds[:n], bounds[1:]
 
-	// Over a third full, dense rows take little more memory and are far faster.
-	if 3*len(b.Index) > n*width {
+	if isDense(len(b.Index), n, width) {
 		for i := range packed.end {
 			packed.end[i] = uint32((i + 1) * width)
 		}
@@ -189,6 +188,10 @@ func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
 	}
 	return packed
 }
+
+// isDense reports whether rows are best stored with their zeros. Over a third full, they
+// then take little more memory and are far faster.
+func isDense(nonzeros, rows, width int) bool { return 3*nonzeros > rows*width }
 
 // denseValues returns the rows with their zeros, one after another.
 func (b *Builder) denseValues(first uint32, width int) []float64 {
@@ -212,6 +215,6 @@ func clone[T kernel.Number](arena *kernel.Arena, s []T) []T {
 }
 
 // allOnes compares s with itself shifted by one, which runs at memcmp's speed.
-func allOnes(s []float64) bool {
+func allOnes[T Float](s []T) bool {
 	return len(s) == 0 || s[0] == 1 && bytes.Equal(kernel.Bytes(s[1:]), kernel.Bytes(s[:len(s)-1]))
 }

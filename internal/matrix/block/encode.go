@@ -12,6 +12,7 @@ import (
 // Each array follows its length in bytes, and is padded to eight.
 func (s *Set) Encode(w io.Writer) error {
 	for _, b := range s.All() {
+		b = b.withOrigin()
 		weight := b.Weight
 		if allOnes(weight) {
 			weight = nil

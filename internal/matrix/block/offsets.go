@@ -26,10 +26,11 @@ func (s *Set) Offsets() []Offset {
 	if s.blocks[0].Binary() {
 		return nil
 	}
-	first := s.blocks[0].Row(0)
+	top := s.blocks[0].withOrigin()
+	first := top.Row(0)
 	for k := range first.Len() {
 		if j, value := first.Entry(k); value != 0 {
-			candidates = append(candidates, candidate{Offset: Offset{j, s.blocks[0].exactValue(int(s.blocks[0].start[0]) + k)}})
+			candidates = append(candidates, candidate{Offset: Offset{j, top.exactValue(int(top.start[0]) + k)}})
 		}
 	}
 	if len(candidates) > longest && !s.blocks[0].Dense() {
@@ -39,6 +40,7 @@ func (s *Set) Offsets() []Offset {
 		if len(candidates) == 0 {
 			break
 		}
+		b = b.withOrigin()
 		for i := 0; i < b.Len() && len(candidates) > 0; i++ {
 			if b.Binary() { // a feature that is 1 or absent has no offset to speak of
 				return nil
@@ -81,8 +83,9 @@ func (s *Set) Less(offsets []Offset, spare int64, threads int) *Set {
 	shelf := Shelf{Attic: home.Store.NewAttic()}
 	return s.derive(threads, func(_ int, from *Block) *Block {
 		values := make([]float64, len(from.value))
+		read := from.withOrigin()
 		for k := range values {
-			values[k] = from.exactValue(k)
+			values[k] = read.exactValue(k)
 		}
 		for i := range from.Len() {
 			for _, o := range offsets {

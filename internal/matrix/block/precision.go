@@ -16,9 +16,11 @@ import (
 type precision struct {
 	// rounding is the greatest relative error of a float32 value. It is 0 if all are exact.
 	rounding float64
-	// exact has the values as they were read. It is nil if rounding lost nothing, or
-	// if they are short decimals, which can be worked out again.
+	// exact has the values as they were read. It is nil if rounding lost nothing, if
+	// origin can fetch them, or if they are short decimals, which can be worked out again.
 	exact []float64
+	// origin, if not nil, fetches the values again from the matrix that they came from.
+	origin func() []float64
 	// attic is where exact may be, and keeps it valid.
 	attic *spill.Attic
 	// double says that the block's rows are to use exact.
@@ -43,7 +45,14 @@ func (b *Block) setValues(to Shelf, values []float64, shortDecimals bool) {
 		return
 	}
 	b.exact, b.attic = to.Attic.Keep(values), to.Attic
-	const smallestNormal = 0x1p-126
+	b.keepTinyValues(values)
+}
+
+// smallestNormal is the least float32 that has full precision.
+const smallestNormal = 0x1p-126
+
+// keepTinyValues stops the values that are too small for a float32 from becoming 0.
+func (b *Block) keepTinyValues(values []float64) {
 	for k, x := range values {
 		if math.Abs(x) < smallestNormal && x != 0 {
 			// It keeps only its sign. The error is then below its own size, and it still
@@ -76,7 +85,8 @@ func (b *Block) Double() *Block {
 	}
 	view := *b
 	view.double = true
-	if b.exact == nil {
+	view.exact = b.withOrigin().exact
+	if view.exact == nil {
 		view.exact = make([]float64, len(b.value))
 		for k, x := range b.value {
 			view.exact[k] = shortDecimal(x)
@@ -85,7 +95,17 @@ func (b *Block) Double() *Block {
 	return &view
 }
 
-// exactValue returns entry k as it was read.
+// withOrigin returns a view that has fetched any values that only its origin has.
+func (b *Block) withOrigin() *Block {
+	if b.origin == nil || b.exact != nil {
+		return b
+	}
+	view := *b
+	view.exact = b.origin()
+	return &view
+}
+
+// exactValue returns entry k as it was read. The block must be from withOrigin.
 func (b *Block) exactValue(k int) float64 {
 	switch {
 	case b.exact != nil:
