@@ -12,7 +12,7 @@
 // [Tune] chooses the penalty, and a [Learner] takes rows from a stream. A [Model]
 // scores data sets, or single rows from many goroutines.
 //
-// Package datafile reads the rows from a file, package dataset builds them in
-// memory, and package loss has the choices of ℓ. Package convex has the gradient
+// Package datafile reads the rows from a file, a reader or records. Package dataset makes
+// them from a matrix in memory, and package loss has the choices of ℓ. Package convex has the gradient
 // methods for functions of the caller's own.
 package descent

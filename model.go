@@ -3,13 +3,12 @@ package descent
 import (
 	"context"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/model/modelfile"
 )
 
@@ -52,20 +51,27 @@ func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 // Fit returns how the model was fitted.
 func (m *Model) Fit() Fit { return m.model().Fit.Clone() }
 
-// Intercepts returns b, for each score. A model of two classes has one score.
-func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
-
-// Weights yields the nonzero weights of a score, by the names of their features.
-// Like the intercepts, they apply to numbers in the units of the file.
-func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model().Terms(score) }
-
-// Predict returns a prediction for each row. The data must have the model's schema.
-func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
-	scored, err := m.model().Score(block.Of(data))
+// rowsOf returns a data set's rows in the model's own terms.
+func (m *Model) rowsOf(data *dataset.Dataset) (*block.Set, error) {
+	rows, err := block.Open(data)
 	if err != nil {
 		return nil, err
 	}
-	predictions := make([]Prediction, 0, data.Rows())
+	return rows.As(m.model().Schema, parallel.Threads(0))
+}
+
+// Predict returns a prediction for each row. The data must have been made with the
+// model's Schema, or be what the model was trained on, or a subset of that.
+func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
+	rows, err := m.rowsOf(data)
+	if err != nil {
+		return nil, err
+	}
+	scored, err := m.model().Score(rows)
+	if err != nil {
+		return nil, err
+	}
+	predictions := make([]Prediction, 0, rows.Rows())
 	for _, scores := range scored {
 		for row := range slices.Chunk(slices.Clone(scores), m.model().Scores()) {
 			p := Prediction{Scores: row}
@@ -79,14 +85,21 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 // Margins returns y·(w·x + b) for each row, with y = ±1, for a model of two
 // classes. A row's slack is max(0, 1 − margin).
 func (m *Model) Margins(data *dataset.Dataset) ([]float64, error) {
-	scored, err := m.model().Score(block.Of(data))
+	rows, err := m.rowsOf(data)
 	if err != nil {
 		return nil, err
 	}
-	margins := make([]float64, 0, data.Rows())
+	if err := rows.NeedLabels(); err != nil {
+		return nil, err
+	}
+	scored, err := m.model().Score(rows)
+	if err != nil {
+		return nil, err
+	}
+	margins := make([]float64, 0, rows.Rows())
 	for b, scores := range scored {
 		for i := range b.Len() {
-			margin, err := m.model().Margin(block.Of(data), b, i, scores[i])
+			margin, err := m.model().Margin(rows, b, i, scores[i])
 			if err != nil {
 				return nil, err
 			}
@@ -94,17 +107,4 @@ func (m *Model) Margins(data *dataset.Dataset) ([]float64, error) {
 		}
 	}
 	return margins, nil
-}
-
-// Metrics say how well a model predicts some rows. Values holds each by name,
-// such as "accuracy" or "auc".
-type Metrics = metrics.Metrics
-
-// Evaluate measures the model on labelled data, which must have its schema.
-func (m *Model) Evaluate(data *dataset.Dataset) (Metrics, error) {
-	meter := metrics.NewMeter(m.model())
-	if err := meter.Add(block.Of(data)); err != nil {
-		return Metrics{}, err
-	}
-	return meter.Metrics()
 }

@@ -5,24 +5,26 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/descent/descent/internal/feature"
 )
 
 // A Prediction is what a model makes of one row.
 type Prediction struct {
-	// Class is a classifier's prediction, and Value a regression's.
+	// Class is a classifier's prediction.
 	Class string
+	// Value is a regression's prediction.
 	Value float64
 	// Scores holds w·x + b for each score.
 	Scores []float64
 	// Probabilities holds one for each class, or is nil if the model gives none.
 	Probabilities []float64
+	// Unseen is set by [Model.PredictRecord]. It names the columns whose category training
+	// never saw, and which therefore added nothing to the scores. A hashed model cannot tell.
+	Unseen []string
 }
 
 // PredictSparse sets p to the prediction for a row in which feature indices[k] has
-// values[k], for a model of LIBSVM data. It reuses p's slices, and once they are
-// there it allocates nothing.
+// values[k], for a model of LIBSVM data or of a matrix, whose column j has index j+1.
+// It reuses p's slices, and once they are there it allocates nothing.
 func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64) error {
 	coding, mask := m.model().Schema.Coding(), uint32(math.MaxUint32)
 	switch {
@@ -46,16 +48,19 @@ func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64)
 
 // PredictRecord sets p to the prediction for a record of cells by name, each
 // written as in a file. For a table the names are its columns, all of which must be
-// there, if only as "". For VW data they are namespace^feature.
+// there, if only as "". For VW data they are namespace^feature. Like PredictSparse,
+// it reuses p's slices, and allocates nothing once warm.
 func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 	if !m.model().Schema.Coding().IsNamed() {
 		return errors.New("the model's features are numbered; use PredictSparse")
 	}
-	var row feature.Entries
-	if err := m.model().Schema.Coding().EncodeRecord(&row, record); err != nil {
+	row, err := m.model().Schema.EncodeRecord(record)
+	if err != nil {
 		return err
 	}
+	defer row.Release()
 	m.start(p)
+	p.Unseen = append(p.Unseen, row.Unseen...)
 	for k, index := range row.Index {
 		m.add(p, index, row.Value[k])
 	}
@@ -63,11 +68,14 @@ func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 	return nil
 }
 
+// start sets the scores to their intercepts.
 func (m *Model) start(p *Prediction) {
 	weights := m.model().Weights
+	p.Unseen = p.Unseen[:0]
 	p.Scores = append(p.Scores[:0], weights[len(weights)-m.model().Scores():]...)
 }
 
+// add adds one feature's part to the scores.
 func (m *Model) add(p *Prediction, index uint32, value float64) {
 	if !m.model().Fit.DoublePrecision {
 		value = float64(float32(value)) // as for a data set
@@ -82,7 +90,8 @@ func (m *Model) add(p *Prediction, index uint32, value float64) {
 // conclude fills in a prediction from its scores.
 func (m *Model) conclude(p *Prediction) {
 	inner := m.model()
-	if p.Class, p.Value = "", 0; inner.Classes() == nil {
+	p.Class, p.Value = "", 0
+	if inner.Classes() == nil {
 		p.Value = inner.Value(p.Scores[0])
 	} else {
 		p.Class = inner.Classes()[inner.Class(p.Scores)]

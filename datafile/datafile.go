@@ -1,5 +1,6 @@
-// Package datafile reads data sets from files and pipes: delimited text, Parquet,
-// and the formats of LIBSVM and Vowpal Wabbit. Text may be compressed.
+// Package datafile reads data sets from files, pipes and readers: delimited text, Parquet,
+// and the formats of LIBSVM and Vowpal Wabbit. Text may be compressed. [FromRecords] reads
+// a table that is already in memory.
 package datafile
 
 import (
@@ -23,27 +24,30 @@ func Read(ctx context.Context, path string, opts Options) (*dataset.Dataset, err
 // ReadAll reads several files, in order, as one data set. If that does not fit in
 // memory it is kept on disk, which changes nothing in its use.
 func ReadAll(ctx context.Context, paths []string, opts Options) (*dataset.Dataset, error) {
-	all := newCollector(opts)
-	if err := all.run(ctx, paths); err != nil {
+	return newCollector(opts).collect(ctx, paths)
+}
+
+func (c *collector) collect(ctx context.Context, paths []string) (*dataset.Dataset, error) {
+	if err := c.run(ctx, paths); err != nil {
 		return nil, blame(err)
 	}
-	if all.rows == 0 {
-		return nil, errNoRows(paths, all.notes.Skipped)
-	}
-	return all.dataset()
+	return c.dataset(paths)
 }
 
 // Scan reads a file in constant memory, and passes its rows to visit in order: a
 // few thousand at a time or, from a pipe, as they come. It needs a schema. An
 // error from visit ends it.
 func Scan(ctx context.Context, path string, opts Options, visit func(*dataset.Dataset) error) error {
-	if opts.Schema == nil {
+	return newVisitor(opts, visit).scan(ctx, path)
+}
+
+func (v *visitor) scan(ctx context.Context, path string) error {
+	if v.Schema == nil {
 		return errors.New("scanning needs the schema of a model")
 	}
-	each := newVisitor(opts, visit)
-	err := each.run(ctx, []string{path})
-	if err == nil && each.rows == 0 {
-		return errNoRows([]string{path}, each.skipped)
+	err := v.run(ctx, []string{path})
+	if err == nil && v.rows == 0 {
+		return errNoRows([]string{path}, v.skipped)
 	}
 	return blame(err)
 }
@@ -57,20 +61,25 @@ const DefaultStreamBits = 22
 //
 // When the context ends, it passes on the lines that it has and returns nil.
 func Stream(ctx context.Context, paths []string, opts Options, learn func(*dataset.Dataset) error) error {
-	if opts.Schema == nil {
-		opts.HashBits = cmp.Or(opts.HashBits, DefaultStreamBits)
-	} else if err := opts.checkAgainst(opts.schema().Coding()); err != nil {
-		return err
+	return newVisitor(opts, learn).stream(ctx, paths)
+}
+
+func (v *visitor) stream(ctx context.Context, paths []string) error {
+	v.until = ctx
+	v.training = true
+	if v.Schema == nil {
+		v.HashBits = cmp.Or(v.HashBits, DefaultStreamBits)
+	} else {
+		if err := v.checkAgainst(v.schema().Coding()); err != nil {
+			return err
+		}
+		v.adopt(v.schema().Coding())
 	}
-	each := newVisitor(opts, learn)
-	if each.until, each.training = ctx, true; opts.Schema != nil {
-		each.adopt(opts.schema().Coding())
-	}
-	switch err := each.run(context.WithoutCancel(ctx), paths); {
+	switch err := v.run(context.WithoutCancel(ctx), paths); {
 	case errors.Is(err, input.ErrStopped):
 		return nil
-	case err == nil && each.rows == 0:
-		return errNoRows(paths, each.skipped)
+	case err == nil && v.rows == 0:
+		return errNoRows(paths, v.skipped)
 	default:
 		return blame(err)
 	}

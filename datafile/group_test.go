@@ -35,7 +35,7 @@ func TestGroupsMatchAsCategoriesDo(t *testing.T) {
 
 func TestWhatCannotBeAGroup(t *testing.T) {
 	for _, c := range [][3]string{
-		{"1 1:1\n0 1:2\n", "1", "no use for --group"},
+		{"1 1:1\n0 1:2\n", "1", "no use for Group"},
 		{"x,y\n1,a\n2,b\n", "y", "two uses"},
 		{"x,y\n1,a\n2,b\n", "who", "no column"},
 	} {

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"context"
+	"io"
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/base/spill"
@@ -20,6 +21,8 @@ type reading struct {
 	settings format.Settings
 	store    *spill.Store
 	live     bool
+	// reader, if not nil, is read in place of the one path, which only names it.
+	reader io.Reader
 	// until is set for a stream, which it ends.
 	until context.Context
 
@@ -66,7 +69,13 @@ func (r *reading) open(ctx context.Context, path string, expected *feature.Codin
 	if err != nil {
 		return source{}, err
 	}
-	file, err := input.Open(ctx, path, input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil})
+	opts := input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil}
+	var file *input.File
+	if r.reader != nil {
+		file, err = input.OpenReader(ctx, path, r.reader, opts)
+	} else {
+		file, err = input.Open(ctx, path, opts)
+	}
 	if err != nil {
 		return source{}, err
 	}
@@ -104,7 +113,8 @@ func (r *reading) run(ctx context.Context, paths []string) error {
 		} else if err = r.read(r.until, s); r.until.Err() != nil {
 			err = input.ErrStopped
 		}
-		if s.Close(); err != nil {
+		s.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -120,7 +130,8 @@ func (r *reading) read(ctx context.Context, s source) error {
 	} else if r.coding == nil {
 		c := &feature.Coding{HashBits: r.HashBits}
 		if s.format == format.VW {
-			if c.VW = (&feature.VW{Crosses: r.Cross, Ignored: splitLists(r.Ignore)}); r.HashBits == 0 {
+			c.VW = &feature.VW{Crosses: r.Cross, Ignored: splitLists(r.Ignore)}
+			if r.HashBits == 0 {
 				c.Names = &names.Table{}
 			}
 		}

@@ -30,7 +30,8 @@ func newCollector(opts Options) *collector {
 	c := &collector{}
 	c.reading = newReading(opts, c)
 	c.attic = c.store.NewAttic()
-	if c.home.Store = c.store; c.store.Room() >= 512<<20 { // an arena's slabs are then small beside it
+	c.home.Store = c.store
+	if c.store.Room() >= 512<<20 { // an arena's slabs are then small beside it
 		c.arena.Store(&kernel.Arena{})
 	}
 	return c
@@ -46,7 +47,9 @@ func (c *collector) Pack(rows *block.Builder) block.Raw {
 }
 
 func (c *collector) Take(p format.Piece) error {
-	c.raw, c.rows, c.labelNames = append(c.raw, p.Raw), c.rows+p.Len(), p.LabelNames
+	c.raw = append(c.raw, p.Raw)
+	c.rows += p.Len()
+	c.labelNames = p.LabelNames
 	c.notes.Add(p.Notes)
 	c.spellings.Adopt(p.Block)
 	c.home.Adopt(p.Block)
@@ -54,7 +57,8 @@ func (c *collector) Take(p format.Piece) error {
 	if c.coding.Names != nil {
 		names = c.coding.Names.Bytes()
 	}
-	if c.bytes += int64(p.Bytes()); !c.home.OnDisk() && c.bytes+2*names > c.store.Room()/2 {
+	c.bytes += int64(p.Bytes())
+	if !c.home.OnDisk() && c.bytes+2*names > c.store.Room()/2 {
 		c.home = block.DiskHome(c.store)
 		c.arena.Store(nil)
 		for _, raw := range c.raw {
@@ -67,7 +71,11 @@ func (c *collector) Take(p format.Piece) error {
 	return c.store.AffordNames(names)
 }
 
-func (c *collector) dataset() (*dataset.Dataset, error) {
+// dataset returns all the rows that were read from some paths.
+func (c *collector) dataset(paths []string) (*dataset.Dataset, error) {
+	if c.rows == 0 {
+		return nil, errNoRows(paths, c.notes.Skipped)
+	}
 	schema, blocks := c.schema(), block.Blocks(c.raw)
 	if schema == nil {
 		var err error
@@ -81,7 +89,8 @@ func (c *collector) dataset() (*dataset.Dataset, error) {
 	return block.Wrap[dataset.Dataset](set), c.store.Err()
 }
 
-// A visitor passes rows on as they come. A stream's keep their indices.
+// A visitor passes rows on as they come. The rows of a stream keep the coding's
+// indices, since its features are not yet numbered.
 type visitor struct {
 	*reading
 	visit         func(*dataset.Dataset) error
@@ -104,7 +113,8 @@ func (v *visitor) Pack(rows *block.Builder) block.Raw {
 }
 
 func (v *visitor) Take(p format.Piece) error {
-	v.rows, v.skipped = v.rows+p.Len(), v.skipped+p.Notes.Skipped
+	v.rows += p.Len()
+	v.skipped += p.Notes.Skipped
 	schema := v.schema()
 	if v.until != nil {
 		if v.open == nil {

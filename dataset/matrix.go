@@ -75,7 +75,7 @@ type Options struct {
 	// Weights, if not nil, says how much each row counts, as in [Dataset.Weighted].
 	Weights []float64
 	// Schema, from a model, makes data for that model to score. Only then may the rows
-	// go without labels, and they all get the label 0.
+	// go without labels.
 	Schema Schema
 	// Threads limits the threads to use; 0 means one for each processor.
 	// The result does not depend on it.
@@ -96,10 +96,18 @@ func FromMatrix(x Matrix, opts Options) (*Dataset, error) {
 	if err := a.checkAgainst(schema); err != nil {
 		return nil, err
 	}
-	if schema != nil && opts.Labels == nil && opts.Classes == nil {
+	if schema != nil && schema.IsOpen() {
+		return nil, errors.New("the schema is that of a stream's batch; use the model's")
+	}
+	unlabelled := schema != nil && opts.Labels == nil && opts.Classes == nil
+	if unlabelled {
 		opts.Labels = make([]float64, a.rows)
 	}
-	return a.dataset(opts, schema, &classCodes{})
+	data, err := a.dataset(opts, schema, &classCodes{})
+	if err == nil && unlabelled {
+		data.set().MarkUnlabelled()
+	}
+	return data, err
 }
 
 func openChecked(x Matrix) (array, error) {

@@ -72,10 +72,10 @@ func (m *Model) HasProbabilities() bool {
 }
 
 // Probabilities sets p to the probability of each class, given a row's scores.
-func (m *Model) Probabilities(p, scores []float64) { m.Surprise(0, scores, p) }
+func (m *Model) Probabilities(p, scores []float64) { m.LogLoss(0, scores, p) }
 
-// Surprise is Probabilities, and returns −ln of one class's, which stays finite at any score.
-func (m *Model) Surprise(class int, scores, p []float64) float64 {
+// LogLoss sets p as Probabilities does, and returns −ln p[class], which stays finite at any score.
+func (m *Model) LogLoss(class int, scores, p []float64) float64 {
 	m.Fit.Calibration.Logits(p, scores)
 	return loss.Softmax{}.Probabilities(p, class, p)
 }

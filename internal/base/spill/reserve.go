@@ -2,9 +2,10 @@ package spill
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/descent/descent/internal/base/option"
 )
 
 // Reading needs memory in amounts that the input dictates: for a decompressor's
@@ -22,14 +23,9 @@ type reservations struct {
 }
 
 // A CapError says that something does not fit under the cap, and what cap would do.
-type CapError struct {
-	what          string
-	limit, needed int64 // MiB
-}
+type CapError struct{ error }
 
-func (e *CapError) Error() string {
-	return fmt.Sprintf("%s cannot fit in %dMiB of memory.\nGive at least --memory %dMiB", e.what, e.limit, e.needed)
-}
+func (e *CapError) Unwrap() error { return e.error }
 
 // Reserve sets bytes aside for something, until EndReservations. What is reserved
 // again under the same name reuses its memory, so only the largest amount counts.
@@ -73,7 +69,8 @@ func (s *Store) Reserved(what string) int64 {
 // reserved. The cap that it advises also leaves room for the rows and their names.
 func (s *Store) Refuse(what string, bytes int64) error {
 	bytes += s.reserved.total.Load()
-	return &CapError{what: what, limit: s.limit >> 20, needed: s.capFor(bytes + bytes/8 + 2*ParserBytes)}
+	needed := Mebibytes(s.capFor(bytes + bytes/8 + 2*ParserBytes))
+	return &CapError{option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s", what, s.limit>>20, option.Set("Memory", needed))}
 }
 
 // capFor returns a cap, in MiB, that has room for so many bytes.

@@ -2,6 +2,7 @@ package block
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
@@ -16,9 +17,10 @@ type Set struct {
 	notes      Notes
 	constants  map[int]feature.Column
 
-	home   Home
-	parent *Set // whose home a view's features are in
-	closed bool
+	home       Home
+	parent     *Set // whose home a view's features are in
+	unlabelled bool
+	closed     bool
 }
 
 // Notes are what a reader has to tell besides the rows.
@@ -35,8 +37,11 @@ type Notes struct {
 
 // Add appends the notes on later rows.
 func (n *Notes) Add(later Notes) {
-	n.Skipped, n.Empty, n.Unfamiliar = n.Skipped+later.Skipped, n.Empty+later.Empty, n.Unfamiliar+later.Unfamiliar
-	n.Example, n.Kept = cmp.Or(n.Example, later.Example), append(n.Kept, later.Kept...)
+	n.Skipped += later.Skipped
+	n.Empty += later.Empty
+	n.Unfamiliar += later.Unfamiliar
+	n.Example = cmp.Or(n.Example, later.Example)
+	n.Kept = append(n.Kept, later.Kept...)
 }
 
 // Notes returns the set's notes, which only its maker may change.
@@ -59,6 +64,19 @@ func (s *Set) Blocks() []*Block { return s.blocks }
 
 // Schema returns the meaning of the features.
 func (s *Set) Schema() *feature.Schema { return s.schema }
+
+// MarkUnlabelled records that the rows came with no labels, and have 0 in their place.
+func (s *Set) MarkUnlabelled() { s.unlabelled = true }
+
+// NeedLabels returns an error if the rows, or those that they are a view of, came with no labels.
+func (s *Set) NeedLabels() error {
+	for ; s != nil; s = s.parent {
+		if s.unlabelled {
+			return errors.New("the rows have no labels, so they can only be predicted")
+		}
+	}
+	return nil
+}
 
 // LabelNames returns the text that labels stand for, or nil if they are numbers.
 func (s *Set) LabelNames() []string { return s.labelNames }
@@ -104,7 +122,8 @@ func (s *Set) Filter(keep func(b *Block, i, row int) bool) *Set {
 				kept = append(kept, i)
 			}
 		}
-		if row += b.Len(); len(kept) == b.Len() {
+		row += b.Len()
+		if len(kept) == b.Len() {
 			return b
 		}
 		return b.selection(kept, home.rows)
@@ -120,7 +139,8 @@ func (s *Set) Reweigh(weigh func(b *Block, i, row int) float64) *Set {
 		for i := range weights {
 			weights[i] = weigh(b, i, row+i)
 		}
-		row, view.Weight = row+b.Len(), spill.Move(home.rows, weights)
+		row += b.Len()
+		view.Weight = spill.Move(home.rows, weights)
 		return &view
 	}).At(home)
 }

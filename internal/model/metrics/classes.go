@@ -65,7 +65,7 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 			t.right[class] += weight
 		}
 		if m.HasProbabilities() {
-			t.logLoss += weight * m.Surprise(class, row, scratch)
+			t.logLoss += weight * m.LogLoss(class, row, scratch)
 		}
 		if k == 1 {
 			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 )
 
 // Data returns the path of a public data file in the folder that DESCENT_DATA names.
@@ -29,13 +30,13 @@ func File(t testing.TB, content string) string {
 	return path
 }
 
-// Read reads the content of a file, which errors call f.
+// Read reads the content of a file, which errors call f. They name flags, as the command's do.
 func Read(t testing.TB, content string, opts datafile.Options) (*dataset.Dataset, error) {
 	t.Helper()
 	path := File(t, content)
 	data, err := datafile.Read(t.Context(), path, opts)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), path, "f"))
+		return nil, errors.New(strings.ReplaceAll(option.Translate(err, option.Flag), path, "f"))
 	}
 	return data, nil
 }

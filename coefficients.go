@@ -1,0 +1,79 @@
+package descent
+
+import (
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/export"
+)
+
+// Intercepts returns b for each score. A regression and a model of two classes have one
+// score, and other models one for each class.
+func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
+
+// Weights yields the nonzero weights of a score, by the names of their features.
+// Like the intercepts, they apply to numbers in the units of the file.
+func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model().Terms(score) }
+
+// Coefficients returns all the weights of a score, zeros included, in the units of the data.
+//
+// For a model of a matrix, element j is the weight of column j. For LIBSVM data it is that
+// of index j+1, or of index j if the data has an index 0. For a table the order is that of
+// its columns, and [Model.FeatureNames] says what each element is.
+func (m *Model) Coefficients(score int) ([]float64, error) {
+	if scores := m.model().Scores(); score < 0 || score >= scores {
+		return nil, fmt.Errorf("there is no score %d: the model has %s, counted from 0", score, text.Plural(scores, "score"))
+	}
+	first, count, err := m.indexRange()
+	if err != nil {
+		return nil, err
+	}
+	coefficients := make([]float64, count)
+	terms, _ := m.model().InFileUnits(score)
+	for _, term := range terms {
+		coefficients[term.Index-first] = term.Weight
+	}
+	return coefficients, nil
+}
+
+// FeatureNames returns the name of each element of [Model.Coefficients], as [Model.Weights] has it.
+func (m *Model) FeatureNames() ([]string, error) {
+	first, count, err := m.indexRange()
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, count)
+	for k := range names {
+		names[k] = m.model().Schema.Coding().Name(first + uint32(k))
+	}
+	return names, nil
+}
+
+// mostCoefficients keeps a small model with a few large indices from asking for gigabytes.
+const mostCoefficients = 1 << 27
+
+// indexRange returns the indices that Coefficients has an element for.
+func (m *Model) indexRange() (first uint32, count int64, err error) {
+	schema := m.model().Schema
+	if coding := schema.Coding(); coding.IsNamed() {
+		count = coding.Size()
+	} else if span := schema.Span(); span != nil {
+		first = min(1, span[0])
+		count = int64(span[1]) - int64(first) + 1
+	}
+	if count > mostCoefficients {
+		return 0, 0, fmt.Errorf("the model has %d indices, too many to list; Weights yields those that are not 0", count)
+	}
+	return first, count, nil
+}
+
+// ExportONNX writes the model as an ONNX graph, or says what a graph cannot express.
+func (m *Model) ExportONNX(w io.Writer) error { return export.ONNX(w, m.model()) }
+
+// ExportJSON writes the model as JSON, with all that another program needs to score rows.
+func (m *Model) ExportJSON(w io.Writer) error { return export.JSON(w, m.model()) }
+
+// ExportLIBLINEAR writes the model for liblinear-predict, or says what that cannot express.
+func (m *Model) ExportLIBLINEAR(w io.Writer) error { return export.LIBLINEAR(w, m.model()) }
