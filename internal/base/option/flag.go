@@ -11,6 +11,8 @@ var irregularFlags = map[string]string{
 	"Balanced":     "--class-weight balanced",
 	"C":            "-C",
 	"ClassWeights": "--class-weight",
+	"ExportJSON":   "--to json",
+	"ExportONNX":   "--to onnx",
 	"Learner":      "--stream",
 	"Start":        "--init",
 	"Tau":          "--quantile",
