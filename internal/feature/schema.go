@@ -4,6 +4,9 @@
 // It does so in two steps. A Coding gives each thing an index, and the indices
 // that training saw are then numbered from 0 as the features. So memory follows
 // what is in use, however large the indices are.
+//
+// Each kind of column in a table has a transform, in a file of its own. transform.go
+// lists them.
 package feature
 
 import (

@@ -19,15 +19,12 @@ type Policy struct {
 }
 
 // spellings are the tokens of the labels whose value may not tell their class.
-type spellings struct {
-	text       []byte
-	rows, ends []int
-}
+type spellings block.Written
 
 func (s *spellings) add(row int, token []byte) {
-	s.text = append(s.text, token...)
-	s.rows = append(s.rows, row)
-	s.ends = append(s.ends, len(s.text))
+	s.Text = append(s.Text, token...)
+	s.Rows = append(s.Rows, row)
+	s.Ends = append(s.Ends, len(s.Text))
 }
 
 // classNames yields the name of each row's class.
@@ -38,9 +35,9 @@ func (s *spellings) classNames(labels []float64) iter.Seq2[int, []byte] {
 		for row, label := range labels {
 			var name []byte
 			isPlain := false
-			if next < len(s.rows) && s.rows[next] == row {
-				name, isPlain = cell.ClassName(s.text[start:s.ends[next]])
-				start = s.ends[next]
+			if next < len(s.Rows) && s.Rows[next] == row {
+				name, isPlain = cell.ClassName(s.Text[start:s.Ends[next]])
+				start = s.Ends[next]
 				next++
 			}
 			if !isPlain {
@@ -61,7 +58,7 @@ func (f *File) keepApart(inexact *spellings, rows *block.Block, isFirst bool) er
 	if p.Named == nil {
 		return nil
 	}
-	if !*p.Named && p.Learning && inexact.rows != nil {
+	if !*p.Named && p.Learning && inexact.Rows != nil {
 		for row, name := range inexact.classNames(rows.Label) {
 			if !f.watched.Watches(p.Target) {
 				break
@@ -76,10 +73,12 @@ func (f *File) keepApart(inexact *spellings, rows *block.Block, isFirst bool) er
 				f.watched.Clash[0], f.watched.Clash[1], option.Set("Task", "regress"))
 		}
 	}
-	if *p.Named {
-		for row, name := range inexact.classNames(rows.Label) {
-			rows.Label[row] = f.code(name)
-		}
+	if !*p.Named {
+		rows.NoteLabels(block.Written(*inexact))
+		return nil
+	}
+	for row, name := range inexact.classNames(rows.Label) {
+		rows.Label[row] = f.code(name)
 	}
 	return nil
 }

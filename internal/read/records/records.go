@@ -88,9 +88,12 @@ type Batch struct {
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.Lines) }
 
+// HasFloats reports whether the file stores a column as numbers, not as text.
+func (b *Batch) HasFloats(column int) bool { return b.Floats != nil && b.Floats[column] != nil }
+
 // Raw returns a cell as it is written. It may be valid only until the next call.
 func (b *Batch) Raw(row, column int) []byte {
-	if b.Floats != nil && b.Floats[column] != nil {
+	if b.HasFloats(column) {
 		b.spelled = b.spelled[:0]
 		if !math.IsNaN(b.Floats[column][row]) {
 			bits := 64
@@ -110,7 +113,7 @@ func (b *Batch) Cell(row, column int) []byte { return cell.Trim(b.Raw(row, colum
 
 // Readings returns a cell's values, under each convention, as a number or as a date.
 func (b *Batch) Readings(row, column int, kind Kind) cell.Readings {
-	if b.Floats != nil && b.Floats[column] != nil {
+	if b.HasFloats(column) {
 		x := b.Floats[column][row]
 		if kind == Dates || math.IsInf(x, 0) {
 			x = math.NaN()
@@ -122,7 +125,7 @@ func (b *Batch) Readings(row, column int, kind Kind) cell.Readings {
 
 // IsPadded reports whether a cell is a whole number with a zero in front.
 func (b *Batch) IsPadded(row, column int) bool {
-	return (b.Floats == nil || b.Floats[column] == nil) && cell.IsPadded(b.Cell(row, column))
+	return !b.HasFloats(column) && cell.IsPadded(b.Cell(row, column))
 }
 
 // Choose returns the reading of a cell that its file's conventions call for.

@@ -159,8 +159,20 @@ func (w *worker) add(b *records.Batch, row int) error {
 	if t := w.Coding.Table; w.Training && t.Group != nil {
 		w.rows.SetGroup(w.group(b, row))
 	}
+	w.noteNumericLabel(b, row)
 	w.rows.EndRow(label, weight, int(b.Lines[row]))
 	return nil
+}
+
+// noteNumericLabel keeps how a number was written, in case it is later taken for a class.
+func (w *worker) noteNumericLabel(b *records.Batch, row int) {
+	t := w.Coding.Table
+	if w.Unlabelled || t.Columns[t.Target].Categories != nil {
+		return
+	}
+	if place := w.places[t.Target]; !b.HasFloats(place) {
+		w.rows.NoteLabel(b.Cell(row, place))
+	}
 }
 
 // group returns the hash of a row's group. A row that names none is grouped only
