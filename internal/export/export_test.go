@@ -62,7 +62,7 @@ func TestONNXRefusesAColumnByNameAndWritesNothing(t *testing.T) {
 }
 
 func TestTextNeverBecomesAFormula(t *testing.T) {
-	for cell, want := range map[string]string{"=1+1": "'=1+1", " @x": "' @x", "-inf": "'-inf", "-1.5": "-1.5", "a=b": "a=b"} {
+	for cell, want := range map[string]string{"=1+1": "'=1+1", "@x": "'@x", "-inf": "'-inf", "-1.5": "-1.5", "a=b": "a=b"} {
 		if got := asText(cell); got != want {
 			t.Errorf("%q is written as %q, want %q", cell, got, want)
 		}

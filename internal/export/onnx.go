@@ -21,8 +21,8 @@ import (
 
 // The formats that a refusal may point to.
 var (
-	toJSON = option.Set("To", "json")
-	toONNX = option.Set("To", "onnx")
+	toJSON = option.Name("ExportJSON")
+	toONNX = option.Name("ExportONNX")
 )
 
 // ONNX writes a model as a graph that computes in double precision, or says what

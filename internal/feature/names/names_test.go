@@ -3,7 +3,6 @@ package names
 import (
 	"math/rand/v2"
 	"testing"
-
 )
 
 func TestATableNumbersNamesAsAMapWould(t *testing.T) {

@@ -102,7 +102,7 @@ func formattedNumber(written []byte) Readings {
 	}
 	if rest, percent := bytes.CutSuffix(b, []byte("%")); percent {
 		b = bytes.TrimRight(rest, " ")
-		factor = factor / 100
+		factor /= 100
 	}
 	if !bytes.ContainsAny(b, ".,") {
 		x := factor * unsigned(b, '.')
