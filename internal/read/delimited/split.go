@@ -95,14 +95,18 @@ func (d dialect) bareEnd(padded []byte, at int) int {
 	for {
 		word := digits.Load(padded, uint(at))
 		other := word ^ ones*uint64(d.separator)
-		found := ((word-ones*('\r'+1))&^word | (other-ones)&^other) & tops // the lowest bit is always true
+		// A top bit marks each byte that is the separator, or no greater than a carriage return.
+		// A borrow can mark a later byte wrongly, but never the first.
+		found := ((word-ones*('\r'+1))&^word | (other-ones)&^other) & tops
 		if found == 0 {
 			at += 8
-		} else if at += bits.TrailingZeros64(found) / 8; d.ends(padded[at]) {
-			return at
-		} else {
-			at++
+			continue
 		}
+		at += bits.TrailingZeros64(found) / 8
+		if d.ends(padded[at]) {
+			return at
+		}
+		at++
 	}
 }
 

@@ -78,12 +78,12 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
-	for enough := 8; f.ended == nil && lines.Count(f.head) < enough && !f.IsParquet(); {
+	for enough := lines.HeadLines; f.ended == nil && lines.Count(f.head) < enough && !f.IsParquet(); {
 		if err := f.More(ctx); err != nil {
 			f.Close()
 			return nil, err
 		}
-		if f.Live() || len(f.head) >= 16<<20 {
+		if f.Live() || len(f.head) >= lines.HeadBytes {
 			enough = 1
 		}
 	}
@@ -122,7 +122,10 @@ func (f *File) More(ctx context.Context) error {
 	if f.Ended() {
 		return nil
 	}
-	size := max(256<<10, min(len(f.head), 32<<20))
+	// The head doubles. The least step holds enough rows of an ordinary table to guess
+	// its columns by, and the largest bounds what is read beyond a very long line.
+	const leastStep, largestStep = 256 << 10, 32 << 20
+	size := max(leastStep, min(len(f.head), largestStep))
 	r := f.first
 	if f.Live() {
 		size = 64 << 10

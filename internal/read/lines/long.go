@@ -8,6 +8,13 @@ import (
 	"github.com/descent/descent/internal/read/records"
 )
 
+// The head of a file, by which its format is guessed, has at least HeadLines lines.
+// If those would take over HeadBytes, one whole line is enough.
+const (
+	HeadLines = 8
+	HeadBytes = 16 << 20
+)
+
 // This file keeps lines that are longer than a chunk within the cap on memory.
 
 // The memory that parsing a long line takes. Both figures allow for buffers that
@@ -104,8 +111,8 @@ func (g *Gauge) Refuse(store *spill.Store, rest io.Reader, live bool) error {
 	if g.most.bytes > MaxLength {
 		return ErrTooLong
 	}
-	// A head is eight lines, or 16 MiB, or one line; it grows by doubling.
-	head := min(g.total, 16*g.most.bytes, 2*max(16<<20, g.most.bytes))
+	// A head grows by doubling, so it may reach twice the size that it needs.
+	head := min(g.total, 2*HeadLines*g.most.bytes, 2*max(HeadBytes, g.most.bytes))
 	columns := min(g.most.separators, records.MaxColumns)
 	cells := columns * (1 + head/g.most.bytes)
 	needed := g.cost() + HeadCopies*head + spill.TableBytes(columns, cells)

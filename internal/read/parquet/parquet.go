@@ -183,8 +183,14 @@ func (t *Table) newCursor(wanted []bool) *cursor {
 	return c
 }
 
-// mostRows gives a batch some 30,000 cells, and the sample enough rows to judge by.
-func (t *Table) mostRows() int { return min(2048, max(16, 1<<15/max(1, len(t.columns)))) }
+// mostRows returns the number of rows in a batch.
+func (t *Table) mostRows() int {
+	const (
+		cells       = 1 << 15  // so that a batch's memory does not grow with the table's width
+		least, most = 16, 2048 // the first batch is the sample, which needs some rows to judge by
+	)
+	return min(most, max(least, cells/max(1, len(t.columns))))
+}
 
 // nextGroup starts on a row group, in batches of fewer rows if its cells are long.
 func (c *cursor) nextGroup() error {

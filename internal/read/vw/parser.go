@@ -62,9 +62,12 @@ func (p *parser) Parse(chunk []byte) (count int, err error) {
 		if err == nil {
 			at, err = p.line(padded, at, count)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			err = &fault.Error{Line: count, Err: err}
-		} else if at++; chunk[at-1] == '\r' && at < len(chunk) && chunk[at] == '\n' {
+		case chunk[at] == '\r' && at+1 < len(chunk) && chunk[at+1] == '\n':
+			at += len("\r\n")
+		default:
 			at++
 		}
 	}
