@@ -4,7 +4,181 @@ import "github.com/descent/descent/internal/model"
 
 // A Fit says what problem a model was fitted to, and how well: above all its
 // Objective, the LowerBound on the optimum, and whether it Converged.
-type Fit = model.Fit
+type Fit struct {
+	// Rows counts the rows trained on.
+	Rows int `json:"rows"`
+	// Features counts the features that those rows use.
+	Features int `json:"features"`
+	// Classes is nil for a regression. Of two, the second is the positive one.
+	Classes []string `json:"classes"`
 
-// A Trial is a penalty, with the metric's mean and standard error on held-out rows.
-type Trial = model.Trial
+	// Loss is the name of the loss, such as "logistic".
+	Loss string `json:"loss"`
+	// Quantile is τ of the quantile loss.
+	Quantile float64 `json:"quantile,omitempty"`
+	// Delta is δ of the Huber loss.
+	Delta float64 `json:"delta,omitempty"`
+	// Tube is ε of the epsilon-insensitive loss.
+	Tube float64 `json:"tube,omitempty"`
+	// Parameter is that of any other loss.
+	Parameter float64 `json:"loss_parameter,omitempty"`
+	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
+	HardMargin bool `json:"hard_margin,omitempty"`
+	// L2 is λ, the strength of the L2 penalty. It is +Inf for C = 0.
+	L2 float64 `json:"-"`
+	// L1 is λ₁, the strength of the L1 penalty.
+	L1 float64 `json:"l1"`
+	// HasIntercept is false if b was fixed at 0.
+	HasIntercept bool `json:"has_intercept"`
+	// Tolerance is the relative duality gap that was asked for.
+	Tolerance float64 `json:"tol"`
+
+	// Solver names the methods that ran.
+	Solver string `json:"solver"`
+	// Passes is their work, in passes over the data.
+	Passes float64 `json:"passes"`
+
+	// Run is set by the solvers that take a set number of gradient steps.
+	Run *Run `json:"-"`
+
+	// Objective is the mean loss plus the penalty, summed over the classes if
+	// each was fitted against the rest. A stream's is NaN.
+	Objective float64 `json:"-"`
+	// ProgressiveLoss is a stream's mean loss, with each row scored before it was learned.
+	ProgressiveLoss *float64 `json:"progressive_loss,omitempty"`
+	// LowerBound, if not nil, is proven not to exceed the best possible objective.
+	LowerBound *float64 `json:"lower_bound"`
+	// Converged reports whether the objective is proven to be within Tolerance
+	// of the optimum or, with no penalty, whether it is stationary.
+	Converged bool `json:"converged"`
+	// Receding is set if there is no penalty and some features separate some of
+	// the rows. Their weights are then merely large enough, since no finite
+	// value is best.
+	Receding bool `json:"receding,omitempty"`
+
+	// DoublePrecision is set if rounding the features to float32 could have mattered.
+	// The model was then fitted in float64, and scores rows in it too.
+	DoublePrecision bool `json:"double_precision,omitempty"`
+	// Collinear names features that so nearly depend on each other that rounding kept
+	// the fit from converging.
+	Collinear []string `json:"collinear,omitempty"`
+
+	// Tuning is set if the penalty was chosen by [Tune].
+	Tuning *Tuning `json:"tuning,omitempty"`
+	// Calibration is set if a hinge loss was given probabilities.
+	Calibration *Calibration `json:"calibration,omitempty"`
+
+	// SupportVectors is set for the hinge loss.
+	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
+}
+
+// A Run describes a fit that took a set number of gradient steps.
+type Run struct {
+	// Steps is T, the number of steps taken.
+	Steps int `json:"steps"`
+	// Batch is the number of rows that each step averaged.
+	Batch int `json:"batch"`
+	// FirstStep is the size of the first step, η₁.
+	FirstStep float64 `json:"first_step"`
+	// LastStep is the size of the last, η_T.
+	LastStep float64 `json:"last_step"`
+	// Radius is B, the radius of the ball that the weights stayed in, or 0 if there was none.
+	Radius float64 `json:"radius,omitempty"`
+	// Lipschitz is ρ, the bound on the length of a gradient, or 0 if the steps did not use one.
+	Lipschitz float64 `json:"lipschitz,omitempty"`
+
+	// Guarantee bounds how far the objective is above the optimum, or above the
+	// best in the ball: in expectation, if the rows were drawn at random. It is
+	// nil if no theorem applies.
+	Guarantee *float64 `json:"guarantee"`
+	// Void says why there is no Guarantee.
+	Void string `json:"no_guarantee_because,omitempty"`
+	// OfRisk is set if the guarantee is about the true risk instead, for rows
+	// drawn independently from a distribution that has none longer than these.
+	OfRisk bool `json:"guarantee_is_of_risk,omitempty"`
+}
+
+// A Tuning says how a penalty was chosen.
+type Tuning struct {
+	// Penalty is the one that was chosen: "l2" or "l1".
+	Penalty string `json:"penalty"`
+	// Metric is what the penalties were compared by.
+	Metric string `json:"metric"`
+	// Folds is the number of folds, or 0 if validation data was held out instead.
+	Folds int `json:"folds"`
+	// Curve has each penalty that was tried, the largest first.
+	Curve []Trial `json:"curve"`
+	// Best is the place in Curve of the one chosen.
+	Best int `json:"best"`
+}
+
+// A Trial is one penalty, measured on held-out rows.
+type Trial struct {
+	// Lambda is the strength of the penalty.
+	Lambda float64 `json:"lambda"`
+	// Mean is the metric's mean over the folds.
+	Mean float64 `json:"mean"`
+	// Error is the standard error of that mean.
+	Error float64 `json:"standard_error"`
+}
+
+// A Calibration turns scores into probabilities, as in Platt scaling. The logit of
+// score k is Slope·score + Offsets[k].
+type Calibration struct {
+	// Slope is shared by all the scores.
+	Slope float64 `json:"slope"`
+	// Offsets has one for each score.
+	Offsets []float64 `json:"offsets"`
+}
+
+// SupportVectors counts the rows that hold an SVM in place, by their dual values α.
+type SupportVectors struct {
+	// OnMargin counts those with 0 < α < C.
+	OnMargin int `json:"on_margin"`
+	// Inside counts those with α = C, which are inside the margin or misclassified.
+	Inside int `json:"inside"`
+}
+
+// publicFit returns a copy of a model's fit that shares nothing with it.
+func publicFit(f model.Fit) Fit {
+	f = f.Clone()
+	return Fit{
+		Rows:            f.Rows,
+		Features:        f.Features,
+		Classes:         f.Classes,
+		Loss:            f.Loss,
+		Quantile:        f.Quantile,
+		Delta:           f.Delta,
+		Tube:            f.Tube,
+		Parameter:       f.Parameter,
+		HardMargin:      f.HardMargin,
+		L2:              f.L2,
+		L1:              f.L1,
+		HasIntercept:    f.HasIntercept,
+		Tolerance:       f.Tolerance,
+		Solver:          f.Solver,
+		Passes:          f.Passes,
+		Objective:       f.Objective,
+		ProgressiveLoss: f.ProgressiveLoss,
+		LowerBound:      f.LowerBound,
+		Converged:       f.Converged,
+		Receding:        f.Receding,
+		DoublePrecision: f.DoublePrecision,
+		Collinear:       f.Collinear,
+		Run:             (*Run)(f.Run),
+		Tuning:          publicTuning(f.Tuning),
+		Calibration:     (*Calibration)(f.Calibration),
+		SupportVectors:  (*SupportVectors)(f.SupportVectors),
+	}
+}
+
+func publicTuning(t *model.Tuning) *Tuning {
+	if t == nil {
+		return nil
+	}
+	curve := make([]Trial, len(t.Curve))
+	for k, trial := range t.Curve {
+		curve[k] = Trial(trial)
+	}
+	return &Tuning{Penalty: t.Penalty, Metric: t.Metric, Folds: t.Folds, Curve: curve, Best: t.Best}
+}

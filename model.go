@@ -49,7 +49,7 @@ func (m *Model) Schema() dataset.Schema { return m.model().Schema }
 func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 
 // Fit returns how the model was fitted.
-func (m *Model) Fit() Fit { return m.model().Fit.Clone() }
+func (m *Model) Fit() Fit { return publicFit(m.model().Fit) }
 
 // rowsOf returns a data set's rows in the model's own terms.
 func (m *Model) rowsOf(data *dataset.Dataset) (*block.Set, error) {

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/testkit/testenv"
 )
@@ -71,12 +70,12 @@ func TestARecordFollowsTheModelsMissingWords(t *testing.T) {
 		t.Fatal(err)
 	}
 	coding := block.Of(data).Schema().Coding()
-	var entries feature.Entries
-	if err := coding.EncodeRecord(&entries, map[string]string{"x": "-200"}); err != nil {
+	entries, err := block.Of(data).Schema().EncodeRecord(map[string]string{"x": "-200"})
+	if err != nil {
 		t.Fatal(err)
 	}
 	if len(entries.Index) != 1 || coding.Name(entries.Index[0]) != "x=(missing)" {
-		t.Errorf("the record has %v", entries)
+		t.Errorf("the record has %v", entries.Index)
 	}
 }
 

@@ -86,9 +86,19 @@ type Labels int
 
 // By default, labels that are numbers are classes if they have two values, or a few whole ones.
 const (
-	Classes = Labels(cell.ClassTarget)
-	Numbers = Labels(cell.NumberTarget)
+	Classes Labels = iota + 1
+	Numbers
 )
+
+func (l Labels) target() cell.Target {
+	switch l {
+	case Classes:
+		return cell.ClassTarget
+	case Numbers:
+		return cell.NumberTarget
+	}
+	return cell.UnknownTarget
+}
 
 func (o Options) schema() *feature.Schema { return feature.Of(o.Schema) }
 
@@ -199,7 +209,7 @@ func (o Options) encoding() (encoding.Encoding, error) {
 
 // labelPolicy returns how to read the numeric labels of LIBSVM and VW files under a coding.
 func (o Options) labelPolicy(c *feature.Coding) labels.Policy {
-	return labels.Policy{Named: &c.NamedLabels, Learning: o.Schema == nil, Target: cell.Target(o.Labels)}
+	return labels.Policy{Named: &c.NamedLabels, Learning: o.Schema == nil, Target: o.Labels.target()}
 }
 
 func splitLists(lists []string) (names []string) {
@@ -217,6 +227,6 @@ func (o Options) choices() survey.Choices {
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
-		Missing: splitLists(o.Missing), Labels: cell.Target(o.Labels),
+		Missing: splitLists(o.Missing), Labels: o.Labels.target(),
 	}
 }

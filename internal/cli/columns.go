@@ -19,9 +19,12 @@ func describeColumns(coding *feature.Coding) (s summary) {
 			use := t.Use(at, len(t.Columns) <= most)
 			if len(t.Columns) <= most {
 				s.add(text.Plain(c.Name), "%s", use)
-			} else if having[use] = append(having[use], c.Name); len(having[use]) == 1 {
+				continue
+			}
+			if having[use] == nil {
 				uses = append(uses, use)
 			}
+			having[use] = append(having[use], c.Name)
 		}
 		for _, use := range uses {
 			s.add(text.Plural(len(having[use]), "column"), "%s: %s", use, text.List(having[use]))

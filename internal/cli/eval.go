@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -137,8 +138,9 @@ func describeBaseline(result metrics.Metrics) string {
 		guess = text.Quote(result.Baseline.Class)
 	}
 	var scores []string
-	for _, name := range []string{"accuracy", "balanced_accuracy", "rmse", "mae", "poisson_deviance"} {
-		if value, measured := result.Baseline.Values[name]; measured {
+	leftOut := []string{"log_loss", "auc", "r2"} // another guess gives the first, and the others are always the same
+	for _, name := range metrics.Names {
+		if value, measured := result.Baseline.Values[name]; measured && !slices.Contains(leftOut, name) {
 			scores = append(scores, name+" "+describeMetric(name, value))
 		}
 	}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
-	"github.com/descent/descent/loss"
 )
 
 func inspectCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func inspectCommand() *cobra.Command {
 			}
 			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts()}
 			for score := range m.Scores() {
-				if m.Fit.SupportVectors != nil || m.Loss == (loss.SquaredHinge{}) {
+				if m.Fit.SupportVectors != nil || m.Loss.Traits().HasMargin() && m.Loss.Traits().MaxCurvature > 0 {
 					view.widths = append(view.widths, m.MarginWidth(score))
 				}
 				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, math.MaxInt32))))
@@ -43,7 +43,8 @@ func inspectCommand() *cobra.Command {
 				view.MarginWidth = widthsJSON(view.widths)
 				return printJSON(c, view)
 			}
-			s := slices.Concat(describeColumns(m.Schema.Coding()), describeCurve(m.Fit.Tuning), view.describe())
+			fit := fitOf(m)
+			s := slices.Concat(describeColumns(m.Schema.Coding()), describeCurve(fit.Tuning), view.describe(fit))
 			return s.print(c)
 		},
 	}
@@ -96,8 +97,8 @@ func widthsJSON(widths []float64) any {
 	return finite
 }
 
-func (v inspection) describe() summary {
-	s := describeFit(v.Fit)
+func (v inspection) describe(fit descent.Fit) summary {
+	s := describeFit(fit)
 	if len(v.widths) == 1 {
 		s.add("margin width", "%s", v.describeWidth(0))
 	}

@@ -40,8 +40,11 @@ and may be left out, except with --margins.`,
 			}
 			return output(c, path, args, func(w io.Writer) error {
 				predictions := export.NewPredictions(w, m)
-				predictions.Margins, predictions.Kept, data.opts.Unlabelled = margins, data.opts.Keep, !margins
-				if predictions.Explain = int(explain); moved {
+				predictions.Margins = margins
+				predictions.Kept = data.opts.Keep
+				predictions.Explain = int(explain)
+				data.opts.Unlabelled = !margins
+				if moved {
 					predictions.Threshold = &threshold
 				}
 				return data.scan(c, args[1], m.Schema, predictions.Write)

@@ -68,7 +68,9 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	o := f.opts
 	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
-	o.Threads, o.Uncentred = fit.Threads, fit.NoIntercept
+	o.Threads = fit.Threads
+	// Streams and Spark need to be told these two, and other fits are spared some work.
+	o.Uncentred = fit.NoIntercept
 	o.Labels = labelsFor(fit)
 	for _, cross := range f.crosses {
 		pair := strings.Split(cross, ",")

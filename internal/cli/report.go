@@ -31,8 +31,9 @@ recall, calibration and the confusion matrix, or the residuals of a regression.`
 			if err != nil {
 				return err
 			}
-			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(m.Fit).pairs()}
-			if page.Columns = describeColumns(m.Schema.Coding()).pairs(); m.Schema.Coding().Table != nil {
+			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(fitOf(m)).pairs()}
+			page.Columns = describeColumns(m.Schema.Coding()).pairs()
+			if m.Schema.Coding().Table != nil {
 				page.Columns = page.Columns[1:]
 			}
 			if len(args) > 1 {

@@ -93,7 +93,7 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 }
 
 func (f *modelFlags) report(c *cobra.Command, t trained) error {
-	fit, coding := model.Of(t.model).Fit, model.Of(t.model).Schema.Coding()
+	fit, coding := t.model.Fit(), model.Of(t.model).Schema.Coding()
 	warnOfRows(c, block.Notes{Skipped: t.skipped})
 	warnAbout(c, fit)
 	if f.asJSON {
@@ -104,20 +104,21 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(fit), t.skipped, coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
+		}{model.NewRecord(model.Of(t.model).Fit), t.skipped, coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := append(append(describeColumns(coding), describeCurve(fit.Tuning)...), describeFit(fit)...)
 	if t.partitions > 0 {
 		s.add("partitions", "%s; each pass is one round", text.Count(t.partitions))
 	}
 	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
-	if s.add("model", "%s", text.Plain(f.modelPath)); t.validation != nil {
+	s.add("model", "%s", text.Plain(f.modelPath))
+	if t.validation != nil {
 		s = append(append(s, "", "validation\t"+text.Plain(f.validate)), describeMetrics(*t.validation)...)
 	}
 	return s.print(c)
 }
 
-func warnAbout(c *cobra.Command, fit model.Fit) {
+func warnAbout(c *cobra.Command, fit descent.Fit) {
 	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
 		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
 			shortfall(fit), fit.Tolerance)

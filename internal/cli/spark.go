@@ -28,7 +28,16 @@ type sparkFlags struct {
 }
 
 // notOnSpark lists train's flags that a cluster cannot heed.
-var notOnSpark = []string{"l1", "calibrate", "encoding", "memory", "temp-dir", "threads", "quantile", "delta", "tube"}
+var notOnSpark = append([]string{"l1", "calibrate", "encoding", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
+
+func lossParameterFlags() (flags []string) {
+	for _, l := range loss.All() {
+		if parameter := l.Profile().Parameter; parameter != nil {
+			flags = append(flags, parameter.Name)
+		}
+	}
+	return flags
+}
 
 func sparkCommand() *cobra.Command {
 	var f sparkFlags
@@ -58,7 +67,7 @@ penalty L2.`,
 	for _, flag := range notOnSpark {
 		set.Lookup(flag).Hidden = true
 	}
-	set.Lookup("loss").Usage = "the `loss`: logistic (default for classes), squared-hinge or squared"
+	set.Lookup("loss").Usage = "the `loss`: " + strings.Join(spark.LossNames(), ", ") + " (default: logistic for classes, else squared)"
 	return c
 }
 
@@ -72,7 +81,8 @@ func sparkWorkerCommand() *cobra.Command {
 }
 
 func (f *sparkFlags) job(c *cobra.Command, args []string) (job spark.Job, err error) {
-	if job.Paths = args; c.ArgsLenAtDash() >= 0 {
+	job.Paths = args
+	if c.ArgsLenAtDash() >= 0 {
 		job.Paths, f.cluster.Options = args[:c.ArgsLenAtDash()], args[c.ArgsLenAtDash():]
 	}
 	for _, conf := range f.confs {
@@ -84,11 +94,10 @@ func (f *sparkFlags) job(c *cobra.Command, args []string) (job spark.Job, err er
 	if at := slices.IndexFunc(notOnSpark, c.Flags().Changed); at >= 0 {
 		return job, wrongCallf("--%s is not available on Spark; use train", notOnSpark[at])
 	}
-	switch l, p := job.Fit.Loss, job.Fit.Penalty; {
-	case l != nil && l != loss.Logistic{} && l != loss.SquaredHinge{} && l != loss.Squared{}:
-		return job, wrongCallf("the %s loss is not available on Spark; use logistic, squared-hinge or squared", l.Name())
-	case p == descent.L2(0) || p == descent.C(0) || p == descent.C(math.Inf(1)):
-		return job, wrongCallf("on Spark the L2 penalty must be above 0 and finite")
+	if err := job.Check(); err != nil {
+		return job, err
+	}
+	switch {
 	case f.fit.data.crosses != nil && f.fit.data.opts.HashBits == 0:
 		return job, wrongCallf("on Spark --cross needs --hash-bits")
 	case len(job.Paths) == 0 || slices.Contains(job.Paths, "-"):
@@ -114,7 +123,8 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	self, err := os.Executable()
-	if f.cluster.Binary = cmp.Or(f.cluster.Binary, self); f.cluster.Binary == "" {
+	f.cluster.Binary = cmp.Or(f.cluster.Binary, self)
+	if f.cluster.Binary == "" {
 		return err
 	}
 	if f.logPath != "" {
@@ -128,7 +138,8 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 	bar, start := startProgress(job.Fit.Tolerance), time.Now()
 	job.Fit.Progress = bar.show
 	result, err := spark.Train(c.Context(), f.cluster, job)
-	if bar.stop(); err != nil {
+	bar.stop()
+	if err != nil {
 		return err
 	}
 	t := trained{

@@ -76,7 +76,8 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 	interruptible := c.Context()
 	c.SetContext(context.WithoutCancel(c.Context())) // a signal is how a stream ends, and what follows it should run
 	t.model, err = learner.Model()
-	if fault = cmp.Or(fault, err); fault != nil {
+	fault = cmp.Or(fault, err)
+	if fault != nil {
 		outcome := file.fail(t.model)
 		if outgrown, is := errors.AsType[*stream.OutgrownError](fault); is && !slices.ContainsFunc(paths, isPipe) {
 			bar.say("counting the features, to find the memory that they need")

@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
 )
 
 // A summary is lines for a person to read, with tabs between their columns.
@@ -34,7 +36,10 @@ func printJSON(c *cobra.Command, v any) error {
 	return e.Encode(v)
 }
 
-func describeFit(fit model.Fit) (s summary) {
+// fitOf returns a model's fit as the library shows it.
+func fitOf(m *model.Model) descent.Fit { return model.Wrap[descent.Model](m).Fit() }
+
+func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
@@ -87,7 +92,7 @@ func describeFit(fit model.Fit) (s summary) {
 	return s
 }
 
-func describeTask(fit model.Fit) string {
+func describeTask(fit descent.Fit) string {
 	switch {
 	case fit.Classes == nil:
 		return "regress"
@@ -101,12 +106,13 @@ func describeTask(fit model.Fit) string {
 	return fmt.Sprintf("classify into %s, %s: %s", text.Plural(len(fit.Classes), "class"), how, text.List(fit.Classes))
 }
 
-func describeProblem(fit model.Fit) string {
+func describeProblem(fit descent.Fit) string {
 	parts := []string{fit.Loss + " loss"}
 	for _, p := range []struct {
 		name  string
 		value float64
-	}{{"quantile", fit.Quantile}, {"delta", fit.Delta}, {"tube", fit.Tube}, {"L2 penalty", fit.L2}, {"L1 penalty", fit.L1}} {
+	}{{"quantile", fit.Quantile}, {"delta", fit.Delta}, {"tube", fit.Tube}, {parameterName(fit), fit.Parameter},
+		{"L2 penalty", fit.L2}, {"L1 penalty", fit.L1}} {
 		if p.value > 0 {
 			parts = append(parts, fmt.Sprintf("%s %.4g", p.name, p.value))
 		}
@@ -122,7 +128,20 @@ func describeProblem(fit model.Fit) string {
 	return strings.Join(parts, ", ")
 }
 
-func describeSteps(run *model.Run) string {
+// lossOf returns the loss that a fit names, with its default parameter.
+func lossOf(fit descent.Fit) loss.Loss {
+	l, _ := loss.Parse(fit.Loss) // a model with any other name does not load
+	return l
+}
+
+func parameterName(fit descent.Fit) string {
+	if parameter := lossOf(fit).Profile().Parameter; parameter != nil {
+		return parameter.Name
+	}
+	return ""
+}
+
+func describeSteps(run *descent.Run) string {
 	line := fmt.Sprintf("%s on %s each, of size %.4g", text.Count(run.Steps), text.Plural(run.Batch, "row"), run.FirstStep)
 	if run.LastStep != run.FirstStep {
 		line += fmt.Sprintf(" down to %.4g", run.LastStep)
@@ -136,7 +155,7 @@ func describeSteps(run *model.Run) string {
 	return line
 }
 
-func describeGuarantee(fit model.Fit) string {
+func describeGuarantee(fit descent.Fit) string {
 	run := fit.Run
 	if run.Guarantee == nil {
 		return "none: " + run.Void
@@ -155,7 +174,7 @@ func describeGuarantee(fit model.Fit) string {
 }
 
 // shortfall says how far from the optimum a fit may be.
-func shortfall(fit model.Fit) string {
+func shortfall(fit descent.Fit) string {
 	if fit.LowerBound == nil {
 		return "before it was stationary"
 	}
@@ -163,7 +182,7 @@ func shortfall(fit model.Fit) string {
 	switch {
 	case gap <= 1e-13*math.Abs(bound) || gap == 0:
 		return "optimal, to rounding"
-	case gap < bound && fit.Loss != "poisson" && (gap <= fit.Tolerance*bound || !fit.Converged):
+	case gap < bound && !lossOf(fit).Profile().Measure.Deviance && (gap <= fit.Tolerance*bound || !fit.Converged):
 		return fmt.Sprintf("within %.1e of the optimum, relatively", gap/bound)
 	}
 	return fmt.Sprintf("within %.1e of the optimum", gap)

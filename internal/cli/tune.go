@@ -8,7 +8,6 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 )
 
@@ -82,7 +81,7 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 	return f.report(c, t)
 }
 
-func describeCurve(t *model.Tuning) (s summary) {
+func describeCurve(t *descent.Tuning) (s summary) {
 	if t == nil {
 		return nil
 	}
@@ -99,7 +98,7 @@ func describeCurve(t *model.Tuning) (s summary) {
 	return append(s, "")
 }
 
-func describeTrial(metric string, t model.Trial) string {
+func describeTrial(metric string, t descent.Trial) string {
 	if isShare(metric) {
 		return fmt.Sprintf("%.2f%% ± %.2f", 100*t.Mean, 100*t.Error)
 	}

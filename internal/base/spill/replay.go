@@ -35,7 +35,8 @@ func (r *Replay) pull(until int64) error {
 			r.piece = make([]byte, 256<<10)
 		}
 		n, err := r.source.Read(r.piece)
-		if r.ended = r.keep(r.piece[:n]); r.ended == nil {
+		r.ended = r.keep(r.piece[:n])
+		if r.ended == nil {
 			r.ended = err
 		}
 	}
@@ -73,7 +74,8 @@ func (r *Replay) ReadAt(p []byte, offset int64) (int, error) {
 	short := r.pull(offset + int64(len(p)))
 	r.RLock()
 	defer r.RUnlock()
-	if p = p[:max(0, min(int64(len(p)), r.size-offset))]; len(p) == 0 {
+	p = p[:max(0, min(int64(len(p)), r.size-offset))]
+	if len(p) == 0 {
 		return 0, short
 	}
 	if r.file == nil {

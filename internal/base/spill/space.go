@@ -122,7 +122,8 @@ func (a *area) reserve(size int) (array []byte, offset int64, err error) {
 		a.offset += int64(len(a.free))
 		length := (max(padded, 16<<20, int(min(a.offset, 1<<30))) + piece - 1) &^ (piece - 1)
 		segment, err := mmap.MapRegion(a.file, length, mmap.RDWR, 0, a.offset)
-		if a.free = segment; err != nil {
+		a.free = segment
+		if err != nil {
 			return nil, 0, err
 		}
 		keepPagesSmall(segment)

@@ -2,9 +2,9 @@
 // what does not fit. Its files are private to the user and have no names, so they
 // vanish however the process ends.
 //
-// Arrays on disk are mapped, so code uses them like any others. All that it owes
-// is to report what it goes through (Touch), so that the pages can be given back
-// before they add up. That is harmless at any moment: a page returns when next used.
+// Arrays on disk are mapped, so code uses them like any others. It must only report
+// how many bytes it is about to use (Touch), so that the store can release mapped pages
+// before too many are resident. That is always safe: a page is read again when next used.
 package spill
 
 import (
@@ -74,8 +74,8 @@ func (s *Store) Heap() int64 {
 	return heap(s.limit)
 }
 
-// Room returns the bytes of the heap that may be live, which leaves the collector
-// some slack, and the small things and what is reserved their place.
+// Room returns how many bytes of large arrays may be live on the heap. It excludes slack
+// for the garbage collector, an allowance for small objects, and what is reserved.
 func (s *Store) Room() int64 {
 	if s == nil {
 		return room(s.Heap())

@@ -10,11 +10,10 @@ import (
 
 // Columns returns a copy of the rows that has only the given features, which
 // must ascend. Its feature k is features[k], in the precision that the rows have now.
-// It is on the heap if that has so
-// many bytes to spare.
+// The copy is on the heap if the rows take no more than the spare bytes, and else on disk.
 func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
-	// This is one more than the new feature, or 0. Its last 0 stands for all later
-	// features: those are the rare ones, so the table stays in the cache.
+	// place[j] is one more than the new number of feature j, or 0 if it is left out. A last 0
+	// stands for all later features, which keeps the table small enough for the cache.
 	place := []uint32{0}
 	if len(features) > 0 {
 		place = make([]uint32, features[len(features)-1]+2)
@@ -59,7 +58,8 @@ func (b *Builder) columns(from *Block, place []uint32) {
 			}
 		case from.Dense():
 			for j, v := range from.value[start:min(end, start+last)] {
-				if index[n], value[n] = place[j]-1, float64(v); place[j] != 0 && v != 0 {
+				index[n], value[n] = place[j]-1, float64(v)
+				if place[j] != 0 && v != 0 {
 					n++
 				}
 			}

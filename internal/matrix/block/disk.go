@@ -101,7 +101,8 @@ func (s *Set) All() iter.Seq2[int, *Block] {
 	return func(yield func(int, *Block) bool) {
 		defer runtime.KeepAlive(s)
 		for at, b := range s.blocks {
-			if s.home.Touch(b); !yield(at, b) {
+			s.home.Touch(b)
+			if !yield(at, b) {
 				return
 			}
 		}

@@ -44,7 +44,8 @@ func Decode(content []byte) (blocks []*Block) {
 func next[T kernel.Number](rest *[]byte) []T {
 	size := int(binary.NativeEndian.Uint64(*rest))
 	array := (*rest)[8:][:size]
-	if *rest = (*rest)[8+(size+7)&^7:]; size == 0 {
+	*rest = (*rest)[8+(size+7)&^7:]
+	if size == 0 {
 		return nil
 	}
 	return kernel.View[T](array)

@@ -38,7 +38,8 @@ func Number(raw []Raw, coding feature.Coding, home Home, threads int) ([]*Block,
 	} else {
 		indices, counts = countInMap(raw, home)
 	}
-	// Short of this, a solver will say just what it needs. Any needs less than the second.
+	// If the weights alone fit, the solver will report its exact need later. If not, advise
+	// enough memory for any solver.
 	if features := int64(len(indices)); 8*features > home.Store.Room() {
 		return nil, nil, home.Store.Afford("the weights", features*int64(160+8*threads))
 	}
@@ -51,7 +52,8 @@ func Number(raw []Raw, coding feature.Coding, home Home, threads int) ([]*Block,
 	blocks := make([]*Block, len(raw))
 	parallel.For(threads, len(raw), func(_, k int) {
 		home.Touch(raw[k].Block)
-		if blocks[k] = raw[k].Block; raw[k].Dense() {
+		blocks[k] = raw[k].Block
+		if raw[k].Dense() {
 			raw[k].renumberDense(schema, home)
 		} else {
 			schema.Renumber(raw[k].index)

@@ -7,8 +7,8 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 )
 
-// An Offset is a value that a feature is near in every row: so near that
-// subtracting it is exact.
+// An Offset is a value that a feature stays close to in every row. The two are within a
+// factor of 2, so subtracting it is exact (Sterbenz's lemma).
 type Offset struct {
 	Feature int
 	Value   float64

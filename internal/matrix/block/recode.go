@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
 )
@@ -45,10 +46,13 @@ func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 		return nil, ErrSchema
 	}
 	change.coding.Names = wanted.Names
-	if !sameFeatures(change.coding, wanted) {
-		return nil, ErrSchema
+	if sameFeatures(change.coding, wanted) {
+		return s.recode(wanted, schema, threads, change.edit)
 	}
-	return s.recode(wanted, schema, threads, change.edit)
+	if wanted.Table != nil && !wanted.IsCentred() { // these rows were read without the constant columns
+		return nil, option.Errorf("%w.\nTo validate a model with no intercept, read its training data with %s", ErrSchema, option.Name("Uncentred"))
+	}
+	return nil, ErrSchema
 }
 
 // sameFeatures reports whether two codings give a record the same entries.

@@ -81,7 +81,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 		return nil, err
 	}
 	n, steps := h.Schema.Features, 0
-	if m.Stream = h.Stream; m.Stream != nil {
+	m.Stream = h.Stream
+	if m.Stream != nil {
 		steps = model.StepsFor(m.Scores())
 	}
 	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && h.Schema.HashBits == 0 {
@@ -89,7 +90,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	}
 	indices := make([]uint32, n)
 	state := make([]float32, (n+1)*steps)
-	if m.Weights = make([]float64, (n+1)*m.Scores()); steps > 0 {
+	m.Weights = make([]float64, (n+1)*m.Scores())
+	if steps > 0 {
 		m.Stream.Steps = state
 	}
 	for _, array := range []any{indices, m.Weights, state} {
@@ -99,7 +101,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 		}
 		body = body[used:]
 	}
-	if m.Schema = feature.NewSchema(indices, h.Schema.Coding); !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
+	m.Schema = feature.NewSchema(indices, h.Schema.Coding)
+	if !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
 		return nil, errors.New("a feature's index is repeated or unknown")
 	}
 	if slices.ContainsFunc(m.Weights, isNotFinite) || slices.ContainsFunc(state, isNotFinite) {
