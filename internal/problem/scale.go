@@ -9,11 +9,11 @@ import (
 // normalQuartile is Φ⁻¹(3/4), the median absolute deviation of a unit normal.
 const normalQuartile = 0.6744897501960817
 
-// robustScale returns the labels' weighted median, and a spread that outliers do not
+// RobustScale returns the labels' weighted median, and a spread that outliers do not
 // move: their median absolute deviation, scaled to be σ for a normal distribution.
 // Labels that equal the median are left out of it, or else it would be 0 whenever
 // half of them are equal. It is 0 only if they all are.
-func robustScale(rows *block.Set) (median, scale float64) {
+func RobustScale(rows *block.Set) (median, scale float64) {
 	lower := lowerMedian(rows, func(y float64) (float64, bool) { return y, true })
 	upper := -lowerMedian(rows, func(y float64) (float64, bool) { return -y, true })
 	median = (lower + upper) / 2

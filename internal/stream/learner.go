@@ -156,6 +156,7 @@ func (l *Learner) begin() error {
 		l.classes = newClassList(nil, l.opts)
 		l.classes.guessed = l.opts.NamedTask() == ""
 	}
+	l.sgd.preview(first)
 	waiting := l.waiting
 	l.waiting, l.waitingRows = nil, 0
 	for _, rows := range waiting {

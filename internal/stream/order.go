@@ -6,6 +6,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+const (
+	// Nothing is concluded unless a random order would change class leastChanges times,
+	// or leastEarlierChanges times if the mixture is known only from earlier streams.
+	leastChanges        = 10
+	leastEarlierChanges = 100
+	// A few sorted files in turn have under runsPerClass runs of each class, and a random
+	// order would have fewRunsRatio times as many.
+	runsPerClass = 10
+	fewRunsRatio = 5
+	// However many runs there are, they are sorted if a random order would have longRunsRatio times as many.
+	longRunsRatio = 200
+)
+
 // An Order watches a stream's classes for signs that it was sorted by them.
 type Order struct {
 	// Earlier counts the rows of each class that came before this stream.
@@ -23,19 +36,23 @@ func (o *Order) Add(class int) {
 	if o.rows > 0 && class != o.last {
 		o.changes++
 	}
-	o.counts[class], o.rows, o.last = o.counts[class]+1, o.rows+1, class
+	o.counts[class]++
+	o.rows++
+	o.last = class
 }
 
 // Sorted compares how often the class changed with how often it would in a random
 // order of the same rows. A rare class changes seldom in either.
 func (o *Order) Sorted() (sorted bool, changes, expected int) {
 	random := float64(o.rows) * unlike(o.counts)
-	if usual := float64(o.rows) * unlike(o.Earlier); o.changes == 0 && o.last < len(o.Earlier) && usual >= 100 {
-		random = usual // it has only one of the classes that have been mixed until now
+	// A stream of only one class is judged by the mixture of the earlier streams.
+	onlyAnEarlierClass := o.changes == 0 && o.last < len(o.Earlier)
+	if usual := float64(o.rows) * unlike(o.Earlier); onlyAnEarlierClass && usual >= leastEarlierChanges {
+		random = usual
 	}
 	seen := float64(o.changes)
-	fewRuns := 5*seen < random && o.changes < 10*len(o.counts) // as in a few sorted files
-	return random >= 10 && (fewRuns || 200*seen < random), o.changes, int(random)
+	fewRuns := fewRunsRatio*seen < random && o.changes < runsPerClass*len(o.counts)
+	return random >= leastChanges && (fewRuns || longRunsRatio*seen < random), o.changes, int(random)
 }
 
 // unlike returns the chance that two rows drawn at random are of different classes.

@@ -50,7 +50,8 @@ func NewRecall() *Recall { return &Recall{random: rand.New(rand.NewPCG(1, 1))} }
 
 // Offer is to be called before each Step, with the same arguments.
 func (r *Recall) Offer(s *sgd, row int, y, weight float64) {
-	if r.skip--; r.skip < 0 {
+	r.skip--
+	if r.skip < 0 {
 		r.keep(s, row, y, weight)
 	}
 }
@@ -99,11 +100,11 @@ func (r *Recall) Spoiled(s *sgd, order *Order) (ratio float64, spoiled bool) {
 	var then, now, ofConstant float64
 	rises := make([]float64, len(r.rows))
 	for k, row := range r.rows {
-		loss := s.lossOf(row.y, s.scoresOf(row))
+		lossNow := s.lossOf(row.y, s.scoresOf(row))
 		then += row.weight * row.loss
-		now += row.weight * loss
+		now += row.weight * lossNow
 		ofConstant += row.weight * s.lossOf(row.y, constant)
-		rises[k] = row.weight * (loss - row.loss)
+		rises[k] = row.weight * (lossNow - row.loss)
 	}
 	rise, deviation := stat.MeanStdDev(rises, nil)
 	significant := rise > spoiledErrors*stat.StdErr(deviation, float64(len(rises)))
@@ -124,7 +125,7 @@ func (s *sgd) scoresOf(row recalledRow) []float64 {
 		}
 		scores[score] = sum
 	}
-	if s.Loss.Traits().Classes && len(scores) == 1 {
+	if s.traits.Classes && len(scores) == 1 {
 		return []float64{0, scores[0]}
 	}
 	return scores
@@ -133,7 +134,7 @@ func (s *sgd) scoresOf(row recalledRow) []float64 {
 // lossOf returns a loss whose least value is 0. For classes it is that of the margin over
 // the best rival, which keeps its meaning when more classes appear.
 func (s *sgd) lossOf(y float64, scores []float64) float64 {
-	if !s.Loss.Traits().Classes {
+	if !s.traits.Classes {
 		return s.Loss.Value(y, scores[0]) - s.Loss.Dual(y, 0)
 	}
 	rival := math.Inf(-1)

@@ -20,7 +20,8 @@ func (s *sgd) Snapshot(order []int) (indices []uint32, weights []float64, state 
 		sign = -1
 	}
 	n, k := len(s.indices), len(scores)
-	weights, state = make([]float64, 0, n*k), &model.Stream{Totals: s.Totals, L2: s.L2, PerRow: s.PerRow, Steps: make([]float32, 0, n*model.StepsFor(k))}
+	weights = make([]float64, 0, n*k)
+	state = &model.Stream{Totals: s.Totals, L2: s.L2, PerRow: s.PerRow, Steps: make([]float32, 0, n*model.StepsFor(k))}
 	for place := range n {
 		j := (place + 1) % n // the intercept goes last
 		state.Steps = append(state.Steps, s.inverse[j])
@@ -36,7 +37,8 @@ func (s *sgd) Snapshot(order []int) (indices []uint32, weights []float64, state 
 
 // resumeSGD returns the learner that a streamed model is a snapshot of.
 func resumeSGD(p objective, m *model.Model) *sgd {
-	s, k := newSGD(p, m.Schema.Coding().Size()), m.Scores()
+	s := newSGD(p, m.Schema.Coding().Size())
+	k := m.Scores()
 	s.Totals = m.Stream.Totals
 	for range m.Classes() {
 		s.AddClass()
@@ -45,8 +47,10 @@ func resumeSGD(p objective, m *model.Model) *sgd {
 		s.addFeature(index)
 	}
 	for place := range s.indices {
-		j, steps := (place+1)%len(s.indices), m.Stream.Steps[place*model.StepsFor(k):]
-		s.inverse[j], s.ones = steps[0], s.ones && steps[0] == 0
+		j := (place + 1) % len(s.indices) // the intercept is last in the model
+		steps := m.Stream.Steps[place*model.StepsFor(k):]
+		s.inverse[j] = steps[0]
+		s.ones = s.ones && steps[0] == 0
 		for score, weights := range s.weights {
 			own := steps[1+4*score:]
 			weights[j] = weight{Iterate: own[0], Lag: own[1], Squares: own[2], Count: own[3]}
