@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
-	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
 )
@@ -30,23 +30,16 @@ type partition struct {
 
 var errNoRows = errors.New("the input has no rows to train on")
 
+// opening returns how a task opens its part of a table.
 func opening(o datafile.Options) table.Opening {
-	return table.Opening{
-		Parquet: o.Format == format.Parquet, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader, Target: o.Target,
-		Notation: records.Notation{o.Decimal, o.DateOrder}, Threads: 1,
-	}
+	opening, _ := table.SettingsOf(o)
+	opening.Threads = 1
+	return opening
 }
 
 func choices(o datafile.Options) survey.Choices {
-	var missing []string
-	for _, list := range o.Missing {
-		missing = append(missing, strings.Split(list, ",")...)
-	}
-	return survey.Choices{
-		Target: o.Target, Weight: o.Weight, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
-		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
-		Missing: missing, Labels: cell.Target(o.Labels),
-	}
+	_, choices := table.SettingsOf(o)
+	return choices
 }
 
 func (d *driver) load(ctx context.Context, binary, whole bool) error {
@@ -69,7 +62,7 @@ func (d *driver) heads(ctx context.Context, partitions []int) ([]*input.File, er
 func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 	read := &d.setup.Read
 	if read.Group != "" {
-		return errors.New("--group is for tuning, which Spark does not do")
+		return option.Errorf("%s is for tuning, which Spark does not do", option.Name("Group"))
 	}
 	if err := d.load(ctx, false, wholeFiles); err != nil {
 		return err
@@ -83,12 +76,14 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 		if err != nil {
 			return err
 		}
-		if read.Format, _ = format.Guess(heads[0], read.Target != ""); read.Format == format.Delimited {
+		read.Format, _ = format.Guess(heads[0], read.Target != "")
+		if read.Format == format.Delimited {
 			read.Format = "csv"
 		}
 	}
 	var err error
-	switch d.prefixes = make([]string, len(d.partitions)); read.Format {
+	d.prefixes = make([]string, len(d.partitions))
+	switch read.Format {
 	case format.VW:
 		err = errors.New("on Spark the input must be LIBSVM, CSV or Parquet, and this is VW")
 	case format.Parquet:
@@ -109,10 +104,10 @@ func (d *driver) stage(ctx context.Context, wholeFiles bool) error {
 // refuseTableOptions refuses the options that LIBSVM input would ignore.
 func refuseTableOptions(o *datafile.Options) error {
 	if o.Missing != nil {
-		return errors.New("the input is in LIBSVM format, which has no use for --missing; if it is a table, say --format csv")
+		return option.Errorf("the input is in LIBSVM format, which has no use for %s; if it is a table, say %s", option.Name("Missing"), option.Set("Format", "csv"))
 	}
 	if o.Target != "" || o.Weight != "" || o.Cross != nil || len(slices.Concat(o.Ignore, o.Categorical, o.Numeric, o.Text)) > 0 {
-		return errors.New("the input is in LIBSVM format, which has no columns to name; if it is a table, say --format csv")
+		return option.Errorf("the input is in LIBSVM format, which has no columns to name; if it is a table, say %s", option.Set("Format", "csv"))
 	}
 	return nil
 }
@@ -192,13 +187,13 @@ func (d *driver) learnColumns(ctx context.Context) error {
 func displayName(uri string) string { return text.Plain(strings.TrimPrefix(uri, "file:")) }
 
 func (s shard) rename(err error) string {
-	return strings.ReplaceAll(err.Error(), input.DisplayName(s.Path), displayName(s.Name))
+	return strings.ReplaceAll(option.Translate(err, option.Flag), input.DisplayName(s.Path), displayName(s.Name))
 }
 
 var errSplitCell = errors.New("a partition ends inside a quoted cell")
 
-// word turns a worker's fault into an error. A line's number is known only in a file's first partition.
-func (d *driver) word(f *shardFault) error {
+// explain turns a worker's fault into an error. A line's number is known only in a file's first partition.
+func (d *driver) explain(f *shardFault) error {
 	next := f.Partition + 1
 	switch {
 	case f.Unclosed && next < len(d.partitions) && d.partitions[next].Start > 0:
@@ -206,7 +201,8 @@ func (d *driver) word(f *shardFault) error {
 	case f.Line == 0:
 		return errors.New(f.Message)
 	}
-	placed, start := &fault.Error{Source: fault.Lines(displayName(f.File)), Line: f.Line, Column: f.Column, Err: errors.New(f.Message)}, d.partitions[f.Partition].Start
+	start := d.partitions[f.Partition].Start
+	placed := &fault.Error{Source: fault.Lines(displayName(f.File)), Line: f.Line, Column: f.Column, Err: errors.New(f.Message)}
 	if start > 0 {
 		placed.Source = fault.Lines(fmt.Sprintf("%s, from byte %s,", displayName(f.File), text.Count(int(start))))
 		placed.Line -= strings.Count(d.prefixes[f.Partition], "\n")

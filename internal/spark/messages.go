@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/survey"
@@ -118,7 +119,7 @@ func mergeAll(s *setup, frames [][]byte) (*answer, error) {
 			return nil, err
 		}
 		if err := whole.merge(s, next); err != nil {
-			return &answer{Fault: &shardFault{Message: err.Error()}}, nil //nolint:nilerr // it is the data's
+			return &answer{Fault: &shardFault{Message: option.Translate(err, option.Flag)}}, nil //nolint:nilerr // it is the data's
 		}
 	}
 	return whole, nil

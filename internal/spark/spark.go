@@ -153,7 +153,7 @@ func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
 	}
 	whole, err := mergeAll(&d.setup, groups)
 	if err == nil && whole.Fault != nil {
-		return nil, d.word(whole.Fault)
+		return nil, d.explain(whole.Fault)
 	}
 	return whole, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -190,5 +191,48 @@ func TestABadLineIsShown(t *testing.T) {
 		if _, err := onBench(t, Job{Paths: []string{path}, Partitions: 4}, 0); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), path) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestReadingOptionsReachTheWorkers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	table := "x,town,label\n"
+	for i := range 400 {
+		x := fmt.Sprintf("%.2f", 50+float64(i%2)+random.NormFloat64())
+		if i%9 == 0 {
+			x = "-200"
+		}
+		table += fmt.Sprintf("%s,t%d,%d\n", x, random.IntN(4), i%2)
+	}
+	for _, read := range []datafile.Options{{Missing: []string{"-200,none"}}, {Missing: []string{"-200"}, NoScale: true}} {
+		compareWithLocal(t, Job{Paths: []string{testenv.File(t, table)}, Read: read, Partitions: 3})
+	}
+}
+
+// The default penalty and the task come from the merged labels, however many differ.
+func TestAContinuousTargetIsARegression(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	var rows strings.Builder
+	for range 5000 {
+		x := random.NormFloat64()
+		fmt.Fprintf(&rows, "%.6f 1:%.4f\n", 1000+x+random.NormFloat64(), x)
+	}
+	if fit := compareWithLocal(t, Job{Paths: []string{testenv.File(t, rows.String())}, Partitions: 3}); fit.L2 != 1./5000 || fit.Classes != nil {
+		t.Errorf("λ is %v, with %d classes", fit.L2, len(fit.Classes))
+	}
+}
+
+func TestWhatSparkCannotFitIsRefused(t *testing.T) {
+	for _, opts := range []descent.Options{
+		{Loss: loss.Hinge{}}, {Loss: &loss.Poisson{}}, {Loss: loss.Huber{Delta: 1}},
+		{Penalty: descent.L2(0)}, {Penalty: descent.C(0)}, {Penalty: descent.L2(1).WithL1(1)},
+	} {
+		if err := (Job{Fit: opts}).Check(); !errors.Is(err, descent.ErrOptions) {
+			t.Errorf("%+v: got %v", opts, err)
+		}
+	}
+	_, err := onBench(t, Job{Paths: []string{testenv.File(t, "a 1:1\nb 2:1\n")}, Fit: descent.Options{Task: descent.Regress}, Partitions: 2}, 0)
+	if err == nil || !strings.Contains(err.Error(), `the label "a" is not a number`) {
+		t.Errorf("words in a regression: got %v", err)
 	}
 }

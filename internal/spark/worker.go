@@ -17,6 +17,7 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
@@ -259,7 +260,7 @@ func (s shard) describe(partition int, err error) *shardFault {
 	if !ok || placed.Source != fault.Lines(input.DisplayName(s.Path)) {
 		return f
 	}
-	f.Message, f.Line, f.Column = placed.Err.Error(), placed.Line, placed.Column
+	f.Message, f.Line, f.Column = option.Translate(placed.Err, option.Flag), placed.Line, placed.Column
 	if file, err := os.Open(s.Path); err == nil {
 		defer file.Close()
 		r := bufio.NewReader(file)
