@@ -95,12 +95,14 @@ func TestTuningChurnIsNoWorseThanNotTuning(t *testing.T) {
 // Any penalty ranks these rows perfectly, but a strong one calls them all the commonest class.
 func TestATunedHingeFindsTheRareClasses(t *testing.T) {
 	for classes := 2; classes <= 3; classes++ {
-		data := parse(t, generate(300, func(random *rand.Rand, i int) string {
+		rows := generate(600, func(random *rand.Rand, i int) string {
 			class := min(i%10, classes-1)
 			return fmt.Sprintf("%d %d:%v", class, class+1, 1+random.Float64())
-		}), datafile.Options{})
+		})
+		data := parse(t, rows[:300], datafile.Options{})
+		later := parse(t, rows[300:], datafile.Options{Schema: data.Schema()})
 		m, best := tune(t, data, descent.Options{Loss: loss.Hinge{}}, descent.Search{})
-		if got := evaluate(t, m, data)["balanced_accuracy"]; got != 1 || best.Mean != 1 {
+		if got := evaluate(t, m, later)["balanced_accuracy"]; got != 1 || best.Mean != 1 {
 			t.Errorf("%d classes: balanced accuracy %v, AUC %v", classes, got, best.Mean)
 		}
 	}
@@ -140,7 +142,12 @@ func TestCopiesShareAFold(t *testing.T) {
 		t.Errorf("accuracies of %v and %v on random labels", plain.Mean, acrossGroups.Mean)
 	}
 	calibrated := train(t, data, descent.Options{Loss: loss.Hinge{}, Calibrate: true})
-	if got := evaluate(t, calibrated, data)["log_loss"]; got < 0.4 {
+	// Nothing can be known of new rows, so honest probabilities have a log loss near ln 2.
+	later := parse(t, generate(500, func(random *rand.Rand, _ int) string {
+		pairs, _ := normals(random, 40)
+		return fmt.Sprint(random.IntN(2), pairs)
+	})[60:], datafile.Options{Schema: data.Schema()})
+	if got := evaluate(t, calibrated, later)["log_loss"]; got > 1.2*math.Ln2 {
 		t.Errorf("calibration trusts a memorised fit: log loss %v", got)
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,22 +11,8 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/loss"
 )
-
-func readWith(t *testing.T, content string, opts datafile.Options) *dataset.Dataset {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "rows")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	data, err := datafile.Read(t.Context(), path, opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
 
 // Each row has two Unix times, and its label says whether they are over 30 seconds apart.
 func TestTwoUnixTimesReachTheOptimumOfTheFile(t *testing.T) {
@@ -45,7 +29,7 @@ func TestTwoUnixTimesReachTheOptimumOfTheFile(t *testing.T) {
 		{"VW", "%d |t start:%d end:%d\n", 40_000, 86400, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			var file strings.Builder
+			var file, later strings.Builder
 			rng, l2 := rand.New(rand.NewPCG(1, 2)), 1/float64(c.rows)
 			// The weights (−1, 1) with the intercept −30.5 bound the optimum from above.
 			attainable := l2
@@ -60,12 +44,19 @@ func TestTwoUnixTimesReachTheOptimumOfTheFile(t *testing.T) {
 				fmt.Fprintf(&file, c.format, label, start, start+apart)
 				attainable += math.Log1p(math.Exp(-math.Abs(float64(apart)-30.5))) / float64(c.rows)
 			}
-			data := readWith(t, file.String(), datafile.Options{})
+			for apart := int64(1); apart <= 60; apart++ {
+				start, label := 1_700_000_000-rng.Int64N(c.span), -1
+				if apart > 30 {
+					label = 1
+				}
+				fmt.Fprintf(&later, c.format, label, start, start+apart)
+			}
+			data := readText(t, file.String(), datafile.Options{})
 			m, fit, err := descent.Train(t.Context(), data, descent.Options{NoIntercept: c.noIntercept})
 			if err != nil || !fit.Converged || fit.Objective > attainable {
 				t.Fatalf("objective %v where %v can be reached; converged %v, error %v", fit.Objective, attainable, fit.Converged, err)
 			}
-			metrics, err := m.Evaluate(readWith(t, file.String(), datafile.Options{Schema: m.Schema()}))
+			metrics, err := m.Evaluate(readText(t, later.String(), datafile.Options{Schema: m.Schema()}))
 			if err != nil || metrics.Values["accuracy"] != 1 {
 				t.Errorf("the model does not tell the times apart: accuracy %v, error %v", metrics.Values["accuracy"], err)
 			}
@@ -93,7 +84,7 @@ func TestPowersOfAYearReachLeastSquares(t *testing.T) {
 		residuals.SubVec(y, &residuals)
 		least := mat.Dot(&residuals, &residuals) / float64(2*y.Len())
 
-		_, fit, err := descent.Train(t.Context(), readWith(t, string(table), datafile.Options{}), descent.Options{Penalty: descent.L2(0)})
+		_, fit, err := descent.Train(t.Context(), readText(t, string(table), datafile.Options{}), descent.Options{Penalty: descent.L2(0)})
 		if err != nil || !fit.Converged || math.Abs(fit.Objective/least-1) > 1e-4 {
 			t.Errorf("%d rows: objective %v for %v; converged %v, error %v", y.Len(), fit.Objective, least, fit.Converged, err)
 		}
@@ -107,8 +98,8 @@ func TestColumnsInOtherUnitsDoNotKeepAFitFromConverging(t *testing.T) {
 		table = fmt.Appendf(table, "%.1f,%.2f,%.2f,%v\n", tenths/10, tenths/10+273.15, tenths*0.18+32, tenths+rng.NormFloat64())
 	}
 	opts := descent.Options{Penalty: descent.L2(0)}
-	_, alone, _ := descent.Train(t.Context(), readWith(t, string(table), datafile.Options{Ignore: []string{"kelvin,fahrenheit"}}), opts)
-	_, fit, err := descent.Train(t.Context(), readWith(t, string(table), datafile.Options{}), opts)
+	_, alone, _ := descent.Train(t.Context(), readText(t, string(table), datafile.Options{Ignore: []string{"kelvin,fahrenheit"}}), opts)
+	_, fit, err := descent.Train(t.Context(), readText(t, string(table), datafile.Options{}), opts)
 	if err != nil || !fit.Converged || math.Abs(fit.Objective/alone.Objective-1) > 1e-6 {
 		t.Errorf("objective %v, but %v with one column; converged %v, error %v", fit.Objective, alone.Objective, fit.Converged, err)
 	}
@@ -120,7 +111,7 @@ func TestAFitThatRoundingCannotSettleNamesItsColumns(t *testing.T) {
 		a, difference := 1+rng.Float64(), rng.NormFloat64()
 		table = fmt.Appendf(table, "%v,%v,%v,%v\n", a, rng.Float64(), a+1e-13*difference, difference+0.1*rng.NormFloat64())
 	}
-	_, fit, err := descent.Train(t.Context(), readWith(t, string(table), datafile.Options{}), descent.Options{Loss: loss.Squared{}, Penalty: descent.L2(0)})
+	_, fit, err := descent.Train(t.Context(), readText(t, string(table), datafile.Options{}), descent.Options{Loss: loss.Squared{}, Penalty: descent.L2(0)})
 	if err != nil || fit.Converged || strings.Join(fit.Collinear, " ") != "a b" {
 		t.Errorf("converged %v, blaming %q; error %v", fit.Converged, fit.Collinear, err)
 	}

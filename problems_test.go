@@ -209,9 +209,10 @@ func TestHardMargin(t *testing.T) {
 	}
 }
 
+// The figures are those of scikit-learn 1.9.1's LogisticRegression(C=1, solver="newton-cholesky", tol=1e-10).
 func TestDNA(t *testing.T) {
 	m := train(t, readFile(t, testenv.Data(t, "libsvm/dna.scale"), datafile.Options{}), descent.Options{})
-	expectNear(t, "the objective", m.Fit().Objective, 0.079615, 0.079615*descent.DefaultTolerance)
+	expectNear(t, "the objective", m.Fit().Objective, 0.07961522, 0.07961522*descent.DefaultTolerance)
 	test := readFile(t, testenv.Data(t, "libsvm/dna.scale.t"), datafile.Options{Schema: m.Schema()})
-	expectNear(t, "the accuracy", evaluate(t, m, test)["accuracy"], 0.948, 0.002)
+	expectNear(t, "the accuracy", evaluate(t, m, test)["accuracy"], 0.94772, 0.002)
 }

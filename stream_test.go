@@ -75,8 +75,11 @@ func TestAStreamNearsTheBestLossInAnyUnits(t *testing.T) {
 
 func TestRandomLabelsCannotBeForetold(t *testing.T) {
 	m, err := learn(t, generate(5000, func(random *rand.Rand, i int) string { return fmt.Sprintf("%d | row%d", random.IntN(2), i) }), descent.Options{})
-	if err != nil || *m.Fit().ProgressiveLoss < math.Ln2-0.002 {
-		t.Errorf("progressive loss %v, error %v", *m.Fit().ProgressiveLoss, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := *m.Fit().ProgressiveLoss; got < math.Ln2-0.002 || got > math.Ln2+0.02 {
+		t.Errorf("progressive loss %v", got)
 	}
 }
 

@@ -165,20 +165,21 @@ func TestScoringNeedsTheModelsSchema(t *testing.T) {
 func TestClassMetrics(t *testing.T) {
 	m := train(t, rows(t, "1 1:1\n-1 1:-1"), descent.Options{NoIntercept: true})
 	got := evaluate(t, m, readText(t, "1 1:2\n1 1:1\n-1 1:1\n1 1:-1\n-1 1:-2\n1 1:-3", datafile.Options{Schema: m.Schema()}))
-	surprise := 0.0
+	logLoss := 0.0
 	for _, margin := range []float64{2, 1, -1, -1, 2, -3} {
-		surprise += math.Log1p(math.Exp(-margin*weight(m, "1"))) / 6
+		logLoss += math.Log1p(math.Exp(-margin*weight(m, "1"))) / 6
 	}
 	for name, want := range map[string]float64{
-		"accuracy": 3. / 6, "auc": 4.5 / 8, "precision": 2. / 3, "recall": 2. / 4, "f1": 4. / 7, "log_loss": surprise,
+		"accuracy": 3. / 6, "auc": 4.5 / 8, "precision": 2. / 3, "recall": 2. / 4, "f1": 4. / 7, "log_loss": logLoss,
 	} {
 		expectNear(t, name, got[name], want, 1e-12)
 	}
 }
 
+// The figures are those of scikit-learn 1.9.1's LogisticRegression(C=1, solver="newton-cholesky", tol=1e-10).
 func TestA9a(t *testing.T) {
 	m := train(t, readFile(t, testenv.Data(t, "libsvm/a9a"), datafile.Options{}), descent.Options{})
-	expectNear(t, "the objective", m.Fit().Objective, 0.323349, 0.323349*descent.DefaultTolerance)
+	expectNear(t, "the objective", m.Fit().Objective, 0.32334917, 0.32334917*descent.DefaultTolerance)
 	test := readFile(t, testenv.Data(t, "libsvm/a9a.t"), datafile.Options{Schema: m.Schema()})
-	expectNear(t, "the accuracy", evaluate(t, m, test)["accuracy"], 0.8498, 0.0005)
+	expectNear(t, "the accuracy", evaluate(t, m, test)["accuracy"], 0.84976, 0.0005)
 }

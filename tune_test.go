@@ -138,8 +138,11 @@ func TestServingAgreesWithFilesFromManyGoroutines(t *testing.T) {
 			})
 		}
 		serving.Wait()
-		if want := predictions(t, m, c.later...)[0]; got[7].Class != want.Class || !floats.EqualApprox(got[7].Probabilities, want.Probabilities, 1e-12) {
-			t.Errorf("%v: got %+v, want %+v", c.later, got[7], want)
+		want := predictions(t, m, c.later...)[0]
+		for _, served := range got {
+			if served.Class != want.Class || !floats.EqualApprox(served.Probabilities, want.Probabilities, 1e-12) {
+				t.Errorf("%v: got %+v, want %+v", c.later, served, want)
+			}
 		}
 	}
 }

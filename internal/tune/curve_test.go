@@ -1,0 +1,56 @@
+package tune
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/model"
+)
+
+func curveOf(c curve, values, losses []float64) *curve {
+	for k, value := range values {
+		c.add(model.Trial{Mean: value, Error: 0.01}, losses[k])
+	}
+	return &c
+}
+
+func TestTheCurveSaysWhenToStop(t *testing.T) {
+	for name, c := range map[string]struct {
+		losses          []float64
+		best            int
+		flat, worsening bool
+	}{
+		"falling":          {[]float64{9, 8, 7}, 2, false, false},
+		"one rise":         {[]float64{9, 7, 8}, 1, false, false},
+		"two rises":        {[]float64{9, 7, 8, 9}, 1, true, true},
+		"level":            {[]float64{9, 7, 7, 7}, 1, true, false},
+		"level, then gain": {[]float64{7, 7, 7, 6}, 3, false, false},
+	} {
+		got := curveOf(curve{metric: "log_loss"}, c.losses, c.losses)
+		if got.best != c.best || got.isFlat() != c.flat || got.isWorsening() != c.worsening {
+			t.Errorf("%s: best %d, flat %v, worsening %v", name, got.best, got.isFlat(), got.isWorsening())
+		}
+	}
+}
+
+func TestAnUnaskedAUCCannotChooseAPoorLoss(t *testing.T) {
+	aucs, losses := []float64{1, 0.99, 0.98}, []float64{1, 0.3, 0.3}
+	if named := curveOf(curve{metric: "auc"}, aucs, losses); named.best != 0 || !named.isUnbeatable() {
+		t.Errorf("by a named AUC the best is trial %d", named.best)
+	}
+	if guarded := curveOf(curve{metric: "auc", guarded: true}, aucs, losses); guarded.best != 1 || guarded.isUnbeatable() {
+		t.Errorf("by a guarded AUC the best is trial %d", guarded.best)
+	}
+}
+
+func TestAPathFallsByEqualRatios(t *testing.T) {
+	p, err := geometricPath(100, 1, 0.5, 2)
+	if want := []float64{100, 10 * math.Sqrt(10), 10, math.Sqrt(10), 1}; err != nil || !floats.EqualApprox(p.penalties, want, 1e-12) {
+		t.Errorf("got %v, error %v", p.penalties, err)
+	}
+	if _, err := geometricPath(0, 0, 0.5, 2); err == nil {
+		t.Error("a λmax of 0 gives a path")
+	}
+}
