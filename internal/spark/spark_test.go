@@ -224,8 +224,12 @@ func TestAContinuousTargetIsARegression(t *testing.T) {
 
 func TestWhatSparkCannotFitIsRefused(t *testing.T) {
 	for _, opts := range []descent.Options{
-		{Loss: loss.Hinge{}}, {Loss: &loss.Poisson{}}, {Loss: loss.Huber{Delta: 1}},
-		{Penalty: descent.L2(0)}, {Penalty: descent.C(0)}, {Penalty: descent.L2(1).WithL1(1)},
+		{Loss: loss.Hinge{}},
+		{Loss: &loss.Poisson{}},
+		{Loss: loss.Huber{Delta: 1}},
+		{Penalty: descent.L2(0)},
+		{Penalty: descent.C(0)},
+		{Penalty: descent.L2(1).WithL1(1)},
 	} {
 		if err := (Job{Fit: opts}).Check(); !errors.Is(err, descent.ErrOptions) {
 			t.Errorf("%+v: got %v", opts, err)

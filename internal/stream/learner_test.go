@@ -18,14 +18,14 @@ import (
 )
 
 // streamed returns the model that a learner makes of the rows of a VW file.
-func streamed(t *testing.T, opts problem.Options, start *model.Model, count int, row func(random *rand.Rand, i int) string) *model.Model {
+func streamed(t *testing.T, opts problem.Options, count int, row func(random *rand.Rand, i int) string) *model.Model {
 	t.Helper()
 	random := rand.New(rand.NewPCG(1, 2))
 	var file strings.Builder
 	for i := range count {
 		fmt.Fprintln(&file, row(random, i))
 	}
-	learner, err := New(opts, start)
+	learner, err := New(opts, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func predict(t *testing.T, m *model.Model, features map[string]string) float64 {
 func TestOneWildRowDoesNotSpoilALogLink(t *testing.T) {
 	const rows = 20_000
 	for _, wildRow := range []int{1000, 3000, 12_000} {
-		m := streamed(t, problem.Options{Loss: loss.Poisson{}}, nil, rows, func(random *rand.Rand, i int) string {
+		m := streamed(t, problem.Options{Loss: loss.Poisson{}}, rows, func(random *rand.Rand, i int) string {
 			x := random.NormFloat64() / 2
 			b := x + random.NormFloat64()/20
 			if i == wildRow {
@@ -83,7 +83,7 @@ func TestOneWildRowDoesNotSpoilALogLink(t *testing.T) {
 func TestOutliersDoNotMoveARobustLoss(t *testing.T) {
 	for _, l := range []loss.Loss{loss.Huber{}, loss.Absolute{}, loss.Quantile{}} {
 		for _, every := range []int{200, 25} {
-			m := streamed(t, problem.Options{Loss: l}, nil, 10_000, func(random *rand.Rand, i int) string {
+			m := streamed(t, problem.Options{Loss: l}, 10_000, func(random *rand.Rand, i int) string {
 				x := 10 * random.Float64()
 				if i%every == 0 {
 					return fmt.Sprintf("99999 | x:%.4f", x)
@@ -104,7 +104,7 @@ func TestOutliersDoNotMoveARobustLoss(t *testing.T) {
 
 // Only the rare feature's rows have a target other than 0, and it first appears late.
 func TestARareTargetIsNotTakenForAnOutlier(t *testing.T) {
-	m := streamed(t, problem.Options{Loss: loss.Absolute{}}, nil, 60_000, func(_ *rand.Rand, i int) string {
+	m := streamed(t, problem.Options{Loss: loss.Absolute{}}, 60_000, func(_ *rand.Rand, i int) string {
 		if i%100 == 7 {
 			return fmt.Sprintf("50 | rare%d", i/40_000)
 		}
@@ -116,7 +116,7 @@ func TestARareTargetIsNotTakenForAnOutlier(t *testing.T) {
 }
 
 func TestAModelGoesOnOnlyWithItsOwnLoss(t *testing.T) {
-	start := streamed(t, problem.Options{Loss: loss.Quantile{Tau: 0.9}}, nil, 50, func(random *rand.Rand, _ int) string {
+	start := streamed(t, problem.Options{Loss: loss.Quantile{Tau: 0.9}}, 50, func(random *rand.Rand, _ int) string {
 		return fmt.Sprintf("%.3f | a", random.Float64())
 	})
 	for _, c := range []struct {
