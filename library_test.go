@@ -3,6 +3,7 @@ package descent_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -214,5 +215,27 @@ func TestAbsentDataIsAnError(t *testing.T) {
 		if errs := []error{trained, tuned, predicted, measured, margins, learned}; slices.Contains(errs, nil) {
 			t.Errorf("got %v", errs)
 		}
+	}
+}
+
+func TestAModelExportsItself(t *testing.T) {
+	m := train(t, readText(t, "1 1:1\n-1 2:1\n", datafile.Options{}), descent.Options{})
+	for want, export := range map[string]func(io.Writer) error{"MatMul": m.ExportONNX, `"intercept"`: m.ExportJSON, "nr_feature 2": m.ExportLIBLINEAR} {
+		var file strings.Builder
+		if err := export(&file); err != nil || !strings.Contains(file.String(), want) {
+			t.Errorf("no %s in %q: %v", want, file.String(), err)
+		}
+	}
+}
+
+// Here y is 2·x, plus 1 in Oslo and 5 in Rome.
+func TestATablesCoefficientsHaveNames(t *testing.T) {
+	data := readText(t, "city,x,y\nOslo,10,21\nRome,20,45\nOslo,30,61\nRome,5,15\n", datafile.Options{})
+	m := train(t, data, descent.Options{Task: descent.Regress, NoIntercept: true, Penalty: descent.L2(0)})
+	if names := succeed(m.FeatureNames()); !slices.Equal(names, []string{"city=Oslo", "city=Rome", "x"}) {
+		t.Fatal(names)
+	}
+	for j, want := range []float64{1, 5, 2} {
+		expectNear(t, fmt.Sprint("coefficient ", j), succeed(m.Coefficients(0))[j], want, 1e-5)
 	}
 }

@@ -18,6 +18,8 @@ type Model struct{ handle }
 
 type handle = model.Handle
 
+var _ = Model{}.handle // model.Of uses it, which a linter cannot see
+
 func (m *Model) model() *model.Model { return model.Of(m) }
 
 func wrap(inner *model.Model, err error) (*Model, error) {

@@ -31,6 +31,8 @@ type Dataset struct{ handle }
 
 type handle = block.Handle
 
+var _ = Dataset{}.handle // block.Of uses it, which a linter cannot see
+
 func (d *Dataset) set() *block.Set { return block.Of(d) }
 
 // Rows returns the number of rows.

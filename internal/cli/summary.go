@@ -111,8 +111,14 @@ func describeProblem(fit descent.Fit) string {
 	for _, p := range []struct {
 		name  string
 		value float64
-	}{{"quantile", fit.Quantile}, {"delta", fit.Delta}, {"tube", fit.Tube}, {parameterName(fit), fit.Parameter},
-		{"L2 penalty", fit.L2}, {"L1 penalty", fit.L1}} {
+	}{
+		{"quantile", fit.Quantile},
+		{"delta", fit.Delta},
+		{"tube", fit.Tube},
+		{parameterName(fit), fit.Parameter},
+		{"L2 penalty", fit.L2},
+		{"L1 penalty", fit.L1},
+	} {
 		if p.value > 0 {
 			parts = append(parts, fmt.Sprintf("%s %.4g", p.name, p.value))
 		}
