@@ -4,12 +4,12 @@ import (
 	"github.com/descent/descent/convex"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/problem"
-	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/solver/sgd"
 )
 
 // A Solver takes a set number of gradient steps: [GD], [SGD] or [ASGD].
 // Fit.Run gives the account of them.
-type Solver interface{ plan() solver.Plan }
+type Solver interface{ plan() sgd.Plan }
 
 // GD is gradient descent, exactly as the theory states it. Its fields are as in [SGD].
 type GD struct {
@@ -52,14 +52,14 @@ const (
 	Once
 )
 
-func (s Sampling) internal() solver.Sampling {
+func (s Sampling) internal() sgd.Sampling {
 	switch s {
 	case Shuffled:
-		return solver.Shuffled
+		return sgd.Shuffled
 	case Once:
-		return solver.Once
+		return sgd.Once
 	}
-	return solver.WithReplacement
+	return sgd.WithReplacement
 }
 
 // ASGD is SGD as practitioners tune it: shuffled epochs, a first step calibrated
@@ -69,19 +69,19 @@ type ASGD struct {
 	Steps, Epochs int
 }
 
-func (s GD) plan() solver.Plan {
-	return solver.Plan{Kind: solver.GD, Steps: s.Steps, Radius: s.Radius, Step: s.Step, Average: s.Average}
+func (s GD) plan() sgd.Plan {
+	return sgd.Plan{Kind: sgd.GD, Steps: s.Steps, Radius: s.Radius, Step: s.Step, Average: s.Average}
 }
 
-func (s SGD) plan() solver.Plan {
-	return solver.Plan{
-		Kind: solver.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling.internal(),
+func (s SGD) plan() sgd.Plan {
+	return sgd.Plan{
+		Kind: sgd.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling.internal(),
 		Radius: s.Radius, Step: s.Step, Average: s.Average,
 	}
 }
 
-func (s ASGD) plan() solver.Plan {
-	return solver.Plan{Kind: solver.ASGD, Steps: s.Steps, Epochs: s.Epochs}
+func (s ASGD) plan() sgd.Plan {
+	return sgd.Plan{Kind: sgd.ASGD, Steps: s.Steps, Epochs: s.Epochs}
 }
 
 func checkPlan(o fitting.Options) error {
@@ -99,7 +99,7 @@ func checkPlan(o fitting.Options) error {
 		return problem.Invalid("the steps, the epochs and the batch must be at least 1")
 	case p.Steps > 0 && p.Epochs > 0:
 		return problem.Invalid("give the steps or the epochs, not both")
-	case p.Sampling == solver.Once && p.Epochs > 1:
+	case p.Sampling == sgd.Once && p.Epochs > 1:
 		return problem.Invalid("using each row once is one epoch, not %d", p.Epochs)
 	case !problem.IsSize(p.Radius):
 		return problem.Invalid("the radius must be a finite number above 0")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
@@ -15,10 +14,10 @@ import (
 
 // openTable finds a file's columns. If it is to be like another table, that helps.
 func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (table.File, error) {
-	return table.Opening{
-		Parquet: s.format == format.Parquet, Tabs: r.Format == "tsv", Header: r.Header, NoHeader: r.NoHeader,
-		Target: r.Target, Notation: r.notation(), Like: like, Needs: needs, Threads: r.settings.Threads, Store: r.store,
-	}.Open(ctx, s.File)
+	opening := r.opening(s.format)
+	opening.Like, opening.Needs = like, needs
+	opening.Threads, opening.Store = r.settings.Threads, r.store
+	return opening.Open(ctx, s.File)
 }
 
 // mostKept is the number of files beyond which decompressing each again costs less than holding all open.

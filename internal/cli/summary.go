@@ -100,7 +100,7 @@ func describeTask(fit descent.Fit) string {
 		return fmt.Sprintf("classify %s (positive) against %s", text.Plain(fit.Classes[1]), text.Plain(fit.Classes[0]))
 	}
 	how := "each against the rest"
-	if fit.Loss == "logistic" {
+	if lossOf(fit).Traits().Link == loss.Logit {
 		how = "by softmax"
 	}
 	return fmt.Sprintf("classify into %s, %s: %s", text.Plural(len(fit.Classes), "class"), how, text.List(fit.Classes))

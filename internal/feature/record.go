@@ -144,12 +144,3 @@ func (t *tableRecord) bindExactly(sortedKeys []string) bool {
 	}
 	return true
 }
-
-// EncodeRecord appends the entries of one record.
-func (c *Coding) EncodeRecord(out *Entries, cells map[string]string) error {
-	r, err := NewSchema(nil, *c).EncodeRecord(cells)
-	if err == nil {
-		*out = r.Entries
-	}
-	return err
-}

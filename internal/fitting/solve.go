@@ -11,14 +11,18 @@ import (
 	"github.com/descent/descent/internal/base/build"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/internal/solver/checkpoint"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/loss"
 )
 
 // A Plan is a set number of gradient steps.
-type Plan = solver.Plan
+type Plan = sgd.Plan
 
 type (
 	result   = solver.Result
@@ -33,13 +37,14 @@ var (
 
 func (j *Job) subproblem(k int) solver.Problem {
 	p := j.Problem
-	scores := 1
+	l := datafit.Of(p.Loss)
 	if p.IsSoftmax() {
-		scores = len(p.Classes)
+		l = datafit.Softmax(len(p.Classes))
 	}
+	budget := matrix.Budget{Reserved: j.claim.reservedBytes, Sharers: j.claim.sharers, Lasting: j.claim.lasting}
 	return solver.Problem{
-		Data: j.weighted, Target: j.target(k), Scores: scores, Loss: p.Loss, L2: p.L2, L1: p.L1, Intercept: p.Intercept,
-		Budget: solver.Budget{Reserved: j.claim.reservedBytes, Sharers: j.claim.sharers, Lasting: j.claim.lasting},
+		Source: matrix.Source{Data: j.weighted, Target: j.target(k), Budget: budget},
+		Loss:   l, Penalty: penalty.New(p.L2, p.L1), Intercept: p.Intercept,
 	}
 }
 
@@ -148,7 +153,7 @@ func (j *Job) explain(ctx context.Context, k int, err error) error {
 // the model nearly constant.
 func (j *Job) LambdaMax(ctx context.Context) (l2, l1 float64) {
 	for k := range j.Subproblems() {
-		ownL2, ownL1 := solver.Strongest(ctx, j.subproblem(k), parallel.Threads(j.Options.Threads))
+		ownL2, ownL1 := solver.MaxPenalties(ctx, j.subproblem(k), parallel.Threads(j.Options.Threads))
 		l2 = max(l2, ownL2)
 		l1 = max(l1, ownL1)
 	}
@@ -171,7 +176,10 @@ func (j *Job) MeasureGradients(ctx context.Context, radius float64) (lipschitz, 
 
 // solvePilot returns the weights of a rough regression by least absolute deviations.
 func solvePilot(ctx context.Context, rows *block.Set, target func(label float64) float64, l2 float64, intercept bool) ([]float64, error) {
-	p := solver.Problem{Data: rows, Target: target, Scores: 1, Loss: loss.Absolute{}, L2: l2, Intercept: intercept}
+	p := solver.Problem{
+		Source: matrix.Source{Data: rows, Target: target},
+		Loss:   datafit.Of(loss.Absolute{}), Penalty: penalty.New(l2, 0), Intercept: intercept,
+	}
 	r, err := solver.Solve(ctx, p, solver.Settings{Tolerance: pilotTolerance, Threads: 1})
 	return r.Weights, err
 }

@@ -17,7 +17,13 @@ func dotWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64,
 func axpyWideDenseAVX2(value *float32, n int, w *float64, stride int, z *float64, width int)
 
 //go:noescape
+func dotWithSizeDenseAVX2(value *float32, n int, w *float64, nextIndex *uint32, nextValue *float32) (dot float64, size float64)
+
+//go:noescape
 func axpyDenseSquaresAVX2(value *float32, n int, w *float64, a float64)
+
+//go:noescape
+func axpyDenseAbsoluteAVX2(value *float32, n int, w *float64, a float64)
 
 //go:noescape
 func dotSparseAVX2(index *uint32, value *float32, n int, w *float64, nextIndex *uint32, nextValue *float32) float64
@@ -38,7 +44,13 @@ func dotsSparseAVX2(rows *byte, count int, w *float64, z *float64)
 func axpysSparseAVX2(rows *byte, count int, w *float64, z *float64)
 
 //go:noescape
+func dotWithSizeSparseAVX2(index *uint32, value *float32, n int, w *float64, nextIndex *uint32, nextValue *float32) (dot float64, size float64)
+
+//go:noescape
 func axpySparseSquaresAVX2(index *uint32, value *float32, n int, w *float64, a float64)
+
+//go:noescape
+func axpySparseAbsoluteAVX2(index *uint32, value *float32, n int, w *float64, a float64)
 
 //go:noescape
 func dotOnesAVX2(index *uint32, n int, w *float64, nextIndex *uint32, nextValue *float32) float64
@@ -60,6 +72,9 @@ func axpysOnesAVX2(rows *byte, count int, w *float64, z *float64)
 
 //go:noescape
 func squaredNormAVX2(value *float32, n int) float64
+
+//go:noescape
+func addScaledAVX2(dst *float64, x *float64, n int, a float64)
 
 //go:noescape
 func prefetchBytes(p *byte, n int)

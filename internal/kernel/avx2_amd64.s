@@ -1246,6 +1246,111 @@ width1oneDone:
 width1Not:
 	RET
 
+// func dotWithSizeDenseAVX2(value *float32, n int, w *float64, nextIndex *uint32, nextValue *float32) (dot float64, size float64)
+// Requires: AVX, AVX2, MMX+, SSE2
+TEXT ·dotWithSizeDenseAVX2(SB), NOSPLIT, $0-56
+	MOVQ     n+8(FP), AX
+	MOVQ     w+16(FP), CX
+	XORQ     DX, DX
+	MOVQ     value+0(FP), BX
+	MOVQ     nextValue+32(FP), SI
+	VXORPD   Y0, Y0, Y0
+	VPCMPEQQ Y0, Y0, Y0
+	VPSRLQ   $0x01, Y0, Y0
+	VXORPD   Y1, Y1, Y1
+	VXORPD   Y2, Y2, Y2
+	VXORPD   Y3, Y3, Y3
+	VXORPD   Y4, Y4, Y4
+	VXORPD   Y5, Y5, Y5
+	VXORPD   Y6, Y6, Y6
+	VXORPD   Y7, Y7, Y7
+	VXORPD   Y8, Y8, Y8
+	LEAQ     -16(AX), DI
+	CMPQ     DX, DI
+	JG       wideDone
+
+wide:
+	PREFETCHT0 (SI)(DX*4)
+	VMOVUPD    (CX)(DX*8), Y9
+	VCVTPS2PD  (BX)(DX*4), Y10
+	VMULPD     Y10, Y9, Y9
+	VADDPD     Y9, Y1, Y1
+	VANDPD     Y0, Y9, Y9
+	VADDPD     Y9, Y5, Y5
+	VMOVUPD    32(CX)(DX*8), Y9
+	VCVTPS2PD  16(BX)(DX*4), Y10
+	VMULPD     Y10, Y9, Y9
+	VADDPD     Y9, Y2, Y2
+	VANDPD     Y0, Y9, Y9
+	VADDPD     Y9, Y6, Y6
+	VMOVUPD    64(CX)(DX*8), Y9
+	VCVTPS2PD  32(BX)(DX*4), Y10
+	VMULPD     Y10, Y9, Y9
+	VADDPD     Y9, Y3, Y3
+	VANDPD     Y0, Y9, Y9
+	VADDPD     Y9, Y7, Y7
+	VMOVUPD    96(CX)(DX*8), Y9
+	VCVTPS2PD  48(BX)(DX*4), Y10
+	VMULPD     Y10, Y9, Y9
+	VADDPD     Y9, Y4, Y4
+	VANDPD     Y0, Y9, Y9
+	VADDPD     Y9, Y8, Y8
+	ADDQ       $0x00000010, DX
+	CMPQ       DX, DI
+	JLE        wide
+
+wideDone:
+	LEAQ -4(AX), SI
+	CMPQ DX, SI
+	JG   fourDone
+
+four:
+	VMOVUPD   (CX)(DX*8), Y9
+	VCVTPS2PD (BX)(DX*4), Y10
+	VMULPD    Y10, Y9, Y9
+	VADDPD    Y9, Y1, Y1
+	VANDPD    Y0, Y9, Y9
+	VADDPD    Y9, Y5, Y5
+	ADDQ      $0x00000004, DX
+	CMPQ      DX, SI
+	JLE       four
+
+fourDone:
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VADDSD       X2, X1, X1
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X2
+	VADDPD       X2, X5, X5
+	VUNPCKHPD    X5, X5, X2
+	VADDSD       X2, X5, X5
+	LEAQ         -1(AX), AX
+	CMPQ         DX, AX
+	JG           oneDone
+
+one:
+	VMOVSS    (BX)(DX*4), X2
+	VCVTSS2SD X2, X2, X2
+	VMULSD    (CX)(DX*8), X2, X2
+	VADDSD    X2, X1, X1
+	VANDPD    X0, X2, X2
+	VADDSD    X2, X5, X5
+	ADDQ      $0x00000001, DX
+	CMPQ      DX, AX
+	JLE       one
+
+oneDone:
+	VZEROUPPER
+	MOVSD X1, dot+40(FP)
+	MOVSD X5, size+48(FP)
+	RET
+
 // func axpyDenseSquaresAVX2(value *float32, n int, w *float64, a float64)
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·axpyDenseSquaresAVX2(SB), NOSPLIT, $0-32
@@ -1331,6 +1436,102 @@ one:
 	VMULSD      X2, X2, X2
 	VFMADD231SD X2, X0, X1
 	VMOVSD      X1, (CX)(DX*8)
+	ADDQ        $0x00000001, DX
+	CMPQ        DX, AX
+	JLE         one
+
+oneDone:
+	VZEROUPPER
+	RET
+
+// func axpyDenseAbsoluteAVX2(value *float32, n int, w *float64, a float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·axpyDenseAbsoluteAVX2(SB), NOSPLIT, $0-32
+	MOVQ         n+8(FP), AX
+	MOVQ         w+16(FP), CX
+	XORQ         DX, DX
+	MOVQ         value+0(FP), BX
+	VXORPD       Y0, Y0, Y0
+	VPCMPEQQ     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	MOVSD        a+24(FP), X1
+	VBROADCASTSD X1, Y1
+	LEAQ         -32(AX), SI
+	CMPQ         DX, SI
+	JG           wideDone
+
+wide:
+	VMOVUPD     (CX)(DX*8), Y2
+	VCVTPS2PD   (BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, (CX)(DX*8)
+	VMOVUPD     32(CX)(DX*8), Y2
+	VCVTPS2PD   16(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 32(CX)(DX*8)
+	VMOVUPD     64(CX)(DX*8), Y2
+	VCVTPS2PD   32(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 64(CX)(DX*8)
+	VMOVUPD     96(CX)(DX*8), Y2
+	VCVTPS2PD   48(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 96(CX)(DX*8)
+	VMOVUPD     128(CX)(DX*8), Y2
+	VCVTPS2PD   64(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 128(CX)(DX*8)
+	VMOVUPD     160(CX)(DX*8), Y2
+	VCVTPS2PD   80(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 160(CX)(DX*8)
+	VMOVUPD     192(CX)(DX*8), Y2
+	VCVTPS2PD   96(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 192(CX)(DX*8)
+	VMOVUPD     224(CX)(DX*8), Y2
+	VCVTPS2PD   112(BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, 224(CX)(DX*8)
+	ADDQ        $0x00000020, DX
+	CMPQ        DX, SI
+	JLE         wide
+
+wideDone:
+	LEAQ -4(AX), SI
+	CMPQ DX, SI
+	JG   fourDone
+
+four:
+	VMOVUPD     (CX)(DX*8), Y2
+	VCVTPS2PD   (BX)(DX*4), Y3
+	VANDPD      Y0, Y3, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, (CX)(DX*8)
+	ADDQ        $0x00000004, DX
+	CMPQ        DX, SI
+	JLE         four
+
+fourDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   oneDone
+
+one:
+	VMOVSD      (CX)(DX*8), X2
+	VMOVSS      (BX)(DX*4), X3
+	VCVTSS2SD   X3, X3, X3
+	VANDPD      X0, X3, X3
+	VFMADD231SD X3, X1, X2
+	VMOVSD      X2, (CX)(DX*8)
 	ADDQ        $0x00000001, DX
 	CMPQ        DX, AX
 	JLE         one
@@ -2923,6 +3124,155 @@ oneDone:
 	VZEROUPPER
 	RET
 
+// func dotWithSizeSparseAVX2(index *uint32, value *float32, n int, w *float64, nextIndex *uint32, nextValue *float32) (dot float64, size float64)
+// Requires: AVX, AVX2, MMX+, SSE2
+TEXT ·dotWithSizeSparseAVX2(SB), NOSPLIT, $0-64
+	MOVQ     n+16(FP), AX
+	MOVQ     w+24(FP), CX
+	XORQ     DX, DX
+	MOVQ     index+0(FP), BX
+	MOVQ     value+8(FP), SI
+	MOVQ     nextValue+40(FP), DI
+	MOVQ     nextIndex+32(FP), R8
+	VXORPD   Y0, Y0, Y0
+	VPCMPEQQ Y0, Y0, Y0
+	VPSRLQ   $0x01, Y0, Y0
+	VXORPD   Y1, Y1, Y1
+	VXORPD   Y2, Y2, Y2
+	VXORPD   Y3, Y3, Y3
+	VXORPD   Y4, Y4, Y4
+	VXORPD   Y5, Y5, Y5
+	VXORPD   Y6, Y6, Y6
+	VXORPD   Y7, Y7, Y7
+	VXORPD   Y8, Y8, Y8
+	LEAQ     -16(AX), R9
+	CMPQ     DX, R9
+	JG       wideDone
+
+wide:
+	PREFETCHT0  (DI)(DX*4)
+	PREFETCHT0  (R8)(DX*4)
+	MOVL        (BX)(DX*4), R10
+	MOVL        4(BX)(DX*4), R11
+	MOVL        8(BX)(DX*4), R12
+	MOVL        12(BX)(DX*4), R13
+	VMOVSD      (CX)(R10*8), X9
+	VMOVHPD     (CX)(R11*8), X9, X9
+	VMOVSD      (CX)(R12*8), X10
+	VMOVHPD     (CX)(R13*8), X10, X10
+	VINSERTF128 $0x01, X10, Y9, Y9
+	VCVTPS2PD   (SI)(DX*4), Y10
+	VMULPD      Y10, Y9, Y9
+	VADDPD      Y9, Y1, Y1
+	VANDPD      Y0, Y9, Y9
+	VADDPD      Y9, Y5, Y5
+	MOVL        16(BX)(DX*4), R10
+	MOVL        20(BX)(DX*4), R11
+	MOVL        24(BX)(DX*4), R12
+	MOVL        28(BX)(DX*4), R13
+	VMOVSD      (CX)(R10*8), X11
+	VMOVHPD     (CX)(R11*8), X11, X11
+	VMOVSD      (CX)(R12*8), X9
+	VMOVHPD     (CX)(R13*8), X9, X9
+	VINSERTF128 $0x01, X9, Y11, Y11
+	VCVTPS2PD   16(SI)(DX*4), Y10
+	VMULPD      Y10, Y11, Y11
+	VADDPD      Y11, Y2, Y2
+	VANDPD      Y0, Y11, Y11
+	VADDPD      Y11, Y6, Y6
+	MOVL        32(BX)(DX*4), R10
+	MOVL        36(BX)(DX*4), R11
+	MOVL        40(BX)(DX*4), R12
+	MOVL        44(BX)(DX*4), R13
+	VMOVSD      (CX)(R10*8), X12
+	VMOVHPD     (CX)(R11*8), X12, X12
+	VMOVSD      (CX)(R12*8), X9
+	VMOVHPD     (CX)(R13*8), X9, X9
+	VINSERTF128 $0x01, X9, Y12, Y12
+	VCVTPS2PD   32(SI)(DX*4), Y10
+	VMULPD      Y10, Y12, Y12
+	VADDPD      Y12, Y3, Y3
+	VANDPD      Y0, Y12, Y12
+	VADDPD      Y12, Y7, Y7
+	MOVL        48(BX)(DX*4), R10
+	MOVL        52(BX)(DX*4), R11
+	MOVL        56(BX)(DX*4), R12
+	MOVL        60(BX)(DX*4), R13
+	VMOVSD      (CX)(R10*8), X13
+	VMOVHPD     (CX)(R11*8), X13, X13
+	VMOVSD      (CX)(R12*8), X9
+	VMOVHPD     (CX)(R13*8), X9, X9
+	VINSERTF128 $0x01, X9, Y13, Y13
+	VCVTPS2PD   48(SI)(DX*4), Y10
+	VMULPD      Y10, Y13, Y13
+	VADDPD      Y13, Y4, Y4
+	VANDPD      Y0, Y13, Y13
+	VADDPD      Y13, Y8, Y8
+	ADDQ        $0x00000010, DX
+	CMPQ        DX, R9
+	JLE         wide
+
+wideDone:
+	LEAQ -4(AX), DI
+	CMPQ DX, DI
+	JG   fourDone
+
+four:
+	MOVL        (BX)(DX*4), R8
+	MOVL        4(BX)(DX*4), R9
+	MOVL        8(BX)(DX*4), R10
+	MOVL        12(BX)(DX*4), R11
+	VMOVSD      (CX)(R8*8), X14
+	VMOVHPD     (CX)(R9*8), X14, X14
+	VMOVSD      (CX)(R10*8), X9
+	VMOVHPD     (CX)(R11*8), X9, X9
+	VINSERTF128 $0x01, X9, Y14, Y14
+	VCVTPS2PD   (SI)(DX*4), Y9
+	VMULPD      Y9, Y14, Y14
+	VADDPD      Y14, Y1, Y1
+	VANDPD      Y0, Y14, Y14
+	VADDPD      Y14, Y5, Y5
+	ADDQ        $0x00000004, DX
+	CMPQ        DX, DI
+	JLE         four
+
+fourDone:
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VADDSD       X2, X1, X1
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X2
+	VADDPD       X2, X5, X5
+	VUNPCKHPD    X5, X5, X2
+	VADDSD       X2, X5, X5
+	LEAQ         -1(AX), AX
+	CMPQ         DX, AX
+	JG           oneDone
+
+one:
+	VMOVSS    (SI)(DX*4), X2
+	VCVTSS2SD X2, X2, X2
+	MOVL      (BX)(DX*4), DI
+	VMULSD    (CX)(DI*8), X2, X2
+	VADDSD    X2, X1, X1
+	VANDPD    X0, X2, X2
+	VADDSD    X2, X5, X5
+	ADDQ      $0x00000001, DX
+	CMPQ      DX, AX
+	JLE       one
+
+oneDone:
+	VZEROUPPER
+	MOVSD X1, dot+48(FP)
+	MOVSD X5, size+56(FP)
+	RET
+
 // func axpySparseSquaresAVX2(index *uint32, value *float32, n int, w *float64, a float64)
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·axpySparseSquaresAVX2(SB), NOSPLIT, $0-40
@@ -3050,6 +3400,144 @@ one:
 	VMULSD      X2, X2, X2
 	VFMADD231SD X2, X0, X1
 	VMOVSD      X1, (CX)(DI*8)
+	ADDQ        $0x00000001, DX
+	CMPQ        DX, AX
+	JLE         one
+
+oneDone:
+	VZEROUPPER
+	RET
+
+// func axpySparseAbsoluteAVX2(index *uint32, value *float32, n int, w *float64, a float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·axpySparseAbsoluteAVX2(SB), NOSPLIT, $0-40
+	MOVQ         n+16(FP), AX
+	MOVQ         w+24(FP), CX
+	XORQ         DX, DX
+	MOVQ         index+0(FP), BX
+	MOVQ         value+8(FP), SI
+	VXORPD       Y0, Y0, Y0
+	VPCMPEQQ     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	MOVSD        a+32(FP), X1
+	VBROADCASTSD X1, Y1
+	LEAQ         -16(AX), DI
+	CMPQ         DX, DI
+	JG           wideDone
+
+wide:
+	MOVL         (BX)(DX*4), R8
+	MOVL         4(BX)(DX*4), R9
+	MOVL         8(BX)(DX*4), R10
+	MOVL         12(BX)(DX*4), R11
+	VMOVSD       (CX)(R8*8), X2
+	VMOVHPD      (CX)(R9*8), X2, X2
+	VMOVSD       (CX)(R10*8), X3
+	VMOVHPD      (CX)(R11*8), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VCVTPS2PD    (SI)(DX*4), Y3
+	VANDPD       Y0, Y3, Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VMOVSD       X2, (CX)(R8*8)
+	VMOVHPD      X2, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y2, X3
+	VMOVSD       X3, (CX)(R10*8)
+	VMOVHPD      X3, (CX)(R11*8)
+	MOVL         16(BX)(DX*4), R8
+	MOVL         20(BX)(DX*4), R9
+	MOVL         24(BX)(DX*4), R10
+	MOVL         28(BX)(DX*4), R11
+	VMOVSD       (CX)(R8*8), X4
+	VMOVHPD      (CX)(R9*8), X4, X4
+	VMOVSD       (CX)(R10*8), X2
+	VMOVHPD      (CX)(R11*8), X2, X2
+	VINSERTF128  $0x01, X2, Y4, Y4
+	VCVTPS2PD    16(SI)(DX*4), Y3
+	VANDPD       Y0, Y3, Y3
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVSD       X4, (CX)(R8*8)
+	VMOVHPD      X4, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y4, X2
+	VMOVSD       X2, (CX)(R10*8)
+	VMOVHPD      X2, (CX)(R11*8)
+	MOVL         32(BX)(DX*4), R8
+	MOVL         36(BX)(DX*4), R9
+	MOVL         40(BX)(DX*4), R10
+	MOVL         44(BX)(DX*4), R11
+	VMOVSD       (CX)(R8*8), X5
+	VMOVHPD      (CX)(R9*8), X5, X5
+	VMOVSD       (CX)(R10*8), X2
+	VMOVHPD      (CX)(R11*8), X2, X2
+	VINSERTF128  $0x01, X2, Y5, Y5
+	VCVTPS2PD    32(SI)(DX*4), Y3
+	VANDPD       Y0, Y3, Y3
+	VFMADD231PD  Y3, Y1, Y5
+	VMOVSD       X5, (CX)(R8*8)
+	VMOVHPD      X5, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y5, X2
+	VMOVSD       X2, (CX)(R10*8)
+	VMOVHPD      X2, (CX)(R11*8)
+	MOVL         48(BX)(DX*4), R8
+	MOVL         52(BX)(DX*4), R9
+	MOVL         56(BX)(DX*4), R10
+	MOVL         60(BX)(DX*4), R11
+	VMOVSD       (CX)(R8*8), X6
+	VMOVHPD      (CX)(R9*8), X6, X6
+	VMOVSD       (CX)(R10*8), X2
+	VMOVHPD      (CX)(R11*8), X2, X2
+	VINSERTF128  $0x01, X2, Y6, Y6
+	VCVTPS2PD    48(SI)(DX*4), Y3
+	VANDPD       Y0, Y3, Y3
+	VFMADD231PD  Y3, Y1, Y6
+	VMOVSD       X6, (CX)(R8*8)
+	VMOVHPD      X6, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y6, X2
+	VMOVSD       X2, (CX)(R10*8)
+	VMOVHPD      X2, (CX)(R11*8)
+	ADDQ         $0x00000010, DX
+	CMPQ         DX, DI
+	JLE          wide
+
+wideDone:
+	LEAQ -4(AX), DI
+	CMPQ DX, DI
+	JG   fourDone
+
+four:
+	MOVL         (BX)(DX*4), R8
+	MOVL         4(BX)(DX*4), R9
+	MOVL         8(BX)(DX*4), R10
+	MOVL         12(BX)(DX*4), R11
+	VMOVSD       (CX)(R8*8), X7
+	VMOVHPD      (CX)(R9*8), X7, X7
+	VMOVSD       (CX)(R10*8), X2
+	VMOVHPD      (CX)(R11*8), X2, X2
+	VINSERTF128  $0x01, X2, Y7, Y7
+	VCVTPS2PD    (SI)(DX*4), Y2
+	VANDPD       Y0, Y2, Y2
+	VFMADD231PD  Y2, Y1, Y7
+	VMOVSD       X7, (CX)(R8*8)
+	VMOVHPD      X7, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y7, X2
+	VMOVSD       X2, (CX)(R10*8)
+	VMOVHPD      X2, (CX)(R11*8)
+	ADDQ         $0x00000004, DX
+	CMPQ         DX, DI
+	JLE          four
+
+fourDone:
+	LEAQ -1(AX), AX
+	CMPQ DX, AX
+	JG   oneDone
+
+one:
+	MOVL        (BX)(DX*4), DI
+	VMOVSD      (CX)(DI*8), X2
+	VMOVSS      (SI)(DX*4), X3
+	VCVTSS2SD   X3, X3, X3
+	VANDPD      X0, X3, X3
+	VFMADD231SD X3, X1, X2
+	VMOVSD      X2, (CX)(DI*8)
 	ADDQ        $0x00000001, DX
 	CMPQ        DX, AX
 	JLE         one
@@ -4455,6 +4943,66 @@ one:
 oneDone:
 	VZEROUPPER
 	MOVSD X0, ret+16(FP)
+	RET
+
+// func addScaledAVX2(dst *float64, x *float64, n int, a float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	MOVSD        a+24(FP), X0
+	VBROADCASTSD X0, Y0
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JG           wideDone
+
+wide:
+	VMOVUPD     (AX)(BX*8), Y1
+	VFMADD231PD (CX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, (AX)(BX*8)
+	VMOVUPD     32(AX)(BX*8), Y1
+	VFMADD231PD 32(CX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 32(AX)(BX*8)
+	VMOVUPD     64(AX)(BX*8), Y1
+	VFMADD231PD 64(CX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 64(AX)(BX*8)
+	VMOVUPD     96(AX)(BX*8), Y1
+	VFMADD231PD 96(CX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 96(AX)(BX*8)
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, SI
+	JLE         wide
+
+wideDone:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JG   fourDone
+
+four:
+	VMOVUPD     (AX)(BX*8), Y1
+	VFMADD231PD (CX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, (AX)(BX*8)
+	ADDQ        $0x00000004, BX
+	CMPQ        BX, SI
+	JLE         four
+
+fourDone:
+	LEAQ -1(DX), DX
+	CMPQ BX, DX
+	JG   oneDone
+
+one:
+	VMOVSD      (AX)(BX*8), X1
+	VFMADD231SD (CX)(BX*8), X0, X1
+	VMOVSD      X1, (AX)(BX*8)
+	ADDQ        $0x00000001, BX
+	CMPQ        BX, DX
+	JLE         one
+
+oneDone:
+	VZEROUPPER
 	RET
 
 // func prefetchBytes(p *byte, n int)

@@ -151,3 +151,33 @@ func classifyBytes(text *[64]byte, first, second byte) (blanks, marks uint64) {
 	}
 	return classifyBytesAVX2(text, ' ', uint32(first), uint32(second))
 }
+
+func dotWithSize(x Row, w []float64, next Row) (dot, size float64) {
+	switch weights := unsafe.SliceData(w); {
+	case x.needsGo() || x.value == nil:
+		return dotWithSizeGo(x, w)
+	case x.index == nil:
+		return dotWithSizeDenseAVX2(x.value, x.Len(), weights, next.index, next.value)
+	default:
+		return dotWithSizeSparseAVX2(x.index, x.value, x.Len(), weights, next.index, next.value)
+	}
+}
+
+func axpyAbsolute(a float64, x Row, w []float64) {
+	switch weights := unsafe.SliceData(w); {
+	case x.needsGo() || x.value == nil:
+		axpyAbsoluteGo(a, x, w)
+	case x.index == nil:
+		axpyDenseAbsoluteAVX2(x.value, x.Len(), weights, a)
+	default:
+		axpySparseAbsoluteAVX2(x.index, x.value, x.Len(), weights, a)
+	}
+}
+
+func addScaled(dst []float64, a float64, x []float64) {
+	if !hasAVX2 {
+		addScaledGo(dst, a, x)
+		return
+	}
+	addScaledAVX2(unsafe.SliceData(dst), unsafe.SliceData(x), len(dst), a)
+}

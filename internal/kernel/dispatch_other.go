@@ -38,3 +38,7 @@ func advanceSome(_ []uint32, _ []float32, _ []Adaptive, _, _ float32) int       
 func classifyBytes(text *[64]byte, first, second byte) (uint64, uint64) {
 	return classifyBytesGo(text, first, second)
 }
+
+func dotWithSize(x Row, w []float64, _ Row) (dot, size float64) { return dotWithSizeGo(x, w) }
+func axpyAbsolute(a float64, x Row, w []float64)                { axpyAbsoluteGo(a, x, w) }
+func addScaled(dst []float64, a float64, x []float64)           { addScaledGo(dst, a, x) }

@@ -78,3 +78,6 @@ func AddPairs(m Matrix, a float64, x Row) {
 		axpy(a*value, x.head(k), row)
 	}
 }
+
+// AddScaled adds a·x to dst. It is a few times as fast as gonum's on vectors in the cache.
+func AddScaled(dst []float64, a float64, x []float64) { addScaled(dst, a, x[:len(dst)]) }

@@ -7,10 +7,7 @@
 // is float64.
 package kernel
 
-import (
-	"math"
-	"unsafe"
-)
+import "unsafe"
 
 //go:generate go run -C asm . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
 
@@ -137,41 +134,4 @@ func PrefetchSlice[T any](s []T) {
 	if len(s) > 0 {
 		prefetch((*byte)(unsafe.Pointer(&s[0])), len(s)*int(unsafe.Sizeof(s[0])))
 	}
-}
-
-// Magnitudes is DotWide and AxpyWide in absolute values. It sets sizes to |x|·|W|,
-// and adds the outer product of |x| and |z| to sums.
-func (r Row) Magnitudes(sizes, w, z, sums []float64) {
-	switch k := len(z); {
-	case k == 1 && r.value != nil && !r.double:
-		sizes[0] = magnitudes(r, w, math.Abs(z[0]), sums)
-	default:
-		clear(sizes)
-		for entry := range r.Len() {
-			j, x := r.Entry(entry)
-			for s := range z {
-				sizes[s] += math.Abs(x * w[j*k+s])
-				sums[j*k+s] += math.Abs(x * z[s])
-			}
-		}
-	}
-}
-
-func magnitudes(x Row, w []float64, z float64, sums []float64) (size float64) {
-	values := x.values()
-	if x.index == nil {
-		w, sums = w[:len(values)], sums[:len(values)]
-		for j, v := range values {
-			value := math.Abs(float64(v))
-			size += value * math.Abs(w[j])
-			sums[j] += value * z
-		}
-		return size
-	}
-	for k, j := range x.indices() {
-		value := math.Abs(float64(values[k]))
-		size += value * math.Abs(w[j])
-		sums[j] += value * z
-	}
-	return size
 }

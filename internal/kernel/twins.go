@@ -115,3 +115,5 @@ func mulAddGo(c, a, b Matrix) {
 		}
 	}
 }
+
+func addScaledGo(dst []float64, a float64, x []float64) { floats.AddScaled(dst, a, x) }

@@ -1,82 +1,67 @@
 package solver
 
 import (
-	"math"
-
-	"github.com/descent/descent/loss"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/interior"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/newton"
+	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/proximal"
+	"github.com/descent/descent/internal/solver/sdca"
+	"github.com/descent/descent/internal/solver/workingset"
 )
 
-// This file chooses between dual ascent, whose epochs are cheap but many if the
-// problem is badly conditioned, and Newton's method, whose cost is higher but
-// hardly depends on conditioning. Costs are in entries visited.
+// This file chooses the methods, from the shape of the problem and estimates of work.
 
-// ascentPenalty is how much longer ascent takes over an entry than a pass does,
-// since it visits rows out of order and one at a time.
-const ascentPenalty = 2
+const (
+	// smallCost is the work of a few milliseconds.
+	smallCost = 3e6
+	// Dual ascent's estimate holds with at least so many rows for each feature. With fewer it
+	// is far quicker than that says.
+	tallRatio = 4
+	// If Newton's method does not fit in memory, it must be this much sooner to be worth asking for more.
+	worthMoreMemory = 30
+)
 
-// newtonCost estimates a whole solution by Newton's method. The constants are
-// typical counts on public data sets.
-func (t *task) newtonCost() float64 {
-	steps, iterations := 8.0, 12.0
-	if t.kinked() {
-		steps, iterations = 14, 70
-	}
-	perStep := iterations * t.passCost()
-	if t.canFactor() {
-		perStep = min(perStep, t.passCost()+t.factorCost())
-	}
-	return steps * perStep
-}
+func isSmall(o *objective.Objective) bool { return o.X.CanHoldHessians() && newton.Cost(o) < smallCost }
 
-// isSmall reports whether the exact optimum is a few milliseconds away. There
-// is then no reason to stop short of it.
-func (t *task) isSmall() bool { return t.canFactor() && t.newtonCost() < 3e6 }
-
-func (r *run) firstMethod() (method, error) {
-	if r.Plan != nil {
-		return newGradient(r)
-	}
-	start, vectors := func() method { return newAscent(r) }, ascentVectors
-	// With more rows than features, ascent takes about this many epochs.
-	epochs := 5 * (1 + r.curvature*r.meanNorm/(r.L2*float64(r.rows)))
+// choose returns the methods to use. Each runs until it ends or hands over to the next.
+func choose(o *objective.Objective, s Settings) []method.Starter {
 	switch {
-	case r.Ascent != nil || r.only == "sdca":
-	case r.WorkingSet != nil || r.only == "working set" || r.only == "" && r.suitsWorkingSets():
-		start, vectors = func() method { return newWorkingSet(r) }, ascentVectors+1
-	case r.Newton != nil || r.only == "newton" || r.L2 == 0 || r.L1 > 0 || r.features == 0 || r.isSmall(),
-		r.fitsNewton && r.rows > 4*r.features && ascentPenalty*epochs*r.passCost() > r.newtonCost():
-		start, vectors = func() method { return newNewton(r) }, newtonVectors
+	case s.only != nil:
+		return []method.Starter{s.only}
+	case s.Plan != nil:
+		return []method.Starter{s.Plan.Start}
+	case !o.Penalty.IsSmooth():
+		return []method.Starter{chooseForSparsity(o)}
+	case suitsNewton(o):
+		return []method.Starter{newton.Start}
 	}
-	if err := r.afford(vectors); err != nil {
-		return nil, err
+	rival := newton.Cost(o)
+	if !o.X.IsRoomy() {
+		rival *= worthMoreMemory
 	}
-	return start(), nil
+	return []method.Starter{sdca.Starter(rival), newton.Start}
 }
 
-// suitsWorkingSets reports whether most features are likely to end at 0, and
-// worth leaving out.
-func (t *task) suitsWorkingSets() bool { return t.L1 > 0 && t.features > 2*firstWorkingSet }
-
-// checkOverdue reports whether so much work has gone by that the resting rows,
-// and the choice of method, are worth another look.
-func (r *run) checkOverdue() bool {
-	return r.Work-r.CheckedAt > max(12*r.passCost(), r.Work/3)
-}
-
-// ascentIsSlow reports whether Newton's method is likely to finish sooner, if
-// the gap goes on closing as it has since the last check. If that method does
-// not fit in memory, it is worth asking for more only if it is far sooner.
-func (r *run) ascentIsSlow(gap float64) bool {
-	rate := math.Log(r.CheckedGap/gap) / (r.Work - r.CheckedAt)
-	remaining := math.Log(gap/r.goal(r.Objective)) / rate
-	newton := r.newtonCost() / ascentPenalty
-	if !r.fitsNewton {
-		newton *= 30
+// suitsNewton chooses between dual ascent, whose epochs are cheap but many if the problem
+// is badly conditioned, and Newton's method, which hardly feels the conditioning.
+func suitsNewton(o *objective.Objective) bool {
+	x := o.X
+	if o.Penalty.Ridge() == 0 || x.Features == 0 || isSmall(o) {
+		return true
 	}
-	return math.IsNaN(gap) || r.Work > 2*newton || r.Work > newton/4 && !(rate > 0 && remaining < newton)
+	return x.IsRoomy() && x.Rows > tallRatio*x.Features && sdca.Cost(o) > newton.Cost(o)
 }
 
-func (t *task) kinked() bool {
-	_, kinked := t.Loss.(loss.PiecewiseLinear)
-	return kinked
+// chooseForSparsity returns the method for a penalty with a kink.
+func chooseForSparsity(o *objective.Objective) method.Starter {
+	inner := proximal.Start
+	if datafit.IsKinked(o.Loss) {
+		inner = interior.Start
+	}
+	if workingset.Suits(o.X) {
+		return workingset.Starter(inner)
+	}
+	return inner
 }

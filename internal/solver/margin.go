@@ -8,7 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/basis"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/loss"
 )
 
@@ -17,30 +21,30 @@ import (
 // Constant solves the problem in the limit of an infinite penalty, where w = 0.
 func Constant(ctx context.Context, p Problem, s Settings) (Result, error) {
 	features := p.Data.Schema().Len()
-	p = p.on(p.Data.Columns(nil, p.spare(), s.Threads))
-	p.L2, p.L1, s.Start = 1, 0, nil
+	p.Source = p.WithCopy(p.Data.Columns(nil, p.Spare(), s.Threads))
+	p.Penalty = penalty.New(1, 0) // with no features, any will do
+	s.Start = nil
 	result, err := Solve(ctx, p, s)
-	result.Weights = append(make([]float64, features*p.Scores), result.Weights...)
+	result.Weights = append(make([]float64, features*p.Loss.Scores()), result.Weights...)
 	return result, err
-}
-
-// countSupport counts support vectors from the dual point, in which |a| is α/C.
-func (r *run) countSupport() (count model.SupportVectors) {
-	const rounding = 1e-9
-	for at := range r.all() {
-		for _, a := range r.Alpha[at] {
-			if a = math.Abs(a); a >= 1-rounding {
-				count.Inside++
-			} else if a > rounding {
-				count.OnMargin++
-			}
-		}
-	}
-	return count
 }
 
 // ErrOverlap says that there is no hard margin.
 var ErrOverlap = errors.New("the classes overlap: they cannot be separated by a hyperplane")
+
+const (
+	// firstCost is the C of the first soft margin, for rows of length 1.
+	firstCost = 100
+	// softShare is the share of the tolerance that a soft margin is solved to, at first.
+	softShare = 0.25
+	// While a row is inside the margin, λ is multiplied by weakening. After that the
+	// tolerance is divided by tightening, down to finest.
+	weakening, tightening, finest = 0.1, 30, 1e-13
+	// A dual value above atLimit may be that of a row inside the margin.
+	atLimit = 0.99
+	// mostSoftMargins covers the whole range of λ that a float64 can tell from 0.
+	mostSoftMargins = 40
+)
 
 // HardMargin minimises ½‖w‖² subject to every margin being at least 1.
 //
@@ -48,64 +52,68 @@ var ErrOverlap = errors.New("the classes overlap: they cannot be separated by a 
 // they separate the classes, can be scaled to give an upper one. The two meet
 // once λ is so small that no row is inside the margin.
 func HardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
-	c := centre(p, s)
-	result, err := hardMargin(ctx, c.Problem, s)
-	if err == nil {
-		c.restore(&result)
-	}
-	return result, err
-}
-
-func hardMargin(ctx context.Context, p Problem, s Settings) (Result, error) {
-	tolerance := s.Tolerance
-	best := Result{Objective: math.Inf(1)}
+	s.Start = nil
 	passes, err := checkSeparable(ctx, p, s)
 	if err != nil {
 		return Result{}, err
 	}
-	p.Loss, s.Start, s.Tolerance = loss.Hinge{}, nil, tolerance/4
-	t := newTask(ctx, p, s.Threads, new(float64))
-	p.L2 = t.meanNorm / (100 * float64(t.rows))
-	for range 40 {
-		r := newRun(ctx, p, s)
-		soft, err := r.solve()
+	centring := basis.Centre(p.Source, p.Loss, p.Intercept, s.Threads)
+	p.Source, p.Loss = centring.Source, datafit.Of(loss.Hinge{})
+	x := matrix.New(ctx, p.Source, 1, s.Threads)
+	lambda := x.MeanNorm / (firstCost * float64(x.Rows))
+	x.Close()
+
+	best, tolerance := Result{Objective: math.Inf(1), Passes: passes}, s.Tolerance
+	s.Tolerance *= softShare
+	for range mostSoftMargins {
+		p.Penalty = penalty.New(lambda, 0)
+		site := newLocal(ctx, p, s)
+		soft, err := site.solve()
 		if err != nil {
 			return Result{}, err
 		}
-		passes += soft.Passes + 1
-		best.Double, s.double = soft.Double, soft.Double
-		best.Bound = max(best.Bound, soft.Bound/p.L2)
-		best.Methods = slices.Compact(slices.Sorted(slices.Values(append(best.Methods, soft.Methods...))))
-		if w := r.harden(soft.Weights); w != nil {
-			if objective := r.penalty(w) / p.L2; objective < best.Objective {
-				best.Objective, best.Weights, best.Support = objective, w, soft.Support
-			}
-		}
-		if best.Converged = best.Objective-best.Bound <= tolerance*best.Bound; best.Converged || s.Tolerance < 1e-13 {
+		best.takeSoftMargin(soft, harden(site.setup, soft.Weights), lambda)
+		best.Converged = best.Objective-best.Bound <= tolerance*best.Bound
+		if best.Converged || s.Tolerance < finest {
 			break
 		}
-		s.Start = &Start{soft.Weights, r.newPerRow(1), r.space}
-		// A row is inside the margin only if its dual value is at its limit.
-		shrink := 1.0
-		if r.sum(func(at int, _ *part) float64 { return max(0, floats.Norm(soft.Alpha[at], math.Inf(1))-0.99) }) > 0 {
-			shrink = 0.1
+		s.Start, s.double = &soft.Start, soft.Double
+		x := site.setup.X
+		if x.Sum(func(at int, _ *matrix.Part) float64 { return max(0, floats.Norm(soft.Alpha[at], math.Inf(1))-atLimit) }) > 0 {
+			lambda *= weakening
+			x.Each(func(at int, _ *matrix.Part) { floats.Scale(weakening, soft.Alpha[at]) })
 		} else {
-			s.Tolerance /= 30
+			s.Tolerance /= tightening
 		}
-		p.L2 *= shrink
-		r.each(func(at int, _ *part) { floats.ScaleTo(s.Start.Alpha[at], shrink, soft.Alpha[at]) })
 	}
 	if best.Weights == nil {
 		return Result{}, errors.New("the classes can be separated, but by a margin too thin to compute; use a finite C")
 	}
-	best.Bound, best.Passes = min(best.Bound, best.Objective), passes
+	best.Bound = min(best.Bound, best.Objective)
+	best.Weights = centring.Leave(best.Weights)
+	best.Double = best.Double || centring.NeedsDouble
 	return best, nil
+}
+
+// takeSoftMargin improves both sides of a hard margin from a soft one, and its hardened weights if it has any.
+func (r *Result) takeSoftMargin(soft Result, hardened []float64, lambda float64) {
+	r.Passes += soft.Passes + 1
+	r.Double = soft.Double
+	r.Bound = max(r.Bound, soft.Bound/lambda)
+	r.Methods = slices.Compact(slices.Sorted(slices.Values(append(r.Methods, soft.Methods...))))
+	if hardened == nil {
+		return
+	}
+	w := hardened[:len(hardened)-1]
+	if objective := floats.Dot(w, w) / 2; objective < r.Objective {
+		r.Objective, r.Weights, r.Support = objective, hardened, soft.Support
+	}
 }
 
 // checkSeparable fits the logistic loss with no penalty, which has a stationary
 // point exactly if the classes overlap.
 func checkSeparable(ctx context.Context, p Problem, s Settings) (passes float64, err error) {
-	p.Loss, p.L2, s.Start = loss.Logistic{}, 0, nil
+	p.Loss, p.Penalty = datafit.Of(loss.Logistic{}), penalty.New(0, 0)
 	switch result, err := Solve(ctx, p, s); {
 	case errors.Is(err, ErrSeparable):
 		return result.Passes, nil
@@ -117,22 +125,23 @@ func checkSeparable(ctx context.Context, p Problem, s Settings) (passes float64,
 
 // harden returns w scaled, and its intercept moved, so that each class's least
 // margin is 1. It returns nil if w does not separate the classes.
-func (r *run) harden(w []float64) []float64 {
-	r.score(r.scores, w)
+func harden(s method.Setup, w []float64) []float64 {
+	s.X.Score(s.Scores, w)
 	positive, negative := math.Inf(1), math.Inf(1)
-	for at, p := range r.all() {
-		for i, score := range r.scores[at] {
-			if p.y[i] > 0 {
+	for at, p := range s.X.All() {
+		for i, score := range s.Scores[at] {
+			if p.Y[i] > 0 {
 				positive = min(positive, score)
 			} else {
 				negative = min(negative, -score)
 			}
 		}
 	}
-	w, margin := slices.Clone(w), min(positive, negative)
-	if r.Intercept {
+	w = slices.Clone(w)
+	margin := min(positive, negative)
+	if s.Intercept {
 		margin = (positive + negative) / 2
-		w[r.features] += margin - positive
+		w[s.X.Features] += margin - positive
 	}
 	if !(margin > 0) {
 		return nil

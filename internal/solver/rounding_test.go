@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/newton"
 	"github.com/descent/descent/internal/testkit/naive"
 )
 
@@ -18,7 +20,7 @@ type disguise struct{ hard, twin naive.Problem }
 // disguised draws columns (u, u + d) for a small d that decides the label. The u lie
 // near an offset. The twin has the columns (u − offset, d), by exact subtractions.
 func disguised(rng *rand.Rand, rows int, offset, spread, difference float64) disguise {
-	twin := naive.Random(rng, withLoss(naive.Shape{Rows: rows, Features: 1, Density: 1}, rng.IntN(len(losses))))
+	twin := naive.Pick(rng, naive.Kinds()...).Random(rng, naive.Shape{Rows: rows, Features: 1, Density: 1})
 	twin.Intercept = true
 	hard := twin
 	hard.X = nil
@@ -64,7 +66,7 @@ func (d disguise) objective(w []float64) float64 {
 func (d disguise) optimum() float64 {
 	twin, k := d.twin, d.twin.Scores()
 	twin.L2, twin.L1 = 0, 0
-	return twin.Minimise(func(w []float64) (float64, []float64) {
+	best, _ := twin.Minimise(func(w []float64) (float64, []float64) {
 		value, gradient := twin.Objective(w)
 		for s := range k {
 			first, second := w[s]-w[k+s], w[k+s]
@@ -75,6 +77,7 @@ func (d disguise) optimum() float64 {
 		}
 		return value, gradient
 	})
+	return best
 }
 
 // check solves the hard problem, holds the result to its claims, and returns it.
@@ -115,27 +118,38 @@ func (d *disguise) penalise(rng *rand.Rand, difference float64) {
 	}
 }
 
+// secondOrderMethod names a method half of the time, which keeps a problem this small from
+// starting in double precision.
+func (d disguise) secondOrderMethod(rng *rand.Rand) method.Starter {
+	switch {
+	case rng.IntN(2) == 0:
+		return nil
+	case d.hard.L1 > 0:
+		return startSparse
+	}
+	return newton.Start
+}
+
 func TestLargeOffsetsAreCertified(t *testing.T) {
-	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		offset := math.Pow(10, float64(6+rng.IntN(7)))
 		d := disguised(rng, 20+rng.IntN(40), offset, 86400, 30)
 		d.penalise(rng, 30)
-		// Naming a method keeps a problem this small from starting in double precision.
-		if got := d.check(t, Settings{only: pick(rng, "", "newton")}); !got.Converged {
+		if got := d.check(t, Settings{only: d.secondOrderMethod(rng)}); !got.Converged {
 			t.Error("it did not converge")
 		}
 	})
 }
 
 func TestColumnsThatDifferInTheirLastDigits(t *testing.T) {
-	forSeeds(t, *trials/3, func(t *testing.T, rng *rand.Rand) {
+	naive.ForSomeSeeds(t, 3, func(t *testing.T, rng *rand.Rand) {
 		digits := 5 + rng.IntN(11)
 		difference := math.Pow(10, -float64(digits))
 		d := disguised(rng, 20+rng.IntN(40), 0, 1, difference)
 		if d.penalise(rng, difference); digits > 13 && d.hard.L1 == 0 {
 			d.hard.L2 = 1e-3 * difference * difference // with no penalty such columns count as equal
 		}
-		if got := d.check(t, Settings{only: pick(rng, "", "newton")}); !got.Converged && (digits <= 6 || digits <= 8 && d.hard.L1 == 0) {
+		if got := d.check(t, Settings{only: d.secondOrderMethod(rng)}); !got.Converged && (digits <= 6 || digits <= 8 && d.hard.L1 == 0) {
 			t.Error("it did not converge")
 		}
 	})
@@ -144,15 +158,15 @@ func TestColumnsThatDifferInTheirLastDigits(t *testing.T) {
 func TestResumingAcrossTheMoveToDoublePrecision(t *testing.T) {
 	d := disguised(rand.New(rand.NewPCG(1, 1)), 300, 0, 1, 1e-7)
 	d.hard.L2 = 1e-17
-	if got := d.check(t, Settings{only: "newton"}); !got.Double {
+	if got := d.check(t, Settings{only: newton.Start}); !got.Double {
 		t.Error("it stayed in float32")
 	}
-	checkResuming(t, problemOf(d.hard), Settings{only: "newton"})
+	checkResuming(t, problemOf(d.hard), Settings{only: newton.Start})
 }
 
 func TestOrdinaryDataStaysInFloat32(t *testing.T) {
-	for l := range losses {
-		p := mediumProblem(l, 3000, 60, 0.5, 1e-2)
+	for _, l := range naive.Kinds() {
+		p := naive.Medium(l, 3000, 60, 0.5, 1e-2)
 		for _, x := range p.X {
 			for j := range x {
 				x[j] *= 1.1 * math.Pow(10, float64(j%3))
@@ -167,8 +181,9 @@ func TestOrdinaryDataStaysInFloat32(t *testing.T) {
 
 // Columns that depend on each other in decimals do not quite do so in binary.
 func TestExactDependenceConvergesWithNoPenalty(t *testing.T) {
-	forEachSeed(t, func(t *testing.T, rng *rand.Rand) {
-		twin := naive.Random(rng, withLoss(naive.Shape{Rows: 60, Features: 2, Density: 1}, 4+rng.IntN(len(losses)-4)))
+	regressions := slices.DeleteFunc(naive.Kinds(), func(k naive.Kind) bool { return k.Loss.Traits().Classes })
+	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		twin := naive.Pick(rng, regressions...).Random(rng, naive.Shape{Rows: 60, Features: 2, Density: 1})
 		twin.Intercept = true
 		p := twin
 		p.X = nil
@@ -177,7 +192,7 @@ func TestExactDependenceConvergesWithNoPenalty(t *testing.T) {
 			x[0], x[1] = a/100, b/100
 			p.X = append(p.X, []float64{x[0], x[1], (a + b) / 100, (18*a + 3200) / 1000})
 		}
-		got, err := Solve(t.Context(), problemOf(p), Settings{Tolerance: tolerance, Threads: 1, only: pick(rng, "", "newton")})
+		got, err := Solve(t.Context(), problemOf(p), Settings{Tolerance: tolerance, Threads: 1, only: naive.Pick(rng, nil, method.Starter(newton.Start))})
 		if optimum := twin.Optimum(); err != nil || !got.Converged || math.Abs(got.Objective-optimum) > tolerance*max(1e-6, optimum-twin.Perfect()) {
 			t.Errorf("%s: objective %v for the optimum %v, converged %v, error %v", p.Loss.Name(), got.Objective, optimum, got.Converged, err)
 		}

@@ -5,26 +5,28 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/solver/round"
 )
 
 // The solver's request in a round, and the workers' answer to it.
 type (
-	ask  = solver.Ask
-	sums = solver.Sums
+	ask  = round.Ask
+	sums = round.Sums
 )
 
 // solve minimises a problem, in a round for each evaluation.
 func (d *driver) solve(ctx context.Context, p *problem.Problem, schema *feature.Schema, opts fitting.Options) (*model.Model, error) {
 	remote := solver.Remote{
 		Ask: ask{
-			Loss: p.Loss.Name(), Features: schema.Len(), Scores: model.ScoresFor(len(p.Classes)),
+			Loss: p.Loss.Name(), Shape: matrix.Shape{Features: schema.Len(), Scores: model.ScoresFor(len(p.Classes))},
 			Intercept: p.Intercept, TotalWeight: p.TotalWeight,
 		},
-		L2: p.L2, Tolerance: opts.Tolerance, Intercepts: p.StartingIntercepts(),
+		L2: p.L2, Tolerance: opts.Tolerance,
 		Round: func(question ask) (*sums, error) {
 			a, err := d.ask(ctx, request{evaluate, question})
 			if err != nil {
@@ -34,11 +36,12 @@ func (d *driver) solve(ctx context.Context, p *problem.Problem, schema *feature.
 		},
 	}
 	if opts.Progress != nil {
-		remote.Observe = func(rounds int, gap float64) {
-			opts.Progress(fitting.Progress{Problems: 1, Solver: "l-bfgs", Passes: float64(rounds), Gap: gap})
+		remote.Observe = func(p solver.Progress) error {
+			opts.Progress(fitting.Progress{Problems: 1, Solver: p.Method, Passes: p.Passes, Gap: p.Gap, Certified: p.Certified})
+			return nil
 		}
 	}
-	result, err := remote.Solve()
+	result, err := remote.Solve(p.StartingIntercepts())
 	if err != nil {
 		return nil, err
 	}
@@ -47,5 +50,5 @@ func (d *driver) solve(ctx context.Context, p *problem.Problem, schema *feature.
 
 // sumOver is a worker's part in a round.
 func sumOver(ctx context.Context, rows *block.Set, question ask) (*sums, error) {
-	return solver.Answer(ctx, rows, question)
+	return round.Answer(ctx, rows, question)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
@@ -45,8 +44,8 @@ func streamed(t *testing.T, opts problem.Options, count int, row func(random *ra
 
 func predict(t *testing.T, m *model.Model, features map[string]string) float64 {
 	t.Helper()
-	var entries feature.Entries
-	if err := m.Schema.Coding().EncodeRecord(&entries, features); err != nil {
+	entries, err := m.Schema.EncodeRecord(features)
+	if err != nil {
 		t.Fatal(err)
 	}
 	score := m.Intercepts()[0]

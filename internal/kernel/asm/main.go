@@ -20,11 +20,16 @@ func main() {
 			batches(l)
 		}
 		if l.value {
-			l.name, l.squared = l.name+"Squares", true
-			axpy(l)
+			dotWithSize(l)
+			squared, absolute := l, l
+			squared.name, squared.squared = l.name+"Squares", true
+			absolute.name, absolute.absolute = l.name+"Absolute", true
+			axpy(squared)
+			axpy(absolute)
 		}
 	}
 	squaredNorm()
+	addScaled()
 	prefetch()
 	prefetchWeights()
 	adaptive()

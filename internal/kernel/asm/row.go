@@ -11,6 +11,7 @@ type layout struct {
 	name           string
 	index, value   bool
 	squared        bool // the routine uses the squares of the values
+	absolute       bool // or their absolute values
 	vectorsPerTurn int  // how far the main loop is unrolled
 }
 
@@ -24,6 +25,7 @@ var layouts = []layout{
 type cursor struct {
 	layout
 	indices, values, n, w, i reg.Register
+	withoutSign              reg.VecVirtual // a mask, if the layout is absolute
 }
 
 // parameters is the part of a signature that describes a row and the weights.
@@ -45,6 +47,9 @@ func (l layout) open() cursor {
 	}
 	if l.value {
 		c.values = word("value")
+	}
+	if l.absolute {
+		c.withoutSign = maskWithoutSign()
 	}
 	return c
 }
@@ -100,6 +105,9 @@ func (c cursor) addFour(k int, factor, sum reg.Register) {
 	if c.squared {
 		VMULPD(x, x, x)
 	}
+	if c.absolute {
+		VANDPD(c.withoutSign, x, x)
+	}
 	VFMADD231PD(x, factor, sum)
 }
 
@@ -114,6 +122,9 @@ func (c cursor) addOne(factor, sum reg.Register) {
 	VCVTSS2SD(x, x, x)
 	if c.squared {
 		VMULSD(x, x, x)
+	}
+	if c.absolute {
+		VANDPD(c.withoutSign.AsX(), x, x)
 	}
 	VFMADD231SD(x, factor, sum)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/internal/solver/method"
 )
 
 const signature = "\x89DSCKP\r\n"
@@ -115,11 +116,13 @@ func (f *File) read() error {
 	case h.Options != f.identity.Options:
 		return errors.New("is a checkpoint of a run with other flags")
 	}
+	codec := method.Restorer(f.state)
 	for _, done := range h.Finished {
-		if done.Result.Weights, err = solver.ReadArray[float64](f.state, nil); err != nil {
-			return fmt.Errorf("is a damaged checkpoint: %w", err)
-		}
+		method.Array(codec, &done.Result.Weights)
 		f.results[done.Problem] = done.Result
+	}
+	if err := codec.Err(); err != nil {
+		return fmt.Errorf("is a damaged checkpoint: %w", err)
 	}
 	f.running = h.Running
 	return nil
@@ -187,10 +190,11 @@ func (f *File) write(file io.Writer, problem int, save func(io.Writer) error) er
 	}
 	_, err := io.WriteString(w, signature)
 	err = errors.Join(err, gob.NewEncoder(w).Encode(h))
+	codec := method.Saver(w)
 	for _, done := range h.Finished {
-		err = errors.Join(err, solver.WriteArray(w, f.results[done.Problem].Weights))
+		method.Array(codec, new(f.results[done.Problem].Weights))
 	}
-	if err = errors.Join(err, save(w)); err != nil {
+	if err = errors.Join(err, codec.Err(), save(w)); err != nil {
 		return err
 	}
 	_, err = file.Write(sum.Sum(nil))

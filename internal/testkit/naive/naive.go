@@ -97,7 +97,9 @@ func (p Problem) rowLoss(y, score float64) (value, slope float64) {
 		mean := math.Exp(math.Min(score, steepest))
 		return mean*(1+math.Max(0, score-steepest)) - y*score, mean - y
 	}
-	panic("naive: unknown loss")
+	// A loss that is not written out here goes by its own value and slope, which its package tests.
+	slope, _ = p.Loss.Derivatives(y, score)
+	return p.Loss.Value(y, score), slope
 }
 
 // Term returns row i's loss at w, and adds its gradient times a factor to gradient.
@@ -159,10 +161,19 @@ func (p Problem) Perfect() float64 {
 // Optimum returns the least objective that the ellipsoid method finds. That is
 // never below the optimum and, with a handful of weights, equals it to about ten
 // digits, whatever the kinks and the scales of the columns.
-func (p Problem) Optimum() float64 { return p.Minimise(p.Objective) }
+func (p Problem) Optimum() float64 {
+	best, _ := p.Minimise(p.Objective)
+	return best
+}
+
+// Minimiser returns the weights that attain Optimum.
+func (p Problem) Minimiser() []float64 {
+	_, w := p.Minimise(p.Objective)
+	return w
+}
 
 // Minimise is Optimum for another convex function of the problem's weights.
-func (p Problem) Minimise(objective func(w []float64) (value float64, gradient []float64)) float64 {
+func (p Problem) Minimise(objective func(w []float64) (value float64, gradient []float64)) (best float64, at []float64) {
 	n := p.Size()
 	// The ellipsoid is {w + axes·u : ‖u‖ ≤ 1}. It starts wide enough for any
 	// column to move a score by far more than any target.
@@ -177,7 +188,9 @@ func (p Problem) Minimise(objective func(w []float64) (value float64, gradient [
 	best, size := math.Inf(1), float64(n)
 	for range 150 * n * n {
 		value, gradient := objective(w)
-		best = math.Min(best, value)
+		if value < best {
+			best, at = value, slices.Clone(w)
+		}
 		u, length := make([]float64, n), 0.0
 		for k := range u {
 			for j := range gradient {
@@ -200,7 +213,7 @@ func (p Problem) Minimise(objective func(w []float64) (value float64, gradient [
 			}
 		}
 	}
-	return best
+	return best, at
 }
 
 // reach returns a generous bound on the size of weight j at the optimum.

@@ -53,8 +53,12 @@ func Random(rng *rand.Rand, s Shape) Problem {
 // label makes a score into row i's label. The first rows have each class once.
 func (s Shape) label(i int, score float64) float64 {
 	switch {
-	case s.Loss == loss.Poisson{}:
-		return math.Floor(math.Exp(min(score, 5)))
+	case s.Loss.Traits().Link == loss.Log:
+		count := math.Floor(math.Exp(min(score, 5)))
+		if i == 0 || loss.CheckTarget(s.Loss, count) != nil { // with no count at all there is no optimum
+			count++
+		}
+		return count
 	case !s.Loss.Traits().Classes:
 		return 3 + score
 	case i < s.Classes:

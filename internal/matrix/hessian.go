@@ -1,0 +1,164 @@
+package matrix
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/kernel/linalg"
+	"github.com/descent/descent/internal/kernel/sample"
+)
+
+// A Curvature returns the h of one row's term h·(x, 1)(x, 1)ᵀ in a Hessian.
+type Curvature func(at, i int) float64
+
+// A Term is a row's term in a Hessian.
+type Term struct {
+	x kernel.Row
+	h float64
+}
+
+const (
+	// A sample has from fewest to most rows for each feature: as many as cost so many passes.
+	fewestRowsPerFeature, mostRowsPerFeature = 6, 400
+	passesPerSample                          = 4
+	// extraFeatures keeps a sample from being tiny when there are very few.
+	extraFeatures = 10
+	// bytesPerTerm allows for several samples at once, and for their growth.
+	bytesPerTerm = 256
+)
+
+// PairsCost returns the work of adding a row of some length to a Hessian, pair by pair.
+func PairsCost(length float64) float64 { return length * (length + RowOverhead) / 4 }
+
+// termCost returns the work of adding a row of some length to a Hessian, in the cheaper way.
+func (m *Matrix) termCost(length float64) float64 {
+	order := float64(m.Features + 1)
+	return min(PairsCost(length), order+order*order/2/FlopsPerEntry)
+}
+
+// TermCost returns the work of adding a typical row to a Hessian.
+func (m *Matrix) TermCost() float64 { return m.termCost(float64(m.Entries)/float64(m.Rows) + 1) }
+
+// scoresFactor is how much more the number of scores slows Hessians than it does a pass.
+func (m *Matrix) scoresFactor() float64 { return min(3, float64(m.Scores)) }
+
+// SampleSize returns how many of so many rows a Hessian should be estimated from, if
+// growth times the usual number are wanted.
+func (m *Matrix) SampleSize(rows int, growth float64) float64 {
+	order := float64(m.Features + extraFeatures)
+	affordable := passesPerSample / m.scoresFactor() * m.PassCost() / m.TermCost()
+	usual := min(max(fewestRowsPerFeature*order, affordable), mostRowsPerFeature*order)
+	fits := float64(m.store.Room() / (bytesPerTerm * int64(m.Scores) * m.sharers()))
+	return min(float64(rows), fits, usual*growth)
+}
+
+// FactoredHessiansCost returns the work of building and factoring each score's Hessian from so many rows.
+func (m *Matrix) FactoredHessiansCost(rows float64) float64 {
+	return m.scoresFactor() * (rows*m.TermCost() + CholeskyCost(m.Features+1))
+}
+
+// Sample draws about size of some rows, each with a chance in proportion to its curvature,
+// and weighs them so that their sum is unbiased. If size allows, it takes them all.
+func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.PCG) []Term {
+	var threshold float64 // rows above it are certain
+	if int(size) < rows.Count() {
+		threshold = m.Sum(func(at int, _ *Part) (sum float64) {
+			for _, i := range rows[at] {
+				sum += h(at, int(i))
+			}
+			return sum
+		}) / size
+	}
+	drawn := make([]Term, 0, int(1.1*size)+1)
+	for at, p := range m.All() {
+		for _, i := range rows[at] {
+			if h := h(at, int(i)); h >= threshold || sample.Uniform(random)*threshold < h {
+				drawn = append(drawn, Term{p.Row(int(i)), max(h, threshold)})
+			}
+		}
+	}
+	return drawn
+}
+
+// Hessian returns the upper triangle of the sum of some terms, which it reorders. Its
+// last row and column are the intercept's. The caller counts the work.
+//
+// Each thread has a sum of its own, as long as that costs less than its rows do, since a
+// shared one would keep moving between their caches.
+func (m *Matrix) Hessian(terms []Term, threads int) kernel.Matrix {
+	const fewestTerms = 256 // for a thread
+	n := m.Features + 1
+	lanes := max(1, min(threads, len(terms)/max(fewestTerms, n), 1+m.Entries/(n*n)))
+	sums := make([]kernel.Matrix, lanes)
+	parallel.Each(lanes, func(lane int) {
+		sums[lane] = kernel.NewMatrix(n, n)
+		own := terms[lane*len(terms)/lanes : (lane+1)*len(terms)/lanes]
+		short := m.putShortFirst(own)
+		m.addByPairs(sums[lane], own[:short])
+		m.addByProducts(sums[lane], own[short:], threads/lanes)
+	})
+	for _, other := range sums[1:] {
+		floats.Add(sums[0].Data, other.Data)
+	}
+	return sums[0]
+}
+
+// putShortFirst moves to the front, and counts, the rows that are best added pair by pair.
+func (m *Matrix) putShortFirst(terms []Term) (short int) {
+	for k, term := range terms {
+		if length := float64(term.x.Len()); m.termCost(length) >= PairsCost(length) {
+			terms[k], terms[short] = terms[short], term
+			short++
+		}
+	}
+	return short
+}
+
+// addByPairs goes through each pair of a row's entries. The sum must start at 0.
+func (m *Matrix) addByPairs(sum kernel.Matrix, terms []Term) {
+	if len(terms) == 0 {
+		return
+	}
+	for _, term := range terms {
+		m.TouchRow(term.x)
+		kernel.AddPairs(sum, term.h, term.x)
+	}
+	for j := range sum.Rows { // each pair went to one side of the diagonal or the other
+		row := sum.Row(j)
+		for k := j; k < sum.Rows; k++ {
+			row[k] += sum.Row(k)[j]
+		}
+	}
+}
+
+// addByProducts writes the rows out in full, a tile at a time, and multiplies the tiles.
+func (m *Matrix) addByProducts(sum kernel.Matrix, terms []Term, threads int) {
+	const tileRows = 128 // a tile stays in the second-level cache
+	tile := kernel.NewMatrix(min(tileRows, len(terms)), sum.Rows)
+	for ; len(terms) > 0 && m.ctx.Err() == nil; terms = terms[tile.Rows:] {
+		tile.Rows = min(tile.Rows, len(terms))
+		for k, term := range terms[:tile.Rows] {
+			m.TouchRow(term.x)
+			kernel.Prefetch(terms[min(k+2, len(terms)-1)].x)
+			root := math.Sqrt(term.h)
+			kernel.Expand(tile.Row(k), root, term.x)
+			tile.Row(k)[sum.Rows-1] = root
+		}
+		linalg.AddGram(sum, tile, tile, threads)
+	}
+}
+
+// CoverDiagonal mends a sampled Hessian for the rare features that escaped the sample, given the
+// true diagonal for every weight. If that is nil the sample was whole.
+func (m *Matrix) CoverDiagonal(h kernel.Matrix, diagonal []float64, score int) {
+	const escaped = 0.25 // chance alone seldom leaves a feature with less of its due
+	for j := 0; diagonal != nil && j < h.Rows; j++ {
+		if due := diagonal[j*m.Scores+score]; h.Row(j)[j] < escaped*due {
+			h.Row(j)[j] = due
+		}
+	}
+}

@@ -1,0 +1,238 @@
+// Package matrix is a data set as a method sees it: products X·w and Xᵀz, Hessians,
+// random samples and columns. It owns the threads, the paging of rows that are on disk,
+// their precision and the count of work, so that no method needs to.
+//
+// Results never depend on timing: each thread takes fixed parts of the rows, and sums
+// are added in a fixed order.
+package matrix
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
+)
+
+// A Source says what matrix to make.
+type Source struct {
+	// Data has at least one row, and none of weight 0.
+	Data *block.Set
+	// Target turns a label into the loss's y.
+	Target func(label float64) float64
+	Budget Budget
+	// TotalWeight, if not 0, is that of a larger data set that these rows are part of.
+	TotalWeight float64
+}
+
+// A Shape is the layout of a vector of weights: K for each feature in turn, then K intercepts.
+type Shape struct{ Features, Scores int }
+
+// Size returns the number of weights, intercepts included.
+func (s Shape) Size() int { return (s.Features + 1) * s.Scores }
+
+// Penalised returns the weights without the intercepts.
+func (s Shape) Penalised(w []float64) []float64 { return w[:s.Features*s.Scores] }
+
+// Intercepts returns the intercepts among the weights.
+func (s Shape) Intercepts(w []float64) []float64 { return w[s.Features*s.Scores:] }
+
+// RemoveLevels makes each feature's softmax weights add up to 0. Adding one number to all
+// of them changes no probability, and a ridge penalty is least when they do.
+func (s Shape) RemoveLevels(w []float64) {
+	if s.Scores == 1 {
+		return
+	}
+	for weights := range slices.Chunk(w, s.Scores) {
+		floats.AddConst(-floats.Sum(weights)/float64(s.Scores), weights)
+	}
+}
+
+// A Matrix is rows that are ready for passes. Its exported fields must not be changed.
+type Matrix struct {
+	Shape
+	Parts         []Part
+	Rows, Entries int
+	Threads       int
+	// MeanNorm is Σ cᵢ‖xᵢ‖², where cᵢ is row i's share of the total weight.
+	MeanNorm float64
+
+	source Source
+	ctx    context.Context // a matrix lives for one call
+	memory
+	partRows int // the most in one
+	double   bool
+	lanes    []*lane
+	moments  []float64 // once needed
+	work     *float64
+}
+
+// A Part is a few thousand rows: the unit of a thread's work, and of paging.
+type Part struct {
+	*block.Block
+	Y []float64
+	// PerWeight turns a row's weight into its share.
+	PerWeight float64
+
+	norms []float64 // nil if every value is 1
+}
+
+// Share returns cᵢ.
+func (p *Part) Share(i int) float64 { return p.WeightOf(i) * p.PerWeight }
+
+// Norm returns ‖xᵢ‖².
+func (p *Part) Norm(i int) float64 {
+	if p.norms == nil {
+		return float64(p.Row(i).Len())
+	}
+	return p.norms[i]
+}
+
+// New returns the matrix of some rows, for weights that give each so many scores.
+// Once the context is done its passes do nothing, and Err says so.
+func New(ctx context.Context, source Source, scores, threads int) *Matrix {
+	m := &Matrix{
+		Shape:   Shape{Features: source.Data.Schema().Len(), Scores: scores},
+		Threads: threads, source: source, ctx: ctx, work: new(float64),
+	}
+	m.partRows = m.mostRowsInAPart()
+	for b := range m.pieces() {
+		m.Parts = append(m.Parts, Part{Block: b, Y: b.Label})
+		m.Rows += b.Len()
+		m.Entries += b.Entries()
+	}
+	m.shareMemory()
+	m.setTargets()
+	m.measureRows()
+	return m
+}
+
+func (m *Matrix) pieces() iter.Seq[*block.Block] {
+	return func(yield func(*block.Block) bool) {
+		for _, whole := range m.source.Data.All() {
+			for b := range whole.Pieces(m.partRows) {
+				if !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// setTargets maps labels to y, sharing their memory if that changes nothing.
+func (m *Matrix) setTargets() {
+	target := m.source.Target
+	changedParts := m.Sum(func(_ int, p *Part) float64 {
+		if slices.ContainsFunc(p.Label, func(label float64) bool { return target(label) != label }) {
+			return 1
+		}
+		return 0
+	})
+	if changedParts == 0 {
+		return
+	}
+	y := m.NewPerRow(1)
+	m.Each(func(at int, p *Part) {
+		for i, label := range p.Label {
+			y[at][i] = target(label)
+		}
+		p.Y = y[at]
+	})
+}
+
+// measureRows finds the rows' norms and shares.
+func (m *Matrix) measureRows() {
+	var norms PerRow
+	if slices.ContainsFunc(m.Parts, func(p Part) bool { return !p.Binary() }) {
+		norms = m.NewPerRow(1)
+	}
+	totalWeight, totalNorm := m.SumPair(func(at int, p *Part) (weights, weightedNorms float64) {
+		if !p.Binary() {
+			p.norms = norms[at]
+		}
+		for i := range p.Len() {
+			norm := kernel.SquaredNorm(p.Row(i))
+			if p.norms != nil {
+				p.norms[i] = norm
+			}
+			weights += p.WeightOf(i)
+			weightedNorms += p.WeightOf(i) * norm
+		}
+		return weights, weightedNorms
+	})
+	m.MeanNorm = totalNorm / totalWeight
+	if m.source.TotalWeight != 0 {
+		totalWeight = m.source.TotalWeight
+	}
+	for at := range m.Parts {
+		m.Parts[at].PerWeight = 1 / totalWeight
+	}
+}
+
+// Err returns the reason, if there is one, that passes can no longer be trusted: the
+// context is done, or the disk has failed.
+func (m *Matrix) Err() error {
+	if m.ctx.Err() != nil {
+		return context.Cause(m.ctx)
+	}
+	return m.store.Err()
+}
+
+// Each calls do for every part, in parallel.
+func (m *Matrix) Each(do func(at int, p *Part)) {
+	m.InLanes(m.Lanes(), func(_, at int, p *Part) { do(at, p) })
+}
+
+// Lanes returns how many threads the parts can keep busy.
+func (m *Matrix) Lanes() int { return min(m.Threads, len(m.Parts)) }
+
+// InLanes is Each for work that needs scratch space. It deals the parts to so many
+// lanes, always alike, and each lane goes through its own in order.
+func (m *Matrix) InLanes(lanes int, do func(lane, at int, p *Part)) {
+	parallel.Each(lanes, func(lane int) {
+		for at := lane; at < len(m.Parts) && m.ctx.Err() == nil; at += lanes {
+			m.Touch(at)
+			do(lane, at, &m.Parts[at])
+		}
+	})
+}
+
+// All yields the parts in order, to be gone through on one thread.
+func (m *Matrix) All() iter.Seq2[int, *Part] {
+	return func(yield func(int, *Part) bool) {
+		for at := range m.Parts {
+			m.Touch(at)
+			if !yield(at, &m.Parts[at]) {
+				return
+			}
+		}
+	}
+}
+
+// Sum adds up a term from each part.
+func (m *Matrix) Sum(term func(at int, p *Part) float64) float64 {
+	sum, _ := m.SumPair(func(at int, p *Part) (float64, float64) { return term(at, p), 0 })
+	return sum
+}
+
+// SumPair is Sum for two terms at once.
+func (m *Matrix) SumPair(terms func(at int, p *Part) (float64, float64)) (first, second float64) {
+	partial := make([][2]float64, len(m.Parts))
+	m.Each(func(at int, p *Part) { partial[at][0], partial[at][1] = terms(at, p) })
+	for _, pair := range partial {
+		first += pair[0]
+		second += pair[1]
+	}
+	return first, second
+}
+
+// TypicalValue returns the size of an entry, by which the intercept's slope compares with a feature's.
+func (m *Matrix) TypicalValue() float64 {
+	return cmp.Or(math.Sqrt(m.MeanNorm*float64(m.Rows)/float64(max(1, m.Entries))), 1)
+}

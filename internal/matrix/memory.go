@@ -1,0 +1,232 @@
+package matrix
+
+import (
+	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
+)
+
+// This file keeps a matrix within its data's cap on memory. Vectors of weights are
+// used at random, so they must be on the heap. Numbers for each row go there while
+// there is room, and then on disk.
+
+// A Budget says what else has a claim on the memory.
+type Budget struct {
+	// Reserved is in bytes, besides the data.
+	Reserved int64
+	// Sharers is the number of problems being solved at once; 0 means 1.
+	Sharers int
+	// Lasting says that the dual point will be kept, so it goes where the rows are.
+	Lasting bool
+}
+
+// Spare returns the bytes that a copy of the data may take on the heap.
+func (s Source) Spare() int64 {
+	free := s.Data.Home().Store.Room() - s.Budget.Reserved - s.Data.HeapBytes()
+	return free / int64(2*max(1, s.Budget.Sharers))
+}
+
+// WithCopy returns the source with a changed copy of its data, of which each sharer has its own.
+func (s Source) WithCopy(data *block.Set) Source {
+	s.Budget.Reserved += s.Data.HeapBytes() + int64(max(0, s.Budget.Sharers-1))*data.HeapBytes()
+	s.Data = data
+	return s
+}
+
+const (
+	// arraysAtOnce is the most arrays of numbers for each row that one loop uses.
+	arraysAtOnce = 5
+	// partsAtOnce is how many parts' arrays must fit among the pages that may be mapped.
+	partsAtOnce = 8
+	// reservedVectors is how many vectors of weights are set aside before rows get any room.
+	// It is as many as any method keeps.
+	reservedVectors = 16
+	// A method keeps up to so many bytes for each row, and so many more for each of its scores.
+	bytesPerRow, bytesPerScore = 96, 40
+	// A matrix of Hessians is in proportion to the data if it has no more elements than
+	// that has entries, or than this.
+	alwaysInProportion = 1 << 24
+)
+
+type memory struct {
+	store *spill.Store
+	space *spill.Space
+	// taken is what others have, and room what is left of this matrix's share.
+	taken, room int64
+	heapBytes   int64 // of the numbers for each row
+	// paged is set if the rows or their numbers may be on disk.
+	paged bool
+	// roomy is set if the reserved vectors fit, and fitsHessians if Hessians do too.
+	roomy, fitsHessians bool
+}
+
+// mostRowsInAPart matters with many classes, when a row has many numbers.
+func (m *Matrix) mostRowsInAPart() int {
+	const fewest = 8
+	return int(max(fewest, m.source.Data.Home().Store.Allowance()/int64(partsAtOnce*arraysAtOnce*8*m.Scores)))
+}
+
+// vectorBytes returns the size of so many vectors, with the sums that a pass's threads have.
+func (m *Matrix) vectorBytes(vectors int) int64 {
+	return 8 * int64(m.Size()) * int64(vectors+m.Lanes()-1)
+}
+
+func (m *Matrix) sharers() int64 { return int64(max(1, m.source.Budget.Sharers)) }
+
+func (m *Matrix) shareMemory() {
+	data := m.source.Data
+	m.store = data.Home().Store
+	m.taken = m.source.Budget.Reserved + data.HeapBytes()
+	m.room = (m.store.Room()-m.taken)/m.sharers() - m.vectorBytes(reservedVectors)
+	m.roomy = m.room >= 0
+
+	hessians := m.hessianBytes(m.Features)
+	m.fitsHessians = hessians <= m.room/2
+	if m.CanHoldHessians() {
+		m.room -= hessians
+	}
+	m.room -= m.room / 8 // for a sample of rows
+	m.paged = data.Home().OnDisk() || m.room < int64(m.Rows)*int64(bytesPerScore*m.Scores+bytesPerRow)
+	if m.source.Budget.Lasting && data.Home().OnDisk() {
+		m.room = 0
+	}
+	if m.paged {
+		m.space = m.store.NewSpace()
+	}
+}
+
+// hessianBytes counts three matrices for each score (a Hessian, its factor and the next), and
+// each thread's part of the next.
+func (m *Matrix) hessianBytes(features int) int64 {
+	const padding = 16
+	return 8 * int64(features+padding) * int64(features+1) * int64(3*m.Scores+m.Threads)
+}
+
+// CanHoldHessians reports whether a matrix of all the features, for each score, fits in
+// memory and is in proportion to the data.
+func (m *Matrix) CanHoldHessians() bool {
+	return m.fitsHessians && m.Size()*m.Features <= max(alwaysInProportion, m.Entries)
+}
+
+// HasRoomForHessians reports whether Hessians of so many features fit in memory.
+func (m *Matrix) HasRoomForHessians(features int) bool {
+	return m.hessianBytes(features) <= (m.store.Room()-m.taken)/m.sharers()/4
+}
+
+// IsRoomy reports whether the vectors of every method fit in memory.
+func (m *Matrix) IsRoomy() bool { return m.roomy }
+
+// IsPaged reports whether rows may be on disk, where going from one to another at random is dear.
+func (m *Matrix) IsPaged() bool { return m.paged }
+
+// Afford returns an error, with the cap that would do, unless there is room for so many
+// vectors of weights and so many bytes more.
+func (m *Matrix) Afford(vectors int, bytes int64) error {
+	needed := m.taken + m.sharers()*(m.vectorBytes(vectors)+bytes)
+	data := 8 * int64(m.Entries+3*m.Rows)
+	if needed > m.store.Room() && m.source.Data.Home().OnDisk() && data < 3*needed {
+		needed += data // with the larger cap it might be read onto the heap
+	}
+	return m.store.Afford("the weights", needed)
+}
+
+// Reserve sets aside so many bytes of the heap, which the caller is about to use.
+func (m *Matrix) Reserve(bytes int64) {
+	m.room -= bytes
+	m.heapBytes += bytes
+	if m.room < 0 && !m.paged {
+		m.paged, m.space = true, m.store.NewSpace()
+	}
+}
+
+// Close frees the disk that the numbers for each row may have. Dropping the matrix does too, in time.
+func (m *Matrix) Close() { m.space.Free() }
+
+// NewWeights returns a vector of zeros.
+func (m *Matrix) NewWeights() []float64 {
+	if !m.roomy { // huge pages would round each vector up
+		return make([]float64, m.Size())
+	}
+	return kernel.Make[float64](m.Size())
+}
+
+// PerRow holds numbers for each row, part by part.
+type PerRow [][]float64
+
+// RowLists names some rows of each part, in order.
+type RowLists [][]int32
+
+// Count returns the number of rows named.
+func (l RowLists) Count() (n int) {
+	for _, rows := range l {
+		n += len(rows)
+	}
+	return n
+}
+
+// NewPerRow returns k zeros for each row. They are valid as long as the matrix, or a Keeper from it, is reachable.
+func (m *Matrix) NewPerRow(k int) PerRow { return makePerRow[float64](m, k) }
+
+// NewRowLists returns lists that name every row.
+func (m *Matrix) NewRowLists() RowLists {
+	lists := makePerRow[int32](m, 1)
+	m.Each(func(at int, _ *Part) {
+		for i := range lists[at] {
+			lists[at][i] = int32(i)
+		}
+	})
+	return lists
+}
+
+// A Keeper keeps a matrix's numbers for each row valid, without keeping the matrix.
+type Keeper struct{ space *spill.Space }
+
+// Keeper returns the matrix's.
+func (m *Matrix) Keeper() Keeper { return Keeper{m.space} }
+
+func makePerRow[T kernel.Number](m *Matrix, k int) [][]T {
+	flat := makeArray[T](m, m.Rows*k)
+	split := make([][]T, len(m.Parts))
+	for at, p := range m.Parts {
+		n := p.Len() * k
+		split[at], flat = flat[:n:n], flat[n:]
+	}
+	return split
+}
+
+// makeArray returns n zeros, on the heap if there is room.
+func makeArray[T kernel.Number](m *Matrix, n int) []T {
+	bytes := int64(n) * int64(kernel.SizeOf[T]())
+	if bytes > m.room {
+		return spill.Make[T](m.space, n)
+	}
+	m.room -= bytes
+	m.heapBytes += bytes
+	return kernel.Make[T](n)
+}
+
+// footprint bounds what going through a part maps.
+func (m *Matrix) footprint(p *Part) int {
+	return p.Footprint() + arraysAtOnce*(8*m.Scores*p.Len()) + spill.Slack
+}
+
+// Touch reports that a part is about to be gone through. The loops of this package do that themselves.
+func (m *Matrix) Touch(at int) {
+	if m.paged {
+		m.store.Touch(m.footprint(&m.Parts[at]))
+	}
+}
+
+// TouchRow reports that a row is about to be used, far from the last.
+func (m *Matrix) TouchRow(x kernel.Row) {
+	if m.paged {
+		m.store.Touch(12*x.Len() + 2*spill.Slack)
+	}
+}
+
+// readAhead asks for a part, if there is such a one on disk, to be fetched.
+func (m *Matrix) readAhead(at int) {
+	if at < len(m.Parts) && m.source.Data.Home().OnDisk() {
+		m.Parts[at].ReadAhead()
+	}
+}

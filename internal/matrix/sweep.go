@@ -1,0 +1,175 @@
+package matrix
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Pass goes through the rows a batch at a time. It computes their scores z = X·In,
+// lets Visit turn those into coefficients, and sums Out = Xᵀ·z while the rows are still
+// in the cache. Either product may be left out. X has a column of ones for the intercepts.
+type Pass struct {
+	// Only names the rows to visit; nil stands for all.
+	Only    RowLists
+	In, Out []float64
+	// Squared sums Out over the squares of X's entries.
+	Squared bool
+	Visit   func(b Batch)
+}
+
+// A Batch is a few rows of one part, with K numbers for each.
+type Batch struct {
+	*Part
+	At int
+	// Rows are places in the part. They are consecutive unless the pass has Only.
+	Rows []int32
+	Z    []float64
+}
+
+// Of returns the numbers of consecutive rows, from an array with K for each row.
+func (b Batch) Of(numbers PerRow) []float64 {
+	k := len(b.Z) / len(b.Rows)
+	return numbers[b.At][int(b.Rows[0])*k:][:len(b.Z)]
+}
+
+// Targets returns the y of consecutive rows.
+func (b Batch) Targets() []float64 { return b.Y[b.Rows[0]:][:len(b.Rows)] }
+
+// Weigh multiplies each row's numbers by its share, and by a factor.
+func (b Batch) Weigh(factor float64) {
+	k := len(b.Z) / len(b.Rows)
+	for place, i := range b.Rows {
+		share := factor * b.Share(int(i))
+		for at := place * k; at < (place+1)*k; at++ {
+			b.Z[at] *= share
+		}
+	}
+}
+
+// A lane is one thread's scratch space.
+type lane struct {
+	batch kernel.Batch
+	z     []float64
+	all   []int32 // 0, 1, 2, …
+	sum   []float64
+}
+
+const (
+	// wakingCost is the work that repays waking a thread.
+	wakingCost = 1 << 15
+	// sumCost is the work, for each feature, of clearing a thread's own sum and adding it to the others.
+	sumCost = 2
+	// partsAhead is how far ahead of a pass the disk is read.
+	partsAhead = 32
+)
+
+// Sweep makes a pass.
+func (m *Matrix) Sweep(pass Pass) {
+	cost := m.CostOf(pass.Only)
+	m.AddWork(cost)
+	overhead := wakingCost
+	if pass.Out != nil {
+		overhead += sumCost * m.Features
+	}
+	lanes := max(1, min(m.Lanes(), int(cost)*m.Scores/overhead))
+	for len(m.lanes) < lanes {
+		m.lanes = append(m.lanes, &lane{z: make([]float64, kernel.BatchRows*m.Scores)})
+	}
+	sums := make([][]float64, lanes)
+	m.InLanes(lanes, func(own, at int, _ *Part) {
+		if pass.Out != nil && sums[own] == nil {
+			sums[own] = m.emptySum(own, pass.Out)
+		}
+		m.readAhead(at + partsAhead)
+		m.sweepPart(m.lanes[own], &pass, at, sums[own])
+	})
+	if pass.Out != nil && m.ctx.Err() == nil {
+		m.AddUp(sums)
+	}
+}
+
+// emptySum returns the zeros that a lane is to add to. The first lane's are the result.
+func (m *Matrix) emptySum(own int, result []float64) []float64 {
+	if own > 0 {
+		if m.lanes[own].sum == nil {
+			m.lanes[own].sum = m.NewWeights()
+		}
+		result = m.lanes[own].sum
+	}
+	clear(result)
+	return result
+}
+
+// AddUp adds the other vectors to the first.
+func (m *Matrix) AddUp(vectors [][]float64) {
+	const worthAThread = 1 << 16 // elements
+	parallel.Ranges(m.Threads, len(vectors[0]), worthAThread, func(from, to int) {
+		for _, other := range vectors[1:] {
+			floats.Add(vectors[0][from:to], other[from:to])
+		}
+	})
+}
+
+func (m *Matrix) sweepPart(l *lane, pass *Pass, at int, out []float64) {
+	p := &m.Parts[at]
+	for i := len(l.all); i < p.Len(); i++ {
+		l.all = append(l.all, int32(i))
+	}
+	remaining := l.all[:p.Len()]
+	if pass.Only != nil {
+		remaining = pass.Only[at]
+	}
+	for len(remaining) > 0 {
+		rows := remaining[:min(kernel.BatchRows, len(remaining))]
+		remaining = remaining[len(rows):]
+		p.Gather(&l.batch, rows)
+		z := l.z[:len(rows)*m.Scores]
+		if pass.In != nil {
+			l.batch.Scores(z, pass.In, m.Scores)
+		}
+		pass.Visit(Batch{Part: p, At: at, Rows: rows, Z: z})
+		if pass.Squared {
+			l.batch.AddSquaresTransposed(out, z, m.Scores)
+		} else if out != nil {
+			l.batch.AddTransposed(out, z, m.Scores)
+		}
+	}
+}
+
+// Score sets scores to X·w for every row.
+func (m *Matrix) Score(scores PerRow, w []float64) {
+	m.Sweep(Pass{In: w, Visit: func(b Batch) { copy(b.Of(scores), b.Z) }})
+}
+
+// ScoreRow sets z to one row's scores.
+func (m *Matrix) ScoreRow(z []float64, x kernel.Row, w []float64) {
+	kernel.DotWide(z, x, w)
+	for k, intercept := range m.Intercepts(w) {
+		z[k] += intercept
+	}
+}
+
+// ColumnSums returns Σ hᵢxᵢⱼ, or Σ hᵢxᵢⱼ² if squared, over some rows, for each weight.
+func (m *Matrix) ColumnSums(only RowLists, squared bool, h func(at, i, score int) float64) []float64 {
+	sums := m.NewWeights()
+	m.Sweep(Pass{Only: only, Out: sums, Squared: squared, Visit: func(b Batch) {
+		for place, i := range b.Rows {
+			for score := range m.Scores {
+				b.Z[place*m.Scores+score] = h(b.At, int(i), score)
+			}
+		}
+	}})
+	return sums
+}
+
+// Moments returns Σ cᵢxᵢⱼ² for each weight. The caller must not change them.
+func (m *Matrix) Moments() []float64 {
+	if m.moments == nil {
+		// A resumed run computes them again, so counting that work would change its course.
+		defer m.SetWork(m.Work())
+		m.moments = m.ColumnSums(nil, true, func(at, i, _ int) float64 { return m.Parts[at].Share(i) })
+	}
+	return m.moments
+}

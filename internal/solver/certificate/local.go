@@ -1,0 +1,121 @@
+package certificate
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+// Local is the Rows of a matrix on this machine.
+type Local struct {
+	o             *objective.Objective
+	x             *matrix.Matrix
+	w             []float64
+	alpha, scores matrix.PerRow
+	balance       datafit.Balancer
+
+	v []float64 // with the intercepts
+	// slack is from the sizes Σⱼ|wⱼxᵢⱼ|, if the main pass measured those.
+	slack float64
+	sized bool
+}
+
+// NewLocal returns the rows of an objective. Each certificate leaves its weights' scores in scores.
+func NewLocal(o *objective.Objective, scores matrix.PerRow) *Local {
+	return &Local{o: o, x: o.X, scores: scores}
+}
+
+// Certify is the package's Certify, at a point.
+func (l *Local) Certify(w []float64, alpha matrix.PerRow, goalNear func(objective float64) float64) Certificate {
+	l.MoveTo(w, alpha, Imbalance(l.o, alpha))
+	return Certify(l, l.o.Penalty, l.x.Penalised(w), goalNear)
+}
+
+// Imbalance returns what balancing a dual point depends on, or nil if it needs none.
+func Imbalance(o *objective.Objective, alpha matrix.PerRow) []float64 {
+	if !o.Intercept || penalty.IsNone(o.Penalty) {
+		return nil
+	}
+	parts := make([][]float64, len(o.X.Parts))
+	o.X.Each(func(at int, p *matrix.Part) { parts[at] = o.Loss.Imbalance(objective.RowsOf(p), alpha[at]) })
+	if o.X.Err() != nil {
+		return nil
+	}
+	for _, part := range parts[1:] {
+		floats.Add(parts[0], part)
+	}
+	return parts[0]
+}
+
+// MoveTo sets the point that the sums are at, given the imbalance of all the rows.
+func (l *Local) MoveTo(w []float64, alpha matrix.PerRow, imbalance []float64) {
+	l.w, l.alpha = w, alpha
+	l.balance = datafit.Unchanged
+	if imbalance != nil {
+		l.balance = l.o.Loss.Balancer(imbalance)
+	}
+}
+
+// Sum computes the scores and v in one pass.
+func (l *Local) Sum() Sums {
+	type partSums struct{ loss, slack, radius float64 }
+	parts := make([]partSums, len(l.x.Parts))
+	pass := matrix.Pass{In: l.w}
+	if !penalty.IsNone(l.o.Penalty) {
+		if l.v == nil {
+			l.v = l.x.NewWeights()
+		}
+		pass.Out = l.v
+	}
+	// With one score, the sizes cost next to nothing beside the scores.
+	l.sized = l.x.Scores == 1 && l.x.IsRounded()
+	if l.sized {
+		pass.In = nil
+	}
+	pass.Visit = func(b matrix.Batch) {
+		sums := &parts[b.At]
+		if l.sized {
+			sums.slack += l.scoreWithSizes(b)
+		}
+		copy(b.Of(l.scores), b.Z)
+		sums.loss += l.o.Loss.SumValues(objective.RowsIn(b), b.Z)
+		if pass.Out != nil {
+			l.balance(b.Z, b.Targets(), b.Of(l.alpha))
+			b.Weigh(1)
+			sums.radius += l.x.SumRounding(b.Part) * sumOfLengths(b)
+		}
+	}
+	l.x.Sweep(pass)
+
+	var sums Sums
+	l.slack = 0
+	for _, part := range parts {
+		sums.Loss += part.loss
+		sums.V.Radius += part.radius
+		l.slack += part.slack
+	}
+	if pass.Out != nil {
+		sums.V.V = l.x.Penalised(l.v)
+	}
+	return sums
+}
+
+// Dual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ).
+func (l *Local) Dual(shrink float64) float64 {
+	k := l.x.Scores
+	return l.x.Sum(func(at int, p *matrix.Part) (sum float64) {
+		scratch := make([]float64, kernel.BatchRows*k)
+		for from := 0; from < p.Len(); from += kernel.BatchRows {
+			rows := objective.RowsOf(p).Slice(from, min(from+kernel.BatchRows, p.Len()))
+			a := scratch[:len(rows.Y)*k]
+			l.balance(a, rows.Y, l.alpha[at][from*k:][:len(a)])
+			floats.Scale(shrink, a)
+			sum += l.o.Loss.SumDuals(rows, a)
+		}
+		return sum
+	})
+}

@@ -1,0 +1,140 @@
+package certificate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
+)
+
+// sumOfLengths returns Σ ‖zᵢ‖·‖xᵢ‖ over a batch.
+func sumOfLengths(b matrix.Batch) (sum float64) {
+	k := len(b.Z) / len(b.Rows)
+	for place, i := range b.Rows {
+		square := 0.0
+		for _, z := range b.Z[place*k:][:k] {
+			square += z * z
+		}
+		sum += math.Sqrt(square * b.Norm(int(i)))
+	}
+	return sum
+}
+
+// scoreWithSizes sets a batch's scores, of which each row has one, and returns its part of the slack.
+func (l *Local) scoreWithSizes(b matrix.Batch) (slack float64) {
+	intercept, rounding, steepest := l.w[l.x.Features], b.ScoreRounding(), l.o.Loss.Traits().MaxSlope
+	for place, row := range b.Rows {
+		i := int(row)
+		dot, size := kernel.DotWithSize(b.Row(i), l.w, b.Row(min(i+1, b.Len()-1)))
+		b.Z[place] = dot + intercept
+		if steepest < math.Inf(1) {
+			slack += b.Share(i) * steepest * rounding * size
+		} else {
+			slack += b.Share(i) * l.o.Loss.WorstRise(b.Y[i], b.Z[place:][:1], nil, rounding*size)
+		}
+	}
+	return slack
+}
+
+// longestWeights returns the greatest ‖w‖ of any one score.
+func (l *Local) longestWeights() float64 {
+	w := l.x.Penalised(l.w)
+	if l.x.Scores == 1 {
+		return math.Sqrt(floats.Dot(w, w))
+	}
+	squares := make([]float64, l.x.Scores)
+	for weights := range slices.Chunk(w, l.x.Scores) {
+		for score, weight := range weights {
+			squares[score] += weight * weight
+		}
+	}
+	return math.Sqrt(floats.Max(squares))
+}
+
+// RoughSlack goes by the rows' lengths, unless the main pass did better.
+func (l *Local) RoughSlack(negligible float64) float64 {
+	if l.sized {
+		return l.slack
+	}
+	k, length, rounding := l.x.Scores, l.longestWeights(), 0.0
+	for at := range l.x.Parts {
+		rounding = max(rounding, l.x.Parts[at].ScoreRounding())
+	}
+	if slack := l.o.Loss.Traits().MaxSlope * rounding * length * math.Sqrt(float64(k)*l.x.MeanNorm); slack <= negligible {
+		return slack
+	}
+	return l.x.Sum(func(at int, p *matrix.Part) (sum float64) {
+		scratch, reach := make([]float64, k), p.ScoreRounding()*length
+		for i, y := range p.Y {
+			sum += p.Share(i) * l.o.Loss.WorstRise(y, l.scores[at][i*k:][:k], scratch, reach*math.Sqrt(p.Norm(i)))
+		}
+		return sum
+	})
+}
+
+// compensatedRounding is the relative error of a term of v in a compensated sum: one
+// rounding for each of two products, and one for the sum.
+const compensatedRounding = 3 * matrix.Float64Rounding
+
+// Tighten goes entry by entry.
+func (l *Local) Tighten() (slack float64, v penalty.Estimate) {
+	x, k := l.x, l.x.Scores
+	x.AddWork(x.PassCost())
+	compensated := x.IsDouble() && l.v != nil
+	lanes := max(1, min(x.Lanes(), x.Entries/x.Size()))
+	slacks, moved := make([]float64, len(x.Parts)), make([][]float64, lanes)
+	for lane := range moved {
+		moved[lane] = x.NewWeights()
+	}
+	x.InLanes(lanes, func(lane, at int, p *matrix.Part) {
+		a, sizes := make([]float64, k), make([]float64, k)
+		scoreRounding, sumRounding := p.ScoreRounding(), x.SumRounding(p)
+		if compensated {
+			sumRounding = compensatedRounding
+		}
+		for i, y := range p.Y {
+			l.balance(a, p.Y[i:], l.alpha[at][i*k:][:k])
+			floats.Scale(sumRounding*p.Share(i), a)
+			kernel.Magnitudes(p.Row(i), sizes, l.w, a, moved[lane])
+			slacks[at] += p.Share(i) * l.o.Loss.WorstRise(y, l.scores[at][i*k:][:k], a, scoreRounding*floats.Max(sizes))
+		}
+	})
+	x.AddUp(moved)
+	if compensated {
+		l.sumWithCompensation()
+	}
+	if l.v != nil {
+		v = penalty.Estimate{V: x.Penalised(l.v), Errors: x.Penalised(moved[0])}
+	}
+	return floats.Sum(slacks), v
+}
+
+// sumWithCompensation computes v again, so that its error does not grow with the number
+// of rows (Kahan 1965).
+func (l *Local) sumWithCompensation() {
+	l.x.AddWork(l.x.PassCost())
+	k, v := l.x.Scores, l.v
+	clear(v)
+	lost, a := l.x.NewWeights(), make([]float64, k)
+	for at, p := range l.x.All() {
+		for i := range p.Y {
+			l.balance(a, p.Y[i:], l.alpha[at][i*k:][:k])
+			floats.Scale(p.Share(i), a)
+			row := p.Row(i)
+			for entry := range row.Len() {
+				j, value := row.Entry(entry)
+				for score, factor := range a {
+					place := j*k + score
+					term := float64(factor*value) + lost[place]
+					sum := v[place] + term
+					lost[place] = term - (sum - v[place])
+					v[place] = sum
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package newton
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/loss"
+)
+
+// conclude ends an epoch, given what the present smooth function may still have to give.
+func (m *newton) conclude(remaining float64) (method.Forecast, error) {
+	s, goal := &m.state, m.setup.Goal(m.state.Value)
+	f, err := m.forecast(remaining, goal)
+	f.Keep = true
+
+	solved := m.terms.isSolved(remaining, s.RowGap, goal)
+	if solved || f.Gap < s.LeastGap/2 || remaining > idleDecrement*m.setup.Scale(s.Value) {
+		s.LeastGap, s.IdleSteps = min(s.LeastGap, f.Gap), 0
+	} else {
+		s.IdleSteps++
+	}
+	f.Ended = s.IdleSteps >= mostIdleSteps || s.Steps >= mostSteps || math.IsNaN(f.Gap)
+
+	goesOn := !f.Check && !f.Ended
+	if m.terms.revise(m.setup.Alpha, goesOn && solved, goesOn && s.IdleSteps > 0) {
+		m.differentiate()
+	}
+	return f, err
+}
+
+func (m *newton) forecast(remaining, goal float64) (method.Forecast, error) {
+	s := m.setup
+	if penalty.IsNone(s.Penalty) {
+		return m.forecastUnpenalised(remaining, goal)
+	}
+	// With a = −ℓ′, the rest of the gap is ‖∇P‖²/2λ. Balancing a for the intercept moves v by
+	// about the intercept's slope times a row.
+	g, b := m.x.Penalised(m.gradient), m.x.Intercepts(m.gradient)
+	gap := m.state.RowGap + (floats.Dot(g, g)+m.x.MeanNorm*floats.Dot(b, b))/(2*s.Penalty.Ridge())
+	gap = min(gap, m.state.Value-s.Least)
+	return method.Forecast{Gap: gap, Check: gap <= s.Goal(m.state.Value-gap) && gap < m.state.LeastGap}, nil
+}
+
+// forecastUnpenalised applies the test of stationarity that stands in for a certificate.
+func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, error) {
+	s, excess := m.setup, m.state.Value-m.setup.Least
+	f := method.Forecast{Gap: min(remaining+m.state.RowGap, excess)}
+	f.Stationary = remaining <= stationaryShare*goal && m.state.RowGap <= rowGapShare*goal || excess <= s.Goal(s.Least)
+	f.Check = f.Stationary
+	if s.Loss.Traits().Link != loss.Logit { // only such a loss never reaches 0
+		return f, nil
+	}
+	if least, _ := s.MarginRange(m.scores); least > 0 {
+		return f, method.ErrSeparable
+	}
+	if f.Stationary {
+		// Along a direction of recession a Newton step raises some margins by about 1, and lowers none.
+		const raised, lowered = 0.5, 0.01
+		least, most := s.MarginRange(m.along)
+		f.Receding = most > raised && least > -lowered*most
+	}
+	return f, nil
+}

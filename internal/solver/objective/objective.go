@@ -1,0 +1,179 @@
+// Package objective is the function that a fit minimises: rows × loss × penalty.
+//
+// With cᵢ the share of row i in the total weight, it is
+//
+//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b) + g(w).
+package objective
+
+import (
+	"math"
+
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/loss"
+)
+
+// An Objective is P.
+type Objective struct {
+	X       *matrix.Matrix
+	Loss    datafit.Loss
+	Penalty penalty.Penalty
+	// Intercept says that b is free. Otherwise it is 0.
+	Intercept bool
+	Units
+}
+
+// Units are the sizes of things in an objective. Methods set their constants by
+// them, and so behave alike whatever the target is measured in.
+type Units struct {
+	// Centre is the intercept to start from, and Baseline the objective there, with w = 0.
+	Centre, Baseline float64
+	// Least is the objective of a perfect fit with no penalty.
+	Least float64
+	// Curvature is a typical ℓ″ or, for a loss with kinks, a typical slope over a typical residual.
+	Curvature float64
+}
+
+// Tiny keeps a divisor from being 0, and is too small to matter otherwise.
+const Tiny = 1e-300
+
+// Scale returns what a gap is measured against near a given objective.
+func (u Units) Scale(objective float64) float64 {
+	const (
+		// floor is a share of the baseline. Without it the gap of a perfect fit could never close.
+		floor = 1e-8
+		// rounding is the share of Least that is lost when it is subtracted.
+		rounding = 1e-10
+	)
+	return max(objective-u.Least, floor*(u.Baseline-u.Least), rounding*math.Abs(u.Least))
+}
+
+// New returns an objective, with its units measured.
+func New(x *matrix.Matrix, l datafit.Loss, g penalty.Penalty, intercept bool) *Objective {
+	o := &Objective{X: x, Loss: l, Penalty: g, Intercept: intercept}
+	traits := l.Traits()
+	o.Curvature = traits.MaxCurvature
+	if traits.Classes {
+		zeros := make([]float64, l.Scores())
+		o.Baseline = l.Value(1, zeros, zeros) // every class has the same loss there
+	} else {
+		o.measureTarget()
+	}
+	if o.Curvature == 0 {
+		o.Curvature = 1 / max(o.Baseline, Tiny)
+	}
+	return o
+}
+
+func (o *Objective) measureTarget() {
+	l, link := o.Loss.Scalar(), o.Loss.Traits().Link
+	mean := o.meanOverTargets(func(y float64) float64 { return y })
+	if link == loss.Log {
+		const leastMean = 1e-100 // with no counts at all, as near to 0 as a score should come
+		mean = max(mean, leastMean)
+		_, o.Curvature = l.Derivatives(mean, link.Score(mean))
+		o.Least = o.meanOverTargets(o.Loss.Least)
+	}
+	if o.Intercept {
+		o.Centre = link.Score(mean)
+	}
+	o.Baseline = o.meanOverTargets(func(y float64) float64 { return l.Value(y, o.Centre) })
+}
+
+func (o *Objective) meanOverTargets(f func(y float64) float64) float64 {
+	return o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
+		for i, y := range p.Y {
+			sum += p.WeightOf(i) * f(y)
+		}
+		return sum * p.PerWeight
+	})
+}
+
+// Select returns the objective in which only some features may have weights. The
+// arguments and the second result are those of Matrix.Select.
+func (o *Objective) Select(features []uint32, vectors int) (narrow *Objective, free func()) {
+	var weights []int
+	for _, j := range features {
+		for score := range o.X.Scores {
+			weights = append(weights, int(j)*o.X.Scores+score)
+		}
+	}
+	narrow = new(*o)
+	narrow.Penalty = o.Penalty.Subset(weights)
+	narrow.X, free = o.X.Select(features, vectors)
+	return narrow, free
+}
+
+// SetToStart sets w to 0, with the intercept at the centre.
+func (u Units) SetToStart(w []float64) {
+	clear(w)
+	w[len(w)-1] = u.Centre
+}
+
+// FixIntercepts zeroes a vector's part along intercepts that the objective lacks.
+func (o *Objective) FixIntercepts(v []float64) {
+	if !o.Intercept {
+		clear(o.X.Intercepts(v))
+	}
+}
+
+// RowsOf returns a part's targets and weights.
+func RowsOf(p *matrix.Part) datafit.Rows {
+	return datafit.Rows{Y: p.Y, Weights: p.Weight, PerWeight: p.PerWeight}
+}
+
+// RowsIn returns those of a batch of consecutive rows.
+func RowsIn(b matrix.Batch) datafit.Rows {
+	first := int(b.Rows[0])
+	return RowsOf(b.Part).Slice(first, first+len(b.Rows))
+}
+
+// MeanLoss returns the first term of P, given the rows' scores.
+func (o *Objective) MeanLoss(scores matrix.PerRow) float64 {
+	return o.X.Sum(func(at int, p *matrix.Part) float64 { return o.Loss.SumValues(RowsOf(p), scores[at]) })
+}
+
+// PenaltyAt returns the second term of P.
+func (o *Objective) PenaltyAt(w []float64) float64 { return o.Penalty.Value(o.X.Penalised(w)) }
+
+// Value returns P, and leaves the scores of w in scores.
+func (o *Objective) Value(w []float64, scores matrix.PerRow) float64 {
+	o.X.Score(scores, w)
+	return o.MeanLoss(scores) + o.PenaltyAt(w)
+}
+
+// SetAlpha sets each row's dual values to −ℓ′ at its scores.
+func (o *Objective) SetAlpha(alpha, scores matrix.PerRow) {
+	k := o.X.Scores
+	o.X.Each(func(at int, p *matrix.Part) {
+		for i, y := range p.Y {
+			o.Loss.DualAt(alpha[at][i*k:][:k], y, scores[at][i*k:][:k])
+		}
+	})
+}
+
+// MarginRange returns the least and the greatest margin of the rows.
+func (o *Objective) MarginRange(scores matrix.PerRow) (least, most float64) {
+	least, most = math.Inf(1), math.Inf(-1)
+	k := o.X.Scores
+	for at, p := range o.X.All() {
+		for i, y := range p.Y {
+			margin := o.Loss.Margin(y, scores[at][i*k:][:k])
+			least = min(least, margin)
+			most = max(most, margin)
+		}
+	}
+	return least, most
+}
+
+// InterceptNorm returns the square of a feature that a stochastic method can use for the
+// intercept, given as a share of a row's square. A longer feature slows every step and
+// shakes every score; a shorter one slows the intercept. Under a strong penalty the rows
+// move w so little that it can be far longer than they are.
+func (o *Objective) InterceptNorm(share float64) float64 {
+	if !o.Intercept {
+		return 0
+	}
+	return max(share*o.X.MeanNorm, o.Penalty.Ridge()*math.Sqrt(float64(o.X.Rows))/o.Curvature)
+}

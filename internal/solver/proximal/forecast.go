@@ -1,0 +1,67 @@
+package proximal
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+// A violation is how far a weight's slope is from what its optimality needs. One of δ shrinks
+// the dual point by a share s of about δ/λ₁. That costs s times the kinks' value, and s² times the loss.
+
+func (m *proximal) kinkHeight() float64 { return m.setup.Penalty.Kink(0).High }
+
+// gapOfViolation returns what a violation adds to the gap.
+func (m *proximal) gapOfViolation(violation float64) float64 {
+	share := min(1, violation/m.kinkHeight())
+	return share*m.kinks(m.setup.Weights) + share*share*(m.state.Loss-m.setup.Least)
+}
+
+// allowedViolation returns one that the goal can afford.
+func (m *proximal) allowedViolation() float64 {
+	gap := violationShare * m.setup.Goal(m.value())
+	return m.kinkHeight() * min(1, gap/(m.kinks(m.setup.Weights)+objective.Tiny), math.Sqrt(gap/max(objective.Tiny, m.state.Loss-m.setup.Least)))
+}
+
+// gapOfSlopes estimates the gap at a = −ℓ′, which is g(w) + g*(v) − v·w.
+func (m *proximal) gapOfSlopes() float64 {
+	s := m.setup
+	w, imbalance := m.x.Penalised(s.Weights), floats.Norm(m.x.Intercepts(m.gradient), math.Inf(1))
+	v := floats.ScaleTo(m.x.Penalised(m.direction), s.Penalty.Ridge(), w)
+	floats.Sub(v, m.x.Penalised(m.gradient))
+	estimate := penalty.Estimate{V: v, Radius: imbalance * m.x.TypicalValue()} // balancing a moves v by about that
+	value, product := s.Penalty.Value(w), floats.Dot(v, w)
+
+	// Shrinking a also costs the rows, in second order.
+	shrink, excess := s.Penalty.Shrinkage(estimate), m.state.Loss-s.Least
+	shrunk := value - shrink*product + (1-shrink)*(1-shrink)*excess
+	return max(0, min(shrunk, value+s.Penalty.Conjugate(estimate)-product)) + imbalance*imbalance/s.Curvature
+}
+
+// conclude leaves the better dual point in the setup, and returns the forecast.
+func (m *proximal) conclude(modelViolation, modelRowGap float64, noDecrease bool) method.Forecast {
+	s, value := &m.state, m.value()
+	gap := m.gapOfSlopes()
+	if ofModel := modelRowGap + m.gapOfViolation(modelViolation); ofModel < gap && modelViolation < m.kinkHeight() {
+		gap = ofModel
+	} else {
+		m.x.Each(func(at int, _ *matrix.Part) { copy(m.setup.Alpha[at], m.alpha[at]) })
+	}
+	gap = min(gap, value-m.setup.Least)
+
+	s.Steps++
+	s.IdleSteps++
+	if !noDecrease || gap < gapProgress*s.LeastGap {
+		s.IdleSteps = 0
+	}
+	s.LeastGap = min(s.LeastGap, gap)
+	return method.Forecast{
+		Gap: gap, Check: gap <= m.setup.Goal(value-gap), Keep: true,
+		Ended: s.IdleSteps >= mostIdleSteps || s.Steps >= mostSteps || math.IsNaN(gap),
+	}
+}

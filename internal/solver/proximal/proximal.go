@@ -1,0 +1,209 @@
+// Package proximal is the proximal Newton method (Lee, Sun and Saunders 2014), for a smooth
+// loss and a penalty with a kink.
+//
+// An epoch minimises the penalty plus a quadratic model of the loss, and moves towards that
+// minimum. The model's Hessian among the most used features is held as a matrix. Any other
+// features are left to coordinate descent on their columns, as in newGLMNET (Yuan, Ho and
+// Lin 2012).
+//
+// The certificate feels the gradient's error in first order, so a = −ℓ′ proves little until
+// the fit is far better than it need be. The slopes of the model at its minimum,
+// a = −(ℓ′ + ℓ″·Xd), satisfy the optimality conditions at once. The method offers whichever
+// of the two dual points it expects to prove more.
+package proximal
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/solver/certificate"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/linesearch"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+const (
+	// vectors is how many vectors of weights the method and its driver keep.
+	vectors = 9
+
+	// mostSteps is far above what any problem has been seen to need.
+	mostSteps = 1000
+	// A step is idle if it lowers the objective by under this share of it, and the gap by
+	// under a tenth. So many idle steps in a row end the method.
+	idleDecrement, gapProgress, mostIdleSteps = 1e-13, 0.9, 8
+
+	// A full step is taken if it gives this share of the decrease that it promised (Armijo's rule).
+	sufficientDecrease = 0.01
+	// Otherwise the line search stops at this share of its first slope.
+	flatness, mostProbes = 0.1, 60
+
+	// Each row's curvature is kept above a share of the typical one, as by Levenberg and
+	// Marquardt. A step under shortStep raises that share, at least to firstDamping.
+	leastDamping, firstDamping, dampingFactor, shortStep = 1e-12, 1e-5, 10, 0.3
+
+	// violationShare is the share of the goal that the model's own error may take.
+	violationShare = 0.2
+)
+
+type proximal struct {
+	setup method.Setup
+	x     *matrix.Matrix
+	model *quadraticModel
+	state state
+
+	// These are at the present weights. The gradient is of the loss and the ridge.
+	scores, alpha, curvature matrix.PerRow
+	gradient                 []float64
+	// direction is the last step d, and along is X·d.
+	direction []float64
+	along     matrix.PerRow
+}
+
+type state struct {
+	Steps int
+	// Loss is the mean loss.
+	Loss    float64
+	Damping float64
+	// LeastGap is the best forecast so far, and IdleSteps counts those since then.
+	LeastGap  float64
+	IdleSteps int
+}
+
+// Start is the method's Starter.
+func Start(s method.Setup) (method.Method, error) {
+	x, k := s.X, s.X.Scores
+	m := &proximal{
+		setup: s, x: x, state: state{Damping: leastDamping, LeastGap: math.Inf(1)},
+		scores: x.NewPerRow(k), alpha: x.NewPerRow(k), curvature: x.NewPerRow(k),
+		gradient: x.NewWeights(), direction: x.NewWeights(), along: s.Scores,
+	}
+	var err error
+	if m.model, err = newQuadraticModel(m); err != nil {
+		return nil, err
+	}
+	m.differentiate()
+	return m, nil
+}
+
+func (m *proximal) Name() string                          { return "proximal newton" }
+func (m *proximal) Continue(certificate.Certificate) bool { return true }
+
+func (m *proximal) Persist(c *method.Codec) {
+	method.Value(c, &m.state)
+	method.Array(c, &m.gradient)
+	for _, numbers := range []matrix.PerRow{m.scores, m.alpha, m.curvature} {
+		method.Rows(c, m.x, numbers)
+	}
+	m.model.persist(c)
+}
+
+func (m *proximal) value() float64 { return m.state.Loss + m.setup.PenaltyAt(m.setup.Weights) }
+
+func (m *proximal) Epoch() (method.Forecast, error) {
+	w, before := m.setup.Weights, m.value()
+	start, oldGradient := slices.Clone(w), slices.Clone(m.gradient)
+	violation := m.model.minimise(m.allowedViolation())
+	floats.SubTo(m.direction, w, start)
+	decrement := m.decrement(start)
+
+	modelRowGap := m.takeFullStep()
+	step := 1.0
+	negligible := idleDecrement * m.setup.Scale(before)
+	if !(m.value() <= before-sufficientDecrease*decrement+negligible) {
+		step = m.search(start, decrement)
+		floats.AddScaledTo(w, start, step, m.direction)
+		m.differentiate()
+		violation = math.Inf(1) // the model's dual point is of no use
+	}
+	m.damp(step)
+	floats.Scale(step, m.direction)
+	m.model.learn(m.direction, floats.SubTo(oldGradient, m.gradient, oldGradient))
+	m.level()
+	return m.conclude(violation, modelRowGap, before-m.value() <= negligible), nil
+}
+
+// kinks returns the part of the penalty that is not smooth.
+func (m *proximal) kinks(w []float64) (sum float64) {
+	for j, weight := range m.x.Penalised(w) {
+		if weight != 0 {
+			sum += m.setup.Penalty.Kink(j).Value(weight)
+		}
+	}
+	return sum
+}
+
+// decrement returns the decrease that the step from start promises, without its curvature.
+func (m *proximal) decrement(start []float64) float64 {
+	sum := -floats.Dot(m.gradient, m.direction)
+	for j, weight := range m.x.Penalised(m.setup.Weights) {
+		if weight != start[j] {
+			kink := m.setup.Penalty.Kink(j)
+			sum -= kink.Value(weight) - kink.Value(start[j])
+		}
+	}
+	return sum
+}
+
+// damp adapts the damping to the last step.
+func (m *proximal) damp(step float64) {
+	if step < shortStep {
+		m.state.Damping = min(1, max(firstDamping, dampingFactor*m.state.Damping))
+		m.model.expire()
+	} else if step == 1 {
+		m.state.Damping = max(leastDamping, m.state.Damping/dampingFactor)
+	}
+}
+
+// dampedCurvature returns the model's second derivative in one score of a row.
+func (m *proximal) dampedCurvature(at, i, score int) float64 {
+	share := m.x.Parts[at].Share(i)
+	own := datafit.DiagonalOfHessian(m.curvature[at][i*m.x.Scores+score], share, m.x.Scores)
+	if least := m.state.Damping * m.setup.Curvature * share; own < least {
+		return least
+	}
+	return own
+}
+
+// level moves the softmax's weights along the direction that only the penalty feels,
+// which a coordinate at a time can only creep along.
+func (m *proximal) level() {
+	if m.x.Scores == 1 {
+		return
+	}
+	m.addRidge(-1)
+	m.setup.Level(m.setup.Weights)
+	m.addRidge(1)
+}
+
+func (m *proximal) addRidge(sign float64) {
+	floats.AddScaled(m.x.Penalised(m.gradient), sign*m.setup.Penalty.Ridge(), m.x.Penalised(m.setup.Weights))
+}
+
+// search returns how far to go from start, once the scores have taken the full step.
+func (m *proximal) search(start []float64, decrement float64) float64 {
+	if !(decrement > 0) {
+		return 0
+	}
+	s, ridge := m.setup, m.setup.Penalty.Ridge()
+	probe := func(step float64) linesearch.Probe {
+		m.x.AddWork(float64(m.x.Rows * matrix.RowOverhead))
+		slope, curvature := m.x.SumPair(func(at int, p *matrix.Part) (float64, float64) {
+			return s.Loss.Along(objective.RowsOf(p), m.scores[at], m.along[at], step-1)
+		})
+		for j, d := range m.x.Penalised(m.direction) {
+			if d == 0 {
+				continue
+			}
+			weight := start[j] + step*d
+			slope += d * (ridge*weight + s.Penalty.Kink(j).Slope(cmp.Or(weight, start[j])))
+			curvature += ridge * d * d
+		}
+		return linesearch.Probe{Slope: slope, Curvature: curvature}
+	}
+	return linesearch.Line{Probe: probe, Decrement: decrement, Flatness: flatness, Longest: 1, MostProbes: mostProbes}.Search()
+}

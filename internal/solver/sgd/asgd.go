@@ -1,0 +1,178 @@
+package sgd
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/convex"
+	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+// This file is ASGD: shuffled epochs with steps tuned after Bottou (2012). On
+// large data each of a few threads takes a random share of an epoch with its own
+// copy of w, and the copies are then averaged (local SGD; Stich 2019).
+
+const (
+	// mostLanes is low since each epoch gains less with more copies.
+	mostLanes = 4
+	// A copy must get this much work and so many batches, besides the cost of averaging each feature.
+	workPerLane, batchesPerLane, averagingCost = 1 << 20, 4, 4
+
+	// interceptShare is the square of the intercept's feature, as a share of a row's.
+	interceptShare = 0.1
+	// The steps fall as 1/(λt) does, but at least by half over so many epochs.
+	halvingEpochs = 4
+	// One part in so many of the iterates, the last, are averaged.
+	averagedPart = 10
+
+	// The first step is calibrated on between so many rows, by doubling or halving it at most so often.
+	fewestTrialRows, mostTrialRows, mostTrials = 200, 1000, 40
+)
+
+// asgdLanes returns how many copies repay the averaging.
+func asgdLanes(x *matrix.Matrix) int {
+	byWork := int(x.PassCost()) / (workPerLane + averagingCost*x.Features)
+	return max(1, min(x.Threads, mostLanes, byWork, x.Rows/(batchesPerLane*matrix.BatchSize)))
+}
+
+func (m *sgd) startASGD() {
+	for _, lane := range m.lanes {
+		lane.interceptNorm = m.setup.InterceptNorm(interceptShare)
+	}
+	first := m.lanes[0].calibrate(m.locator, &m.state.Random, len(m.lanes))
+	m.theory.Step = convex.InverseTimeFrom(first, max(m.theory.L2, 1/(halvingEpochs*first*float64(m.x.Rows))))
+	steps := m.theory.Steps / len(m.lanes)
+	for _, lane := range m.lanes {
+		lane.step = m.theory.Step
+		lane.coolBy = steps + 1
+		lane.countFrom = steps - steps/averagedPart
+		lane.w.intercepts()[0] = m.setup.Centre
+	}
+}
+
+func (m *sgd) shuffledEpoch() {
+	s, lanes := &m.state, len(m.lanes)
+	steps, left := min(m.x.Rows, m.theory.Steps-s.Steps), slices.Repeat([]int{math.MaxInt}, lanes)
+	for k := 0; steps < m.x.Rows && k < lanes; k++ {
+		left[k] = (steps + k) / lanes
+	}
+	var order matrix.Order
+	for window := range m.x.Windows(&s.Random) {
+		seed := s.Random.Uint64()
+		m.x.Shuffle(&order, window, nil, &s.Random)
+		parallel.Each(lanes, func(k int) {
+			for batch := range m.x.NewSampler(m.setup.Alpha).Batches(order.Share(k, lanes), rand.NewPCG(seed, uint64(k))) {
+				batch = batch[:min(len(batch), left[k])]
+				m.lanes[k].stepEach(batch)
+				if m.lanes[k].err != nil {
+					return
+				}
+				left[k] -= len(batch)
+			}
+		})
+	}
+	s.Steps += steps
+	if lanes > 1 {
+		m.averageLanes()
+	}
+}
+
+func (m *sgd) averageLanes() {
+	const worthAThread, cached = 1 << 15, 1 << 11 // weights
+	penalised := m.x.Features * m.x.Scores
+	parallel.Ranges(m.x.Threads, penalised, worthAThread, func(first, last int) {
+		for from := first; from < last; from += cached {
+			to := min(from+cached, last)
+			for _, lane := range m.lanes {
+				if w := &lane.w; w.Lag != 0 {
+					floats.AddScaled(w.sum[from:to], w.Lag, w.v[from:to])
+				}
+			}
+			m.average(from, to, func(w *iterate) float64 { return w.Scale })
+		}
+	})
+	m.average(penalised, m.x.Size(), func(*iterate) float64 { return 1 })
+	for _, lane := range m.lanes {
+		lane.w.Scale, lane.w.Lag = 1, 0
+	}
+}
+
+// average gives every lane the mean of some of their weights.
+func (m *sgd) average(from, to int, scale func(w *iterate) float64) {
+	share, mean := 1/float64(len(m.lanes)), m.lanes[0].w.v[from:to]
+	floats.Scale(share*scale(&m.lanes[0].w), mean)
+	for _, lane := range m.lanes[1:] {
+		floats.AddScaled(mean, share*scale(&lane.w), lane.w.v[from:to])
+	}
+	for _, lane := range m.lanes[1:] {
+		copy(lane.w.v[from:to], mean)
+	}
+}
+
+// calibrate returns the first step size: the power of two times a safe one that
+// does best on a sample of rows, times the number of lanes that will be averaged.
+// It leaves the iterate at the start.
+func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG, lanes int) float64 {
+	rows := make([]int, min(max(s.x.Rows, fewestTrialRows), mostTrialRows))
+	for k := range rows {
+		rows[k] = sample.Below(random, s.x.Rows)
+	}
+	examples := locator.Append(nil, rows)
+	s.countFrom = math.MaxInt
+	defer s.restart()
+
+	longest := s.longestStep()
+	best := min(longest, 1/cmp.Or(s.o.Curvature*(s.x.MeanNorm+s.interceptNorm)+s.lambda, 1))
+	least := s.progressiveLoss(examples, best)
+	for _, factor := range []float64{0.5, 2} {
+		for trials := 0; trials < mostTrials && best*factor <= longest; trials++ {
+			value := s.progressiveLoss(examples, best*factor)
+			if value >= least && !math.IsInf(least, 1) {
+				break
+			}
+			best, least = best*factor, value
+		}
+	}
+	return min(best*float64(lanes), longest)
+}
+
+// longestStep bounds the first step. If the loss's slope has no bound, one row that the
+// sample missed could otherwise undo everything.
+func (s *stepper) longestStep() float64 {
+	if !math.IsInf(s.o.Loss.Traits().MaxSlope, 1) {
+		return 1 / (s.lambda + objective.Tiny)
+	}
+	norm, weight := extremes(s.o)
+	return 2 / (greatestCurvature(s.o)*(norm+s.interceptNorm)*weight + s.lambda)
+}
+
+func (s *stepper) restart() {
+	s.w.zero()
+	s.w.intercepts()[0] = s.o.Centre
+	s.w.Steps, s.err = 0, nil
+}
+
+// progressiveLoss runs from the start with a constant step, and scores each row before it is learned.
+func (s *stepper) progressiveLoss(examples []matrix.Example, eta float64) (sum float64) {
+	s.restart()
+	s.step = convex.Constant(eta)
+	scores := make([]float64, s.x.Scores)
+	for k := 0; k < len(examples) && s.err == nil; k++ {
+		row := &examples[k]
+		s.x.TouchRow(row.X)
+		s.w.score(scores, row.X)
+		sum += row.Share * s.o.Loss.Value(row.Y, scores, scores)
+		s.stepEach(examples[k : k+1])
+	}
+	if s.err != nil || math.IsNaN(sum) {
+		return math.Inf(1)
+	}
+	return sum
+}

@@ -1,0 +1,198 @@
+// Package solver minimises a penalised mean loss, and proves how close to the optimum it came.
+//
+// A fit is rows × loss × penalty × method. One driver runs the epochs of whichever methods
+// were chosen, and stops on a certificate. Package method has the contract between them.
+package solver
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/basis"
+	"github.com/descent/descent/internal/solver/certificate"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/sgd"
+)
+
+// A Problem is an objective to minimise. Its weights are laid out as matrix.Shape says.
+type Problem struct {
+	matrix.Source
+	Loss      datafit.Loss
+	Penalty   penalty.Penalty
+	Intercept bool
+}
+
+// objective makes the problem ready for passes over its rows.
+func (p Problem) objective(ctx context.Context, threads int) *objective.Objective {
+	return objective.New(matrix.New(ctx, p.Source, p.Loss.Scores(), threads), p.Loss, p.Penalty, p.Intercept)
+}
+
+// Settings are the choices that do not change the optimum.
+type Settings struct {
+	// Tolerance bounds (objective − lower bound)/lower bound.
+	Tolerance float64
+	Seed      uint64
+	Threads   int
+	// Plan, if not nil, asks for a set number of gradient steps in place of
+	// whichever methods reach the tolerance soonest.
+	Plan *sgd.Plan
+	// Start, if not nil, is the solution of a nearby problem to start from.
+	Start *Start
+	// Resume, if not nil, has what Progress.Save wrote in a run with the same arguments.
+	Resume *bufio.Reader
+	// Observe, if not nil, is called after each epoch. An error from it ends the run.
+	Observe func(Progress) error
+
+	// double starts the run in double precision.
+	double bool
+	// only, if not nil, is the one method to use. It is for tests.
+	only method.Starter
+}
+
+// A Start is a point to start from.
+type Start struct {
+	Weights []float64
+	// Alpha, if not nil, is the dual point that went with them, on the same rows.
+	Alpha [][]float64
+
+	keeper matrix.Keeper // of Alpha
+}
+
+// Progress is where a run stands.
+type Progress struct {
+	Method string
+	Passes float64
+	// Gap is the relative duality gap: proven if Certified, else an estimate.
+	// Under a Plan it is NaN, and Done is the share of the steps taken.
+	Gap       float64
+	Certified bool
+	Done      float64
+	// Guarantee, under a Plan, bounds the present excess. It is +Inf if nothing does.
+	Guarantee float64
+	// Objective computes the present objective, in a pass that is not counted.
+	Objective func() float64
+	// Save writes the state. It is nil after the last epoch.
+	Save func(io.Writer) error
+}
+
+// A Result is the end of a run.
+type Result struct {
+	Start
+	// Objective is P at Weights. Bound is at most the optimum, or −Inf.
+	Objective, Bound float64
+	Converged        bool
+	// Receding is set if, with no penalty, some weights could grow for ever and
+	// go on lowering the objective, though by less than the tolerance.
+	Receding bool
+	// Double is set if the weights need the rows in double precision.
+	Double bool
+	// Collinear lists the features to blame, if any, for a run that did not converge.
+	Collinear []int
+	Methods   []string
+	Passes    float64
+	History   model.History
+	// Support is set for an SVM.
+	Support model.SupportVectors
+	// Run is set under a Plan.
+	Run *model.Run
+}
+
+// ErrSeparable says that an unpenalised loss falls for ever as the weights grow.
+var ErrSeparable = method.ErrSeparable
+
+// Solve minimises the problem until the gap is within the tolerance or no method can narrow it.
+func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
+	if s.Plan != nil { // its steps are defined on the features as they are
+		return newLocal(ctx, p, s).solve()
+	}
+	centring := basis.Centre(p.Source, p.Loss, p.Intercept, s.Threads)
+	p.Source = centring.Source
+	if s.Start != nil {
+		s.Start = &Start{Weights: centring.Enter(s.Start.Weights), Alpha: s.Start.Alpha, keeper: s.Start.keeper}
+	}
+	var decorrelation basis.Decorrelation
+	solved := p
+	if penalty.IsNone(p.Penalty) {
+		decorrelation = basis.Decorrelate(ctx, centring, p.Intercept, s.Threads)
+		solved.Source = decorrelation.Source
+	}
+	if decorrelation.ChangedAny() {
+		s.Start = nil
+	}
+	result, err := newLocal(ctx, solved, s).solve()
+	if err != nil {
+		return result, err
+	}
+
+	decorrelation.Leave(result.Weights, p.Loss.Scores())
+	centred := result.Weights
+	result.Weights = centring.Leave(centred)
+	result.Double = result.Double || centring.NeedsDouble || decorrelation.NeedsDouble
+	if decorrelation.ChangedAny() || centring.Rounds(centred) {
+		result.recheck(p.objective(ctx, s.Threads), centring, s.Tolerance)
+	}
+	return result, context.Cause(ctx)
+}
+
+// recheck values a result afresh, since changing variables has rounded its weights.
+func (r *Result) recheck(centred *objective.Objective, centring basis.Centring, tolerance float64) {
+	x := centred.X
+	defer x.Close()
+	x.UseDouble()
+	goalNear := func(objective float64) float64 { return tolerance * centred.Scale(objective) }
+	c := certificate.NewLocal(centred, x.NewPerRow(x.Scores)).Certify(centring.Enter(r.Weights), r.Alpha, goalNear)
+	floor := r.Bound
+	if penalty.IsNone(centred.Penalty) { // the stationary value stands in for a bound
+		floor = r.Objective
+	}
+	r.Objective, r.Bound = c.Objective, min(r.Bound, c.Objective)
+	r.Converged = r.Converged && c.Objective+c.Slack-floor <= goalNear(floor)
+	if r.Converged {
+		return
+	}
+	r.Collinear = basis.Collinear(basis.Gram(x), centred.Intercept)
+	if r.Collinear == nil {
+		r.Collinear = centring.Features()
+	}
+}
+
+// MaxPenalties returns about the least λ, and the least λ₁ (λmax), that keep a problem's
+// model nearly constant.
+func MaxPenalties(ctx context.Context, p Problem, threads int) (l2, l1 float64) {
+	o := p.objective(ctx, threads)
+	x, k := o.X, o.X.Scores
+	defer x.Close()
+	v, mean := x.NewWeights(), make([]float64, k)
+	for range 2 { // the second time, less the slope that an intercept would absorb
+		x.Sweep(matrix.Pass{Out: v, Visit: func(b matrix.Batch) {
+			for place, y := range b.Targets() {
+				a := b.Z[place*k:][:k]
+				clear(a)
+				a[0] = o.Centre
+				o.Loss.DualAt(a, y, a)
+				floats.Sub(a, mean)
+			}
+			b.Weigh(1)
+		}})
+		o.FixIntercepts(v)
+		copy(mean, x.Intercepts(v))
+	}
+	return o.Curvature * x.MeanNorm, floats.Norm(x.Penalised(v), math.Inf(1))
+}
+
+// Measure is sgd.Measure for a problem.
+func Measure(ctx context.Context, p Problem, radius float64, threads int) (lipschitz, noiseScale float64, err error) {
+	o := p.objective(ctx, threads)
+	defer o.X.Close()
+	lipschitz, noiseScale = sgd.Measure(o, radius)
+	return lipschitz, noiseScale, o.X.Err()
+}
