@@ -1,0 +1,54 @@
+package method_test
+
+import (
+	"bufio"
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/descent/descent/internal/solver/method"
+)
+
+type state struct {
+	Small  struct{ Steps, Idle int }
+	Values []float64
+	Tables [][]float64
+}
+
+func (s *state) persist(c *method.Codec) error {
+	method.Value(c, &s.Small)
+	method.Array(c, &s.Values)
+	method.Arrays(c, &s.Tables)
+	return c.Err()
+}
+
+func TestCodecRestoresExactlyOrFails(t *testing.T) {
+	saved := state{Values: []float64{math.Pi, math.Inf(-1), 5e-324}, Tables: [][]float64{{1}, {}, {2, 3}}}
+	saved.Small.Steps = 7
+	var file bytes.Buffer
+	if err := saved.persist(method.Saver(&file)); err != nil {
+		t.Fatal(err)
+	}
+	restorer := func(length int) *method.Codec {
+		return method.Restorer(bufio.NewReader(bytes.NewReader(file.Bytes()[:length])))
+	}
+
+	memory := make([]float64, 5)
+	restored := state{Values: memory}
+	restored.Small.Idle = 9 // which a saved 0 must replace
+	if err := restored.persist(restorer(file.Len())); err != nil {
+		t.Fatal(err)
+	}
+	if restored.Small != saved.Small || !slices.Equal(restored.Values, saved.Values) || !slices.EqualFunc(restored.Tables, saved.Tables, slices.Equal) {
+		t.Errorf("%v was restored as %v", saved, restored)
+	}
+	if &restored.Values[0] != &memory[0] {
+		t.Error("an array that had room was replaced")
+	}
+	for length := range file.Len() {
+		if new(state).persist(restorer(length)) == nil {
+			t.Errorf("the first %d of %d bytes gave no error", length, file.Len())
+		}
+	}
+}
