@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
@@ -101,12 +102,21 @@ func (t *Table) reservePages() error {
 
 	advice := held + spill.TableBytes(columns, cells) + costOfRow(rowBytes+min(largestText, records.MaxCell))
 	if t.store.Reserve(pages, held) != nil {
-		return t.store.Refuse(pages, advice)
+		return t.store.Refuse(describePages(largestText), advice)
 	}
 	if t.store.ReserveTable(columns, cells) != nil {
 		return t.store.Refuse("this many columns", advice-held)
 	}
 	return nil
+}
+
+// describePages names the pages in a refusal. A header does not give the length of a page's
+// longest cell, so advice about a page that could hold too long a cell must say so.
+func describePages(largestText int64) string {
+	if largestText <= records.MaxCell {
+		return pages
+	}
+	return fmt.Sprintf("%s (if one cell in them is over the limit of %d MiB, no cap will help)", pages, records.MaxCell>>20)
 }
 
 // chunkSizes are the largest sizes among some pages, in bytes.
