@@ -12,34 +12,35 @@ import re
 import sys
 from collections import Counter
 from datetime import datetime
+from itertools import pairwise
 
 
-def escape(model, part):
+def escape(model: dict, part: str) -> str:
     return re.sub(r"([\\=:*#])", r"\\\1", part) if model["escaped"] else part
 
 
-def is_missing(column, cell):
+def is_missing(column: dict, cell: str) -> bool:
     listed = cell.lower() in (word.lower() for word in column["missing"])
     return listed and cell not in column.get("not_missing", [])
 
 
-def terms(idf, cell):
+def terms(idf: dict[str, float], cell: str) -> dict[str, float]:
     words = re.findall(r"[a-z0-9]+(?:'+[a-z0-9]+)*", cell.lower())
-    pairs = [f"{a} {b}" for a, b in zip(words, words[1:])]
+    pairs = [f"{a} {b}" for a, b in pairwise(words)]
     counts = Counter(term for term in words + pairs if term in idf)
     values = {term: (1 + math.log(n)) * idf[term] for term, n in counts.items()}
     length = math.hypot(*values.values())
     return {term: value / length for term, value in values.items()}
 
 
-def cell_features(model, column, cell):
+def cell_features(model: dict, column: dict, cell: str) -> dict[str, float]:
     name, kind = escape(model, column["name"]), column["kind"]
     if is_missing(column, cell):
         return {} if kind == "text" else {f"{name}=(missing)": 1}
     if kind == "number":
         return {name: float(cell)}
     if kind == "date":
-        return {name: (datetime.fromisoformat(cell) - datetime(1970, 1, 1)).total_seconds() / 86400}
+        return {name: (datetime.fromisoformat(cell) - datetime.fromisoformat("1970-01-01")).total_seconds() / 86400}
     if kind == "text":
         return {f"{name}:{term}": value for term, value in terms(column["idf"], cell).items()}
     known = column["categories"]
@@ -47,7 +48,7 @@ def cell_features(model, column, cell):
     return {f"{name}={escape(model, matches[0])}": 1} if len(matches) == 1 else {}
 
 
-def row_features(model, row):
+def row_features(model: dict, row: dict[str, str]) -> dict[str, float]:
     of = {c["name"]: cell_features(model, c, row[c["name"]].strip()) for c in model["columns"]}
     features = {name: value for column in of.values() for name, value in column.items()}
     for first, second in model.get("crosses", []):
@@ -57,16 +58,16 @@ def row_features(model, row):
     return features
 
 
-def predict(model, features):
+def predict(model: dict, features: dict[str, float]) -> list:
     scores = [
         intercept + sum(weights.get(name, 0) * value for name, value in features.items())
-        for intercept, weights in zip(model["intercept"], model["weights"])
+        for intercept, weights in zip(model["intercept"], model["weights"], strict=True)
     ]
     if not model["classes"]:
         return [math.exp(scores[0]) if model["link"] == "log" else scores[0]]
     logits = scores
     if calibration := model.get("calibration"):
-        logits = [calibration["slope"] * s + offset for s, offset in zip(scores, calibration["offsets"])]
+        logits = [calibration["slope"] * s + offset for s, offset in zip(scores, calibration["offsets"], strict=True)]
     if len(logits) == 1:
         logits = [0] + logits
     best = model["classes"][logits.index(max(logits))]
