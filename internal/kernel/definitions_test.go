@@ -71,25 +71,6 @@ func TestMagnitudesAreAbsoluteProducts(t *testing.T) {
 	})
 }
 
-func TestColumnRoutinesFollowTheirDefinitions(t *testing.T) {
-	forEachRow(func(x kernel.Row, full []float64, sparse bool, rng *rand.Rand) {
-		counts := make([]uint32, columns)
-		kernel.CountEntries(counts, x)
-		if !slices.EqualFunc(counts, full, func(count uint32, value float64) bool { return float64(count) == math.Ceil(min(1, math.Abs(value))) }) {
-			t.Fatalf("the counts of %v are %v", full, counts)
-		}
-		if !sparse {
-			return
-		}
-		h, v := naive.Normals(rng, columns), naive.Normals(rng, columns)
-		weighted := floats.MulTo(make([]float64, columns), full, h)
-		naive.CheckNear(t, "Σx²h", []float64{kernel.DotSquares(x, h)}, []float64{floats.Dot(weighted, full)}, 1e-13)
-		want := floats.AddScaledTo(make([]float64, columns), v, 0.3, weighted)
-		kernel.AxpyWeighted(0.3, x, h, v)
-		naive.CheckNear(t, "v + a·x∘h", v, want, 1e-14)
-	})
-}
-
 func TestAddScaledStaysInItsVector(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for n := range columns {

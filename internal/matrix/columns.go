@@ -1,5 +1,9 @@
 package matrix
 
+import (
+	"gonum.org/v1/gonum/floats"
+)
+
 // Select returns a copy that has only some features, which must ascend. It has the same
 // parts and adds to the same count of work. The caller, which keeps so many vectors of
 // this matrix's weights meanwhile, must call free when it is done with the copy.
@@ -29,10 +33,8 @@ func (m *Matrix) selectFor(scores int, features []uint32, vectors int) (narrow *
 		narrow.Parts = append(narrow.Parts, Part{Block: b, Y: m.Parts[len(narrow.Parts)].Y})
 		narrow.Entries += b.Entries()
 	}
+	narrow.paged = m.paged // its y may be on disk
 	narrow.shareMemory()
-	if m.paged && !narrow.paged { // its y may be on disk
-		narrow.paged, narrow.space = true, m.store.NewSpace()
-	}
 	narrow.measureRows()
 	return narrow, func() {
 		narrow.Close()
@@ -49,4 +51,23 @@ func First(n int) []uint32 {
 		features[j] = uint32(j)
 	}
 	return features
+}
+
+// Densities estimates, from a few thousand rows, the share of the rows that have each feature.
+func (m *Matrix) Densities() []float64 {
+	const draws = 4096
+	stride, drawn := 1+m.Rows/draws, 0.0
+	counts := make([]float64, m.Features)
+	for at, p := range m.All() {
+		for i := at % stride; i < p.Len(); i += stride {
+			row := p.Row(i)
+			for k := range row.Len() {
+				j, _ := row.Entry(k)
+				counts[j]++
+			}
+			drawn++
+		}
+	}
+	floats.Scale(1/drawn, counts)
+	return counts
 }

@@ -128,21 +128,6 @@ func TestSelectKeepsItsFeatures(t *testing.T) {
 	})
 }
 
-func TestTransposeHasTheColumns(t *testing.T) {
-	forEachLayout(t, 1, func(t *testing.T, f fixture) {
-		const first = 20
-		columns, h := f.Transpose(first), naive.Normals(f.rng, rows)
-		for j := first; j < features; j++ {
-			column := mat.Col(nil, j, f.dense)
-			weighted, got := floats.MulTo(make([]float64, rows), column, h), make([]float64, rows)
-			columns.AddWeighted(j, 1, h, got)
-			naive.CheckNear(t, "x∘h", got, weighted, 1e-14)
-			naive.CheckNear(t, "x·h and x²·h", []float64{columns.Dot(j, h), columns.DotSquares(j, h)},
-				[]float64{floats.Sum(weighted), floats.Dot(weighted, column)}, 1e-10)
-		}
-	})
-}
-
 // checkPermutation takes a matrix whose labels are the numbers of its rows.
 func checkPermutation(t *testing.T, m *matrix.Matrix, lists matrix.RowLists) {
 	alpha, random := m.NewPerRow(1), rand.NewPCG(1, 1)

@@ -8,14 +8,15 @@ type Locator struct {
 	shift  int
 }
 
-// NewLocator returns the matrix's.
+// NewLocator returns a locator of the matrix's rows.
 func (m *Matrix) NewLocator() *Locator {
 	const marksPerPart = 8 // so that a mark is nearly always in the right part
-	l := &Locator{matrix: m, firsts: m.FirstRows()}
+	l := &Locator{matrix: m, firsts: []int{0}}
 	for m.Rows>>l.shift > marksPerPart*len(m.Parts) {
 		l.shift++
 	}
-	for at := range m.Parts {
+	for at, p := range m.Parts {
+		l.firsts = append(l.firsts, l.firsts[at]+p.Len())
 		for len(l.coarse)<<l.shift < l.firsts[at+1] {
 			l.coarse = append(l.coarse, int32(at))
 		}

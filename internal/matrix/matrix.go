@@ -236,3 +236,9 @@ func (m *Matrix) SumPair(terms func(at int, p *Part) (float64, float64)) (first,
 func (m *Matrix) TypicalValue() float64 {
 	return cmp.Or(math.Sqrt(m.MeanNorm*float64(m.Rows)/float64(max(1, m.Entries))), 1)
 }
+
+// Largest returns the size of a gradient's largest element, with the intercepts' made comparable.
+func (m *Matrix) Largest(gradient []float64) float64 {
+	ofFeatures := floats.Norm(m.Penalised(gradient), math.Inf(1))
+	return max(ofFeatures, m.TypicalValue()*floats.Norm(m.Intercepts(gradient), math.Inf(1)))
+}

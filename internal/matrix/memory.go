@@ -86,11 +86,12 @@ func (m *Matrix) shareMemory() {
 		m.room -= hessians
 	}
 	m.room -= m.room / 8 // for a sample of rows
-	m.paged = data.Home().OnDisk() || m.room < int64(m.Rows)*int64(bytesPerScore*m.Scores+bytesPerRow)
+	m.paged = m.paged || data.Home().OnDisk() || m.room < int64(m.Rows)*int64(bytesPerScore*m.Scores+bytesPerRow)
 	if m.source.Budget.Lasting && data.Home().OnDisk() {
 		m.room = 0
 	}
-	if m.paged {
+	m.room -= m.heapBytes
+	if m.paged && m.space == nil {
 		m.space = m.store.NewSpace()
 	}
 }
@@ -128,15 +129,6 @@ func (m *Matrix) Afford(vectors int, bytes int64) error {
 		needed += data // with the larger cap it might be read onto the heap
 	}
 	return m.store.Afford("the weights", needed)
-}
-
-// Reserve sets aside so many bytes of the heap, which the caller is about to use.
-func (m *Matrix) Reserve(bytes int64) {
-	m.room -= bytes
-	m.heapBytes += bytes
-	if m.room < 0 && !m.paged {
-		m.paged, m.space = true, m.store.NewSpace()
-	}
 }
 
 // Close frees the disk that the numbers for each row may have. Dropping the matrix does too, in time.
@@ -181,7 +173,7 @@ func (m *Matrix) NewRowLists() RowLists {
 // A Keeper keeps a matrix's numbers for each row valid, without keeping the matrix.
 type Keeper struct{ space *spill.Space }
 
-// Keeper returns the matrix's.
+// Keeper returns what keeps the matrix's numbers for each row valid.
 func (m *Matrix) Keeper() Keeper { return Keeper{m.space} }
 
 func makePerRow[T kernel.Number](m *Matrix, k int) [][]T {

@@ -28,7 +28,8 @@ func (m *Matrix) UseDouble() {
 		return
 	}
 	m.source = m.source.WithCopy(m.source.Data.Double(m.source.Spare(), m.Threads))
-	m.paged = m.paged || m.source.Data.Home().OnDisk()
+	m.moments = nil
+	m.shareMemory()
 	at := 0
 	for b := range m.pieces() {
 		m.Parts[at].Block = b

@@ -44,8 +44,10 @@ type driver struct {
 	settings Settings
 	// aim is the tolerance, or a finer one. If it is finer, every epoch is certified.
 	aim float64
-	// penalised says that there can be a lower bound.
-	penalised bool
+	// floor is a lower bound that is known from the start, or −Inf.
+	floor float64
+	// origin has the weights that attain the baseline, or is nil for the usual start.
+	origin []float64
 
 	method method.Method
 	state  state
@@ -95,10 +97,7 @@ func (d *driver) run() (Result, error) {
 
 // begin starts the first method, or restores the one that was saved.
 func (d *driver) begin() (err error) {
-	d.state.Objective, d.state.Bound = d.units.Baseline, math.Inf(-1)
-	if d.penalised {
-		d.state.Bound = d.units.Least
-	}
+	d.state.Objective, d.state.Bound = d.units.Baseline, d.floor
 	var codec *method.Codec
 	if d.settings.Resume != nil {
 		codec = method.Restorer(d.settings.Resume)
@@ -216,6 +215,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 	if len(d.best) == 0 { // nothing beat the start
 		d.best = d.site.weights()
 		d.units.SetToStart(d.best)
+		copy(d.best, d.origin)
 	}
 	r := Result{
 		Start: Start{Weights: d.best}, Objective: s.Objective,

@@ -57,9 +57,9 @@ func (l *local) adopt(start *Start) {
 
 func (l *local) solve() (Result, error) {
 	s := l.setup
-	d := driver{
-		site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, penalised: !penalty.IsNone(s.Penalty),
-		state: state{Double: s.X.IsDouble()},
+	d := driver{site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, floor: s.Least, state: state{Double: s.X.IsDouble()}}
+	if penalty.IsNone(s.Penalty) {
+		d.floor = math.Inf(-1)
 	}
 	result, err := d.run()
 	if err != nil {
@@ -67,7 +67,7 @@ func (l *local) solve() (Result, error) {
 	}
 	result.Alpha, result.keeper = s.Alpha, s.X.Keeper()
 	if s.Loss.Traits().Classes && datafit.IsKinked(s.Loss) {
-		result.Support = countSupport(s.X, s.Alpha)
+		result.Support = countSupport(s)
 	}
 	return result, nil
 }
@@ -113,13 +113,19 @@ func (l *local) persist(c *method.Codec) {
 }
 
 // countSupport counts support vectors from the dual point, in which |a| is α/C.
-func countSupport(x *matrix.Matrix, alpha matrix.PerRow) (count model.SupportVectors) {
+func countSupport(s method.Setup) (count model.SupportVectors) {
 	const rounding = 1e-9
-	for at := range x.All() {
-		for _, a := range alpha[at] {
-			if size := math.Abs(a); size >= 1-rounding {
+	for at, p := range s.X.All() {
+		for i, a := range s.Alpha[at] {
+			size, near := math.Abs(a), rounding
+			// An interior point is never at an end of its range. It counts as there if it is
+			// nearer to that than its row is to the margin.
+			if !s.Penalty.IsSmooth() {
+				near = min(0.5, math.Abs(1-p.Y[i]*s.Scores[at][i]))
+			}
+			if size >= 1-near {
 				count.Inside++
-			} else if size > rounding {
+			} else if size > near {
 				count.OnMargin++
 			}
 		}

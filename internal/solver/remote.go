@@ -38,8 +38,10 @@ func (p Remote) Solve(intercepts []float64) (Result, error) {
 		return Result{}, errors.New("the loss is too large to compute; rescale the target")
 	}
 	r.units = objective.Units{Baseline: first.Loss}
-	d := driver{site: r, units: r.units, settings: Settings{Tolerance: p.Tolerance, Observe: p.Observe}, aim: p.Tolerance, penalised: true}
-	d.best = slices.Clone(r.w)
+	d := driver{
+		site: r, units: r.units, settings: Settings{Tolerance: p.Tolerance, Observe: p.Observe},
+		aim: p.Tolerance, floor: math.Inf(-1), origin: slices.Clone(r.w),
+	}
 	return d.run()
 }
 

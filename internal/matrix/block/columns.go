@@ -1,6 +1,7 @@
 package block
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/descent/descent/internal/base/spill"
@@ -9,77 +10,132 @@ import (
 )
 
 // Columns returns a copy of the rows that has only the given features, which
-// must ascend. Its feature k is features[k], in the precision that the rows have now.
+// must ascend. Its feature k is features[k], in the precision that the rows have now, for good.
 // The copy is on the heap if the rows take no more than the spare bytes, and else on disk.
 func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
-	// place[j] is one more than the new number of feature j, or 0 if it is left out. A last 0
-	// stands for all later features, which keeps the table small enough for the cache.
-	place := []uint32{0}
-	if len(features) > 0 {
-		place = make([]uint32, features[len(features)-1]+2)
-	}
-	for k, j := range features {
-		place[j] = uint32(k + 1)
-	}
-	home, builders, arena := s.copyHome(spare), make([]Builder, threads), &kernel.Arena{}
+	selection := newSelection(features)
+	home, pickers, arena := s.copyHome(spare), make([]picker, threads), &kernel.Arena{}
 	if home.OnDisk() {
 		arena = nil
 	}
 	narrow := s.derive(threads, func(worker int, from *Block) *Block {
-		builders[worker].columns(from, place)
-		b := builders[worker].Block(Shelf{Arena: arena})
-		b.rounding = max(b.rounding, from.Rounding())
-		if from.double {
-			b = b.Double()
-			b.exact = spill.Move(home.entries, b.exact)
-		}
-		home.Adopt(b)
+		b := pickers[worker].pick(from, selection, arena)
+		bounds := spill.Move(home.rows, b.start[:b.Len()+1])
+		b.start, b.end = bounds[:b.Len()], bounds[1:]
+		b.index, b.value = spill.Move(home.entries, b.index), spill.Move(home.entries, b.value)
+		b.exact = spill.Move(home.entries, b.exact)
 		return b
 	}).At(home)
 	narrow.schema = feature.NewSchema(features, feature.Coding{})
 	return narrow
 }
 
-func (b *Builder) columns(from *Block, place []uint32) {
-	index := slices.Grow(b.Index[:0], from.entries+1)[:from.entries+1]
-	value := slices.Grow(b.Value[:0], len(index))[:len(index)]
-	n, last := 0, uint32(len(place)-1)
-	for i, label := range from.Label {
-		start, end := from.start[i], from.end[i]
-		switch {
-		case last == 0:
-		case from.double:
-			x := from.Row(i)
-			for k := range x.Len() {
-				if j, v := x.Entry(k); place[min(uint32(j), last)] != 0 && v != 0 {
-					index[n], value[n] = place[j]-1, v
-					n++
-				}
-			}
-		case from.Dense():
-			for j, v := range from.value[start:min(end, start+last)] {
-				index[n], value[n] = place[j]-1, float64(v)
-				if place[j] != 0 && v != 0 {
-					n++
-				}
-			}
-		case from.Binary():
-			for _, j := range from.index[start:end] {
-				to := place[min(j, last)]
-				index[n], value[n] = to-1, 1
-				n += int(min(to, 1))
-			}
-		default:
-			values := from.value[start:end]
-			for k, j := range from.index[start:end] {
-				to := place[min(j, last)]
-				index[n], value[n] = to-1, float64(values[k])
-				n += int(min(to, 1))
+// A selection is some features.
+type selection struct {
+	features []uint32
+	// chosen has a bit for each feature, and ends in a word of zeros that stands for all
+	// later ones. Unlike place, it is small enough to stay in the cache.
+	chosen []uint64
+	// place has each chosen feature's new number.
+	place []uint32
+}
+
+func newSelection(features []uint32) *selection {
+	s, end := &selection{features: features}, uint32(0)
+	if len(features) > 0 {
+		end = features[len(features)-1] + 1
+	}
+	s.chosen, s.place = make([]uint64, end/64+2), make([]uint32, end)
+	for k, j := range features {
+		s.chosen[j/64] |= 1 << (j % 64)
+		s.place[j] = uint32(k)
+	}
+	return s
+}
+
+// A picker is one thread's scratch space for Columns.
+type picker struct {
+	entries []uint32 // the places of the entries that are kept
+}
+
+// pick returns a block with the same labels and weights, and only the selected features.
+func (p *picker) pick(from *Block, s *selection, arena *kernel.Arena) *Block {
+	b := *from
+	bounds := kernel.Carve[uint32](arena, b.Len()+1)
+	b.start, b.end = bounds[:b.Len()], bounds[1:]
+	b.index, b.value, b.entries = nil, nil, 0
+	b.precision = precision{rounding: from.Rounding()}
+	switch {
+	case len(s.features) == 0:
+		b.index, b.rounding = []uint32{}, 0
+		return &b
+	case from.Dense():
+		p.findDense(from, s, b.end)
+	default:
+		p.findSparse(from, s, b.end)
+		b.index = gather(arena, from.index, p.entries)
+		for k, j := range b.index {
+			b.index[k] = s.place[j]
+		}
+	}
+	b.entries = len(p.entries)
+	b.value = gather(arena, from.value, p.entries)
+	if from.double {
+		b.exact, b.rounding, b.double = gather(arena, from.exact, p.entries), from.rounding, true
+	}
+	return &b
+}
+
+// findDense lists the entries to keep, and sets where each row's end.
+func (p *picker) findDense(from *Block, s *selection, ends []uint32) {
+	kept, _ := slices.BinarySearch(s.features, from.end[0]-from.start[0])
+	p.entries = slices.Grow(p.entries[:0], kept*from.Len())[:kept*from.Len()]
+	for i, start := range from.start {
+		row := p.entries[i*kept:][:kept]
+		for k, j := range s.features[:kept] {
+			row[k] = start + j
+		}
+		ends[i] = uint32((i + 1) * kept)
+	}
+}
+
+// findSparse is findDense for sparse rows. It marks 64 entries at a time before it stores any,
+// since neither a branch on one entry nor the place of its store could be predicted.
+func (p *picker) findSparse(from *Block, s *selection, ends []uint32) {
+	entries := slices.Grow(p.entries[:0], from.entries)[:from.entries]
+	n := 0
+	for i, start := range from.start {
+		for end := from.end[i]; start < end; start += 64 {
+			for marks := s.mark(from.index[start:min(start+64, end)]); marks != 0; marks &= marks - 1 {
+				entries[n] = start + uint32(bits.TrailingZeros64(marks))
+				n++
 			}
 		}
-		b.Index, b.Value = index[:n], value[:n]
-		b.EndRow(label, from.WeightOf(i), int(from.lineOffset(i)))
+		ends[i] = uint32(n)
 	}
+	p.entries = entries[:n]
+}
+
+// mark returns a bit for each of up to 64 features, which is set if that is chosen.
+func (s *selection) mark(features []uint32) (marks uint64) {
+	chosen := s.chosen
+	lastWord := uint32(len(chosen) - 1)
+	for _, j := range slices.Backward(features) {
+		marks = marks<<1 | chosen[min(j/64, lastWord)]>>(j%64)&1
+	}
+	return marks
+}
+
+// gather returns some elements of an array, or nil if that is nil.
+func gather[T kernel.Number](arena *kernel.Arena, array []T, places []uint32) []T {
+	if array == nil {
+		return nil
+	}
+	gathered := kernel.Carve[T](arena, len(places))
+	for k, place := range places {
+		gathered[k] = array[place]
+	}
+	return gathered
 }
 
 // Rewrite returns a copy of the rows with other entries for the same features, kept as by

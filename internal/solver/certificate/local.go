@@ -29,8 +29,9 @@ func NewLocal(o *objective.Objective, scores matrix.PerRow) *Local {
 	return &Local{o: o, x: o.X, scores: scores}
 }
 
-// Certify is the package's Certify, at a point.
+// Certify is the package's Certify, at a point. It first confines alpha to the dual's domain.
 func (l *Local) Certify(w []float64, alpha matrix.PerRow, goalNear func(objective float64) float64) Certificate {
+	l.x.Each(func(at int, p *matrix.Part) { l.o.Loss.Confine(p.Y, alpha[at]) })
 	l.MoveTo(w, alpha, Imbalance(l.o, alpha))
 	return Certify(l, l.o.Penalty, l.x.Penalised(w), goalNear)
 }

@@ -24,6 +24,9 @@ func sumOfLengths(b matrix.Batch) (sum float64) {
 	return sum
 }
 
+// For a row of under shortRow entries, evaluating the loss again would cost more than its score does.
+const shortRow = 64
+
 // scoreWithSizes sets a batch's scores, of which each row has one, and returns its part of the slack.
 func (l *Local) scoreWithSizes(b matrix.Batch) (slack float64) {
 	intercept, rounding, steepest := l.w[l.x.Features], b.ScoreRounding(), l.o.Loss.Traits().MaxSlope
@@ -31,7 +34,7 @@ func (l *Local) scoreWithSizes(b matrix.Batch) (slack float64) {
 		i := int(row)
 		dot, size := kernel.DotWithSize(b.Row(i), l.w, b.Row(min(i+1, b.Len()-1)))
 		b.Z[place] = dot + intercept
-		if steepest < math.Inf(1) {
+		if steepest < math.Inf(1) && b.Row(i).Len() < shortRow {
 			slack += b.Share(i) * steepest * rounding * size
 		} else {
 			slack += b.Share(i) * l.o.Loss.WorstRise(b.Y[i], b.Z[place:][:1], nil, rounding*size)

@@ -178,7 +178,7 @@ func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 	if s.enough == 0 {
 		s.enough = goal.Forcing * goal.Forcing * size
 	}
-	for ; size > s.enough || size > 0 && goal.Largest > 0 && s.largestResidual() > goal.Largest; used++ {
+	for ; size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(r) > goal.Largest; used++ {
 		if used == limit || s.x.Err() != nil {
 			return used, false
 		}
@@ -198,11 +198,6 @@ func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 		size = next
 	}
 	return used, true
-}
-
-func (s *System) largestResidual() float64 {
-	ofFeatures := floats.Norm(s.x.Penalised(s.residual), math.Inf(1))
-	return max(ofFeatures, s.x.TypicalValue()*floats.Norm(s.x.Intercepts(s.residual), math.Inf(1)))
 }
 
 // multiply sets out to the matrix times v.

@@ -54,7 +54,8 @@ func TestBalancedPointsAreFeasibleAndSumToZero(t *testing.T) {
 		for i, y := range rows.Y {
 			a := balanced[i*k:][:k]
 			floats.AddScaled(sums, rows.Share(i), a)
-			if !l.IsFeasible(y, a) {
+			confined := slices.Clone(a)
+			if l.Confine([]float64{y}, confined); !floats.EqualApprox(a, confined, 1e-15) {
 				t.Fatalf("%v is not feasible for y = %v", a, y)
 			}
 		}

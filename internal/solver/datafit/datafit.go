@@ -31,8 +31,6 @@ type Loss interface {
 	DualAt(a []float64, y float64, p []float64)
 	// DualStep sets change to a move of a towards the maximiser of Dual(y, x) − (x−a)·p − q/2·‖x−a‖².
 	DualStep(change []float64, y float64, a, p []float64, q float64)
-	// IsFeasible reports whether a is in the domain of Dual.
-	IsFeasible(y float64, a []float64) bool
 
 	// SumValues returns Σ cᵢ·ℓ(yᵢ, pᵢ), and SumDuals returns Σ cᵢ·Dual(yᵢ, aᵢ).
 	SumValues(rows Rows, p []float64) float64
@@ -42,6 +40,8 @@ type Loss interface {
 	// Along returns the first two derivatives of SumValues at p + step·u, in the step.
 	Along(rows Rows, p, u []float64, step float64) (slope, curvature float64)
 
+	// Confine moves any dual values that are outside the domain of Dual into it.
+	Confine(y, a []float64)
 	// Imbalance returns the sums over some rows that Balancer depends on. Those of
 	// several sets of rows add up.
 	Imbalance(rows Rows, a []float64) []float64

@@ -33,9 +33,14 @@ func (s scalar) DualStep(change []float64, y float64, a, p []float64, q float64)
 	change[0] = s.loss.DualStep(y, a[0], p[0], q) - a[0]
 }
 
-func (s scalar) IsFeasible(y float64, a []float64) bool {
-	low, high := s.loss.DualRange(y)
-	return low <= a[0] && a[0] <= high
+func (s scalar) Confine(y, a []float64) {
+	for i, target := range y {
+		if low, high := s.loss.DualRange(target); !(a[i] >= low) {
+			a[i] = max(low, -math.MaxFloat64)
+		} else if a[i] > high {
+			a[i] = high
+		}
+	}
 }
 
 func (s scalar) SumValues(rows Rows, p []float64) (sum float64) {

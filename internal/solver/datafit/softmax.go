@@ -56,13 +56,20 @@ func (s softmax) DualStep(change []float64, y float64, a, p []float64, q float64
 	s.loss.DualStep(change, int(y), a, p, q)
 }
 
-func (softmax) IsFeasible(y float64, a []float64) bool {
-	for class := range a {
-		if !(probability(y, a, class) >= 0) {
-			return false
+// Confine makes the other classes' probabilities add up to at most 1, and gives the row's own the rest.
+func (s softmax) Confine(y, alpha []float64) {
+	for i, target := range y {
+		a, own := s.row(alpha, i), int(target)
+		a[own] = 0
+		for class, value := range a {
+			a[class] = min(0, value)
 		}
+		others := -floats.Sum(a)
+		if others > 1 {
+			floats.Scale(1/others, a)
+		}
+		a[own] = min(1, others)
 	}
-	return true
 }
 
 func (s softmax) SumValues(rows Rows, p []float64) (sum float64) {

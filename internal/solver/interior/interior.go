@@ -166,10 +166,10 @@ func (m *interior) Epoch() (method.Forecast, error) {
 	// corrector keeps to the central path.
 	gap, predicted := m.gaps(m.findDirection(0, cg.Goal{Forcing: forcing}))
 	products := float64(2 * (m.x.Rows*len(m.rowPairs) + m.x.Features))
-	value := m.value()
+	centring, value := predicted/gap, m.value()
 	relativeGap := min(1, max(predicted, m.setup.Goal(value))/m.setup.Scale(value))
 	goal := cg.Goal{Forcing: forcing, Largest: feasibilityShare * relativeGap * m.setup.Penalty.Kink(0).High}
-	primal, dual := m.findDirection(math.Pow(predicted/gap, 3)*gap/products, goal)
+	primal, dual := m.findDirection(centring*centring*centring*gap/products, goal)
 	primal, dual = toBoundary*primal, toBoundary*dual
 	_, gap = m.gaps(primal, dual)
 	m.steps++

@@ -66,6 +66,8 @@ type Forecast struct {
 	// Gap estimates the duality gap. Check says that a certificate is now worth its pass.
 	Gap   float64
 	Check bool
+	// Decrease is how far the epoch lowered the objective, if the method descends and knows.
+	Decrease float64
 	// Keep asks for a copy of the point if it is the best so far, since the method may stall at a worse one.
 	Keep bool
 	// Ended says that the method can go no further.

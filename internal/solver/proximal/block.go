@@ -1,19 +1,22 @@
 package proximal
 
 import (
-	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
 )
 
 const (
 	// All the features are in the block if its Hessian costs at most so many passes, plus
 	// work that is too little to matter.
 	wholePasses, trivialWork = 100, 3e7
-	// Otherwise the block has as many as an exact Hessian of so many passes allows.
+	// Otherwise the block has as many as keep the work of adding a row to it within so many
+	// times that of a pass over the row, and its factor within as many passes.
 	partialPasses = 3
 
 	// A Hessian is due for renewal once the work since it was built is this share of the next one's.
@@ -31,8 +34,8 @@ func blockSize(x *matrix.Matrix) int {
 		return x.Features
 	}
 	rows, length := float64(x.Rows), 1.0 // of a row in the block, with its intercept
-	for j, count := range x.ColumnCounts() {
-		length += float64(count) / rows
+	for j, share := range x.Densities() {
+		length += share
 		if rows*matrix.PairsCost(length)+matrix.CholeskyCost(j+1) > partialPasses*x.PassCost() || !x.HasRoomForHessians(j+1) {
 			return j
 		}
@@ -46,7 +49,9 @@ type block struct {
 	x          *matrix.Matrix // of one score
 	rows       matrix.RowLists
 	quadratics []*quadratic
-	state      struct {
+	// diagonal is that of the Hessian of all the weights. It is empty if the block is the whole model.
+	diagonal []float64
+	state    struct {
 		Random rand.PCG
 		// Built is the work when the Hessians were built, or 0 if they are of no use.
 		Built float64
@@ -58,7 +63,11 @@ type block struct {
 	}
 }
 
-func newBlock(m *proximal, x *matrix.Matrix) *block {
+func newBlock(m *proximal) *block {
+	x := m.x
+	if features := blockSize(x); features < x.Features || x.Scores > 1 {
+		x, _ = x.SelectForOneScore(matrix.First(features), vectors+orthantVectors) // it lasts as long as m.x does
+	}
 	b := &block{m: m, x: x, rows: x.NewRowLists()}
 	b.state.Random, b.state.Growth = *rand.NewPCG(m.setup.Seed, 1), 1
 	for score := range m.x.Scores {
@@ -73,6 +82,7 @@ func newBlock(m *proximal, x *matrix.Matrix) *block {
 
 func (b *block) persist(c *method.Codec) {
 	method.Value(c, &b.state)
+	method.Array(c, &b.diagonal)
 	for _, q := range b.quadratics {
 		q.persist(c)
 	}
@@ -86,25 +96,13 @@ func (b *block) weight(place, score int) int {
 	return place*b.m.x.Scores + score
 }
 
-// weightsOf returns a copy of one score's.
-func (b *block) weightsOf(score int) []float64 {
-	w := make([]float64, b.x.Size())
-	for place := range w {
-		w[place] = b.m.setup.Weights[b.weight(place, score)]
-	}
-	return w
-}
-
-func (b *block) setWeights(score int, w []float64) {
-	for place, weight := range w {
-		b.m.setup.Weights[b.weight(place, score)] = weight
-	}
-}
+// isWholeModel reports whether the block has every weight.
+func (b *block) isWholeModel() bool { return b.x == b.m.x }
 
 func (b *block) expire()       { b.state.Built = 0 }
 func (b *block) isExact() bool { return b.state.IsWhole && b.state.Drift <= exactDrift }
 
-// nextGrowth returns that of the next sample.
+// nextGrowth returns how many times the usual size the next sample is to have.
 func (b *block) nextGrowth() float64 {
 	if b.state.Built > 0 && !b.state.IsWhole && b.state.Drift < settledDrift {
 		return sampleGrowth * b.state.Growth
@@ -112,13 +110,7 @@ func (b *block) nextGrowth() float64 {
 	return b.state.Growth
 }
 
-// sampleSize is every row if there are columns too, since their many cycles repay an exact block.
-func (b *block) sampleSize(growth float64) float64 {
-	if b.x.Features < b.m.x.Features {
-		growth = math.Inf(1)
-	}
-	return b.x.SampleSize(b.x.Rows, growth)
-}
+func (b *block) sampleSize(growth float64) float64 { return b.x.SampleSize(b.x.Rows, growth) }
 
 func (b *block) cost(rows float64) float64 { return float64(len(b.quadratics)) * rows * b.x.TermCost() }
 
@@ -129,6 +121,9 @@ func (b *block) isDue() bool {
 		return true
 	}
 	isGood := s.IsWhole && s.Drift < smallDrift
+	if !b.isWholeModel() { // it is only a preconditioner
+		isGood = s.Drift < settledDrift
+	}
 	return !isGood && b.x.Work()-s.Built >= renewalShare*b.cost(b.sampleSize(b.nextGrowth()))
 }
 
@@ -141,14 +136,54 @@ func (b *block) refresh() {
 	s.Growth = b.nextGrowth()
 	size := b.sampleSize(s.Growth)
 	s.IsWhole, s.Drift = int(size) >= b.x.Rows, 0
+	var diagonal []float64
+	if !s.IsWhole || !b.isWholeModel() {
+		diagonal = b.m.x.ColumnSums(nil, true, b.m.dampedCurvature)
+	}
+	ridge := b.m.setup.Penalty.Ridge()
 	for score, q := range b.quadratics {
 		curvature := func(at, i int) float64 { return b.m.dampedCurvature(at, i, score) }
 		h := b.x.Hessian(b.x.Sample(b.rows, size, curvature, &s.Random), b.x.Threads)
 		if !s.IsWhole {
-			b.x.CoverDiagonal(h, b.x.ColumnSums(nil, true, func(at, i, _ int) float64 { return curvature(at, i) }), 0)
+			b.x.CoverDiagonal(h, b.gather(make([]float64, b.x.Size()), diagonal, score), 0)
 		}
-		q.set(h, b.m.setup.Penalty.Ridge(), b.m.setup.Intercept)
+		q.set(h, ridge, b.m.setup.Intercept)
+	}
+	if !b.isWholeModel() {
+		floats.AddConst(ridge+objective.Tiny, diagonal)
+		b.diagonal = diagonal
 	}
 	b.x.AddWork(b.cost(size))
 	s.Built = b.x.Work()
+}
+
+// gather sets own to one score's part of a vector of all the weights, and returns it.
+func (b *block) gather(own, all []float64, score int) []float64 {
+	for place := range own {
+		own[place] = all[b.weight(place, score)]
+	}
+	return own
+}
+
+// preconditioner returns a function that sets z to M⁻¹r among the weights whose sign is not 0. M
+// has each score's block, and the diagonal for the other features. It gets a share of that diagonal more.
+func (b *block) preconditioner(signs []float64, extra float64) func(z, r []float64) {
+	own, solvers := make([]float64, b.x.Size()), make([]func(v []float64), len(b.quadratics))
+	for score, q := range b.quadratics {
+		ridges := b.gather(make([]float64, len(own)), b.diagonal, score)
+		floats.Scale(extra, ridges)
+		solvers[score] = q.faceSolver(b.gather(own, signs, score), ridges)
+	}
+	whole := b.m.x
+	return func(z, r []float64) {
+		for j := b.x.Features * whole.Scores; j < whole.Features*whole.Scores; j++ {
+			z[j] = r[j] / ((1 + extra) * b.diagonal[j])
+		}
+		for score, solve := range solvers {
+			solve(b.gather(own, r, score))
+			for place, value := range own {
+				z[b.weight(place, score)] = value
+			}
+		}
+	}
 }

@@ -16,7 +16,7 @@ func (m *proximal) differentiate() {
 		copy(b.Of(m.scores), b.Z)
 		return m.differentiateBatch(b)
 	})
-	m.model.drift(math.Inf(1))
+	m.block.state.Drift = math.Inf(1)
 }
 
 func (m *proximal) differentiateBatch(b matrix.Batch) (sum float64) {
@@ -35,18 +35,23 @@ func (m *proximal) sweep(in []float64, visit func(b matrix.Batch) (loss float64)
 }
 
 // takeFullStep is differentiate for weights that have moved by the direction, which
-// nearly always proves right. In the same pass it sets the point's dual values to the
-// model's, and it returns an estimate of their rows' part of the gap.
-func (m *proximal) takeFullStep() (rowGap float64) {
+// nearly always proves right. If asked, it also sets the point's dual values to the
+// model's, and returns an estimate of their rows' part of the gap.
+func (m *proximal) takeFullStep(extrapolate bool) (rowGap float64) {
 	parts := make([]comparison, len(m.x.Parts))
 	m.sweep(m.direction, func(b matrix.Batch) float64 {
 		copy(b.Of(m.along), b.Z)
 		floats.Add(b.Of(m.scores), b.Z)
-		m.extrapolateAlpha(b)
+		if extrapolate {
+			m.extrapolateAlpha(b)
+		}
 		part := &parts[b.At]
 		part.oldCurvature = append(part.oldCurvature[:0], b.Of(m.curvature)...)
 		sum := m.differentiateBatch(b)
-		m.compare(b, part)
+		part.addDrift(b.Of(m.curvature))
+		if extrapolate {
+			m.compareDuals(b, part)
+		}
 		return sum
 	})
 	var change, total float64
@@ -55,22 +60,15 @@ func (m *proximal) takeFullStep() (rowGap float64) {
 		change += part.change
 		total += part.total
 	}
-	m.model.drift(change / (total + objective.Tiny))
+	m.block.state.Drift += change / (total + objective.Tiny)
 	return rowGap
 }
 
 // extrapolateAlpha sets the point's dual values to −(ℓ′ + ℓ″·u), for the batch's changes of score u.
 func (m *proximal) extrapolateAlpha(b matrix.Batch) {
-	k, old, extrapolated := m.x.Scores, b.Of(m.alpha), b.Of(m.setup.Alpha)
-	for place, row := range b.Rows {
-		i, perShare := int(row), 1/b.Share(int(row))
-		if k == 1 {
-			extrapolated[place] = old[place] - m.dampedCurvature(b.At, i, 0)*b.Z[place]*perShare
-			continue
-		}
-		u := b.Z[place*k:][:k]
-		datafit.MultiplyHessian(u, m.curvature[b.At][i*k:][:k], b.Share(i))
-		floats.AddScaledTo(extrapolated[place*k:][:k], old[place*k:][:k], -perShare, u)
+	old, extrapolated := b.Of(m.alpha), b.Of(m.setup.Alpha)
+	for place, i := range b.Rows {
+		extrapolated[place] = old[place] - m.dampedCurvature(b.At, int(i), 0)*b.Z[place]/b.Share(int(i))
 	}
 }
 
@@ -83,21 +81,21 @@ type comparison struct {
 	change, total float64
 }
 
-// compare also replaces any of the model's dual values that are outside the loss's range.
-func (m *proximal) compare(b matrix.Batch, part *comparison) {
-	k, exact, extrapolated, curvature := m.x.Scores, b.Of(m.alpha), b.Of(m.setup.Alpha), b.Of(m.curvature)
-	for place, y := range b.Targets() {
-		if a := extrapolated[place*k:][:k]; !m.setup.Loss.IsFeasible(y, a) {
-			copy(a, exact[place*k:])
-		}
-		share := b.Share(int(b.Rows[place]))
-		for at := place * k; at < (place+1)*k; at++ {
-			old, now := part.oldCurvature[at], curvature[at]
-			part.change += math.Abs(now - old)
-			part.total += now
-			if difference := share * (extrapolated[at] - exact[at]); old+now > 0 {
-				part.rowGap += difference * difference / (old + now)
-			}
+func (c *comparison) addDrift(curvature []float64) {
+	for at, now := range curvature {
+		c.change += math.Abs(now - c.oldCurvature[at])
+		c.total += now
+	}
+}
+
+// compareDuals also confines the model's dual values to the loss's range.
+func (m *proximal) compareDuals(b matrix.Batch, part *comparison) {
+	exact, extrapolated, curvature := b.Of(m.alpha), b.Of(m.setup.Alpha), b.Of(m.curvature)
+	m.setup.Loss.Confine(b.Targets(), extrapolated)
+	for place := range extrapolated {
+		difference := b.Share(int(b.Rows[place])) * (extrapolated[place] - exact[place])
+		if both := part.oldCurvature[place] + curvature[place]; both > 0 {
+			part.rowGap += difference * difference / both
 		}
 	}
 }

@@ -2,9 +2,9 @@
 // loss and a penalty with a kink.
 //
 // An epoch minimises the penalty plus a quadratic model of the loss, and moves towards that
-// minimum. The model's Hessian among the most used features is held as a matrix. Any other
-// features are left to coordinate descent on their columns, as in newGLMNET (Yuan, Ho and
-// Lin 2012).
+// minimum. Wherever it can be, the model's Hessian is held as a matrix, and the minimum is found by
+// coordinate descent on that. Otherwise only the most used features have one, and conjugate
+// gradients do the rest.
 //
 // The certificate feels the gradient's error in first order, so a = −ℓ′ proves little until
 // the fit is far better than it need be. The slopes of the model at its minimum,
@@ -42,10 +42,12 @@ const (
 	// Otherwise the line search stops at this share of its first slope.
 	flatness, mostProbes = 0.1, 60
 
-	// Each row's curvature is kept above a share of the typical one, as by Levenberg and
+	// Each row's curvature gains a share of the typical one, as by Levenberg and
 	// Marquardt. A step under shortStep raises that share, at least to firstDamping.
 	leastDamping, firstDamping, dampingFactor, shortStep = 1e-12, 1e-5, 10, 0.3
 
+	// A matrix is minimised until its violation has fallen by one of these factors, by whether it is exact.
+	exactForcing, roughForcing = 1e-4, 0.05
 	// violationShare is the share of the goal that the model's own error may take.
 	violationShare = 0.2
 )
@@ -53,8 +55,10 @@ const (
 type proximal struct {
 	setup method.Setup
 	x     *matrix.Matrix
-	model *quadraticModel
-	state state
+	block *block
+	// orthant is nil if the block is the whole model.
+	orthant *orthant
+	state   state
 
 	// These are at the present weights. The gradient is of the loss and the ridge.
 	scores, alpha, curvature matrix.PerRow
@@ -67,8 +71,11 @@ type proximal struct {
 type state struct {
 	Steps int
 	// Loss is the mean loss.
-	Loss    float64
-	Damping float64
+	Loss float64
+	// Decrement is the last step's, as a share of the objective.
+	Decrement float64
+	// Damping is added to the rows' curvature, and Ridge to the weights' in an orthant.
+	Damping, Ridge float64
 	// LeastGap is the best forecast so far, and IdleSteps counts those since then.
 	LeastGap  float64
 	IdleSteps int
@@ -77,14 +84,20 @@ type state struct {
 // Start is the method's Starter.
 func Start(s method.Setup) (method.Method, error) {
 	x, k := s.X, s.X.Scores
+	if err := x.Afford(vectors+orthantVectors, 0); err != nil {
+		return nil, err
+	}
 	m := &proximal{
-		setup: s, x: x, state: state{Damping: leastDamping, LeastGap: math.Inf(1)},
+		setup: s, x: x, state: state{Decrement: 1, Damping: leastDamping, Ridge: firstRidge, LeastGap: math.Inf(1)},
 		scores: x.NewPerRow(k), alpha: x.NewPerRow(k), curvature: x.NewPerRow(k),
 		gradient: x.NewWeights(), direction: x.NewWeights(), along: s.Scores,
 	}
-	var err error
-	if m.model, err = newQuadraticModel(m); err != nil {
-		return nil, err
+	if s.Tolerance < fineTolerance && s.Warm { // the signs are then nearly right
+		m.state.Ridge = leastRidge
+	}
+	m.block = newBlock(m)
+	if !m.block.isWholeModel() {
+		m.orthant = newOrthant(m)
 	}
 	m.differentiate()
 	return m, nil
@@ -99,7 +112,7 @@ func (m *proximal) Persist(c *method.Codec) {
 	for _, numbers := range []matrix.PerRow{m.scores, m.alpha, m.curvature} {
 		method.Rows(c, m.x, numbers)
 	}
-	m.model.persist(c)
+	m.block.persist(c)
 }
 
 func (m *proximal) value() float64 { return m.state.Loss + m.setup.PenaltyAt(m.setup.Weights) }
@@ -107,11 +120,12 @@ func (m *proximal) value() float64 { return m.state.Loss + m.setup.PenaltyAt(m.s
 func (m *proximal) Epoch() (method.Forecast, error) {
 	w, before := m.setup.Weights, m.value()
 	start, oldGradient := slices.Clone(w), slices.Clone(m.gradient)
-	violation := m.model.minimise(m.allowedViolation())
+	violation := m.minimiseModel()
 	floats.SubTo(m.direction, w, start)
 	decrement := m.decrement(start)
 
-	modelRowGap := m.takeFullStep()
+	m.state.Decrement = max(0, decrement) / m.setup.Scale(before)
+	modelRowGap := m.takeFullStep(violation < m.kinkHeight())
 	step := 1.0
 	negligible := idleDecrement * m.setup.Scale(before)
 	if !(m.value() <= before-sufficientDecrease*decrement+negligible) {
@@ -122,9 +136,28 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	}
 	m.damp(step)
 	floats.Scale(step, m.direction)
-	m.model.learn(m.direction, floats.SubTo(oldGradient, m.gradient, oldGradient))
+	if m.block.isWholeModel() && !m.block.isExact() && !m.block.isDue() {
+		m.block.quadratics[0].update(m.direction, floats.SubTo(oldGradient, m.gradient, oldGradient))
+	}
 	m.level()
-	return m.conclude(violation, modelRowGap, before-m.value() <= negligible), nil
+	f := m.conclude(violation, modelRowGap, before-m.value() <= negligible)
+	f.Decrease = before - m.value()
+	return f, nil
+}
+
+// minimiseModel moves the weights to the model's minimum, or near enough. It returns the
+// violation that is left, which is +Inf if the Hessian is too rough to tell.
+func (m *proximal) minimiseModel() (violation float64) {
+	m.block.refresh()
+	switch w, whole := m.setup.Weights, m.block.quadratics[0]; {
+	case m.orthant != nil:
+		m.orthant.step()
+	case m.block.isExact():
+		return whole.minimise(w, m.gradient, m.allowedViolation(), exactForcing)
+	default:
+		whole.minimise(w, m.gradient, m.allowedViolation(), roughForcing)
+	}
+	return math.Inf(1)
 }
 
 // kinks returns the part of the penalty that is not smooth.
@@ -153,7 +186,7 @@ func (m *proximal) decrement(start []float64) float64 {
 func (m *proximal) damp(step float64) {
 	if step < shortStep {
 		m.state.Damping = min(1, max(firstDamping, dampingFactor*m.state.Damping))
-		m.model.expire()
+		m.block.expire()
 	} else if step == 1 {
 		m.state.Damping = max(leastDamping, m.state.Damping/dampingFactor)
 	}
@@ -163,10 +196,7 @@ func (m *proximal) damp(step float64) {
 func (m *proximal) dampedCurvature(at, i, score int) float64 {
 	share := m.x.Parts[at].Share(i)
 	own := datafit.DiagonalOfHessian(m.curvature[at][i*m.x.Scores+score], share, m.x.Scores)
-	if least := m.state.Damping * m.setup.Curvature * share; own < least {
-		return least
-	}
-	return own
+	return own + m.state.Damping*m.setup.Curvature*share
 }
 
 // level moves the softmax's weights along the direction that only the penalty feels,

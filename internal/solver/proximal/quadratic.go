@@ -128,15 +128,14 @@ func (q *quadratic) kinksOf(w []float64) (sum float64) {
 }
 
 // minimise moves w towards the minimum, given the gradient there. It stops once the violation is
-// allowed, or has fallen by the factor forcing. It returns the violation before and after.
-func (q *quadratic) minimise(w, gradient []float64, allowed, forcing float64) (before, after float64) {
+// allowed, or has fallen by the factor forcing. It returns the violation that is left.
+func (q *quadratic) minimise(w, gradient []float64, allowed, forcing float64) (violation float64) {
 	last := len(q.means)
 	q.z, q.slope = slices.Clone(w), q.centreGradient(gradient)
 	q.z[last] = 0
-	before = q.violation()
-	enough := max(allowed, forcing*before)
+	enough := max(allowed, forcing*q.violation())
 	for rounds := 0; rounds < mostRounds && q.x.Err() == nil; rounds++ {
-		if after = q.descend(enough); after <= enough {
+		if violation = q.descend(enough); violation <= enough {
 			break
 		}
 		q.solveOnFace()
@@ -146,7 +145,7 @@ func (q *quadratic) minimise(w, gradient []float64, allowed, forcing float64) (b
 		w[last] -= mean * (q.z[j] - w[j])
 		w[j] = q.z[j]
 	}
-	return before, after
+	return violation
 }
 
 func (q *quadratic) violation() float64 {
@@ -198,7 +197,7 @@ func (q *quadratic) solveOnFace() {
 			face, pull = append(face, j), append(pull, -q.slope[j]-q.kinks[j].Slope(z))
 		}
 	}
-	factor, next := q.factor(face), slices.Clone(q.z)
+	factor, next := q.factor(face, nil), slices.Clone(q.z)
 	for {
 		step := slices.Clone(pull)
 		linalg.Solve(factor, step)
@@ -223,12 +222,41 @@ func (q *quadratic) solveOnFace() {
 	q.moveIfLower(next)
 }
 
-func (q *quadratic) factor(face []int) kernel.Matrix {
+// faceSolver returns a function that multiplies a vector by the inverse of the Hessian, plus a
+// diagonal, among the intercept and the weights whose sign is not 0. It zeroes the rest.
+func (q *quadratic) faceSolver(signs, ridges []float64) func(v []float64) {
+	last := len(q.means)
+	var face []int
+	for j, sign := range signs {
+		if sign != 0 || j == last {
+			face = append(face, j)
+		}
+	}
+	factor, own := q.factor(face, ridges), make([]float64, len(face))
+	return func(v []float64) {
+		centred := q.centreGradient(v)
+		for place, j := range face {
+			own[place] = centred[j]
+		}
+		linalg.Solve(factor, own)
+		clear(v)
+		for place, j := range face {
+			v[j] = own[place]
+		}
+		v[last] -= floats.Dot(q.means, v[:last])
+	}
+}
+
+// factor returns that of the Hessian among some variables, plus a diagonal if that is not nil.
+func (q *quadratic) factor(face []int, ridges []float64) kernel.Matrix {
 	factor := kernel.NewMatrix(len(face), len(face))
 	for a, j := range face {
 		from, to := q.hessian.Row(j), factor.Row(a)
 		for b := a; b < len(face); b++ {
 			to[b] = from[face[b]]
+		}
+		if ridges != nil {
+			to[a] += ridges[j]
 		}
 	}
 	linalg.Factor(factor, q.x.Threads)

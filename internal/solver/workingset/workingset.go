@@ -18,6 +18,8 @@ import (
 const (
 	// vectors is how many vectors of weights the method and its driver keep.
 	vectors = method.DriverVectors + 1
+	// mostInnerVectors is as many as any inner method keeps.
+	mostInnerVectors = 24
 
 	// An epoch may add so many features in any case, or one for so many rows, or as many as it had.
 	leastGrowth, rowsPerFeature = 1000, 12
@@ -28,7 +30,9 @@ const (
 	firstTolerance = 1e-2
 	// While more than this share of the features is missing, it is enough to narrow the gap by
 	// roughShare, since a rough solution shows which they are.
-	manyMissing, roughShare = 0.05, 0.3
+	manyMissing, roughShare = 0.002, 0.3
+	// It is also enough if the last step gave under this share of the epoch's decrease.
+	settledShare = 0.1
 	// Otherwise the inner tolerance is a share of the outer, and falls by a factor with each epoch.
 	fineShare, tightening = 0.5, 4
 
@@ -47,6 +51,8 @@ type workingSet struct {
 	features []uint32
 	state    struct {
 		Tolerance float64
+		// IsRough says that many features are missing.
+		IsRough   bool
 		InnerName string
 		// IdleEpochs counts those in a row that hardly bettered these records.
 		IdleEpochs               int
@@ -102,19 +108,30 @@ func (m *workingSet) Epoch() (method.Forecast, error) {
 		point.Weights = append(point.Weights, m.weightsOf(int(j))...)
 	}
 	inner, err := m.inner(method.Setup{Objective: narrow, Point: point, Tolerance: m.state.Tolerance, Seed: m.setup.Seed, Warm: true})
-	if err != nil {
-		return method.Forecast{}, err
+	if err != nil { // later sets may be larger, so advise a cap that would do for any
+		return method.Forecast{}, cmp.Or(m.x.Afford(vectors+mostInnerVectors, 0), err)
 	}
 	m.state.InnerName = inner.Name()
-	for f := (method.Forecast{}); !f.Check && !f.Ended && m.x.Err() == nil; {
-		if f, err = inner.Epoch(); err != nil {
-			return f, err
-		}
+	if err := m.run(inner); err != nil {
+		return method.Forecast{}, err
 	}
 	for place, j := range withIntercept {
 		copy(m.weightsOf(int(j)), point.Weights[place*m.x.Scores:])
 	}
 	return method.Forecast{Check: true, Keep: true, Ended: m.state.IdleEpochs >= mostIdleEpochs}, nil
+}
+
+// run takes the inner method's epochs until it has done enough.
+func (m *workingSet) run(inner method.Method) error {
+	for total := 0.0; m.x.Err() == nil; {
+		f, err := inner.Epoch()
+		total += f.Decrease
+		isSettled := 0 < f.Decrease && f.Decrease < settledShare*total
+		if err != nil || f.Check || f.Ended || m.state.IsRough && isSettled {
+			return err
+		}
+	}
+	return nil
 }
 
 // A candidate is a feature whose weights are 0, with the greatest strain on them.
@@ -162,7 +179,8 @@ func (m *workingSet) Continue(c certificate.Certificate) bool {
 	m.features = slices.Compact(features)
 
 	s.Tolerance = min(fineShare*m.setup.Tolerance, s.Tolerance/tightening)
-	if float64(missing) > manyMissing*float64(len(m.features)) {
+	s.IsRough = float64(missing) > manyMissing*float64(len(m.features))
+	if s.IsRough {
 		s.Tolerance = max(s.Tolerance, roughShare*c.StoredGap/m.setup.Scale(c.Objective))
 	}
 
