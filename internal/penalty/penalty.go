@@ -85,6 +85,9 @@ type Estimate struct {
 	V      []float64
 	Errors []float64 // nil if all are 0
 	Radius float64
+	// If W is not nil, the product of that further error with W is at most Along.
+	W     []float64
+	Along float64
 }
 
 // size returns the most that element j can be from 0, but for the radius.

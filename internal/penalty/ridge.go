@@ -21,7 +21,18 @@ func (r ridge) Conjugate(v Estimate) float64 {
 	for j, err := range v.Errors {
 		square += err * (2*math.Abs(v.V[j]) + err)
 	}
-	return conjugateOfParabola(float64(r), math.Sqrt(square)+v.Radius)
+	lambda, length := float64(r), math.Sqrt(square)
+	conjugate := conjugateOfParabola(lambda, length+v.Radius)
+	if v.W == nil || v.Errors != nil || lambda == 0 {
+		return conjugate
+	}
+	// Near the optimum v is about λw, so for an error e, v·e = λ·w·e + (v − λw)·e is far less than ‖v‖·‖e‖.
+	apart := 0.0
+	for j, w := range v.W {
+		apart += (v.V[j] - lambda*w) * (v.V[j] - lambda*w)
+	}
+	product := lambda*v.Along + math.Sqrt(apart)*v.Radius
+	return min(conjugate, (square+2*product+v.Radius*v.Radius)/(2*lambda))
 }
 
 // conjugateOfParabola returns that of λ/2·‖w‖² at a vector of a given length.

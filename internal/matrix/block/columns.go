@@ -120,8 +120,8 @@ func (p *picker) findSparse(from *Block, s *selection, ends []uint32) {
 func (s *selection) mark(features []uint32) (marks uint64) {
 	chosen := s.chosen
 	lastWord := uint32(len(chosen) - 1)
-	for _, j := range slices.Backward(features) {
-		marks = marks<<1 | chosen[min(j/64, lastWord)]>>(j%64)&1
+	for k, j := range features {
+		marks |= chosen[min(j/64, lastWord)] >> (j % 64) & 1 << (k & 63)
 	}
 	return marks
 }

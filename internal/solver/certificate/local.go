@@ -1,6 +1,8 @@
 package certificate
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/kernel"
@@ -63,7 +65,7 @@ func (l *Local) MoveTo(w []float64, alpha matrix.PerRow, imbalance []float64) {
 
 // Sum computes the scores and v in one pass.
 func (l *Local) Sum() Sums {
-	type partSums struct{ loss, slack, radius float64 }
+	type partSums struct{ loss, slack, radius, along float64 }
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
 	if !penalty.IsNone(l.o.Penalty) {
@@ -79,15 +81,20 @@ func (l *Local) Sum() Sums {
 	}
 	pass.Visit = func(b matrix.Batch) {
 		sums := &parts[b.At]
+		var sizes [kernel.BatchRows]float64
 		if l.sized {
-			sums.slack += l.scoreWithSizes(b)
+			sums.slack += l.scoreWithSizes(b, sizes[:])
 		}
 		copy(b.Of(l.scores), b.Z)
 		sums.loss += l.o.Loss.SumValues(objective.RowsIn(b), b.Z)
 		if pass.Out != nil {
 			l.balance(b.Z, b.Targets(), b.Of(l.alpha))
 			b.Weigh(1)
-			sums.radius += l.x.SumRounding(b.Part) * sumOfLengths(b)
+			rounding := l.x.SumRounding(b.Part)
+			sums.radius += rounding * sumOfLengths(b)
+			for place := 0; l.sized && place < len(b.Z); place++ {
+				sums.along += rounding * math.Abs(b.Z[place]) * sizes[place]
+			}
 		}
 	}
 	l.x.Sweep(pass)
@@ -97,10 +104,14 @@ func (l *Local) Sum() Sums {
 	for _, part := range parts {
 		sums.Loss += part.loss
 		sums.V.Radius += part.radius
+		sums.V.Along += part.along
 		l.slack += part.slack
 	}
 	if pass.Out != nil {
 		sums.V.V = l.x.Penalised(l.v)
+	}
+	if l.sized {
+		sums.V.W = l.x.Penalised(l.w)
 	}
 	return sums
 }

@@ -27,13 +27,13 @@ func sumOfLengths(b matrix.Batch) (sum float64) {
 // For a row of under shortRow entries, evaluating the loss again would cost more than its score does.
 const shortRow = 64
 
-// scoreWithSizes sets a batch's scores, of which each row has one, and returns its part of the slack.
-func (l *Local) scoreWithSizes(b matrix.Batch) (slack float64) {
+// scoreWithSizes sets a batch's scores, of which each row has one, and their sizes. It returns its part of the slack.
+func (l *Local) scoreWithSizes(b matrix.Batch, sizes []float64) (slack float64) {
 	intercept, rounding, steepest := l.w[l.x.Features], b.ScoreRounding(), l.o.Loss.Traits().MaxSlope
 	for place, row := range b.Rows {
 		i := int(row)
 		dot, size := kernel.DotWithSize(b.Row(i), l.w, b.Row(min(i+1, b.Len()-1)))
-		b.Z[place] = dot + intercept
+		b.Z[place], sizes[place] = dot+intercept, size
 		if steepest < math.Inf(1) && b.Row(i).Len() < shortRow {
 			slack += b.Share(i) * steepest * rounding * size
 		} else {
