@@ -51,16 +51,18 @@ type block struct {
 	quadratics []*quadratic
 	// diagonal is that of the Hessian of all the weights. It is empty if the block is the whole model.
 	diagonal []float64
-	state    struct {
-		Random rand.PCG
-		// Built is the work when the Hessians were built, or 0 if they are of no use.
-		Built float64
-		// Drift is the share of the curvature that has changed since.
-		Drift float64
-		// Growth multiplies the usual size of a sample, and IsWhole says that the last had every row.
-		Growth  float64
-		IsWhole bool
-	}
+	state    blockState
+}
+
+type blockState struct {
+	Random rand.PCG
+	// Built is the work when the Hessians were built, or 0 if they are of no use.
+	Built float64
+	// Drift is the share of the curvature that has changed since.
+	Drift float64
+	// Growth multiplies the usual size of a sample, and IsWhole says that the last had every row.
+	Growth  float64
+	IsWhole bool
 }
 
 func newBlock(m *proximal) *block {
@@ -186,4 +188,26 @@ func (b *block) preconditioner(signs []float64, extra float64) func(z, r []float
 			}
 		}
 	}
+}
+
+// A remembered block is the last that a path's fits built. The next fit starts where that one
+// ended, so the Hessians still hold.
+type remembered struct {
+	block *block
+	ridge float64
+}
+
+// recall takes over the Hessians of the last fit on the same rows, and leaves this block for the next.
+func (b *block) recall(memo *method.Memo) {
+	last := method.Recall[remembered](memo)
+	ridge := b.m.setup.Penalty.Ridge()
+	if old := last.block; old != nil && old.state.Built > 0 && old.x.Shape == b.x.Shape && last.ridge == ridge {
+		spent := old.x.Work() - old.state.Built
+		b.state, b.diagonal = old.state, old.diagonal
+		b.state.Built = max(objective.Tiny, b.x.Work()-spent)
+		for score, q := range b.quadratics {
+			q.hessian, q.means = old.quadratics[score].hessian, old.quadratics[score].means
+		}
+	}
+	*last = remembered{block: b, ridge: ridge}
 }

@@ -100,6 +100,7 @@ func Start(s method.Setup) (method.Method, error) {
 		m.orthant = newOrthant(m)
 	}
 	m.differentiate()
+	m.block.recall(s.Memo)
 	return m, nil
 }
 
