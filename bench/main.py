@@ -7,12 +7,18 @@ from pathlib import Path
 
 import cluster
 import large
+import lasso
 import race
 import scaling
 import sweep
 import tables
+import threads
 
-CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.TASKS} | {
+CONTESTS: dict[str, race.Contest] = {
+    **{name: race.contest(name) for name in race.TASKS},
+    **{name: lasso.contest(name) for name in lasso.TASKS},
+    "hinge-threads": threads.contest("imdb-hinge"),
+    "logistic-threads": threads.contest("imdb-logistic"),
     "penalties": sweep.penalties,
     "batches": scaling.batches,
     "rows": scaling.rows,
@@ -21,6 +27,7 @@ CONTESTS: dict[str, race.Contest] = {name: race.contest(name) for name in race.T
     "clicks-tenfold": large.tenfold,
     "stream": large.stream,
     "tune": sweep.tune,
+    "tune-classes": tables.banking,
     "spark": cluster.clicks,
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,

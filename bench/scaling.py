@@ -10,7 +10,7 @@ from race import Check, Ours
 
 
 def seconds_a_pass(run: Ours) -> float:
-    return float(run.report["seconds"]["fit"] / run.report["passes"])
+    return float(race.fit_seconds(run) / run.report["passes"])
 
 
 def batches(binary: str, _with_peers: bool) -> Iterator[Check]:

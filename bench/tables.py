@@ -1,5 +1,6 @@
-"""From a user's own table to a model, against pandas with a scikit-learn pipeline."""
+"""From a user's own table to a model: against pandas with a scikit-learn pipeline, and with a search."""
 
+import json
 import lzma
 import sys
 import tempfile
@@ -10,6 +11,8 @@ import peers
 import race
 import workloads
 from race import Check
+
+NEARLY_BEST = 1.02  # of the best test loss: the folds are other rows, and may favour the next penalty
 
 
 def contest(binary: str, with_peers: bool, kind: str, content: bytes, target: str) -> Iterator[Check]:
@@ -31,3 +34,26 @@ def adult(binary: str, with_peers: bool) -> Iterator[Check]:
 def imdb(binary: str, with_peers: bool) -> Iterator[Check]:
     text = lzma.decompress((workloads.DATA / "text/imdb.train.tsv.xz").read_bytes())
     return contest(binary, with_peers, "imdb", text, "sentiment")
+
+
+def search(binary: str, training: Path, test: Path, target: str, most_seconds: float) -> Iterator[Check]:
+    """`tune` ends soon, and on other rows its penalty does about as well as those a step to either side."""
+    def test_loss(l2: float) -> float:
+        with tempfile.TemporaryDirectory() as tmp:
+            peers.process([binary, "train", training, "--target", target, "--l2", repr(l2), "-o", f"{tmp}/model"])
+            return float(json.loads(peers.process([binary, "eval", f"{tmp}/model", test, "--json"])[0])["log_loss"])
+
+    once, tuned = (race.timed(binary, command, training, "--target", target) for command in ("train", "tune"))
+    yield (tuned.seconds <= most_seconds,
+           f"{tuned.seconds:.2f} s (at most {most_seconds}), as long as {tuned.seconds / once.seconds:.1f} runs of train")
+    tuning = tuned.report["tuning"]
+    l2 = tuning["curve"][tuning["best"]]["lambda"]
+    chosen, stronger, weaker = (test_loss(l2 * 10**power) for power in (0, 0.5, -0.5))
+    yield (chosen <= NEARLY_BEST * min(stronger, weaker),
+           f"test log loss {chosen:.4f} at {l2:.2g}, {stronger:.4f} a step stronger and {weaker:.4f} a step weaker")
+
+
+def banking(binary: str, _with_peers: bool) -> Iterator[Check]:
+    """Short questions in 77 classes."""
+    training, test = (workloads.DATA / f"text/banking77.{part}.csv.xz" for part in ("train", "test"))
+    return search(binary, training, test, "category", most_seconds=8)
