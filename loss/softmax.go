@@ -64,26 +64,55 @@ func (Softmax) Dual(y int, a []float64) (entropy float64) {
 	return entropy
 }
 
+// greater is max for numbers that are at least 0, and a few times as fast, since their bits are in order.
+func greater(a, b float64) float64 {
+	return math.Float64frombits(uint64(max(int64(math.Float64bits(a)), int64(math.Float64bits(b)))))
+}
+
 // DualStep sets change to a move of a towards the maximiser of
-// Dual(y, x) − (x−a)·p − q/2·‖x−a‖². It goes along the line to the dual values of
-// p, as far as the entropy's least curvature there shows to be uphill.
+// Dual(y, x) − (x−a)·p − q/2·‖x−a‖².
+//
+// There each probability has gone a share 1/(1 + q·mₖ) of the way to t·πₖ, where π is that of p,
+// t keeps the sum at 1, and mₖ lies between the two ends. So rare classes go nearly all the way,
+// however large q is. The move takes the greater end of the way to πₖ for mₖ, and is cut short
+// where the entropy's least curvature along it no longer shows it to be uphill.
 func (l Softmax) DualStep(change []float64, y int, a, p []float64, q float64) {
-	l.Probabilities(change, y, p)
-	l.DualAt(change, y, change)
-	var entropy, square float64
-	for k, goal := range change {
-		d := goal - a[k]
-		chance := -min(goal, a[k]) // the class's greatest probability along the line
+	const (
+		overshoot = 0.8 // as Logistic does
+		tiny      = 1e-300
+	)
+	pi := change[:len(a)]
+	l.Probabilities(pi, y, p)
+	chanceOf := func(k int) float64 {
 		if k == y {
-			chance++
+			return 1 - a[k]
 		}
-		change[k] = d
-		square += d * d
-		if chance > 0 {
-			entropy += d * d / chance
+		return -a[k]
+	}
+	q *= overshoot
+	var from, to float64
+	for k, goal := range pi {
+		chance := chanceOf(k)
+		share := 1 / (1 + q*greater(chance, goal))
+		from += share * chance
+		to += share * goal
+	}
+	t := from / to
+	var slope, curvature, others float64
+	for k, goal := range pi {
+		chance := chanceOf(k)
+		way := t*goal - chance
+		move := way / (1 + q*greater(chance, goal))
+		relative := move / (greater(chance, t*goal) + tiny)
+		slope += relative * way
+		curvature += (relative + q*move) * move
+		change[k] = -move
+		if k != y {
+			others += move
 		}
 	}
-	if entropy > 0 {
-		floats.Scale(entropy/(entropy+0.8*q*square), change) // overshooting as Logistic does
+	change[y] = others // summed, since 1 − a_y would round a small move away
+	if slope < curvature {
+		floats.Scale(slope/curvature, change)
 	}
 }
