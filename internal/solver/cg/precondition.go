@@ -3,6 +3,8 @@ package cg
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/linalg"
@@ -81,10 +83,11 @@ func (s *System) buildDiagonal() {
 	if s.Extra != nil { // no eigenvalues are left at λ
 		share = 1
 	}
-	for score := range k {
-		total := s.x.Intercepts(d.entries)[score]
-		for j := score; j < len(d.entries); j += k {
-			if total == 0 || j/k == s.x.Features {
+	totals := slices.Clone(s.x.Intercepts(d.entries))
+	for feature := range s.x.Features + 1 {
+		for score, total := range totals {
+			j := feature*k + score
+			if total == 0 || feature == s.x.Features {
 				d.means[j] = 0
 			} else {
 				d.means[j] /= total
@@ -165,16 +168,21 @@ func (s *System) precondition(z, r []float64) {
 	s.restrict(z)
 }
 
+// divideByDiagonal goes through the weights in their order in memory, with all the scores at once.
 func (s *System) divideByDiagonal(z, r []float64) {
-	d := s.diagonal
-	for score, intercept := range s.x.Intercepts(r) {
-		shift := 0.0
-		for j := score; j < len(z); j += s.x.Scores {
-			z[j] = (r[j] - intercept*d.means[j]) / d.entries[j]
-			shift += d.means[j] * z[j]
+	means, entries := s.diagonal.means[:len(z)], s.diagonal.entries[:len(z)]
+	intercepts := s.x.Intercepts(r)
+	shifts := make([]float64, len(intercepts))
+	score := 0
+	for j := range z {
+		z[j] = (r[j] - intercepts[score]*means[j]) / entries[j]
+		shifts[score] += means[j] * z[j]
+		score++
+		if score == len(shifts) {
+			score = 0
 		}
-		s.x.Intercepts(z)[score] -= shift
 	}
+	floats.Sub(s.x.Intercepts(z), shifts)
 }
 
 func (s *System) solveByFactors(z, r []float64) {
