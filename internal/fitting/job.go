@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/solver"
 )
 
 // A Job is a problem with its rows, ready to be fitted any number of times.
@@ -27,13 +28,14 @@ type Job struct {
 	weighted    *block.Set // Rows, after the class weights
 	classLabels []float64  // the label of each class in the rows
 	claim       claim
-	// solutions, if not nil, has each subproblem's last solution.
-	solutions []solution
+	// paths, if not nil, has one for each subproblem.
+	paths []solver.Path
 }
 
 // A claim is what else has a use for the memory while a subproblem is solved.
 type claim struct {
 	reservedBytes int64
+	jobs          int  // that are kept side by side; 0 means 1
 	sharers       int  // the subproblems being solved at once, of this job and others
 	lasting       bool // whether the dual point outlives the fit
 }
@@ -100,16 +102,31 @@ func (j *Job) WeightBytes() int64 {
 	return bytesPerWeight * int64(model.ScoresFor(len(j.Problem.Classes))) * int64(j.Rows.Schema().Len())
 }
 
-// ShareMemory tells the job that it is one of several, which keep so many bytes between
+// ShareMemory tells the job that it is one of so many, which keep so many bytes between
 // their fits, and of which so many are fitted at once.
-func (j *Job) ShareMemory(keptBytes int64, atOnce int) {
+func (j *Job) ShareMemory(jobs int, keptBytes int64, atOnce int) {
+	j.claim.jobs = jobs
 	j.claim.reservedBytes += keptBytes
 	j.claim.sharers = max(1, j.claim.sharers) * atOnce
 	j.claim.lasting = true
 }
 
-// UseWarmStarts makes each later fit start from the solution of the one before.
-func (j *Job) UseWarmStarts() { j.solutions = make([]solution, j.Subproblems()) }
+// FollowPaths makes each later fit start from the one before, and end with no proof. Its model
+// is then only for scoring, until the next fit. Every fit must have a penalty.
+func (j *Job) FollowPaths() {
+	j.paths = make([]solver.Path, j.Subproblems())
+	// What paths keep, every subproblem of every job has at once.
+	all := max(1, j.claim.jobs) * j.Subproblems()
+	p := j.subproblem(0)
+	p.Budget.Sharers = all
+	if j.weighted.Home().OnDisk() || p.MostBytes(p.Loss.Scores()) > p.Spare() {
+		return
+	}
+	j.claim.sharers = all
+	for k := range j.paths {
+		j.paths[k].KeepsRows = true
+	}
+}
 
 // Fit solves the problem at its present penalties.
 func (j *Job) Fit(ctx context.Context) (*model.Model, error) {

@@ -104,10 +104,7 @@ func (j *Job) openCheckpoint() (*checkpoint.File, error) {
 func (j *Job) settings(k, threads int) solver.Settings {
 	opts := j.Options
 	settings := solver.Settings{Tolerance: opts.Tolerance, Seed: opts.Seed, Threads: threads, Plan: opts.Plan}
-	switch {
-	case j.solutions != nil && j.solutions[k].Weights != nil:
-		settings.Start = &j.solutions[k]
-	case opts.Start != nil:
+	if opts.Start != nil {
 		settings.Start = &solution{}
 		for ofFeature := range slices.Chunk(opts.Start.Weights, j.Subproblems()) {
 			settings.Start.Weights = append(settings.Start.Weights, ofFeature[k])
@@ -119,6 +116,8 @@ func (j *Job) settings(k, threads int) solver.Settings {
 func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (result, error) {
 	solve := solver.Solve
 	switch {
+	case j.paths != nil:
+		solve = j.paths[k].Fit
 	case j.Problem.HardMargin:
 		solve = solver.HardMargin
 	case j.Options.IsConstant():
@@ -127,9 +126,6 @@ func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (resul
 	r, err := solve(ctx, j.subproblem(k), settings)
 	if err != nil {
 		return result{}, j.explain(ctx, k, err)
-	}
-	if j.solutions != nil {
-		j.solutions[k] = r.Start
 	}
 	r.Start = solution{Weights: r.Weights} // which frees the dual point
 	return r, nil

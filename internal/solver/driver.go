@@ -48,6 +48,8 @@ type driver struct {
 	floor float64
 	// origin has the weights that attain the baseline, or is nil for the usual start.
 	origin []float64
+	// isNearEnough, if not nil, may end the run on a forecast. The result then has only its weights.
+	isNearEnough func(method.Forecast) bool
 
 	method method.Method
 	state  state
@@ -75,6 +77,9 @@ func (d *driver) run() (Result, error) {
 		f, err := d.method.Epoch()
 		if err := cmp.Or(d.site.err(), err); err != nil {
 			return Result{Passes: d.site.passes()}, err
+		}
+		if d.isNearEnough != nil && !f.Ended && d.isNearEnough(f) {
+			return Result{Start: Start{Weights: d.site.weights()}}, nil
 		}
 		name, done := d.method.Name(), false
 		if !slices.Contains(d.state.Methods, name) {
@@ -229,7 +234,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 	}
 	if last.Schedule != nil {
 		r.Passes, r.Run = last.Schedule.Passes, (*model.Run)(last.Schedule.Run)
-	} else if !r.Converged {
+	} else if !r.Converged && d.isNearEnough == nil {
 		r.Collinear = d.site.collinear()
 	}
 	return r, nil

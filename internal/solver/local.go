@@ -55,13 +55,18 @@ func (l *local) adopt(start *Start) {
 	s.SetAlpha(s.Alpha, s.Scores)
 }
 
-func (l *local) solve() (Result, error) {
+func (l *local) driver() *driver {
 	s := l.setup
-	d := driver{site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, floor: s.Least, state: state{Double: s.X.IsDouble()}}
+	d := &driver{site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, floor: s.Least, state: state{Double: s.X.IsDouble()}}
 	if penalty.IsNone(s.Penalty) {
 		d.floor = math.Inf(-1)
 	}
-	result, err := d.run()
+	return d
+}
+
+func (l *local) solve() (Result, error) {
+	s := l.setup
+	result, err := l.driver().run()
 	if err != nil {
 		return result, err
 	}

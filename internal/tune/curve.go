@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/problem"
@@ -14,11 +16,20 @@ import (
 const (
 	// patience is how many trials in a row must fail to gain before a search may stop.
 	patience = 2
+	// One is enough if at least fewestDecisiveFolds all agree, and the loss rises by the share decisiveRise.
+	fewestDecisiveFolds, decisiveRise = 4, 0.01
+	// A model has learned once its loss is learnedShare of the first trial's.
+	learnedShare = 0.5
 	// A metric gains if it betters the best by gainInErrors of its standard error.
 	gainInErrors = 0.1
 	// A held-out loss has clearly changed if it moves by the share clearChange,
-	// which is the tolerance that the folds are fitted to.
-	clearChange = foldTolerance
+	// which is the finest tolerance that the folds are fitted to.
+	clearChange = finestTolerance
+	// The folds' tolerance is the share toleratedChange of the last relative change in the held-out
+	// loss, or toleratedError of its standard error, within these limits. The finest is finer than
+	// any metric can tell.
+	toleratedChange, toleratedError    = 0.1, 0.25
+	finestTolerance, coarsestTolerance = 1e-3, 1e-2
 	// Metrics within the share tieShare of each other differ only by rounding.
 	tieShare = 1e-9
 	// guardShare is how far a guarded choice's loss may be above the least, as a share
@@ -42,6 +53,9 @@ type curve struct {
 	// These count the latest trials in a row that gained nothing, and of those, the
 	// latest whose loss clearly rose.
 	withoutGain, withRisingLoss int
+	// latest has the latest trial's folds, and overfits says that they leave no doubt of the trend.
+	latest   []outcome
+	overfits bool
 }
 
 func newCurve(namedMetric string, p *problem.Problem) curve {
@@ -49,10 +63,20 @@ func newCurve(namedMetric string, p *problem.Problem) curve {
 	return curve{metric: metric, guarded: namedMetric == "" && strings.HasSuffix(metric, "auc")}
 }
 
-func (c *curve) add(trial model.Trial, meanLoss float64) {
+// An outcome is how the held-out rows judge one fold's model. The metric is NaN if they leave it undefined.
+type outcome struct{ metric, loss float64 }
+
+// add takes in a trial, with the outcome of each fold.
+func (c *curve) add(trial model.Trial, folds []outcome) {
+	meanLoss := 0.0
+	for _, fold := range folds {
+		meanLoss += fold.loss / float64(len(folds))
+	}
 	if len(c.trials) > 0 {
 		c.noteTrend(trial, meanLoss)
+		c.overfits = c.withRisingLoss > 0 && c.isDecisivelyWorse(folds, meanLoss)
 	}
+	c.latest = folds
 	c.trials = append(c.trials, trial)
 	c.losses = append(c.losses, meanLoss)
 	c.best = c.choose()
@@ -73,6 +97,55 @@ func (c *curve) noteTrend(trial model.Trial, meanLoss float64) {
 	} else {
 		c.withRisingLoss++
 	}
+}
+
+// isDecisivelyWorse reports whether a new trial does worse than the last in every fold, by both
+// measures, and by much.
+func (c *curve) isDecisivelyWorse(folds []outcome, meanLoss float64) bool {
+	previous := c.losses[len(c.losses)-1]
+	if len(folds) < fewestDecisiveFolds || meanLoss < (1+decisiveRise)*previous || !c.hasLearned() {
+		return false
+	}
+	for k, fold := range folds {
+		before := c.latest[k]
+		isWorse := fold.loss > before.loss && metrics.Direction(c.metric)*(fold.metric-before.metric) < 0
+		if !isWorse {
+			return false
+		}
+	}
+	return true
+}
+
+// tolerance returns how finely the next trial must be fitted. While the held-out loss changes fast,
+// a rough fit shows that as well as a fine one.
+func (c *curve) tolerance() float64 {
+	n := len(c.losses)
+	if n < 2 || !(c.losses[n-2] > 0) {
+		return finestTolerance
+	}
+	change := math.Abs(c.losses[n-1]/c.losses[n-2] - 1)
+	tolerance := max(finestTolerance, toleratedChange*change)
+	if c.hasLearned() {
+		tolerance = max(tolerance, toleratedError*c.relativeError())
+	}
+	return min(coarsestTolerance, tolerance)
+}
+
+// hasLearned reports whether the latest model has most of what there is to learn. Until then a
+// small change may be a flat stretch, or a bump from large features that are noise, with more to come.
+func (c *curve) hasLearned() bool { return c.losses[len(c.losses)-1] <= learnedShare*c.losses[0] }
+
+// relativeError returns the standard error of the latest held-out loss, as a share of it.
+func (c *curve) relativeError() float64 {
+	var losses []float64
+	for _, fold := range c.latest {
+		losses = append(losses, fold.loss)
+	}
+	mean, deviation := stat.MeanStdDev(losses, nil)
+	if len(losses) < 2 || !(mean > 0) {
+		return 0
+	}
+	return stat.StdErr(deviation, float64(len(losses))) / mean
 }
 
 // gain returns by how much a trial's metric is better than another's.
@@ -118,4 +191,4 @@ func (c *curve) isUnbeatable() bool {
 func (c *curve) isFlat() bool { return c.withoutGain >= patience }
 
 // isWorsening reports whether the latest trials overfit more and more.
-func (c *curve) isWorsening() bool { return c.withRisingLoss >= patience }
+func (c *curve) isWorsening() bool { return c.overfits || c.withRisingLoss >= patience }

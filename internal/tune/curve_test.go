@@ -11,7 +11,7 @@ import (
 
 func curveOf(c curve, values, losses []float64) *curve {
 	for k, value := range values {
-		c.add(model.Trial{Mean: value, Error: 0.01}, losses[k])
+		c.add(model.Trial{Mean: value, Error: 0.01}, []outcome{{metric: value, loss: losses[k]}})
 	}
 	return &c
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -13,23 +12,27 @@ import (
 	"github.com/descent/descent/internal/model/metrics"
 )
 
-// try fits every fold with a penalty. It returns the metric and the mean loss on the held-out rows.
-func (t *tuner) try(ctx context.Context, lambda float64) (_ model.Trial, meanLoss float64, _ error) {
-	t.setFoldPenalties(lambda)
-	values := make([]float64, len(t.folds))
-	losses := make([]float64, len(t.folds))
+// try fits every fold with a penalty. It returns how their held-out rows judge them.
+func (t *tuner) try(ctx context.Context, lambda, tolerance float64) (model.Trial, []outcome, error) {
+	t.poseFolds(lambda, tolerance)
+	outcomes := make([]outcome, len(t.folds))
 	err := fitFolds(ctx, t.job, t.folds, func(k int) (err error) {
-		values[k], losses[k], err = t.measure(t.folds[k], t.folds[k].heldOut)
+		outcomes[k], err = t.measure(t.folds[k], t.folds[k].heldOut)
 		return err
 	})
 	if err != nil {
-		return model.Trial{}, 0, err
+		return model.Trial{}, nil, err
 	}
-	values = slices.DeleteFunc(values, math.IsNaN) // groups may leave a fold without one of the classes
+	var values []float64
+	for _, fold := range outcomes {
+		if !math.IsNaN(fold.metric) { // groups may leave a fold without one of the classes
+			values = append(values, fold.metric)
+		}
+	}
 	trial := model.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}
 	if !isFinite(trial.Mean) {
 		metric := t.curve.metric
-		return model.Trial{}, 0, fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", metric, metrics.Needs(metric))
+		return model.Trial{}, nil, fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", metric, metrics.Needs(metric))
 	}
 	if t.search.Validation != nil {
 		values = t.measureInParts(t.folds[0])
@@ -37,11 +40,11 @@ func (t *tuner) try(ctx context.Context, lambda float64) (_ model.Trial, meanLos
 	if len(values) > 1 {
 		trial.Error = stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
 	}
-	return trial, stat.Mean(losses, nil), nil
+	return trial, outcomes, nil
 }
 
-// measure judges a fold's model on some rows. The metric is NaN if they leave it undefined.
-func (t *tuner) measure(f *fold, rows *block.Set) (metric, meanLoss float64, err error) {
+// measure judges a fold's model on some rows.
+func (t *tuner) measure(f *fold, rows *block.Set) (outcome, error) {
 	// The default metric weighs the classes as training does. A named one is as evaluation reports it.
 	var classWeights []float64
 	if t.search.Metric == "" {
@@ -49,7 +52,7 @@ func (t *tuner) measure(f *fold, rows *block.Set) (metric, meanLoss float64, err
 	}
 	meter := metrics.NewTuningMeter(f.model, t.curve.metric, classWeights)
 	if err := meter.Add(rows); err != nil {
-		return 0, 0, err
+		return outcome{}, err
 	}
 	result, err := meter.Metrics()
 	metric, known := result.Values[t.curve.metric]
@@ -59,7 +62,7 @@ func (t *tuner) measure(f *fold, rows *block.Set) (metric, meanLoss float64, err
 	case t.curve.metric == "precision" && math.IsNaN(metric): // no row is predicted positive
 		metric = 0
 	}
-	return metric, meter.MeanLoss(), err
+	return outcome{metric: metric, loss: meter.MeanLoss()}, err
 }
 
 // measureInParts returns the metric on interleaved parts of the validation rows, which
@@ -68,8 +71,8 @@ func (t *tuner) measureInParts(f *fold) (values []float64) {
 	const parts = 5
 	for part := range parts {
 		rows := f.heldOut.Filter(func(_ *block.Block, _, row int) bool { return row%parts == part })
-		if value, _, err := t.measure(f, rows); err == nil && isFinite(value) {
-			values = append(values, value)
+		if own, err := t.measure(f, rows); err == nil && isFinite(own.metric) {
+			values = append(values, own.metric)
 		}
 	}
 	return values

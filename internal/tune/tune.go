@@ -53,9 +53,6 @@ func (s Search) tunes(named problem.Penalty) bool {
 	return named.Named && !onlyL1
 }
 
-// foldTolerance is finer than any metric can tell.
-const foldTolerance = 1e-3
-
 // A tuner is one run of a search.
 type tuner struct {
 	search Search
@@ -97,8 +94,7 @@ func (t *tuner) holdOut(ctx context.Context) (err error) {
 		return err
 	}
 	for _, f := range t.folds {
-		f.job.Options.Tolerance = max(f.job.Options.Tolerance, foldTolerance)
-		f.job.UseWarmStarts()
+		f.job.FollowPaths()
 	}
 	return nil
 }
@@ -110,11 +106,14 @@ func (t *tuner) followPath(ctx context.Context) error {
 		return err
 	}
 	for _, lambda := range p.penalties {
-		trial, meanLoss, err := t.try(ctx, lambda)
+		trial, outcomes, err := t.try(ctx, lambda, t.curve.tolerance())
 		if err != nil {
 			return err
 		}
-		t.curve.add(trial, meanLoss)
+		t.curve.add(trial, outcomes)
+		if t.search.L1 && t.curve.bestTrial() == trial {
+			t.job.Options.Start = meanModel(t.folds)
+		}
 		if t.search.Progress != nil {
 			t.search.Progress(trial)
 		}
@@ -137,9 +136,11 @@ func (t *tuner) setPenalty(job *fitting.Job, lambda float64) {
 	}
 }
 
-func (t *tuner) setFoldPenalties(lambda float64) {
+// poseFolds sets the folds' penalty, and their tolerance unless the user's is coarser.
+func (t *tuner) poseFolds(lambda, tolerance float64) {
 	for _, f := range t.folds {
 		t.setPenalty(f.job, lambda)
+		f.job.Options.Tolerance = max(t.job.Options.Tolerance, tolerance)
 	}
 }
 
@@ -147,7 +148,7 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	lambda := t.curve.bestTrial().Lambda
 	var calibration *model.Calibration
 	if t.job.Options.Calibrate {
-		t.setFoldPenalties(lambda)
+		t.poseFolds(lambda, finestTolerance)
 		if calibration, err = calibrateOn(ctx, t.job, t.folds); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,7 @@ type classTally struct {
 	ranking                  Ranking
 	againstRest              []Ranking // by class, if macro_auc is wanted
 	rows                     []int     // by class
+	skipsAUC                 bool      // which is dear
 
 	unknownRows   int
 	unknownLabels []string
@@ -45,18 +46,18 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 	m := t.model
 	k := m.Scores()
 	scratch := make([]float64, len(t.actual))
+	classes := classFinder{data: data, byName: t.classOf, byLabel: map[float64]int{}}
 	for i, label := range b.Label {
 		row := scores[i*k:][:k]
 		weight := b.WeightOf(i)
-		name := data.LabelName(label)
-		class, known := t.classOf[name]
+		class, known := classes.find(label)
 		if known && t.classWeights != nil {
 			weight *= t.classWeights[class]
 		}
 		guess := m.Class(row)
 		t.predicted[guess] += weight
 		if !known {
-			t.noteUnknown(name)
+			t.noteUnknown(data.LabelName(label))
 			continue
 		}
 		t.rows[class]++
@@ -64,18 +65,38 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 		if guess == class {
 			t.right[class] += weight
 		}
-		if m.HasProbabilities() {
+		rowLoss := m.ClassLoss(class, row, scratch)
+		t.loss += weight * rowLoss
+		if m.Fit.Calibration != nil {
 			t.logLoss += weight * m.LogLoss(class, row, scratch)
+		} else { // a model that has probabilities was then fitted by their log loss
+			t.logLoss += weight * rowLoss
 		}
-		if k == 1 {
+		if k == 1 && !t.skipsAUC {
 			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)
 		}
 		for other := range t.againstRest {
 			t.againstRest[other].Add(row[other], other == class, weight)
 		}
-		t.loss += weight * m.ClassLoss(class, row, scratch)
 	}
 	return nil
+}
+
+// A classFinder finds the classes of one data set's labels. It names each only once, since that is slow.
+type classFinder struct {
+	data    *block.Set
+	byName  map[string]int
+	byLabel map[float64]int
+}
+
+func (f classFinder) find(label float64) (class int, known bool) {
+	if class, known = f.byLabel[label]; known {
+		return class, true
+	}
+	if class, known = f.byName[f.data.LabelName(label)]; known {
+		f.byLabel[label] = class
+	}
+	return class, known
 }
 
 func (t *classTally) meanLoss() float64 { return t.loss / floats.Sum(t.actual) }

@@ -3,6 +3,7 @@ package metrics
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -58,7 +59,7 @@ func NewMeter(m *model.Model) *Meter {
 	return &Meter{model: m, tally: newClassTally(m)}
 }
 
-// NewTuningMeter returns a meter that includes the given metric. Only such a meter
+// NewTuningMeter returns a meter that includes the given metric, but perhaps not auc. Only such a meter
 // reports macro_auc, which costs a ranking for every class. If classWeights is not nil
 // it has one for each of the model's classes, and they multiply the weights of the rows.
 func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Meter {
@@ -67,6 +68,7 @@ func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Mete
 	}
 	t := newClassTally(m)
 	t.classWeights = classWeights
+	t.skipsAUC = !strings.HasSuffix(metric, "auc")
 	if k := m.Scores(); metric == "macro_auc" && k > 1 {
 		t.againstRest = slices.Repeat([]Ranking{{limit: max(fewestLevels, mostLevels/k)}}, k)
 	}

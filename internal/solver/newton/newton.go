@@ -121,8 +121,14 @@ func (m *newton) Epoch() (method.Forecast, error) {
 	}
 	m.state.Steps++
 	m.state.Decrement = max(0, decrement) / m.setup.Scale(m.state.Value)
+	before := m.state.Value
 	m.differentiate()
-	return m.conclude(decrement * max(1, step))
+	decrease := before - m.state.Value
+	f, err := m.conclude(decrement * max(1, step))
+	if !datafit.IsKinked(m.setup.Loss) { // whose steps descend on another function
+		f.Decrease = decrease
+	}
+	return f, err
 }
 
 // forcing returns how far the next residual is to shrink. Going by the root of the

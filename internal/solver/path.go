@@ -1,0 +1,147 @@
+package solver
+
+import (
+	"context"
+	"math"
+
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/solver/basis"
+	"github.com/descent/descent/internal/solver/certificate"
+	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+// A Path is a series of fits that differ only in their penalties, each from where the last ended.
+// They are for judging on held-out rows, so they end on an estimate of their excess, with no proof.
+// The zero value is ready for the first.
+type Path struct {
+	// KeepsRows says that there is memory to keep the prepared rows, and the methods' memo, between fits.
+	KeepsRows bool
+
+	// These are in the centred problem's terms. The point is nil before the first fit.
+	point  *method.Point
+	keeper matrix.Keeper // of the point's numbers for each row
+	double bool
+	ridge  float64
+	trend  dualTrend
+
+	// These are set while the rows are kept.
+	centring basis.Centring
+	prepared *objective.Objective
+	memo     *method.Memo
+}
+
+// Fit solves a problem, which must have a penalty. The result has only its weights, which last
+// until the next fit, and their precision.
+func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error) {
+	l := path.site(ctx, p, s)
+	d := l.driver()
+	d.isNearEnough = l.isNearEnough
+	result, err := d.run()
+	if err != nil {
+		return Result{}, err
+	}
+	x, centring := l.setup.X, path.centring
+	copy(l.setup.Weights, result.Weights)
+	path.point = l.setup.Point
+	path.keeper = x.Keeper()
+	if path.prepared == nil || x.IsDouble() != path.double {
+		path.shed()
+	}
+	path.double = x.IsDouble()
+	return Result{Start: Start{Weights: centring.Leave(path.point.Weights)}, Double: path.double || centring.NeedsDouble}, context.Cause(ctx)
+}
+
+// shed frees all but the last solution.
+func (path *Path) shed() {
+	path.centring = basis.Centring{}
+	path.prepared = nil
+	path.memo = nil
+	path.point.Scores = nil
+}
+
+// site returns the problem's rows at the last fit's point.
+func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
+	isWarm := path.point != nil
+	o := path.prepared
+	if o == nil {
+		o = path.prepare(ctx, p, s)
+	}
+	if path.prepared != nil {
+		o = new(*o)
+		o.X = o.X.Borrow(ctx)
+		o.Penalty = p.Penalty
+	}
+	ridge := p.Penalty.Ridge()
+	if isWarm && ridge < path.ridge {
+		path.trend.extrapolate(o.X, path.point.Alpha, ridge/path.ridge)
+	}
+	path.ridge = ridge
+	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
+	return &local{setup: setup, settings: s, rows: certificate.NewLocal(o, setup.Scores)}
+}
+
+// gapFor returns the relative gap at which a problem's excess is likely to be within a tolerance.
+// Under a kink in the penalty alone, the gap is of first order in the gradient's error, and the
+// excess of second order.
+func gapFor(p Problem, tolerance float64) float64 {
+	const gapPerRoot = 0.3 // which keeps held-out losses within about the tolerance
+	if p.Penalty.IsSmooth() || datafit.IsKinked(p.Loss) {
+		return tolerance
+	}
+	return max(tolerance, gapPerRoot*math.Sqrt(tolerance))
+}
+
+// prepare makes the rows ready, and moves the point to them.
+func (path *Path) prepare(ctx context.Context, p Problem, s Settings) *objective.Objective {
+	path.centring = basis.Centre(p.Source, p.Loss, p.Intercept, s.Threads)
+	p.Source = path.centring.Source
+	o := p.objective(ctx, s.Threads)
+	if path.double || isSmall(o) {
+		path.double = true
+		o.X.UseDouble()
+	}
+	last := path.point
+	path.point = method.NewPoint(o)
+	if last != nil {
+		copy(path.point.Weights, last.Weights)
+		o.X.Each(func(at int, _ *matrix.Part) { copy(path.point.Alpha[at], last.Alpha[at]) })
+	}
+	if path.KeepsRows && !o.X.IsPaged() {
+		path.prepared, path.memo = o, new(method.Memo)
+	}
+	return o
+}
+
+// isNearEnough reports whether a method's forecast puts the point within the tolerance. A method
+// that descends converges faster than its gap does, so its last decrease serves as well.
+func (l *local) isNearEnough(f method.Forecast) bool {
+	if !(f.Gap > 0 || f.Decrease > 0) { // it has no opinion
+		return false
+	}
+	s := l.setup
+	scale := s.Scale(min(s.Baseline, l.sampledValue()))
+	isGapSmall := 0 < f.Gap && f.Gap <= s.Tolerance*scale
+	isDecreaseSmall := 0 < f.Decrease && f.Decrease <= l.settings.Tolerance*scale
+	return isGapSmall || isDecreaseSmall
+}
+
+// sampledValue estimates the objective from evenly spaced rows, well enough to scale a tolerance.
+func (l *local) sampledValue() float64 {
+	const draws = 256
+	s := l.setup
+	stride := 1 + s.X.Rows/draws
+	scores := make([]float64, s.X.Scores)
+	var excess, shares float64
+	i := 0
+	for _, p := range s.X.All() {
+		for ; i < p.Len(); i += stride {
+			s.X.ScoreRow(scores, p.Row(i), s.Weights)
+			excess += p.Share(i) * (s.Loss.Value(p.Y[i], scores, scores) - s.Loss.Least(p.Y[i]))
+			shares += p.Share(i)
+		}
+		i -= p.Len()
+	}
+	return s.Least + excess/shares + s.PenaltyAt(s.Weights)
+}
