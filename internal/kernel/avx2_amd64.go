@@ -83,6 +83,15 @@ func prefetchBytes(p *byte, n int)
 func prefetchWeightsAMD64(index *uint32, n int, w *float64)
 
 //go:noescape
+func dotsSingleAVX2(rows *byte, count int, w *float32, z *float64, later int, soon int)
+
+//go:noescape
+func axpysSingleAVX2(rows *byte, count int, w *float32, z *float64, least float64)
+
+//go:noescape
+func narrowAVX2(dst *float32, src *float64, n int)
+
+//go:noescape
 func prefetchAdaptiveAMD64(index *uint32, n int, w *float32)
 
 //go:noescape

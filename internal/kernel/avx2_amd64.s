@@ -5059,6 +5059,366 @@ one:
 oneDone:
 	RET
 
+// func dotsSingleAVX2(rows *byte, count int, w *float32, z *float64, later int, soon int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dotsSingleAVX2(SB), NOSPLIT, $0-48
+	MOVQ rows+0(FP), AX
+	MOVQ count+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ z+24(FP), BX
+	MOVQ later+32(FP), SI
+	MOVQ soon+40(FP), DI
+
+row:
+	MOVQ  (AX)(SI*1), R8
+	MOVQ  8(AX)(SI*1), R9
+	MOVL  16(AX)(SI*1), R10
+	XORQ  R11, R11
+	TESTQ R9, R9
+	JZ    fetchOnes
+	LEAQ  15(R10), R10
+
+fetchSparseLine:
+	PREFETCHT0 (R8)(R11*4)
+	PREFETCHT0 (R9)(R11*4)
+	ADDQ       $0x10, R11
+	CMPQ       R11, R10
+	JL         fetchSparseLine
+	JMP        fetchEnd
+
+fetchOnes:
+	LEAQ 15(R10), R9
+
+fetchOnesLine:
+	PREFETCHT0 (R8)(R11*4)
+	ADDQ       $0x10, R11
+	CMPQ       R11, R9
+	JL         fetchOnesLine
+
+fetchEnd:
+	TESTQ DI, DI
+	JZ    fetched
+	MOVQ  (AX)(DI*1), R8
+	MOVQ  8(AX)(DI*1), R9
+	MOVL  16(AX)(DI*1), R9
+	XORQ  R10, R10
+	LEAQ  -8(R9), R11
+	CMPQ  R10, R11
+	JG    weightsEightDone
+
+weightsEight:
+	MOVL       (R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       4(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       8(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       12(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       16(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       20(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       24(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	MOVL       28(R8)(R10*4), R12
+	PREFETCHT0 (DX)(R12*4)
+	ADDQ       $0x00000008, R10
+	CMPQ       R10, R11
+	JLE        weightsEight
+
+weightsEightDone:
+	LEAQ -1(R9), R9
+	CMPQ R10, R9
+	JG   weightsOneDone
+
+weightsOne:
+	MOVL       (R8)(R10*4), R11
+	PREFETCHT0 (DX)(R11*4)
+	ADDQ       $0x00000001, R10
+	CMPQ       R10, R9
+	JLE        weightsOne
+
+weightsOneDone:
+fetched:
+	MOVQ   (AX), R8
+	MOVQ   8(AX), R9
+	MOVL   16(AX), R10
+	XORQ   R11, R11
+	TESTQ  R9, R9
+	JZ     dotOnes
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -8(R10), R12
+	CMPQ   R11, R12
+	JG     dotSparseEightDone
+
+dotSparseEight:
+	MOVL        (R8)(R11*4), R13
+	VMOVSS      (DX)(R13*4), X2
+	MOVL        4(R8)(R11*4), R13
+	VINSERTPS   $0x10, (DX)(R13*4), X2, X2
+	MOVL        8(R8)(R11*4), R13
+	VINSERTPS   $0x20, (DX)(R13*4), X2, X2
+	MOVL        12(R8)(R11*4), R13
+	VINSERTPS   $0x30, (DX)(R13*4), X2, X2
+	VFMADD231PS (R9)(R11*4), X2, X0
+	MOVL        16(R8)(R11*4), R13
+	VMOVSS      (DX)(R13*4), X2
+	MOVL        20(R8)(R11*4), R13
+	VINSERTPS   $0x10, (DX)(R13*4), X2, X2
+	MOVL        24(R8)(R11*4), R13
+	VINSERTPS   $0x20, (DX)(R13*4), X2, X2
+	MOVL        28(R8)(R11*4), R13
+	VINSERTPS   $0x30, (DX)(R13*4), X2, X2
+	VFMADD231PS 16(R9)(R11*4), X2, X1
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, R12
+	JLE         dotSparseEight
+
+dotSparseEightDone:
+	LEAQ -1(R10), R10
+	CMPQ R11, R10
+	JG   dotSparseOneDone
+
+dotSparseOne:
+	MOVL        (R8)(R11*4), R12
+	VMOVSS      (DX)(R12*4), X2
+	VFMADD231SS (R9)(R11*4), X2, X0
+	ADDQ        $0x00000001, R11
+	CMPQ        R11, R10
+	JLE         dotSparseOne
+
+dotSparseOneDone:
+	VADDPS    X1, X0, X0
+	VMOVHLPS  X0, X0, X1
+	VADDPS    X1, X0, X0
+	VMOVSHDUP X0, X1
+	VADDSS    X1, X0, X0
+	VCVTSS2SD X0, X0, X0
+	VMOVSD    X0, (BX)
+	JMP       dotEnd
+
+dotOnes:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	LEAQ   -8(R10), R9
+	CMPQ   R11, R9
+	JG     dotOnesEightDone
+
+dotOnesEight:
+	MOVL      (R8)(R11*4), R12
+	VMOVSS    (DX)(R12*4), X2
+	MOVL      4(R8)(R11*4), R12
+	VINSERTPS $0x10, (DX)(R12*4), X2, X2
+	MOVL      8(R8)(R11*4), R12
+	VINSERTPS $0x20, (DX)(R12*4), X2, X2
+	MOVL      12(R8)(R11*4), R12
+	VINSERTPS $0x30, (DX)(R12*4), X2, X2
+	VADDPS    X2, X0, X0
+	MOVL      16(R8)(R11*4), R12
+	VMOVSS    (DX)(R12*4), X2
+	MOVL      20(R8)(R11*4), R12
+	VINSERTPS $0x10, (DX)(R12*4), X2, X2
+	MOVL      24(R8)(R11*4), R12
+	VINSERTPS $0x20, (DX)(R12*4), X2, X2
+	MOVL      28(R8)(R11*4), R12
+	VINSERTPS $0x30, (DX)(R12*4), X2, X2
+	VADDPS    X2, X1, X1
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R9
+	JLE       dotOnesEight
+
+dotOnesEightDone:
+	LEAQ -1(R10), R9
+	CMPQ R11, R9
+	JG   dotOnesOneDone
+
+dotOnesOne:
+	MOVL   (R8)(R11*4), R10
+	VMOVSS (DX)(R10*4), X2
+	VADDSS X2, X0, X0
+	ADDQ   $0x00000001, R11
+	CMPQ   R11, R9
+	JLE    dotOnesOne
+
+dotOnesOneDone:
+	VADDPS    X1, X0, X0
+	VMOVHLPS  X0, X0, X1
+	VADDPS    X1, X0, X0
+	VMOVSHDUP X0, X1
+	VADDSS    X1, X0, X0
+	VCVTSS2SD X0, X0, X0
+	VMOVSD    X0, (BX)
+
+dotEnd:
+	ADDQ $0x18, AX
+	ADDQ $0x08, BX
+	DECQ CX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func axpysSingleAVX2(rows *byte, count int, w *float32, z *float64, least float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·axpysSingleAVX2(SB), NOSPLIT, $0-40
+	MOVQ     rows+0(FP), AX
+	MOVQ     count+8(FP), CX
+	MOVQ     w+16(FP), DX
+	MOVQ     z+24(FP), BX
+	MOVSD    least+32(FP), X0
+	VXORPD   Y1, Y1, Y1
+	VPCMPEQQ Y1, Y1, Y1
+	VPSRLQ   $0x01, Y1, Y1
+
+row:
+	VMOVSD    (BX), X2
+	VANDPD    X1, X2, X3
+	VUCOMISD  X3, X0
+	JHI       axpyEnd
+	VCVTSD2SS X2, X2, X2
+	MOVQ      (AX), SI
+	MOVQ      8(AX), DI
+	MOVL      16(AX), R8
+	XORQ      R9, R9
+	TESTQ     DI, DI
+	JZ        axpyOnes
+	LEAQ      -8(R8), R10
+	CMPQ      R9, R10
+	JG        axpySparseEightDone
+
+axpySparseEight:
+	MOVL        (SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS (DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        4(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 4(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        8(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 8(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        12(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 12(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        16(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 16(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        20(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 20(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        24(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 24(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	MOVL        28(SI)(R9*4), R11
+	VMOVSS      (DX)(R11*4), X3
+	VFMADD231SS 28(DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R11*4)
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, R10
+	JLE         axpySparseEight
+
+axpySparseEightDone:
+	LEAQ -1(R8), R8
+	CMPQ R9, R8
+	JG   axpySparseOneDone
+
+axpySparseOne:
+	MOVL        (SI)(R9*4), R10
+	VMOVSS      (DX)(R10*4), X3
+	VFMADD231SS (DI)(R9*4), X2, X3
+	VMOVSS      X3, (DX)(R10*4)
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, R8
+	JLE         axpySparseOne
+
+axpySparseOneDone:
+	JMP axpyEnd
+
+axpyOnes:
+	LEAQ -8(R8), DI
+	CMPQ R9, DI
+	JG   axpyOnesEightDone
+
+axpyOnesEight:
+	MOVL   (SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   4(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   8(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   12(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   16(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   20(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   24(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	MOVL   28(SI)(R9*4), R10
+	VADDSS (DX)(R10*4), X2, X3
+	VMOVSS X3, (DX)(R10*4)
+	ADDQ   $0x00000008, R9
+	CMPQ   R9, DI
+	JLE    axpyOnesEight
+
+axpyOnesEightDone:
+	LEAQ -1(R8), DI
+	CMPQ R9, DI
+	JG   axpyOnesOneDone
+
+axpyOnesOne:
+	MOVL   (SI)(R9*4), R8
+	VADDSS (DX)(R8*4), X2, X3
+	VMOVSS X3, (DX)(R8*4)
+	ADDQ   $0x00000001, R9
+	CMPQ   R9, DI
+	JLE    axpyOnesOne
+
+axpyOnesOneDone:
+axpyEnd:
+	ADDQ $0x18, AX
+	ADDQ $0x08, BX
+	DECQ CX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(dst *float32, src *float64, n int)
+// Requires: AVX
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+	LEAQ -4(DX), DX
+	CMPQ BX, DX
+	JG   fourDone
+
+four:
+	VCVTPD2PSY (CX)(BX*8), X0
+	VMOVUPS    X0, (AX)(BX*4)
+	ADDQ       $0x00000004, BX
+	CMPQ       BX, DX
+	JLE        four
+
+fourDone:
+	VZEROUPPER
+	RET
+
 // func prefetchAdaptiveAMD64(index *uint32, n int, w *float32)
 // Requires: MMX+
 TEXT ·prefetchAdaptiveAMD64(SB), NOSPLIT, $0-24

@@ -124,9 +124,11 @@ func PrefetchWeights(x Row, w []float64) {
 	}
 }
 
+// A row of up to longestWaiting entries waits for its weights, unless there are only cachedWeights.
+const longestWaiting, cachedWeights = 128, 1 << 16
+
 func (r Row) waitsForWeights(w []float64) bool {
-	const longest, cached = 128, 1 << 16
-	return len(w) > cached && r.index != nil && r.Len() <= longest
+	return len(w) > cachedWeights && r.index != nil && r.Len() <= longestWaiting
 }
 
 // PrefetchSlice asks for all of s to be brought into the cache.

@@ -70,6 +70,8 @@ type Matrix struct {
 	double   bool
 	lanes    []*lane
 	moments  []float64 // once needed
+	scratch  []float64 // likewise
+	split    *split    // likewise
 	work     *float64
 }
 

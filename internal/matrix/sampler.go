@@ -145,23 +145,34 @@ func (m *Matrix) NewSampler(alpha PerRow) *Sampler { return &Sampler{matrix: m, 
 // Batches yields each row of an order once. A batch is overwritten by the next.
 func (s *Sampler) Batches(o Order, random *rand.PCG) iter.Seq[[]Example] {
 	return func(yield func([]Example) bool) {
-		for runs := range slices.Chunk(o.runs, BatchSize/o.runLength) {
-			s.slots = s.slots[:0]
-			for _, r := range runs {
-				for range r.to - r.from {
-					s.slots = append(s.slots, uint16(len(s.slots)))
-				}
-			}
-			if o.runLength > 1 {
-				s.prefetch(o.lists, runs)
-				sample.Shuffle(random, s.slots)
-			}
-			s.gather(o.lists, runs)
+		for number := range o.batches() {
+			s.load(o, number, random)
 			if s.matrix.ctx.Err() != nil || !yield(s.batch) {
 				return
 			}
 		}
 	}
+}
+
+func (o Order) runsPerBatch() int { return BatchSize / o.runLength }
+func (o Order) batches() int      { return (len(o.runs) + o.runsPerBatch() - 1) / o.runsPerBatch() }
+
+// load gathers one of an order's batches, and returns its runs.
+func (s *Sampler) load(o Order, number int, random *rand.PCG) []run {
+	runs := o.runs[number*o.runsPerBatch():]
+	runs = runs[:min(len(runs), o.runsPerBatch())]
+	s.slots = s.slots[:0]
+	for _, r := range runs {
+		for range r.to - r.from {
+			s.slots = append(s.slots, uint16(len(s.slots)))
+		}
+	}
+	if o.runLength > 1 {
+		s.prefetch(o.lists, runs)
+		sample.Shuffle(random, s.slots)
+	}
+	s.gather(o.lists, runs)
+	return runs
 }
 
 func (s *Sampler) prefetch(lists RowLists, runs []run) {

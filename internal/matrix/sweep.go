@@ -59,6 +59,8 @@ type lane struct {
 const (
 	// wakingCost is the work that repays waking a thread.
 	wakingCost = 1 << 15
+	// elementsPerThread is the shortest piece of a vector that does.
+	elementsPerThread = 1 << 16
 	// sumCost is the work, for each feature, of clearing a thread's own sum and adding it to the others.
 	sumCost = 2
 	// partsAhead is how far ahead of a pass the disk is read.
@@ -102,10 +104,17 @@ func (m *Matrix) emptySum(own int, result []float64) []float64 {
 	return result
 }
 
+// Scratch returns a vector of weights that anyone may overwrite.
+func (m *Matrix) Scratch() []float64 {
+	if m.scratch == nil {
+		m.scratch = m.NewWeights()
+	}
+	return m.scratch
+}
+
 // AddUp adds the other vectors to the first.
 func (m *Matrix) AddUp(vectors [][]float64) {
-	const worthAThread = 1 << 16 // elements
-	parallel.Ranges(m.Threads, len(vectors[0]), worthAThread, func(from, to int) {
+	parallel.Ranges(m.Threads, len(vectors[0]), elementsPerThread, func(from, to int) {
 		for _, other := range vectors[1:] {
 			floats.Add(vectors[0][from:to], other[from:to])
 		}
@@ -141,6 +150,20 @@ func (m *Matrix) sweepPart(l *lane, pass *Pass, at int, out []float64) {
 // Score sets scores to X·w for every row.
 func (m *Matrix) Score(scores PerRow, w []float64) {
 	m.Sweep(Pass{In: w, Visit: func(b Batch) { copy(b.Of(scores), b.Z) }})
+}
+
+// SumOver adds up a term of the scores of a sample of rows. It is not counted as work.
+func (m *Matrix) SumOver(sample RowLists, w []float64, term func(at, i int, scores []float64) float64) float64 {
+	defer m.SetWork(m.Work())
+	sums := make([]float64, len(m.Parts))
+	m.Sweep(Pass{Only: sample, In: w, Visit: func(b Batch) {
+		sum := 0.0
+		for place, i := range b.Rows {
+			sum += term(b.At, int(i), b.Z[place*m.Scores:][:m.Scores])
+		}
+		sums[b.At] += sum
+	}})
+	return floats.Sum(sums)
 }
 
 // ScoreRow sets z to one row's scores.

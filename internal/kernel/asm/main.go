@@ -32,6 +32,7 @@ func main() {
 	addScaled()
 	prefetch()
 	prefetchWeights()
+	singles()
 	adaptive()
 	classifyBytes()
 	products()

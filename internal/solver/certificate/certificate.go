@@ -31,7 +31,7 @@ type Certificate struct {
 	Bound float64
 	// StoredGap is what the gap would be if nothing had been rounded.
 	StoredGap float64
-	// Combination is v. It is valid until the next certificate.
+	// Combination is v. It is valid until the matrix's Scratch is next used, as by another certificate.
 	Combination []float64
 }
 

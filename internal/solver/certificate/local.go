@@ -68,12 +68,7 @@ func (l *Local) Sum() Sums {
 	type partSums struct{ loss, slack, radius, along float64 }
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
-	if !penalty.IsNone(l.o.Penalty) {
-		if l.v == nil {
-			l.v = l.x.NewWeights()
-		}
-		pass.Out = l.v
-	}
+	isPenalised := !penalty.IsNone(l.o.Penalty)
 	// With one score, the sizes cost next to nothing beside the scores.
 	l.sized = l.x.Scores == 1 && l.x.IsRounded()
 	if l.sized {
@@ -87,9 +82,8 @@ func (l *Local) Sum() Sums {
 		}
 		copy(b.Of(l.scores), b.Z)
 		sums.loss += l.o.Loss.SumValues(objective.RowsIn(b), b.Z)
-		if pass.Out != nil {
-			l.balance(b.Z, b.Targets(), b.Of(l.alpha))
-			b.Weigh(1)
+		if isPenalised {
+			l.setCoefficients(b)
 			rounding := l.x.SumRounding(b.Part)
 			sums.radius += rounding * sumOfLengths(b)
 			for place := 0; l.sized && place < len(b.Z); place++ {
@@ -97,7 +91,11 @@ func (l *Local) Sum() Sums {
 			}
 		}
 	}
-	l.x.Sweep(pass)
+	if isPenalised {
+		l.v = l.x.SweepAndCombine(pass, l.setCoefficients)
+	} else {
+		l.x.Sweep(pass)
+	}
 
 	var sums Sums
 	l.slack = 0
@@ -107,13 +105,19 @@ func (l *Local) Sum() Sums {
 		sums.V.Along += part.along
 		l.slack += part.slack
 	}
-	if pass.Out != nil {
+	if isPenalised {
 		sums.V.V = l.x.Penalised(l.v)
 	}
 	if l.sized {
 		sums.V.W = l.x.Penalised(l.w)
 	}
 	return sums
+}
+
+// setCoefficients sets a batch's numbers to cᵢaᵢ, balanced.
+func (l *Local) setCoefficients(b matrix.Batch) {
+	l.balance(b.Z, b.Targets(), b.Of(l.alpha))
+	b.Weigh(1)
 }
 
 // Dual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ).

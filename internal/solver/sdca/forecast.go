@@ -60,6 +60,7 @@ func (m *sdca) Continue(c certificate.Certificate) bool {
 	if m.isSlow(c.StoredGap, goal) {
 		return false
 	}
+	m.reviewMiniBatches(c)
 	m.state.Checks = checks{
 		Threshold: max(laterShare*goal, c.StoredGap/laterFactor), IsScaled: true,
 		Started: m.state.Checks.Started, Work: m.x.Work(), Gap: c.StoredGap,
@@ -92,36 +93,37 @@ func (m *sdca) estimateGap() float64 {
 		neighbours = neighboursOnDisk
 	}
 	draws := min(active, max(fewestDraws, min(active/rowsPerDraw, mostDraws)/neighbours))
-	scores, gap, seen := make([]float64, k), 0.0, 0
+	drawn, seen := make(matrix.RowLists, len(m.active)), 0
 	at, before := 0, 0 // before counts the active rows of the parts before this one
 	for draw := range draws {
 		place := (draw*active + sample.Below(&m.state.Random, active)) / draws
 		for ; place >= before+len(m.active[at]); at++ {
 			before += len(m.active[at])
 		}
-		m.x.Touch(at)
-		p, rows := &m.x.Parts[at], m.active[at][place-before:]
-		for _, row := range rows[:min(neighbours, len(rows))] {
-			i := int(row)
-			a := m.setup.Alpha[at][i*k:][:k]
-			m.x.ScoreRow(scores, p.Row(i), m.setup.Weights)
-			product := floats.Dot(a, scores)
-			gap += p.Share(i) * (l.Value(p.Y[i], scores, scores) - l.Dual(p.Y[i], a) + product)
-			seen++
-		}
+		rows := m.active[at][place-before:]
+		rows = rows[:min(neighbours, len(rows))]
+		drawn[at] = append(drawn[at], rows...)
+		seen += len(rows)
 	}
+	gap := m.x.SumOver(drawn, m.setup.Weights, func(at, i int, scores []float64) float64 {
+		p, a := &m.x.Parts[at], m.setup.Alpha[at][i*k:][:k]
+		product := floats.Dot(a, scores)
+		return p.Share(i) * (l.Value(p.Y[i], scores, scores) - l.Dual(p.Y[i], a) + product)
+	})
 	return gap * float64(active) / float64(max(1, seen))
 }
 
 func (m *sdca) estimateObjective() float64 {
 	s, stride := m.setup, 1+m.x.Rows/objectiveDraws
-	excess := m.x.Sum(func(at int, p *matrix.Part) (sum float64) {
-		scores := make([]float64, m.x.Scores)
-		for i := at % stride; i < p.Len(); i += stride {
-			m.x.ScoreRow(scores, p.Row(i), s.Weights)
-			sum += p.Share(i) * (s.Loss.Value(p.Y[i], scores, scores) - s.Loss.Least(p.Y[i]))
+	drawn := make(matrix.RowLists, len(m.x.Parts))
+	for at := range drawn {
+		for i := at % stride; i < m.x.Parts[at].Len(); i += stride {
+			drawn[at] = append(drawn[at], int32(i))
 		}
-		return sum
+	}
+	excess := m.x.SumOver(drawn, s.Weights, func(at, i int, scores []float64) float64 {
+		p := &m.x.Parts[at]
+		return p.Share(i) * (s.Loss.Value(p.Y[i], scores, scores) - s.Loss.Least(p.Y[i]))
 	})
 	return s.Least + float64(stride)*excess + s.PenaltyAt(s.Weights)
 }

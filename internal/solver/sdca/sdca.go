@@ -57,6 +57,8 @@ type sdca struct {
 	active  matrix.RowLists
 	order   matrix.Order
 	sampler *matrix.Sampler
+	// miniBatches is nil if the rows do not suit them.
+	miniBatches *matrix.MiniBatches
 }
 
 type state struct {
@@ -66,6 +68,7 @@ type state struct {
 	// Imbalance is Σ cᵢaᵢ, for each score.
 	Imbalance []float64
 	Checks    checks
+	Batching  matrix.Batching
 }
 
 // Starter returns the method's Starter. The method hands over if the next one, which
@@ -86,27 +89,36 @@ func Starter(rival float64) method.Starter {
 		if s.Warm {
 			m.adoptAlpha()
 		}
+		m.planMiniBatches()
 		return m, nil
 	}
 }
 
-// adoptAlpha sets w to match the dual point of a warm start.
-func (m *sdca) adoptAlpha() {
-	w, alpha := m.setup.Weights, m.setup.Alpha
-	intercepts, before := slices.Clone(m.x.Intercepts(w)), floats.Norm(m.x.Penalised(w), 2)
+// matchWeights sets w to Σ cᵢaᵢxᵢ/λ, and keeps the intercepts.
+func (m *sdca) matchWeights() {
+	w := m.setup.Weights
+	intercepts := slices.Clone(m.x.Intercepts(w))
 	m.x.Sweep(matrix.Pass{Out: w, Visit: func(b matrix.Batch) {
-		copy(b.Z, b.Of(alpha))
+		copy(b.Z, b.Of(m.setup.Alpha))
 		b.Weigh(1 / m.lambda)
 	}})
-	// Under a smaller penalty the same point gives longer weights. The solution's dual
-	// values are smaller and its weights longer, so start between the two.
-	if after := floats.Norm(m.x.Penalised(w), 2); 0 < before && before < after {
-		shrink := math.Sqrt(before / after)
-		floats.Scale(shrink, w)
-		m.x.Each(func(at int, _ *matrix.Part) { floats.Scale(shrink, alpha[at]) })
-	}
 	floats.ScaleTo(m.state.Imbalance, m.lambda, m.x.Intercepts(w))
 	copy(m.x.Intercepts(w), intercepts)
+}
+
+// adoptAlpha sets w to match the dual point of a warm start.
+func (m *sdca) adoptAlpha() {
+	w, alpha := m.x.Penalised(m.setup.Weights), m.setup.Alpha
+	before := floats.Norm(w, 2)
+	m.matchWeights()
+	// Under a smaller penalty the same point gives longer weights. The solution's dual
+	// values are smaller and its weights longer, so start between the two.
+	if after := floats.Norm(w, 2); 0 < before && before < after {
+		shrink := math.Sqrt(before / after)
+		floats.Scale(shrink, w)
+		floats.Scale(shrink, m.state.Imbalance)
+		m.x.Each(func(at int, _ *matrix.Part) { floats.Scale(shrink, alpha[at]) })
+	}
 }
 
 func (m *sdca) Name() string { return "sdca" }
@@ -140,8 +152,12 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 	for window := range m.x.Windows(&s.Random) {
 		shrunkBefore := steps.shrunk
 		m.x.Shuffle(&m.order, window, m.active, &s.Random)
-		for batch := range m.sampler.Batches(m.order, &s.Random) {
-			step(batch, &steps)
+		if s.Batching.Rows > 0 {
+			m.stepInMiniBatches(&steps)
+		} else {
+			for batch := range m.sampler.Batches(m.order, &s.Random) {
+				step(batch, &steps)
+			}
 		}
 		if steps.shrunk > shrunkBefore {
 			for _, at := range window {

@@ -16,7 +16,7 @@ import (
 )
 
 // This file is ASGD: shuffled epochs with steps tuned after Bottou (2012). On
-// large data each of a few threads takes a random share of an epoch with its own
+// large data that does not suit mini-batches, each of a few threads takes a random share of an epoch with its own
 // copy of w, and the copies are then averaged (local SGD; Stich 2019).
 
 const (
@@ -42,19 +42,31 @@ func asgdLanes(x *matrix.Matrix) int {
 	return max(1, min(x.Threads, mostLanes, byWork, x.Rows/(batchesPerLane*matrix.BatchSize)))
 }
 
-func (m *sgd) startASGD() {
-	for _, lane := range m.lanes {
-		lane.interceptNorm = m.setup.InterceptNorm(interceptShare)
+// startASGD chooses the steps, and between mini-batches and so many lanes.
+func (m *sgd) startASGD(lanes int) {
+	interceptNorm := m.setup.InterceptNorm(interceptShare)
+	m.lanes[0].interceptNorm = interceptNorm
+	first, longest := m.lanes[0].calibrate(m.locator, &m.state.Random)
+	if !m.planMiniBatches(first, lanes) {
+		for len(m.lanes) < lanes {
+			m.addLane()
+		}
+		first = min(first*float64(lanes), longest) // averaging will divide the lanes' moves
 	}
-	first := m.lanes[0].calibrate(m.locator, &m.state.Random, len(m.lanes))
-	m.theory.Step = convex.InverseTimeFrom(first, max(m.theory.L2, 1/(halvingEpochs*first*float64(m.x.Rows))))
+	m.theory.Step = m.scheduleFrom(first)
 	steps := m.theory.Steps / len(m.lanes)
 	for _, lane := range m.lanes {
+		lane.interceptNorm = interceptNorm
 		lane.step = m.theory.Step
 		lane.coolBy = steps + 1
 		lane.countFrom = steps - steps/averagedPart
 		lane.w.intercepts()[0] = m.setup.Centre
 	}
+}
+
+// scheduleFrom returns the steps that follow a first one, before they are cooled.
+func (m *sgd) scheduleFrom(first float64) convex.Step {
+	return convex.InverseTimeFrom(first, max(m.theory.L2, 1/(halvingEpochs*first*float64(m.x.Rows))))
 }
 
 func (m *sgd) shuffledEpoch() {
@@ -67,6 +79,10 @@ func (m *sgd) shuffledEpoch() {
 	for window := range m.x.Windows(&s.Random) {
 		seed := s.Random.Uint64()
 		m.x.Shuffle(&order, window, nil, &s.Random)
+		if m.miniBatches != nil {
+			m.stepInMiniBatches(order, seed)
+			continue
+		}
 		parallel.Each(lanes, func(k int) {
 			for batch := range m.x.NewSampler(m.setup.Alpha).Batches(order.Share(k, lanes), rand.NewPCG(seed, uint64(k))) {
 				batch = batch[:min(len(batch), left[k])]
@@ -117,9 +133,9 @@ func (m *sgd) average(from, to int, scale func(w *iterate) float64) {
 }
 
 // calibrate returns the first step size: the power of two times a safe one that
-// does best on a sample of rows, times the number of lanes that will be averaged.
-// It leaves the iterate at the start.
-func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG, lanes int) float64 {
+// does best on a sample of rows. It also returns the longest that is allowed, and
+// leaves the iterate at the start.
+func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG) (best, longest float64) {
 	rows := make([]int, min(max(s.x.Rows, fewestTrialRows), mostTrialRows))
 	for k := range rows {
 		rows[k] = sample.Below(random, s.x.Rows)
@@ -128,8 +144,8 @@ func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG, lanes int
 	s.countFrom = math.MaxInt
 	defer s.restart()
 
-	longest := s.longestStep()
-	best := min(longest, 1/cmp.Or(s.o.Curvature*(s.x.MeanNorm+s.interceptNorm)+s.lambda, 1))
+	longest = s.longestStep()
+	best = min(longest, 1/cmp.Or(s.o.Curvature*(s.x.MeanNorm+s.interceptNorm)+s.lambda, 1))
 	least := s.progressiveLoss(examples, best)
 	for _, factor := range []float64{0.5, 2} {
 		for trials := 0; trials < mostTrials && best*factor <= longest; trials++ {
@@ -140,7 +156,7 @@ func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG, lanes int
 			best, least = best*factor, value
 		}
 	}
-	return min(best*float64(lanes), longest)
+	return best, longest
 }
 
 // longestStep bounds the first step. If the loss's slope has no bound, one row that the

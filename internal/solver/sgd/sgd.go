@@ -32,6 +32,9 @@ type sgd struct {
 	lanes   []*stepper // only ASGD has several
 	batches sample.Batches
 	locator *matrix.Locator
+	// miniBatches, if not nil, share the steps of ASGD's one lane among the threads.
+	miniBatches *matrix.MiniBatches
+	batching    matrix.Batching
 }
 
 type state struct {
@@ -54,16 +57,18 @@ func (p Plan) Start(s method.Setup) (method.Method, error) {
 	}
 	m := &sgd{setup: s, x: s.X, plan: p, theory: theory, state: state{Random: *rand.NewPCG(s.Seed, 2)}, locator: s.X.NewLocator()}
 	m.batches = sample.Batches{Terms: s.X.Rows, Size: theory.Batch, Shuffled: p.Sampling != WithReplacement, Random: &m.state.Random}
-	for range lanes {
-		lane := newStepper(s.Objective)
-		lane.step, lane.countFrom = theory.Schedule(), theory.Average.From(theory.Steps)
-		lane.radius, lane.interceptNorm = p.Radius, interceptFeature(s.Objective)
-		m.lanes = append(m.lanes, lane)
-	}
+	m.addLane()
 	if p.Kind == ASGD {
-		m.startASGD()
+		m.startASGD(lanes)
 	}
 	return m, nil
+}
+
+func (m *sgd) addLane() {
+	lane := newStepper(m.setup.Objective)
+	lane.step, lane.countFrom = m.theory.Schedule(), m.theory.Average.From(m.theory.Steps)
+	lane.radius, lane.interceptNorm = m.plan.Radius, interceptFeature(m.setup.Objective)
+	m.lanes = append(m.lanes, lane)
 }
 
 func (m *sgd) Name() string                          { return string(m.plan.Kind) }
