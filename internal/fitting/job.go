@@ -119,7 +119,7 @@ func (j *Job) FollowPaths() {
 	all := max(1, j.claim.jobs) * j.Subproblems()
 	p := j.subproblem(0)
 	p.Budget.Sharers = all
-	if j.weighted.Home().OnDisk() || p.MostBytes(p.Loss.Scores()) > p.Spare() {
+	if j.weighted.Home().OnDisk() || p.AmpleBytes(p.Loss.Scores(), parallel.Threads(j.Options.Threads)) > p.Spare() {
 		return
 	}
 	j.claim.sharers = all

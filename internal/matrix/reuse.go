@@ -12,10 +12,21 @@ func (m *Matrix) Borrow(ctx context.Context) *Matrix {
 	return &borrowed
 }
 
-// MostBytes bounds what a fit of the source keeps, besides its data and its Hessians.
-func (s Source) MostBytes(scores int) int64 {
-	const copies = 2 // one that is centred, and one of some columns
+// AmpleBytes returns the memory, besides the data, with which a fit of the source has no need to save any.
+func (s Source) AmpleBytes(scores, threads int) int64 {
+	const (
+		copies = 2 // one that is centred, and one of some columns
+		// someFeatures stands for a working set, where Hessians of all the features are out of proportion.
+		someFeatures = 1024
+	)
+	m := Matrix{Shape: Shape{Features: s.Data.Schema().Len(), Scores: scores}, Threads: threads, memory: memory{fitsHessians: true}}
+	for _, b := range s.Data.Blocks() {
+		m.Entries += b.Entries()
+	}
+	hessians := m.hessianBytes(m.Features)
+	if !m.CanHoldHessians() {
+		hessians = m.hessianBytes(min(someFeatures, m.Features))
+	}
 	perRow := int64(s.Data.Rows()) * int64(bytesPerRow+bytesPerScore*scores)
-	vectors := 8 * reservedVectors * int64(s.Data.Schema().Len()+1) * int64(scores)
-	return copies*s.Data.HeapBytes() + perRow + vectors
+	return copies*s.Data.HeapBytes() + perRow + m.vectorBytes(reservedVectors+threads) + hessians
 }

@@ -50,6 +50,9 @@ type driver struct {
 	origin []float64
 	// isNearEnough, if not nil, may end the run on a forecast. The result then has only its weights.
 	isNearEnough func(method.Forecast) bool
+	// latest, if not nil, is a certificate of the present point. One from before the run
+	// tells the first method what it would otherwise need an epoch and a pass to learn.
+	latest *certificate.Certificate
 
 	method method.Method
 	state  state
@@ -73,7 +76,11 @@ func (d *driver) run() (Result, error) {
 	if err := d.begin(); err != nil {
 		return Result{}, err
 	}
+	if d.latest != nil {
+		d.method.Continue(*d.latest)
+	}
 	for {
+		d.latest = nil
 		f, err := d.method.Epoch()
 		if err := cmp.Or(d.site.err(), err); err != nil {
 			return Result{Passes: d.site.passes()}, err
@@ -139,6 +146,7 @@ func (d *driver) check(f *method.Forecast) (done bool, err error) {
 		return false, err
 	}
 	f.Gap = c.Gap()
+	d.latest = &c
 	d.record(c, *f)
 	switch {
 	case d.needsDouble(c, *f):

@@ -5,11 +5,13 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/basis"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/loss"
 )
 
 // A Path is a series of fits that differ only in their penalties, each from where the last ended.
@@ -20,16 +22,17 @@ type Path struct {
 	KeepsRows bool
 
 	// These are in the centred problem's terms. The point is nil before the first fit.
-	point  *method.Point
-	keeper matrix.Keeper // of the point's numbers for each row
-	double bool
-	ridge  float64
-	trend  dualTrend
+	point   *method.Point
+	keeper  matrix.Keeper // of the point's numbers for each row
+	double  bool
+	penalty penalty.Penalty
+	trend   dualTrend
 
 	// These are set while the rows are kept.
-	centring basis.Centring
-	prepared *objective.Objective
-	memo     *method.Memo
+	centring    basis.Centring
+	prepared    *objective.Objective
+	memo        *method.Memo
+	certificate *certificate.Certificate // if the last fit ended on one
 }
 
 // Fit solves a problem, which must have a penalty. The result has only its weights, which last
@@ -38,6 +41,7 @@ func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error
 	l := path.site(ctx, p, s)
 	d := l.driver()
 	d.isNearEnough = l.isNearEnough
+	d.latest = path.carryCertificate(l.setup)
 	result, err := d.run()
 	if err != nil {
 		return Result{}, err
@@ -46,6 +50,8 @@ func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error
 	copy(l.setup.Weights, result.Weights)
 	path.point = l.setup.Point
 	path.keeper = x.Keeper()
+	path.penalty = p.Penalty
+	path.certificate = d.latest
 	if path.prepared == nil || x.IsDouble() != path.double {
 		path.shed()
 	}
@@ -58,6 +64,7 @@ func (path *Path) shed() {
 	path.centring = basis.Centring{}
 	path.prepared = nil
 	path.memo = nil
+	path.certificate = nil
 	path.point.Scores = nil
 }
 
@@ -73,13 +80,29 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 		o.X = o.X.Borrow(ctx)
 		o.Penalty = p.Penalty
 	}
-	ridge := p.Penalty.Ridge()
-	if isWarm && ridge < path.ridge {
-		path.trend.extrapolate(o.X, path.point.Alpha, ridge/path.ridge)
+	if isWarm && p.Penalty.IsSmooth() && p.Penalty.Ridge() < path.penalty.Ridge() {
+		path.trend.extrapolate(o.X, path.point.Alpha, p.Penalty.Ridge()/path.penalty.Ridge())
 	}
-	path.ridge = ridge
 	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
 	return &local{setup: setup, settings: s, rows: certificate.NewLocal(o, setup.Scores)}
+}
+
+// carryCertificate returns what the last fit's certificate says of its point under a lower
+// kink, or nil. Shrinking the dual point by as much as the kink keeps it feasible, and since the
+// dual is concave, keeps at least that share of its height above that of 0.
+func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
+	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.Ridge() != path.penalty.Ridge() {
+		return nil
+	}
+	ratio := s.Penalty.Kink(0).High / path.penalty.Kink(0).High
+	if !(ratio < 1) {
+		return nil
+	}
+	c := *path.certificate
+	c.Objective += s.PenaltyAt(s.Weights) - path.penalty.Value(s.X.Penalised(s.Weights))
+	c.Bound = s.Least + ratio*(c.Bound-s.Least)
+	c.StoredGap = c.Objective - c.Bound
+	return &c
 }
 
 // gapFor returns the relative gap at which a problem's excess is likely to be within a tolerance.
@@ -122,7 +145,10 @@ func (l *local) isNearEnough(f method.Forecast) bool {
 	}
 	s := l.setup
 	scale := s.Scale(min(s.Baseline, l.sampledValue()))
-	isGapSmall := 0 < f.Gap && f.Gap <= s.Tolerance*scale
+	// Under a kink, a forecast rests on a quadratic model. That misleads where the loss is made of
+	// pieces, as it may be unless it has a link. Certificates are then cheap, with no logarithms.
+	isGapKnown := f.Gap > 0 && (s.Penalty.IsSmooth() || s.Loss.Traits().Link != loss.Identity)
+	isGapSmall := isGapKnown && f.Gap <= s.Tolerance*scale
 	isDecreaseSmall := 0 < f.Decrease && f.Decrease <= l.settings.Tolerance*scale
 	return isGapSmall || isDecreaseSmall
 }

@@ -54,3 +54,51 @@ func TestAPathFallsByEqualRatios(t *testing.T) {
 		t.Error("a λmax of 0 gives a path")
 	}
 }
+
+func foldsWith(losses ...float64) (folds []outcome) {
+	for _, loss := range losses {
+		folds = append(folds, outcome{metric: loss, loss: loss})
+	}
+	return folds
+}
+
+func TestOneTrialEndsASearchOnlyIfItLeavesNoDoubt(t *testing.T) {
+	for name, c := range map[string]struct {
+		first     float64
+		last      []outcome
+		worsening bool
+	}{
+		"worse in every fold": {9, foldsWith(2.1, 2.1, 2.1, 2.1), true},
+		"better in one fold":  {9, foldsWith(2.3, 2.3, 2.3, 1.99), false},
+		"barely worse":        {9, foldsWith(2.01, 2.01, 2.01, 2.01), false},
+		"little learned yet":  {2.5, foldsWith(2.1, 2.1, 2.1, 2.1), false},
+	} {
+		got := curve{metric: "log_loss"}
+		for _, folds := range [][]outcome{foldsWith(c.first, c.first, c.first, c.first), foldsWith(2, 2, 2, 2), c.last} {
+			got.add(model.Trial{Mean: folds[0].metric}, folds)
+		}
+		if got.isWorsening() != c.worsening {
+			t.Errorf("%s: worsening is %v", name, got.isWorsening())
+		}
+	}
+}
+
+func TestFoldsAreFittedFinelyWhereTheCurveIsFlat(t *testing.T) {
+	steep, flat := []float64{9, 6, 3}, []float64{9, 3, 3}
+	if got := curveOf(curve{metric: "log_loss"}, steep, steep).tolerance(); got != coarsestTolerance {
+		t.Errorf("on a steep curve the tolerance is %g", got)
+	}
+	if got := curveOf(curve{metric: "log_loss"}, flat, flat).tolerance(); got != finestTolerance {
+		t.Errorf("on a flat curve the tolerance is %g", got)
+	}
+}
+
+func TestEveryRoundOfFoldsUsesTheThreads(t *testing.T) {
+	for threads, want := range map[int][]int{1: {1, 1, 1, 1, 1}, 2: {1, 1, 1, 1, 2}, 4: {1, 1, 1, 1, 4}, 16: {3, 3, 3, 3, 3}} {
+		for k := range want {
+			if got := threadsOfFold(k, len(want), threads); got != want[k] {
+				t.Errorf("fold %d gets %d of %d threads, want %d", k, got, threads, want[k])
+			}
+		}
+	}
+}
