@@ -53,7 +53,7 @@ func (m *Matrix) SampleSize(rows int, growth float64) float64 {
 	affordable := passesPerSample / m.scoresFactor() * m.PassCost() / m.TermCost()
 	usual := min(max(fewestRowsPerFeature*order, affordable), mostRowsPerFeature*order)
 	fits := float64(m.store.Room() / (bytesPerTerm * int64(m.Scores) * m.sharers()))
-	return min(float64(rows), fits, usual*growth)
+	return min(float64(rows), fits, max(usual*growth, fewestRowsPerFeature*order))
 }
 
 // FactoredHessiansCost returns the work of building and factoring each score's Hessian from so many rows.
@@ -127,12 +127,7 @@ func (m *Matrix) addByPairs(sum kernel.Matrix, terms []Term) {
 		m.TouchRow(term.x)
 		kernel.AddPairs(sum, term.h, term.x)
 	}
-	for j := range sum.Rows { // each pair went to one side of the diagonal or the other
-		row := sum.Row(j)
-		for k := j; k < sum.Rows; k++ {
-			row[k] += sum.Row(k)[j]
-		}
-	}
+	linalg.Fold(sum) // each pair went to one side of the diagonal or the other
 }
 
 // addByProducts writes the rows out in full, a tile at a time, and multiplies the tiles.

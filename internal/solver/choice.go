@@ -19,6 +19,8 @@ const (
 	// Dual ascent's estimate holds with at least so many rows for each feature. With fewer it
 	// is far quicker than that says.
 	tallRatio = 4
+	// With so many features for each row, most weights of a sparse model are 0.
+	wideRatio = 2
 	// If Newton's method does not fit in memory, it must be this much sooner to be worth asking for more.
 	worthMoreMemory = 30
 )
@@ -56,12 +58,16 @@ func suitsNewton(o *objective.Objective) bool {
 
 // chooseForSparsity returns the method for a penalty with a kink.
 func chooseForSparsity(o *objective.Objective) method.Starter {
-	inner := proximal.Start
-	if datafit.IsKinked(o.Loss) {
-		inner = interior.Start
+	x, kinked := o.X, datafit.IsKinked(o.Loss)
+	switch {
+	// An interior point method starts afresh on each working set. That pays only if few of the
+	// features can be nonzero, or they are too many to factor.
+	case kinked && workingset.Suits(x) && (x.Features > wideRatio*x.Rows || !x.CanHoldHessians()):
+		return workingset.Starter(interior.Start, workingset.Afresh)
+	case kinked:
+		return interior.Start
+	case workingset.Suits(x):
+		return workingset.Starter(proximal.Start, workingset.Warm)
 	}
-	if workingset.Suits(o.X) {
-		return workingset.Starter(inner)
-	}
-	return inner
+	return proximal.Start
 }

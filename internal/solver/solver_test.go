@@ -34,7 +34,7 @@ var methods = map[string]method.Starter{
 	"sdca":         sdca.Starter(math.Inf(1)),
 	"newton":       newton.Start,
 	"sparse":       startSparse,
-	"working sets": workingset.Starter(startSparse),
+	"working sets": workingset.Starter(startSparse, workingset.Warm),
 }
 
 func startSparse(s method.Setup) (method.Method, error) {

@@ -31,9 +31,10 @@ func AddGram(c, a, b kernel.Matrix, threads int) {
 }
 
 // Factor overwrites the upper triangle of a positive semidefinite matrix A with
-// the U for which UᵀU = A. A pivot that rounding has all but cancelled is
-// raised to what it could have been, so a singular A factors too, as a nearby
-// definite matrix.
+// the U for which UᵀU = A. A singular A factors too, as a nearby definite matrix:
+// the diagonal is first raised by a little more than its rounding. Raising only the
+// pivots that cancel would not do, since the rounding in the rest of their rows can
+// be far larger, and would be squared at each step.
 func Factor(a kernel.Matrix, threads int) {
 	const (
 		panel = 48
@@ -42,9 +43,11 @@ func Factor(a kernel.Matrix, threads int) {
 	n := a.Rows
 	least := make([]float64, n)
 	for j := range least {
-		if least[j] = noise * a.Row(j)[j]; least[j] <= 0 {
+		least[j] = noise * a.Row(j)[j]
+		if least[j] <= 0 {
 			least[j] = 1
 		}
+		a.Row(j)[j] += least[j]
 	}
 	negated := kernel.NewMatrix(min(panel, n), n)
 	for top := 0; top < n; top += panel {

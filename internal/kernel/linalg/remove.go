@@ -24,17 +24,3 @@ func Remove(u kernel.Matrix, k int) kernel.Matrix {
 	}
 	return u.Slice(0, n-1, 0, n-1)
 }
-
-// Mirror copies the upper triangle of a square matrix to the lower.
-func Mirror(a kernel.Matrix) {
-	const tile = 32 // its rows and its columns both stay in the first-level cache
-	for top := 0; top < a.Rows; top += tile {
-		bottom := min(top+tile, a.Rows)
-		for j := top; j < a.Rows; j++ {
-			row := a.Row(j)
-			for i := top; i < min(bottom, j); i++ {
-				row[i] = a.Row(i)[j]
-			}
-		}
-	}
-}

@@ -13,7 +13,7 @@ import (
 // must ascend. Its feature k is features[k], in the precision that the rows have now, for good.
 // The copy is on the heap if the rows take no more than the spare bytes, and else on disk.
 func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
-	selection := newSelection(features)
+	selection := newSelection(features, s.schema.Len())
 	home, pickers, arena := s.copyHome(spare), make([]picker, threads), &kernel.Arena{}
 	if home.OnDisk() {
 		arena = nil
@@ -33,19 +33,18 @@ func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
 // A selection is some features.
 type selection struct {
 	features []uint32
-	// chosen has a bit for each feature, and ends in a word of zeros that stands for all
-	// later ones. Unlike place, it is small enough to stay in the cache.
+	// chosen has a bit for each feature. Unlike place, it is small enough to stay in the cache.
 	chosen []uint64
 	// place has each chosen feature's new number.
 	place []uint32
 }
 
-func newSelection(features []uint32) *selection {
+func newSelection(features []uint32, among int) *selection {
 	s, end := &selection{features: features}, uint32(0)
 	if len(features) > 0 {
 		end = features[len(features)-1] + 1
 	}
-	s.chosen, s.place = make([]uint64, end/64+2), make([]uint32, end)
+	s.chosen, s.place = make([]uint64, among/64+1), make([]uint32, end)
 	for k, j := range features {
 		s.chosen[j/64] |= 1 << (j % 64)
 		s.place[j] = uint32(k)
@@ -119,9 +118,8 @@ func (p *picker) findSparse(from *Block, s *selection, ends []uint32) {
 // mark returns a bit for each of up to 64 features, which is set if that is chosen.
 func (s *selection) mark(features []uint32) (marks uint64) {
 	chosen := s.chosen
-	lastWord := uint32(len(chosen) - 1)
 	for k, j := range features {
-		marks |= chosen[min(j/64, lastWord)] >> (j % 64) & 1 << (k & 63)
+		marks |= chosen[j/64] >> (j % 64) & 1 << (k & 63)
 	}
 	return marks
 }

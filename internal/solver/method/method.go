@@ -38,6 +38,8 @@ type Setup struct {
 	Seed      uint64
 	// Warm says that the point is not the usual start, but is from a nearby problem or another method.
 	Warm bool
+	// Rough says that the solution is only a stage on the way, and will not have to be proven.
+	Rough bool
 	// Memo, if not nil, is shared by the fits of one path: the same rows and loss, with other penalties.
 	Memo *Memo
 }

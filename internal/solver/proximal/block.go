@@ -1,6 +1,7 @@
 package proximal
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,6 +25,8 @@ const (
 	// It counts as exact while under this share of the curvature has changed, and is not
 	// worth renewing for less than the second.
 	exactDrift, smallDrift = 1e-9, 0.02
+	// The first samples are this share of the usual size, since the curvature then changes at every step.
+	firstGrowth = 0.1
 	// A sample that has not drifted by settledDrift was itself at fault, and grows by this factor.
 	settledDrift, sampleGrowth = 0.3, 3
 )
@@ -56,10 +59,8 @@ type block struct {
 
 type blockState struct {
 	Random rand.PCG
-	// Built is the work when the Hessians were built, or 0 if they are of no use.
+	// Built is the work when the Hessians were built, or 0 if they never were.
 	Built float64
-	// Drift is the share of the curvature that has changed since.
-	Drift float64
 	// Growth multiplies the usual size of a sample, and IsWhole says that the last had every row.
 	Growth  float64
 	IsWhole bool
@@ -71,7 +72,7 @@ func newBlock(m *proximal) *block {
 		x, _ = x.SelectForOneScore(matrix.First(features), vectors+orthantVectors) // it lasts as long as m.x does
 	}
 	b := &block{m: m, x: x, rows: x.NewRowLists()}
-	b.state.Random, b.state.Growth = *rand.NewPCG(m.setup.Seed, 1), 1
+	b.state.Random, b.state.Growth = *rand.NewPCG(m.setup.Seed, 1), firstGrowth
 	for score := range m.x.Scores {
 		kinks := make([]penalty.Kink, x.Size()) // the intercept's is flat
 		for j := range x.Features {
@@ -101,12 +102,11 @@ func (b *block) weight(place, score int) int {
 // isWholeModel reports whether the block has every weight.
 func (b *block) isWholeModel() bool { return b.x == b.m.x }
 
-func (b *block) expire()       { b.state.Built = 0 }
-func (b *block) isExact() bool { return b.state.IsWhole && b.state.Drift <= exactDrift }
+func (b *block) isExact() bool { return b.state.IsWhole && b.m.state.Drift <= exactDrift }
 
 // nextGrowth returns how many times the usual size the next sample is to have.
 func (b *block) nextGrowth() float64 {
-	if b.state.Built > 0 && !b.state.IsWhole && b.state.Drift < settledDrift {
+	if b.state.Built > 0 && !b.state.IsWhole && b.m.state.Drift < settledDrift {
 		return sampleGrowth * b.state.Growth
 	}
 	return b.state.Growth
@@ -119,12 +119,12 @@ func (b *block) cost(rows float64) float64 { return float64(len(b.quadratics)) *
 // isDue reports whether new Hessians are worth their cost.
 func (b *block) isDue() bool {
 	s := b.state
-	if s.Built == 0 {
+	if s.Built == 0 || b.m.state.Drift == spoilt {
 		return true
 	}
-	isGood := s.IsWhole && s.Drift < smallDrift
+	isGood := s.IsWhole && b.m.state.Drift < smallDrift
 	if !b.isWholeModel() { // it is only a preconditioner
-		isGood = s.Drift < settledDrift
+		isGood = b.m.state.Drift < settledDrift
 	}
 	return !isGood && b.x.Work()-s.Built >= renewalShare*b.cost(b.sampleSize(b.nextGrowth()))
 }
@@ -137,7 +137,7 @@ func (b *block) refresh() {
 	s := &b.state
 	s.Growth = b.nextGrowth()
 	size := b.sampleSize(s.Growth)
-	s.IsWhole, s.Drift = int(size) >= b.x.Rows, 0
+	s.IsWhole, b.m.state.Drift = int(size) >= b.x.Rows, 0
 	var diagonal []float64
 	if !s.IsWhole || !b.isWholeModel() {
 		diagonal = b.m.x.ColumnSums(nil, true, b.m.dampedCurvature)
@@ -203,11 +203,29 @@ func (b *block) recall(memo *method.Memo) {
 	ridge := b.m.setup.Penalty.Ridge()
 	if old := last.block; old != nil && old.state.Built > 0 && old.x.Shape == b.x.Shape && last.ridge == ridge {
 		spent := old.x.Work() - old.state.Built
-		b.state, b.diagonal = old.state, old.diagonal
+		b.state, b.diagonal, b.m.state.Drift = old.state, old.diagonal, old.m.state.Drift
 		b.state.Built = max(objective.Tiny, b.x.Work()-spent)
 		for score, q := range b.quadratics {
 			q.hessian, q.means = old.quadratics[score].hessian, old.quadratics[score].means
 		}
 	}
 	*last = remembered{block: b, ridge: ridge}
+}
+
+// minimise is the minimiser's, for a block that is the whole model.
+func (b *block) minimise() (violation float64) {
+	b.refresh()
+	m, whole := b.m, b.quadratics[0]
+	if b.isExact() {
+		return whole.minimise(m.setup.Weights, m.gradient, m.allowedViolation(), exactForcing)
+	}
+	whole.minimise(m.setup.Weights, m.gradient, m.allowedViolation(), roughForcing)
+	return math.Inf(1)
+}
+
+// learn corrects a Hessian that is only an estimate, and is to be used again.
+func (b *block) learn(step, change []float64) {
+	if !b.isExact() && !b.isDue() {
+		b.quadratics[0].update(step, change)
+	}
 }

@@ -16,7 +16,7 @@ func (m *proximal) differentiate() {
 		copy(b.Of(m.scores), b.Z)
 		return m.differentiateBatch(b)
 	})
-	m.block.state.Drift = math.Inf(1)
+	m.state.Drift++
 }
 
 func (m *proximal) differentiateBatch(b matrix.Batch) (sum float64) {
@@ -60,7 +60,7 @@ func (m *proximal) takeFullStep(extrapolate bool) (rowGap float64) {
 		change += part.change
 		total += part.total
 	}
-	m.block.state.Drift += change / (total + objective.Tiny)
+	m.state.Drift += change / (total + objective.Tiny)
 	return rowGap
 }
 

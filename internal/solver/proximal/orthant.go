@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/datafit"
+	"github.com/descent/descent/internal/solver/method"
 )
 
 // This file minimises the model when it is not one matrix, because there are too many
@@ -56,16 +57,19 @@ type orthant struct {
 	search, searchProduct, slope []float64
 }
 
-func newOrthant(m *proximal) *orthant {
+func newOrthant(m *proximal, b *block) *orthant {
 	x := m.x
 	return &orthant{
-		m: m, x: x, block: m.block, signs: x.NewWeights(), product: x.NewWeights(), residual: x.NewWeights(),
+		m: m, x: x, block: b, signs: x.NewWeights(), product: x.NewWeights(), residual: x.NewWeights(),
 		preconditioned: x.NewWeights(), search: x.NewWeights(), searchProduct: x.NewWeights(), slope: x.NewWeights(),
 	}
 }
 
-// step moves the weights towards the model's minimum.
-func (o *orthant) step() {
+func (o *orthant) learn(_, _ []float64)    {}
+func (o *orthant) persist(c *method.Codec) { o.block.persist(c) }
+
+func (o *orthant) minimise() (violation float64) {
+	o.block.refresh()
 	s, direction := &o.m.state, o.m.direction
 	for {
 		pinnings := o.solve()
@@ -81,6 +85,7 @@ func (o *orthant) step() {
 		}
 	}
 	floats.Add(o.m.setup.Weights, direction) // which is exactly 0 for a pinned weight
+	return math.Inf(1)
 }
 
 // solve sets the direction, and returns how often it pinned weights.

@@ -52,13 +52,14 @@ const (
 	violationShare = 0.2
 )
 
+// spoilt is the drift at which what was measured of the curvature is of no use.
+var spoilt = math.Inf(1)
+
 type proximal struct {
 	setup method.Setup
 	x     *matrix.Matrix
-	block *block
-	// orthant is nil if the block is the whole model.
-	orthant *orthant
-	state   state
+	model minimiser
+	state state
 
 	// These are at the present weights. The gradient is of the loss and the ridge.
 	scores, alpha, curvature matrix.PerRow
@@ -68,7 +69,31 @@ type proximal struct {
 	along     matrix.PerRow
 }
 
+// A minimiser is one way to minimise the model.
+type minimiser interface {
+	// minimise moves the weights towards the model's minimum. It returns the violation that is
+	// left, or +Inf if it cannot tell.
+	minimise() (violation float64)
+	// learn takes a step, and the change in the gradient over it.
+	learn(step, change []float64)
+	persist(c *method.Codec)
+}
+
+func newMinimiser(m *proximal) minimiser {
+	if suitsColumns(m.setup) {
+		return newColumns(m)
+	}
+	b := newBlock(m)
+	b.recall(m.setup.Memo)
+	if b.isWholeModel() {
+		return b
+	}
+	return newOrthant(m, b)
+}
+
 type state struct {
+	// Drift is the share of the curvature that has changed since the minimiser last measured it.
+	Drift float64
 	Steps int
 	// Loss is the mean loss.
 	Loss float64
@@ -95,12 +120,8 @@ func Start(s method.Setup) (method.Method, error) {
 	if s.Tolerance < fineTolerance && s.Warm { // the signs are then nearly right
 		m.state.Ridge = leastRidge
 	}
-	m.block = newBlock(m)
-	if !m.block.isWholeModel() {
-		m.orthant = newOrthant(m)
-	}
 	m.differentiate()
-	m.block.recall(s.Memo)
+	m.model = newMinimiser(m)
 	return m, nil
 }
 
@@ -113,7 +134,7 @@ func (m *proximal) Persist(c *method.Codec) {
 	for _, numbers := range []matrix.PerRow{m.scores, m.alpha, m.curvature} {
 		method.Rows(c, m.x, numbers)
 	}
-	m.block.persist(c)
+	m.model.persist(c)
 }
 
 func (m *proximal) value() float64 { return m.state.Loss + m.setup.PenaltyAt(m.setup.Weights) }
@@ -121,7 +142,7 @@ func (m *proximal) value() float64 { return m.state.Loss + m.setup.PenaltyAt(m.s
 func (m *proximal) Epoch() (method.Forecast, error) {
 	w, before := m.setup.Weights, m.value()
 	start, oldGradient := slices.Clone(w), slices.Clone(m.gradient)
-	violation := m.minimiseModel()
+	violation := m.model.minimise()
 	floats.SubTo(m.direction, w, start)
 	decrement := m.decrement(start)
 
@@ -137,28 +158,11 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	}
 	m.damp(step)
 	floats.Scale(step, m.direction)
-	if m.block.isWholeModel() && !m.block.isExact() && !m.block.isDue() {
-		m.block.quadratics[0].update(m.direction, floats.SubTo(oldGradient, m.gradient, oldGradient))
-	}
+	m.model.learn(m.direction, floats.SubTo(oldGradient, m.gradient, oldGradient))
 	m.level()
 	f := m.conclude(violation, modelRowGap, before-m.value() <= negligible)
 	f.Decrease = before - m.value()
 	return f, nil
-}
-
-// minimiseModel moves the weights to the model's minimum, or near enough. It returns the
-// violation that is left, which is +Inf if the Hessian is too rough to tell.
-func (m *proximal) minimiseModel() (violation float64) {
-	m.block.refresh()
-	switch w, whole := m.setup.Weights, m.block.quadratics[0]; {
-	case m.orthant != nil:
-		m.orthant.step()
-	case m.block.isExact():
-		return whole.minimise(w, m.gradient, m.allowedViolation(), exactForcing)
-	default:
-		whole.minimise(w, m.gradient, m.allowedViolation(), roughForcing)
-	}
-	return math.Inf(1)
 }
 
 // kinks returns the part of the penalty that is not smooth.
@@ -187,7 +191,7 @@ func (m *proximal) decrement(start []float64) float64 {
 func (m *proximal) damp(step float64) {
 	if step < shortStep {
 		m.state.Damping = min(1, max(firstDamping, dampingFactor*m.state.Damping))
-		m.block.expire()
+		m.state.Drift = spoilt
 	} else if step == 1 {
 		m.state.Damping = max(leastDamping, m.state.Damping/dampingFactor)
 	}

@@ -17,6 +17,6 @@ func TestProvesTheOptimumAndResumes(t *testing.T) {
 		if datafit.IsKinked(p.Datafit()) {
 			inner = interior.Start
 		}
-		methodtest.Check(t, p, workingset.Starter(inner))
+		methodtest.Check(t, p, workingset.Starter(inner, workingset.Warm))
 	})
 }

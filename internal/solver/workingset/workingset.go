@@ -23,6 +23,8 @@ const (
 
 	// An epoch may add so many features in any case, or one for so many rows, or as many as it had.
 	leastGrowth, rowsPerFeature = 1000, 12
+	// No more weights than rows are ever nonzero, so it adds at most half as many, but at least fewestAdded.
+	fewestAdded = 100
 	// nearMiss is the strain at which a weight of 0 may soon move.
 	nearMiss = 0.85
 
@@ -30,7 +32,7 @@ const (
 	firstTolerance = 1e-2
 	// While more than this share of the features is missing, it is enough to narrow the gap by
 	// roughShare, since a rough solution shows which they are.
-	manyMissing, roughShare = 0.002, 0.3
+	manyMissing, roughShare = 0.02, 0.3
 	// It is also enough if the last step gave under this share of the epoch's decrease.
 	settledShare = 0.1
 	// Otherwise the inner tolerance is a share of the outer, and falls by a factor with each epoch.
@@ -44,9 +46,10 @@ const (
 func Suits(x *matrix.Matrix) bool { return x.Features > 2*leastGrowth }
 
 type workingSet struct {
-	setup method.Setup
-	x     *matrix.Matrix
-	inner method.Starter
+	setup   method.Setup
+	x       *matrix.Matrix
+	inner   method.Starter
+	restart Restart
 	// features are those of the next epoch.
 	features []uint32
 	state    struct {
@@ -61,10 +64,20 @@ type workingSet struct {
 	}
 }
 
+// A Restart says how the inner method takes up each new set.
+type Restart int
+
+const (
+	// Warm goes on from the last solution, so that many rough solutions cost no more than one fine.
+	Warm Restart = iota
+	// Afresh has no use for it, and its rough solutions say little. No feature is then ever dropped.
+	Afresh
+)
+
 // Starter returns the Starter of working sets about another method.
-func Starter(inner method.Starter) method.Starter {
+func Starter(inner method.Starter, restart Restart) method.Starter {
 	return func(s method.Setup) (method.Method, error) {
-		m := &workingSet{setup: s, x: s.X, inner: inner}
+		m := &workingSet{setup: s, x: s.X, inner: inner, restart: restart}
 		m.features = m.nonzeroFeatures()
 		m.state.Tolerance = max(s.Tolerance, firstTolerance)
 		m.state.LeastGap, m.state.LeastObjective = math.Inf(1), math.Inf(1)
@@ -107,7 +120,7 @@ func (m *workingSet) Epoch() (method.Forecast, error) {
 	for _, j := range withIntercept {
 		point.Weights = append(point.Weights, m.weightsOf(int(j))...)
 	}
-	inner, err := m.inner(method.Setup{Objective: narrow, Point: point, Tolerance: m.state.Tolerance, Seed: m.setup.Seed, Warm: true})
+	inner, err := m.inner(method.Setup{Objective: narrow, Point: point, Tolerance: m.state.Tolerance, Seed: m.setup.Seed, Warm: true, Rough: m.state.IsRough})
 	if err != nil { // later sets may be larger, so advise a cap that would do for any
 		return method.Forecast{}, cmp.Or(m.x.Afford(vectors+mostInnerVectors, 0), err)
 	}
@@ -169,17 +182,20 @@ func (m *workingSet) Continue(c certificate.Certificate) bool {
 	candidates, missing := m.candidates(c.Combination)
 	features := m.nonzeroFeatures()
 	room := max(leastGrowth, m.x.Rows/rowsPerFeature, 2*len(m.features)-len(features))
+	if m.restart == Warm {
+		room = min(room, max(fewestAdded, m.x.Rows*m.x.Scores/2))
+	}
 	for _, candidate := range candidates[:min(room, len(candidates))] {
 		features = append(features, candidate.feature)
 	}
-	if !improved { // dropping features now could go round in circles
+	if !improved || m.restart == Afresh { // dropping features could then go round in circles
 		features = append(features, m.features...)
 	}
 	slices.Sort(features)
 	m.features = slices.Compact(features)
 
 	s.Tolerance = min(fineShare*m.setup.Tolerance, s.Tolerance/tightening)
-	s.IsRough = float64(missing) > manyMissing*float64(len(m.features))
+	s.IsRough = m.restart == Warm && float64(missing) > manyMissing*float64(len(m.features))
 	if s.IsRough {
 		s.Tolerance = max(s.Tolerance, roughShare*c.StoredGap/m.setup.Scale(c.Objective))
 	}

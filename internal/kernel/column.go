@@ -1,0 +1,36 @@
+package kernel
+
+// The routines here serve coordinate descent, in which a Row is a column.
+
+// Arrays returns the features and the values that a float32 row stores. The first is nil if
+// the row is dense, and the second if every value is 1.
+func (r Row) Arrays() (features []uint32, values []float32) {
+	if r.index != nil {
+		features = r.indices()
+	}
+	if r.value != nil {
+		values = r.values()
+	}
+	return features, values
+}
+
+// AxpyWeighted adds a·xⱼ·hⱼ to each vⱼ, for a float32 x.
+func AxpyWeighted(a float64, x Row, h, v []float64) {
+	h = h[:len(v)]
+	switch features, values := x.Arrays(); {
+	case values == nil:
+		for _, j := range features {
+			v[j] += a * h[j]
+		}
+	case features == nil:
+		h, v = h[:len(values)], v[:len(values)]
+		for j, value := range values {
+			v[j] += a * float64(value) * h[j]
+		}
+	default:
+		values = values[:len(features)]
+		for k, j := range features {
+			v[j] += a * float64(values[k]) * h[j]
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package proximal
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
+)
+
+// This file minimises the model roughly, by coordinate descent on the data's columns, as
+// newGLMNET does (Yuan, Ho and Lin 2012). Nothing finds the signs sooner, but on correlated
+// features it is far too slow to finish. So it serves where a rough solution is all that is asked.
+
+const (
+	// Sweeps end when one gives under this share of their total decrease, or after so many.
+	sweepShare, mostSweeps = 0.02, 30
+	// If building and factoring the whole Hessian costs under so many passes, that is quicker still.
+	cheapHessianPasses = 20
+)
+
+func suitsColumns(s method.Setup) bool {
+	x := s.X
+	isCheap := x.CanHoldHessians() && x.FactoredHessiansCost(x.SampleSize(x.Rows, 1)) <= cheapHessianPasses*x.PassCost()
+	return s.Rough && x.Scores == 1 && !isCheap && x.CanTranspose()
+}
+
+type columns struct {
+	m       *proximal
+	x       *matrix.Matrix
+	columns *matrix.Columns
+	order   []int
+	random  rand.PCG
+
+	// These have a number for each row: the model's curvature, and its slope less shift times that.
+	curvature, slope []float64
+	firstRows        []int
+	// sums and squares are Σ hᵢxᵢⱼ and Σ hᵢxᵢⱼ², for each feature and the intercept.
+	sums, squares []float64
+}
+
+func newColumns(m *proximal) *columns {
+	x := m.x
+	c := &columns{
+		m: m, x: x, columns: x.Transpose(), random: *rand.NewPCG(m.setup.Seed, 3), firstRows: x.FirstRows(),
+		curvature: make([]float64, x.Rows), slope: make([]float64, x.Rows),
+	}
+	for j := range x.Features {
+		c.order = append(c.order, j)
+	}
+	return c
+}
+
+// measure brings the rows' numbers up to the weights.
+func (c *columns) measure() {
+	m := c.m
+	c.x.Each(func(at int, p *matrix.Part) {
+		for i := range p.Len() {
+			c.curvature[c.firstRows[at]+i] = m.dampedCurvature(at, i, 0)
+			c.slope[c.firstRows[at]+i] = -p.Share(i) * m.alpha[at][i]
+		}
+	})
+	if m.state.Drift <= exactDrift {
+		return
+	}
+	h := func(at, i, _ int) float64 { return c.curvature[c.firstRows[at]+i] }
+	c.squares, c.sums = c.x.ColumnSums(nil, true, h), make([]float64, c.x.Size())
+	if m.setup.Intercept {
+		c.sums = c.x.ColumnSums(nil, false, h)
+	}
+	m.state.Drift = 0
+}
+
+func (c *columns) learn(_, _ []float64) {}
+
+// persist has nothing to pass, since a rough solution is part of one epoch of a working set.
+func (c *columns) persist(*method.Codec) {}
+
+// minimise has the intercept follow each weight, so that it is always at its own minimum. That takes the
+// columns about their means. The order is random, which is far quicker on features that all
+// correlate (Lee and Wright 2019).
+func (c *columns) minimise() (violation float64) {
+	c.measure()
+	g, w, ridge := c.m.setup.Penalty, c.m.setup.Weights, c.m.setup.Penalty.Ridge()
+	total := c.squares[c.x.Features]
+	h, uniform := c.curvature, 1.0
+	if floats.Min(h) == floats.Max(h) {
+		h, uniform = nil, h[0]
+	}
+	shift := -c.m.gradient[c.x.Features] / total // the intercept's change
+	decrease := 0.0
+	for sweeps := 0; sweeps < mostSweeps && c.x.Err() == nil; sweeps++ {
+		sample.Shuffle(&c.random, c.order)
+		before := decrease
+		for _, j := range c.order {
+			kink, mean := g.Kink(j), c.sums[j]/total
+			slope := c.columns.Dot(j, c.slope) + shift*c.sums[j] + ridge*w[j]
+			curvature := max(c.squares[j]-mean*c.sums[j], jitter*c.squares[j]) + ridge + objective.Tiny
+			change := kink.Excess(curvature*w[j]-slope)/curvature - w[j]
+			if change == 0 {
+				continue
+			}
+			c.columns.AddWeighted(j, uniform*change, h, c.slope)
+			shift -= mean * change
+			w[j] += change
+			decrease += curvature * change * change / 2
+		}
+		if decrease-before <= sweepShare*decrease {
+			break
+		}
+	}
+	w[c.x.Features] += shift
+	return math.Inf(1)
+}
