@@ -186,6 +186,10 @@ func (b *MiniBatches) load(p *player, o Order, number int, random *rand.PCG) {
 		return
 	}
 	for _, r := range runs {
+		from, to := r.span(o.lists)
+		kernel.PrefetchSlice(b.split.cuts[r.part][from*(b.split.shares-1) : to*(b.split.shares-1)])
+	}
+	for _, r := range runs {
 		for place := r.from; place < r.to; place++ {
 			slot, i := slots[0], int(place)
 			slots = slots[1:]

@@ -104,6 +104,16 @@ type Order struct {
 // A run is some consecutive places in a part's list.
 type run struct{ part, from, to int32 }
 
+// span returns the rows from a run's first to its last, or the start of those if they are far apart.
+func (r run) span(lists RowLists) (from, to int) {
+	const sparsest = 4
+	if lists == nil {
+		return int(r.from), int(r.to)
+	}
+	from = int(lists[r.part][r.from])
+	return from, min(int(lists[r.part][r.to-1])+1, from+sparsest*int(r.to-r.from))
+}
+
 // Shuffle sets an order to the listed rows of some parts. Nil lists stand for all their rows.
 func (m *Matrix) Shuffle(o *Order, parts []int, lists RowLists, random *rand.PCG) {
 	size := func(at int) int {
@@ -183,11 +193,8 @@ func (s *Sampler) prefetch(lists RowLists, runs []run) {
 	}
 	k := s.matrix.Scores
 	for _, r := range runs {
-		p, from := &s.matrix.Parts[r.part], int(r.from)
-		if lists != nil {
-			from = int(lists[r.part][from])
-		}
-		to := from + int(r.to-r.from)
+		p := &s.matrix.Parts[r.part]
+		from, to := r.span(lists)
 		p.PrefetchBounds(from, to)
 		kernel.PrefetchSlice(p.Y[from:to])
 		kernel.PrefetchSlice(s.alpha[r.part][from*k : to*k])

@@ -30,7 +30,7 @@ type span struct{ from, to int }
 
 const (
 	// entriesPerShare is the shortest segment of a typical row that repays a thread's waiting.
-	entriesPerShare = 32
+	entriesPerShare = 64
 	// workPerShare is the least work in a pass that repays it.
 	workPerShare = 1 << 18
 	// mostShares fit in a byte.
