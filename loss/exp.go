@@ -33,9 +33,29 @@ func exp(x float64) float64 {
 	return power + power*(r+r2*(1./2+r*(1./6))+r2*r2*(1./24+r*(1./120)))
 }
 
-// log1p returns ln(1 + x) for x > −1. It adds back what rounding 1 + x lost,
-// which is as exact as math.Log1p and faster.
+// log1p returns ln(1 + x) for x > −1. It is as exact as math.Log1p, and faster. Outside
+// the range of its series, it adds back what rounding 1 + x lost.
 func log1p(x float64) float64 {
+	const least = 1e-16 // below which x is the result, and the series' powers could be subnormal and slow
+	if 0 <= x && x < least {
+		return x
+	}
+	if 0 <= x && x <= 1 { // as it always is for the logistic loss
+		return twiceAtanh(x / (2 + x))
+	}
 	u := 1 + x
 	return math.Log(u) + (x-(u-1))/u
+}
+
+// twiceAtanh returns ln((1+s)/(1−s)) for |s| ≤ ⅓, where 16 terms of its series reach full precision.
+// They are summed in pairs (Estrin 1960), so that few wait for each other.
+func twiceAtanh(s float64) float64 {
+	z := s * s
+	z2 := z * z
+	z4 := z2 * z2
+	first := (2.0/3 + z*(2.0/5)) + z2*(2.0/7+z*(2.0/9))
+	second := (2.0/11 + z*(2.0/13)) + z2*(2.0/15+z*(2.0/17))
+	third := (2.0/19 + z*(2.0/21)) + z2*(2.0/23+z*(2.0/25))
+	fourth := (2.0/27 + z*(2.0/29)) + z2*(2.0/31)
+	return 2*s + s*z*((first+z4*second)+z4*z4*(third+z4*fourth))
 }
