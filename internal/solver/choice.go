@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/interior"
 	"github.com/descent/descent/internal/solver/method"
@@ -60,6 +61,8 @@ func suitsNewton(o *objective.Objective) bool {
 func chooseForSparsity(o *objective.Objective) method.Starter {
 	x, kinked := o.X, datafit.IsKinked(o.Loss)
 	switch {
+	case kinked && cg.SuitsRowSpace(o):
+		return interior.Start
 	// An interior point method starts afresh on each working set. That pays only if few of the
 	// features can be nonzero, or they are too many to factor.
 	case kinked && workingset.Suits(x) && (x.Features > wideRatio*x.Rows || !x.CanHoldHessians()):

@@ -47,6 +47,7 @@ type System struct {
 	state    state
 	diagonal diagonal
 	factors  factors
+	rowSpace *rowSpace // which, if not nil, takes the place of both
 
 	solution, residual              []float64
 	preconditioned, search, product []float64
@@ -126,6 +127,9 @@ func (s *System) Solve(factor float64, right []float64, goal Goal) []float64 {
 	s.restrict(s.residual)
 	clear(s.solution)
 	s.enough = 0
+	if !s.factorsAreCurrent && s.Extra != nil && SuitsRowSpace(s.o) {
+		s.buildRowSpace()
+	}
 	if !s.factorsAreCurrent {
 		if s.solveWithWhatThereIs(goal) {
 			return s.solution

@@ -160,10 +160,13 @@ func (s *System) completeHessian(h kernel.Matrix, score int) {
 
 // precondition sets z to M⁻¹·r.
 func (s *System) precondition(z, r []float64) {
-	if len(s.factors) == 0 {
-		s.divideByDiagonal(z, r)
-	} else {
+	switch {
+	case s.rowSpace != nil:
+		s.solveInRowSpace(z, r)
+	case len(s.factors) > 0:
 		s.solveByFactors(z, r)
+	default:
+		s.divideByDiagonal(z, r)
 	}
 	s.restrict(z)
 }

@@ -70,7 +70,7 @@ type Restart int
 const (
 	// Warm goes on from the last solution, so that many rough solutions cost no more than one fine.
 	Warm Restart = iota
-	// Afresh has no use for it, and its rough solutions say little. No feature is then ever dropped.
+	// Afresh has no use for it, and its rough solutions say little.
 	Afresh
 )
 
@@ -182,13 +182,11 @@ func (m *workingSet) Continue(c certificate.Certificate) bool {
 	candidates, missing := m.candidates(c.Combination)
 	features := m.nonzeroFeatures()
 	room := max(leastGrowth, m.x.Rows/rowsPerFeature, 2*len(m.features)-len(features))
-	if m.restart == Warm {
-		room = min(room, max(fewestAdded, m.x.Rows*m.x.Scores/2))
-	}
+	room = min(room, max(fewestAdded, m.x.Rows*m.x.Scores/2))
 	for _, candidate := range candidates[:min(room, len(candidates))] {
 		features = append(features, candidate.feature)
 	}
-	if !improved || m.restart == Afresh { // dropping features could then go round in circles
+	if !improved { // dropping features now could go round in circles
 		features = append(features, m.features...)
 	}
 	slices.Sort(features)
