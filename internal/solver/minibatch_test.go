@@ -25,7 +25,7 @@ import (
 // longSparseRows returns enough rows, with little enough in common, for mini-batches on three
 // threads. Every other block has only ones, and a few rows are empty.
 func longSparseRows(ordered bool) matrix.Source {
-	const rows, rowsPerBlock, fields, levels = 8000, 500, 104, 100
+	const rows, rowsPerBlock, fields, levels = 4000, 500, 200, 100
 	random := rand.New(rand.NewPCG(3, 4))
 	var raw []block.Raw
 	var builder block.Builder
@@ -90,7 +90,7 @@ func TestMiniBatchesGiveTheSameBytesOnAnyProcessorsAndWhenResumed(t *testing.T) 
 	}{
 		"hinge":   {loss.Hinge{}, Settings{Tolerance: 1e-3, only: dualAscent}},
 		"float64": {loss.Logistic{}, Settings{Tolerance: 5e-7, only: dualAscent}},
-		"asgd":    {loss.Logistic{}, Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, Steps: 36_000}}},
+		"asgd":    {loss.Logistic{}, Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, Steps: 38_000}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			problem, settings := longSparseProblem(source, c.Loss), c.Settings

@@ -54,9 +54,11 @@ type sdca struct {
 
 	state state
 	// active lists the rows that are not shrunk.
-	active  matrix.RowLists
-	order   matrix.Order
-	sampler *matrix.Sampler
+	active matrix.RowLists
+	// stragglers is nil unless they get extra steps.
+	stragglers matrix.RowLists
+	order      matrix.Order
+	sampler    *matrix.Sampler
 	// miniBatches is nil if the rows do not suit them.
 	miniBatches *matrix.MiniBatches
 }
@@ -90,6 +92,7 @@ func Starter(rival float64) method.Starter {
 			m.adoptAlpha()
 		}
 		m.planMiniBatches()
+		m.planStragglers()
 		return m, nil
 	}
 }
@@ -126,6 +129,9 @@ func (m *sdca) Name() string { return "sdca" }
 func (m *sdca) Persist(c *method.Codec) {
 	method.Value(c, &m.state)
 	method.Rows(c, m.x, m.active)
+	if m.stragglers != nil {
+		method.Rows(c, m.x, m.stragglers)
+	}
 }
 
 // shrunk replaces a row in the active lists until its window ends.
@@ -144,6 +150,10 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 	// This moves the centre of the intercepts' penalty to where they are.
 	floats.AddScaled(m.x.Intercepts(m.setup.Weights), m.interceptNorm/m.lambda, s.Imbalance)
 
+	if m.stragglers != nil {
+		m.stepStragglers()
+		m.noteDuals()
+	}
 	step := m.stepScalar
 	if m.x.Scores > 1 {
 		step = m.stepVector
@@ -167,7 +177,11 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 	}
 	m.x.AddWork(float64(steps.entries))
 	// Scores move by about as much through other rows' steps as through their own.
-	s.ShrinkingMargin = shrinkingDeviations * math.Sqrt(steps.squares/float64(max(1, steps.moves)))
+	typicalMove := math.Sqrt(steps.squares / float64(max(1, steps.moves)))
+	s.ShrinkingMargin = shrinkingDeviations * typicalMove
+	if m.stragglers != nil {
+		m.findStragglers(typicalMove)
+	}
 	return m.forecast(), nil
 }
 
