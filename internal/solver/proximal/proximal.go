@@ -43,8 +43,11 @@ const (
 	flatness, mostProbes = 0.1, 60
 
 	// Each row's curvature gains a share of the typical one, as by Levenberg and
-	// Marquardt. A step under shortStep raises that share, at least to firstDamping.
-	leastDamping, firstDamping, dampingFactor, shortStep = 1e-12, 1e-5, 10, 0.3
+	// Marquardt. A step under shortStep raises that share to what would have allowed a full
+	// step, but at least to firstDamping. A full step divides it by dampingRelief.
+	leastDamping, firstDamping, shortStep, dampingRelief = 1e-12, 1e-3, 0.3, 3
+	// It starts at flatDamping if some rows have no curvature, and the rest are under so many for each feature.
+	flatDamping, curvedPerFeature = 0.1, 10
 
 	// A matrix is minimised until its violation has fallen by one of these factors, by whether it is exact.
 	exactForcing, roughForcing = 1e-4, 0.05
@@ -121,6 +124,9 @@ func Start(s method.Setup) (method.Method, error) {
 		m.state.Ridge = leastRidge
 	}
 	m.differentiate()
+	if m.isMostlyFlat() {
+		m.state.Damping = flatDamping
+	}
 	m.model = newMinimiser(m)
 	return m, nil
 }
@@ -187,13 +193,26 @@ func (m *proximal) decrement(start []float64) float64 {
 	return sum
 }
 
+// isMostlyFlat reports whether too few rows have any curvature to hold a step back.
+func (m *proximal) isMostlyFlat() bool {
+	curved := m.x.Sum(func(at int, _ *matrix.Part) (count float64) {
+		for _, h := range m.curvature[at] {
+			if h > 0 {
+				count++
+			}
+		}
+		return count
+	})
+	return int(curved) < min(m.x.Rows, curvedPerFeature*m.x.Features)
+}
+
 // damp adapts the damping to the last step.
 func (m *proximal) damp(step float64) {
 	if step < shortStep {
-		m.state.Damping = min(1, max(firstDamping, dampingFactor*m.state.Damping))
+		m.state.Damping = min(1, max(firstDamping, m.state.Damping/(step+objective.Tiny)))
 		m.state.Drift = spoilt
 	} else if step == 1 {
-		m.state.Damping = max(leastDamping, m.state.Damping/dampingFactor)
+		m.state.Damping = max(leastDamping, m.state.Damping/dampingRelief)
 	}
 }
 
