@@ -3,6 +3,7 @@ package matrix
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -65,7 +66,8 @@ func (m *Matrix) FactoredHessiansCost(rows float64) float64 {
 // and weighs them so that their sum is unbiased. If size allows, it takes them all.
 func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.PCG) []Term {
 	var threshold float64 // rows above it are certain
-	if int(size) < rows.Count() {
+	count := rows.Count()
+	if int(size) < count {
 		threshold = m.Sum(func(at int, _ *Part) (sum float64) {
 			for _, i := range rows[at] {
 				sum += h(at, int(i))
@@ -73,15 +75,17 @@ func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.P
 			return sum
 		}) / size
 	}
-	drawn := make([]Term, 0, int(1.1*size)+1)
-	for at, p := range m.All() {
+	seed, drawn := random.Uint64(), make([][]Term, len(m.Parts))
+	m.Each(func(at int, p *Part) {
+		own := rand.NewPCG(seed, uint64(at))
+		drawn[at] = make([]Term, 0, min(len(rows[at]), 1+int(1.2*size)*len(rows[at])/max(1, count)))
 		for _, i := range rows[at] {
-			if h := h(at, int(i)); h >= threshold || sample.Uniform(random)*threshold < h {
-				drawn = append(drawn, Term{p.Row(int(i)), max(h, threshold)})
+			if h := h(at, int(i)); h >= threshold || sample.Uniform(own)*threshold < h {
+				drawn[at] = append(drawn[at], Term{p.Row(int(i)), max(h, threshold)})
 			}
 		}
-	}
-	return drawn
+	})
+	return slices.Concat(drawn...)
 }
 
 // Hessian returns the upper triangle of the sum of some terms, which it reorders. Its

@@ -193,7 +193,7 @@ func (m *workingSet) Continue(c certificate.Certificate) bool {
 	m.features = slices.Compact(features)
 
 	s.Tolerance = min(fineShare*m.setup.Tolerance, s.Tolerance/tightening)
-	s.IsRough = m.restart == Warm && float64(missing) > manyMissing*float64(len(m.features))
+	s.IsRough = m.restart == Warm && improved && float64(missing) > manyMissing*float64(len(m.features))
 	if s.IsRough {
 		s.Tolerance = max(s.Tolerance, roughShare*c.StoredGap/m.setup.Scale(c.Objective))
 	}
