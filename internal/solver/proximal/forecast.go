@@ -9,23 +9,34 @@ import (
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/loss"
 )
 
 // A violation is how far a weight's slope is from what its optimality needs. One of δ shrinks
 // the dual point by a share s of about δ/λ₁. That costs s times the kinks' value, and s² times the loss.
+
+// shrinkingCost returns the factor of s in that cost. Dual values at an end of their range, such
+// as those of Huber's outliers, make the loss cost in first order too.
+func (m *proximal) shrinkingCost() float64 {
+	cost := m.kinks(m.setup.Weights)
+	if traits := m.setup.Loss.Traits(); traits.Link == loss.Identity && traits.MaxSlope < math.Inf(1) {
+		cost += m.state.Loss
+	}
+	return cost
+}
 
 func (m *proximal) kinkHeight() float64 { return m.setup.Penalty.Kink(0).High }
 
 // gapOfViolation returns what a violation adds to the gap.
 func (m *proximal) gapOfViolation(violation float64) float64 {
 	share := min(1, violation/m.kinkHeight())
-	return share*m.kinks(m.setup.Weights) + share*share*(m.state.Loss-m.setup.Least)
+	return share*m.shrinkingCost() + share*share*(m.state.Loss-m.setup.Least)
 }
 
 // allowedViolation returns one that the goal can afford.
 func (m *proximal) allowedViolation() float64 {
 	gap := violationShare * m.setup.Goal(m.value())
-	return m.kinkHeight() * min(1, gap/(m.kinks(m.setup.Weights)+objective.Tiny), math.Sqrt(gap/max(objective.Tiny, m.state.Loss-m.setup.Least)))
+	return m.kinkHeight() * min(1, gap/(m.shrinkingCost()+objective.Tiny), math.Sqrt(gap/max(objective.Tiny, m.state.Loss-m.setup.Least)))
 }
 
 // gapOfSlopes estimates the gap at a = −ℓ′, which is g(w) + g*(v) − v·w.
@@ -39,7 +50,7 @@ func (m *proximal) gapOfSlopes() float64 {
 
 	// Shrinking a also costs the rows, in second order.
 	shrink, excess := s.Penalty.Shrinkage(estimate), m.state.Loss-s.Least
-	shrunk := value - shrink*product + (1-shrink)*(1-shrink)*excess
+	shrunk := value - product + (1-shrink)*m.shrinkingCost() + (1-shrink)*(1-shrink)*excess
 	return max(0, min(shrunk, value+s.Penalty.Conjugate(estimate)-product)) + imbalance*imbalance/s.Curvature
 }
 
