@@ -4,7 +4,7 @@
 // An epoch minimises the penalty plus a quadratic model of the loss, and moves towards that
 // minimum. Wherever it can be, the model's Hessian is held as a matrix, and the minimum is found by
 // coordinate descent on that. Otherwise only the most used features have one, and conjugate
-// gradients do the rest.
+// gradients do the rest. Where a rough solution will do, coordinate descent on the columns finds it.
 //
 // The certificate feels the gradient's error in first order, so a = −ℓ′ proves little until
 // the fit is far better than it need be. The slopes of the model at its minimum,
@@ -48,6 +48,8 @@ const (
 	leastDamping, firstDamping, shortStep, dampingRelief = 1e-12, 1e-3, 0.3, 3
 	// It starts at flatDamping if some rows have no curvature, and the rest are under so many for each feature.
 	flatDamping, curvedPerFeature = 0.1, 10
+	// Under slightDamping, the model's slopes are as good as undamped.
+	slightDamping = 1e-6
 
 	// A matrix is minimised until its violation has fallen by one of these factors, by whether it is exact.
 	exactForcing, roughForcing = 1e-4, 0.05
@@ -149,6 +151,9 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	w, before := m.setup.Weights, m.value()
 	start, oldGradient := slices.Clone(w), slices.Clone(m.gradient)
 	violation := m.model.minimise()
+	if m.state.Damping > slightDamping {
+		violation = math.Inf(1) // the model's slopes leave the loss's range, so they make no dual point
+	}
 	floats.SubTo(m.direction, w, start)
 	decrement := m.decrement(start)
 
