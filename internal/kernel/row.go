@@ -1,7 +1,7 @@
 // Package kernel holds the vector routines that training spends its time in.
-// Each has a plain Go version and, on amd64, an AVX2 twin chosen at run time;
-// the build tag purego leaves the assembly out. All of the module's unsafe
-// code lives here.
+// Each has a plain Go version and, on amd64, an AVX2 twin chosen at run time. On arm64
+// the dense ones have NEON twins. The build tag purego leaves the assembly out. All of
+// the module's unsafe code lives here.
 //
 // Rows are float32, unless a fit needs more digits. Everything computed from them
 // is float64.

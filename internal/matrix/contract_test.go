@@ -163,3 +163,28 @@ func TestSamplerIsAPermutation(t *testing.T) {
 	m := matrix.New(t.Context(), p.InBlocks(999, block.Home{}), 1, 1)
 	checkPermutation(t, m, m.NewRowLists())
 }
+
+func TestColumnsAreTheTranspose(t *testing.T) {
+	forEachLayout(t, 1, func(t *testing.T, f fixture) {
+		if f.CanTranspose() == f.IsPaged() {
+			t.Fatalf("CanTranspose is %v", f.CanTranspose())
+		}
+		if f.IsPaged() {
+			return
+		}
+		columns, h := f.Transpose(), make([]float64, rows)
+		for i := range h {
+			h[i] = f.rng.Float64()
+		}
+		for j := range features {
+			column := mat.Col(nil, j, f.dense)
+			naive.CheckNear(t, "a column's product", []float64{columns.Dot(j, h)}, []float64{floats.Dot(column, h)}, 1e-6)
+
+			plain, weighted := make([]float64, rows), make([]float64, rows)
+			columns.AddWeighted(j, 1, nil, plain)
+			columns.AddWeighted(j, 1, h, weighted)
+			naive.CheckNear(t, "a column", plain, column, 1e-6)
+			naive.CheckNear(t, "a weighted column", weighted, floats.MulTo(column, column, h), 1e-6)
+		}
+	})
+}
