@@ -61,14 +61,7 @@ func AddPairs(m Matrix, a float64, x Row) {
 	last[m.Rows-1] += a / 2
 	axpy(a, x, last)
 	if x.value == nil {
-		index := x.indices()
-		for k, j := range index {
-			row := m.Row(int(j))
-			row[j] += a / 2
-			for _, other := range index[:k] {
-				row[other] += a
-			}
-		}
+		addPairsOfOnes(m, a, x.indices())
 		return
 	}
 	for k := range x.Len() {
@@ -76,6 +69,33 @@ func AddPairs(m Matrix, a float64, x Row) {
 		row := m.Row(j)
 		row[j] += a / 2 * value * value
 		axpy(a*value, x.head(k), row)
+	}
+}
+
+// addPairsOfOnes fills three rows of m at a time, which spares most of the loop's own work.
+func addPairsOfOnes(m Matrix, a float64, index []uint32) {
+	half := a / 2
+	for ; len(index) >= 3; index = index[3:] {
+		i, j, k := index[0], index[1], index[2]
+		first := m.Row(int(i))
+		second, third := m.Row(int(j))[:len(first)], m.Row(int(k))[:len(first)]
+		first[i] += half
+		first[j] += a
+		first[k] += a
+		second[j] += half
+		second[k] += a
+		third[k] += half
+		for _, other := range index[3:] {
+			first[other] += a
+			second[other] += a
+			third[other] += a
+		}
+	}
+	for _, i := range index {
+		row := m.Row(int(i))
+		for _, j := range index {
+			row[j] += half
+		}
 	}
 }
 

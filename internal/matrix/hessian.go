@@ -16,11 +16,13 @@ import (
 // A Curvature returns the h of one row's term h·(x, 1)(x, 1)ᵀ in a Hessian.
 type Curvature func(at, i int) float64
 
-// A Term is a row's term in a Hessian.
+// A Term is a row's term in a Hessian. It holds no pointer, which the garbage collector would have to scan.
 type Term struct {
-	x kernel.Row
-	h float64
+	part, row int32
+	h         float64
 }
+
+func (m *Matrix) rowOf(t Term) kernel.Row { return m.Parts[t.part].Row(int(t.row)) }
 
 const (
 	// A sample has from fewest to most rows for each feature: as many as cost so many passes.
@@ -76,12 +78,12 @@ func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.P
 		}) / size
 	}
 	seed, drawn := random.Uint64(), make([][]Term, len(m.Parts))
-	m.Each(func(at int, p *Part) {
+	m.Each(func(at int, _ *Part) {
 		own := rand.NewPCG(seed, uint64(at))
 		drawn[at] = make([]Term, 0, min(len(rows[at]), 1+int(1.2*size)*len(rows[at])/max(1, count)))
 		for _, i := range rows[at] {
 			if h := h(at, int(i)); h >= threshold || sample.Uniform(own)*threshold < h {
-				drawn[at] = append(drawn[at], Term{p.Row(int(i)), max(h, threshold)})
+				drawn[at] = append(drawn[at], Term{int32(at), i, max(h, threshold)})
 			}
 		}
 	})
@@ -114,7 +116,7 @@ func (m *Matrix) Hessian(terms []Term, threads int) kernel.Matrix {
 // putShortFirst moves to the front, and counts, the rows that are best added pair by pair.
 func (m *Matrix) putShortFirst(terms []Term) (short int) {
 	for k, term := range terms {
-		if length := float64(term.x.Len()); m.termCost(length) >= PairsCost(length) {
+		if length := float64(m.rowOf(term).Len()); m.termCost(length) >= PairsCost(length) {
 			terms[k], terms[short] = terms[short], term
 			short++
 		}
@@ -128,8 +130,9 @@ func (m *Matrix) addByPairs(sum kernel.Matrix, terms []Term) {
 		return
 	}
 	for _, term := range terms {
-		m.TouchRow(term.x)
-		kernel.AddPairs(sum, term.h, term.x)
+		x := m.rowOf(term)
+		m.TouchRow(x)
+		kernel.AddPairs(sum, term.h, x)
 	}
 	linalg.Fold(sum) // each pair went to one side of the diagonal or the other
 }
@@ -141,10 +144,11 @@ func (m *Matrix) addByProducts(sum kernel.Matrix, terms []Term, threads int) {
 	for ; len(terms) > 0 && m.ctx.Err() == nil; terms = terms[tile.Rows:] {
 		tile.Rows = min(tile.Rows, len(terms))
 		for k, term := range terms[:tile.Rows] {
-			m.TouchRow(term.x)
-			kernel.Prefetch(terms[min(k+2, len(terms)-1)].x)
+			x := m.rowOf(term)
+			m.TouchRow(x)
+			kernel.Prefetch(m.rowOf(terms[min(k+2, len(terms)-1)]))
 			root := math.Sqrt(term.h)
-			kernel.Expand(tile.Row(k), root, term.x)
+			kernel.Expand(tile.Row(k), root, x)
 			tile.Row(k)[sum.Rows-1] = root
 		}
 		linalg.AddGram(sum, tile, tile, threads)
