@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,10 +55,6 @@ type seconds struct {
 	Fit  float64 `json:"fit"`
 }
 
-// garbagePercent is how far the heap may grow between collections during a fit. They cost
-// next to nothing, since arrays of numbers are not scanned, and reused memory needs no page faults.
-const garbagePercent = 20
-
 // batch reads all the data, fits it, and saves the model.
 func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Options,
 	fit func(*dataset.Dataset, descent.Options, *progress) (*descent.Model, error),
@@ -74,8 +69,7 @@ func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Option
 		return t, err
 	}
 	read := time.Now()
-	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
-	debug.SetGCPercent(garbagePercent)
+	paceCollector()
 	t.skipped = data.Skipped()
 	if t.model, err = fit(data, opts, bar); err != nil {
 		return t, err

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// garbagePercent is how far the heap may grow between collections during a fit. They cost
+	// next to nothing, since arrays of numbers are not scanned, and reused memory needs no page faults.
+	garbagePercent = 20
+	// Under smallHeap bytes, they would come so often as to slow the fit, and would save little.
+	smallHeap = 32 << 20
+)
+
+// paceCollector sets the garbage collector for a fit to data that has just been read.
+func paceCollector() {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64() < smallHeap {
+		return
+	}
+	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
+	debug.SetGCPercent(garbagePercent)
+}
