@@ -138,10 +138,10 @@ func (m *newton) forcing() float64 {
 	switch {
 	case datafit.IsKinked(m.setup.Loss): // exactness is wasted while rows enter and leave their kinks
 		finest = 0.1
-	case m.x.Scores > 1: // the softmax's preconditioner is rough, so exactness is dear
-		finest, roughest = 0.1, 0.3
 	case m.x.IsDouble(): // the certificate feels residuals along long columns that the objective does not
 		finest = 1e-8
+	case m.x.Scores > 1: // the softmax's preconditioner is rough, so exactness is dear
+		finest, roughest = 0.1, 0.3
 	}
 	return min(roughest, max(finest, math.Sqrt(m.state.Decrement)))
 }
