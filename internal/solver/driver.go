@@ -92,7 +92,7 @@ func (d *driver) run() (Result, error) {
 		if !slices.Contains(d.state.Methods, name) {
 			d.state.Methods = append(d.state.Methods, name)
 		}
-		f.Check = f.Check || f.Ended || d.aim < d.settings.Tolerance
+		f.Check = f.Check || f.Ended || d.aim < d.settings.Tolerance && !f.Postpone
 		if f.Check {
 			if done, err = d.check(&f); err != nil {
 				return Result{}, err

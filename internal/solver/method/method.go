@@ -83,6 +83,8 @@ type Forecast struct {
 
 	// Schedule is set by a method that takes a set number of steps, whatever the gap.
 	Schedule *Schedule
+	// Postpone asks that there be no certificate yet, since it would end the fit a step too soon.
+	Postpone bool
 }
 
 // A Schedule is how far a set number of steps has come.

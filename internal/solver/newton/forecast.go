@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/loss"
 )
@@ -41,7 +42,16 @@ func (m *newton) forecast(remaining, goal float64) (method.Forecast, error) {
 	g, b := m.x.Penalised(m.gradient), m.x.Intercepts(m.gradient)
 	gap := m.state.RowGap + (floats.Dot(g, g)+m.x.MeanNorm*floats.Dot(b, b))/(2*s.Penalty.Ridge())
 	gap = min(gap, m.state.Value-s.Least)
-	return method.Forecast{Gap: gap, Check: gap <= s.Goal(m.state.Value-gap) && gap < m.state.LeastGap}, nil
+	isDue := gap <= s.Goal(m.state.Value-gap) && gap < m.state.LeastGap
+	postpone := isDue && m.gainsDigits(gap, remaining, goal)
+	return method.Forecast{Gap: gap, Check: isDue && !postpone, Postpone: postpone}, nil
+}
+
+// gainsDigits reports whether a fit to full precision should take another step. Its weights
+// have only half as many right digits as its objective, and a step on a smooth loss doubles them.
+func (m *newton) gainsDigits(gap, remaining, goal float64) bool {
+	const fineTolerance, negligibleShare = 1e-10, 1e-7
+	return m.setup.Tolerance < fineTolerance && !datafit.IsKinked(m.setup.Loss) && min(gap, remaining) > negligibleShare*goal
 }
 
 // forecastUnpenalised applies the test of stationarity that stands in for a certificate.
