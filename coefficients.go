@@ -31,6 +31,12 @@ func (m *Model) Coefficients(score int) ([]float64, error) {
 		return nil, err
 	}
 	coefficients := make([]float64, count)
+	if inner := m.model(); !inner.Schema.Coding().IsNamed() { // there are no units to undo
+		for j, index := range inner.Schema.Indices() {
+			coefficients[index-first] = inner.Weights[j*inner.Scores()+score]
+		}
+		return coefficients, nil
+	}
 	terms, _ := m.model().InFileUnits(score)
 	for _, term := range terms {
 		coefficients[term.Index-first] = term.Weight

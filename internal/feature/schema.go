@@ -80,10 +80,14 @@ func (s *Schema) Distinct() bool {
 
 // Span returns the least and the largest index that training saw, if it saw any.
 func (s *Schema) Span() []uint32 {
-	if all := slices.Concat(s.indices, s.coding.Span); len(all) > 0 {
-		return []uint32{slices.Min(all), slices.Max(all)}
+	ends := slices.Clone(s.coding.Span)
+	if len(s.indices) > 0 {
+		ends = append(ends, slices.Min(s.indices), slices.Max(s.indices))
 	}
-	return nil
+	if len(ends) == 0 {
+		return nil
+	}
+	return []uint32{slices.Min(ends), slices.Max(ends)}
 }
 
 // Indices returns the index of each feature. The caller must not change it.

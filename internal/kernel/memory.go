@@ -10,7 +10,7 @@ const hugePage = 2 << 20
 
 // A Number is what arrays here hold.
 type Number interface {
-	~uint32 | ~int32 | ~float32 | ~uint64 | ~int64 | ~float64
+	~uint32 | ~int32 | ~float32 | ~uint64 | ~int64 | ~int | ~float64
 }
 
 // Make returns n zeros, in huge pages if they fill some and the system has

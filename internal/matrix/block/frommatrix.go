@@ -47,9 +47,24 @@ func (m *Matrix[T, I]) Set(rows Labelling, schema *feature.Schema, threads int) 
 			b.Weight = clone(arena, rows.Weights[r.from:r.to])
 		}
 		b.Place("row", r.from)
+		m.discard(r, b)
 		blocks[at] = b
 	})
 	return NewSet(blocks, schema, rows.Names), nil
+}
+
+// discard gives up what a block that was packed from some rows has no more use for.
+func (m *Matrix[T, I]) discard(rows rowRange, b *Block) {
+	if m.Discard == nil || m.ColumnMajor || b.origin != nil && m.NeedDigits == nil {
+		return
+	}
+	from, to := m.start(rows.from), m.start(rows.to)
+	if m.Starts != nil {
+		m.Discard(kernel.Bytes(m.Indices[from:to]))
+	}
+	if values := kernel.Bytes(m.Values[from:to]); kernel.Address(values) != kernel.Address(kernel.Bytes(b.value)) {
+		m.Discard(values)
+	}
 }
 
 // survey checks the entries and summarises each range of rows. If asked, it also counts
@@ -60,7 +75,7 @@ func (m *Matrix[T, I]) survey(ranges []rowRange, count bool, threads int) ([]val
 	}
 	counts := make([][]uint32, threads)
 	for worker := 0; count && worker < threads; worker++ {
-		counts[worker] = make([]uint32, m.Columns)
+		counts[worker] = kernel.Make[uint32](m.Columns)
 	}
 	summaries := make([]valueSummary, len(ranges))
 	faults := make([]error, len(ranges))
@@ -72,7 +87,7 @@ func (m *Matrix[T, I]) survey(ranges []rowRange, count bool, threads int) ([]val
 		}
 		summaries[at], faults[at] = b.summarise()
 		if count {
-			b.countColumns(counts[worker])
+			b.countColumns(counts[worker], summaries[at])
 		}
 	})
 	for _, others := range counts[1:] {
@@ -121,7 +136,7 @@ func placeColumns(schema *feature.Schema, columns int) (*placement, error) {
 	if coding := schema.Coding(); coding.HashBits > 0 && int64(columns) >= coding.Size() {
 		return nil, fmt.Errorf("the model is hashed to %d features, too few for %d columns", coding.Size()-1, columns)
 	}
-	p := &placement{feature: make([]uint32, columns), copies: schema.IsOpen()}
+	p := &placement{feature: kernel.Make[uint32](columns), copies: schema.IsOpen()}
 	for j, index := range schema.Indices() {
 		if 1 <= index && int64(index) <= int64(columns) {
 			p.feature[index-1] = uint32(j + 1)
@@ -166,18 +181,29 @@ func (p *packer[T, I]) pack(m *Matrix[T, I], rows rowRange, summary valueSummary
 			b.value = kernel.Carve[float32](arena, b.entries)
 			fillDense(b.value, from, places)
 		}
+	} else if b.index = p.renumber(from, summary, places, arena); b.index != nil {
+		b.entries = len(b.index)
+		for i := range b.end {
+			b.end[i] = uint32(m.start(rows.from+i+1) - m.start(rows.from))
+		}
+		switch {
+		case !summary.rounded && allOnes(from.values):
+			return b
+		case canShare:
+			b.value = slices.Clip(shared)
+		default:
+			b.value = kernel.Carve[float32](arena, b.entries)
+			narrow(b.value, from.values)
+		}
 	} else {
 		p.index = slices.Grow(p.index[:0], summary.nonzeros+1)[:summary.nonzeros+1]
 		p.value = slices.Grow(p.value[:0], len(p.index))[:len(p.index)]
 		b.entries = fillSparse(p.index, p.value, b.end, from, places)
 		b.index = clone(arena, p.index[:b.entries])
-		switch values := p.value[:b.entries]; {
-		case b.entries == 0 || !summary.rounded && allOnes(values):
-			return b
-		case canShare && b.entries == len(shared):
-			b.value = slices.Clip(shared)
-		default:
+		if values := p.value[:b.entries]; b.entries > 0 && (summary.rounded || !allOnes(values)) {
 			b.value = clone(arena, values)
+		} else {
+			return b
 		}
 	}
 	if summary.rounded {
@@ -193,8 +219,37 @@ func (p *packer[T, I]) pack(m *Matrix[T, I], rows rowRange, summary valueSummary
 	return b
 }
 
+// renumber returns the features of a sparse band's entries, or nil if any entry is to be left
+// out. Unlike in fillSparse, no lookup waits for the one before, so their cache misses overlap.
+func (p *packer[T, I]) renumber(from band[T, I], summary valueSummary, places *placement, arena *kernel.Arena) []uint32 {
+	if from.Starts == nil || summary.nonzeros == 0 || summary.nonzeros < len(from.values) {
+		return nil
+	}
+	columns := from.columns()
+	p.index = slices.Grow(p.index[:0], len(columns))[:len(columns)]
+	index, features, least := p.index, places.feature, uint32(1)
+	for k, column := range columns {
+		j := features[column]
+		index[k], least = j-1, min(least, j)
+	}
+	if least == 0 {
+		return nil
+	}
+	return clone(arena, index)
+}
+
+func narrow[V, T Float](to []V, from []T) {
+	to = to[:len(from)]
+	for k, value := range from {
+		to[k] = V(value)
+	}
+}
+
 // exactValues returns in float64 the values of the block that was packed from some rows.
 func (m *Matrix[T, I]) exactValues(rows rowRange, dense bool, summary valueSummary, places *placement) []float64 {
+	if m.NeedDigits != nil {
+		m.NeedDigits()
+	}
 	from := m.band(rows, new([]T))
 	if dense {
 		values := make([]float64, from.len()*places.width)
@@ -209,10 +264,7 @@ func (m *Matrix[T, I]) exactValues(rows rowRange, dense bool, summary valueSumma
 // fillDense writes a band's values into dense rows, which start as zeros.
 func fillDense[V, T Float, I Index](to []V, from band[T, I], places *placement) {
 	if from.Starts == nil && places.keepsOrder {
-		to = to[:len(from.values)]
-		for k, value := range from.values {
-			to[k] = V(value)
-		}
+		narrow(to, from.values)
 		return
 	}
 	for i := range from.len() {

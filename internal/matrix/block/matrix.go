@@ -24,6 +24,11 @@ type Matrix[T Float, I Index] struct {
 	// Starts is nil for a dense matrix. In a sparse one, row i is entries Starts[i] to
 	// Starts[i+1] of Values, and Indices has the column of each.
 	Starts, Indices []I
+	// NeedDigits is set if Values were rounded to normal float32s from numbers that are not at
+	// hand. It is called if a fit needs those numbers, and must not return.
+	NeedDigits func()
+	// Discard, if not nil, is given stretches of the arrays that will not be read again.
+	Discard func([]byte)
 }
 
 // maxColumns keeps every index, and every offset within a block, inside 32 bits.
@@ -102,6 +107,9 @@ func (m *Matrix[T, I]) band(rows rowRange, scratch *[]T) band[T, I] {
 
 func (b band[T, I]) len() int { return b.to - b.from }
 
+// columns returns those of all a sparse band's entries.
+func (b band[T, I]) columns() []I { return b.Indices[b.start(b.from):b.start(b.to)] }
+
 // row returns the band's row i. Its columns are nil if the matrix is dense.
 func (b band[T, I]) row(i int) (columns []I, values []T) {
 	start, end := b.start(b.from+i), b.start(b.from+i+1)
@@ -173,7 +181,7 @@ func (b band[T, I]) summarise() (valueSummary, error) {
 	if largest > math.Float64bits(math.MaxFloat32) {
 		return valueSummary{}, b.findBadValue()
 	}
-	return valueSummary{nonzeros: nonzeros, rounded: changed != 0, tiny: smallestLessOne < math.Float64bits(smallestNormal)-1}, nil
+	return valueSummary{nonzeros: nonzeros, rounded: changed != 0 || b.NeedDigits != nil, tiny: smallestLessOne < math.Float64bits(smallestNormal)-1}, nil
 }
 
 func (b band[T, I]) findBadValue() error {
@@ -194,7 +202,13 @@ func (b band[T, I]) findBadValue() error {
 }
 
 // countColumns adds, for each column, the number of rows in which it is not 0.
-func (b band[T, I]) countColumns(counts []uint32) {
+func (b band[T, I]) countColumns(counts []uint32, summary valueSummary) {
+	if b.Starts != nil && summary.nonzeros == len(b.values) {
+		for _, column := range b.columns() {
+			counts[column]++
+		}
+		return
+	}
 	for i := range b.len() {
 		columns, values := b.row(i)
 		for k, column := range columns {

@@ -15,53 +15,61 @@ type Offset struct {
 }
 
 // Offsets returns the features that vary, but only a little about one value.
-// On most data the first few rows rule out every feature.
-func (s *Set) Offsets() []Offset {
-	type candidate struct {
-		Offset
-		varies bool
-	}
-	const longest = 1 << 12 // searching longer sparse rows for each candidate would be slow
-	var candidates []candidate
-	if s.blocks[0].Binary() {
+func (s *Set) Offsets() (offsets []Offset) {
+	steady := s.steadyFeatures()
+	if len(steady) == 0 {
 		return nil
 	}
 	top := s.blocks[0].withOrigin()
-	first := top.Row(0)
-	for k := range first.Len() {
-		if j, value := first.Entry(k); value != 0 {
-			candidates = append(candidates, candidate{Offset: Offset{j, top.exactValue(int(top.start[0]) + k)}})
-		}
-	}
-	if len(candidates) > longest && !s.blocks[0].Dense() {
-		return nil
+	first, varies := make([]float64, len(steady)), make([]bool, len(steady))
+	for k, c := range steady {
+		first[k] = top.exactValue(top.find(0, c.Feature))
 	}
 	for _, b := range s.All() {
-		if len(candidates) == 0 {
+		if !slices.Contains(varies, false) {
 			break
 		}
 		b = b.withOrigin()
-		for i := 0; i < b.Len() && len(candidates) > 0; i++ {
-			if b.Binary() { // a feature that is 1 or absent has no offset to speak of
-				return nil
+		for i := range b.Len() {
+			for k, c := range steady {
+				varies[k] = varies[k] || b.exactValue(b.find(i, c.Feature)) != first[k]
 			}
-			kept := candidates[:0]
-			for _, c := range candidates {
-				if at := b.find(i, c.Feature); at >= 0 && math.Abs(float64(b.value[at])/c.Value-1) < 0.25 {
-					c.varies = c.varies || b.exactValue(at) != c.Value
-					kept = append(kept, c)
-				}
-			}
-			candidates = kept
 		}
 	}
-	var offsets []Offset
-	for _, c := range candidates {
-		if c.varies {
-			offsets = append(offsets, c.Offset)
+	for k, c := range steady {
+		if varies[k] {
+			offsets = append(offsets, Offset{c.Feature, first[k]})
 		}
 	}
 	return offsets
+}
+
+// steadyFeatures returns those whose float32 value stays near the first row's. On most
+// data the first few rows rule out every feature.
+func (s *Set) steadyFeatures() (steady []Offset) {
+	const longest = 1 << 12 // searching longer sparse rows for each candidate would be slow
+	first := s.blocks[0].Row(0)
+	if first.Len() > longest && !s.blocks[0].Dense() {
+		return nil
+	}
+	for k := range first.Len() {
+		// A value that is too small for a float32 has kept only its sign.
+		if j, value := first.Entry(k); math.Abs(value) > smallestNormal {
+			steady = append(steady, Offset{j, value})
+		}
+	}
+	for _, b := range s.All() {
+		for i := range b.Len() {
+			if len(steady) == 0 || b.Binary() { // a feature that is 1 or absent has no offset to speak of
+				return nil
+			}
+			steady = slices.DeleteFunc(steady, func(c Offset) bool {
+				at := b.find(i, c.Feature)
+				return at < 0 || !(math.Abs(float64(b.value[at])/c.Value-1) < 0.25)
+			})
+		}
+	}
+	return steady
 }
 
 // find returns where row i stores a feature, or −1.
