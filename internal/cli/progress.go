@@ -12,16 +12,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/internal/bridge"
 )
 
 // A progress bar shows the gap closing, on a logarithmic scale from 1 down to
 // the tolerance. It is nil, and does nothing, unless standard error is a terminal.
+// The zero value draws nothing, and only keeps count for its heartbeat.
 type progress struct {
 	display   *mpb.Progress
 	bar       *mpb.Bar
 	tolerance float64
 	done      []float64 // by problem
 	caption   atomic.Pointer[string]
+	steps     atomic.Int64
 }
 
 const barSteps = 1000
@@ -68,7 +71,14 @@ func (p *progress) show(at descent.Progress) {
 		p.done = make([]float64, at.Problems)
 	}
 	p.done[at.Problem] = done
-	p.bar.SetCurrent(int64(floats.Sum(p.done) / float64(at.Problems) * (barSteps - 1)))
+	p.steps.Store(int64(floats.Sum(p.done) / float64(at.Problems) * (barSteps - 1)))
+	if p.bar != nil {
+		p.bar.SetCurrent(p.steps.Load())
+	}
+}
+
+func (p *progress) heartbeat() bridge.Heartbeat {
+	return bridge.Heartbeat{Done: float64(p.steps.Load()) / barSteps, Caption: *p.caption.Load()}
 }
 
 // stop wipes the bar from the screen.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"strings"
 
@@ -138,14 +139,21 @@ func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, v
 }
 
 func warnOfRows(c *cobra.Command, notes block.Notes) {
+	for _, caution := range cautionsAboutRows(notes) {
+		warn(c, "%s", caution)
+	}
+}
+
+func cautionsAboutRows(notes block.Notes) (cautions []string) {
 	if notes.Skipped > 0 {
-		warn(c, "skipped %s with no target.", text.Plural(notes.Skipped, "row"))
+		cautions = append(cautions, fmt.Sprintf("skipped %s with no target.", text.Plural(notes.Skipped, "row")))
 	}
 	if notes.Empty > 0 {
-		warn(c, "ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row"))
+		cautions = append(cautions, fmt.Sprintf("ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row")))
 	}
 	if notes.Unfamiliar > 0 {
-		warn(c, "%s had a category that training never saw, such as %s; it counts for nothing.",
-			text.Plural(notes.Unfamiliar, "row"), notes.Example)
+		cautions = append(cautions, fmt.Sprintf("%s had a category that training never saw, such as %s; it counts for nothing.",
+			text.Plural(notes.Unfamiliar, "row"), notes.Example))
 	}
+	return cautions
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"time"
 
@@ -94,7 +95,9 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	fit, coding := t.model.Fit(), model.Of(t.model).Schema.Coding()
 	warnOfRows(c, block.Notes{Skipped: t.skipped})
-	warnAbout(c, fit)
+	for _, caution := range cautionsAbout(fit) {
+		warn(c, "%s", caution)
+	}
 	if f.asJSON {
 		return printJSON(c, struct {
 			model.Record
@@ -105,7 +108,7 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 			Seconds    seconds        `json:"seconds"`
 		}{model.NewRecord(model.Of(t.model).Fit), t.skipped, coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
-	s := append(append(describeColumns(coding), describeCurve(fit.Tuning)...), describeFit(fit)...)
+	s := describeModel(t.model)
 	if t.partitions > 0 {
 		s.add("partitions", "%s; each pass is one round", text.Count(t.partitions))
 	}
@@ -117,16 +120,17 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	return s.print(c)
 }
 
-func warnAbout(c *cobra.Command, fit descent.Fit) {
+func cautionsAbout(fit descent.Fit) (cautions []string) {
 	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
-		warn(c, "the fit stopped %s, short of --tol %g.\nA larger penalty, features of like size or a looser --tol would help.",
-			shortfall(fit), fit.Tolerance)
+		cautions = append(cautions, fmt.Sprintf("the fit stopped %s, short of --tol %g.\n"+
+			"A larger penalty, features of like size or a looser --tol would help.", shortfall(fit), fit.Tolerance))
 	}
 	if fit.Features == 0 {
-		warn(c, "the data gave no features, so the model says the same of every row.")
+		cautions = append(cautions, "the data gave no features, so the model says the same of every row.")
 	}
 	if fit.Receding {
-		warn(c, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
+		cautions = append(cautions, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
 			"The predictions are settled but those weights are not; a small --l2 would settle them.")
 	}
+	return cautions
 }

@@ -3,7 +3,9 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -22,8 +24,10 @@ func (s *summary) add(name, format string, args ...any) {
 	*s = append(*s, name+"\t"+fmt.Sprintf(format, args...))
 }
 
-func (s summary) print(c *cobra.Command) error {
-	w := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
+func (s summary) print(c *cobra.Command) error { return s.write(c.OutOrStdout()) }
+
+func (s summary) write(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if _, err := fmt.Fprintln(w, strings.Join(s, "\n")); err != nil {
 		return err
 	}
@@ -38,6 +42,12 @@ func printJSON(c *cobra.Command, v any) error {
 
 // fitOf returns a model's fit as the library shows it.
 func fitOf(m *model.Model) descent.Fit { return model.Wrap[descent.Model](m).Fit() }
+
+// describeModel says what became of the columns, how any penalty was chosen, and how the fit went.
+func describeModel(m *descent.Model) summary {
+	fit := m.Fit()
+	return slices.Concat(describeColumns(model.Of(m).Schema.Coding()), describeCurve(fit.Tuning), describeFit(fit))
+}
 
 func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
@@ -35,13 +36,17 @@ with --validate.`,
 		RunE: f.run,
 	}
 	f.register(c)
-	c.Flags().StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
-	c.Flags().IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
-	c.Flags().StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
-	c.Flags().StringVar(&f.fit.data.opts.Group, "group", "", "keep rows that share this `COLUMN`'s value in one fold; it is not a feature")
+	f.registerSearch(c.Flags())
 	f.fit.register(c.Flags())
 	c.Flags().Lookup("validate").Usage = "hold out the rows of `DATA`, instead of folds"
 	return c
+}
+
+func (f *tuneFlags) registerSearch(set *pflag.FlagSet) {
+	set.StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
+	set.IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
+	set.StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
+	set.StringVar(&f.fit.data.opts.Group, "group", "", "keep rows that share this `COLUMN`'s value in one fold; it is not a feature")
 }
 
 func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
@@ -49,6 +54,24 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	opts.Calibrate = f.calibrate
+	if err := f.settleSearch(c, opts); err != nil {
+		return err
+	}
+	if err := f.check(paths); err != nil {
+		return err
+	}
+	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, bar *progress) (*descent.Model, error) {
+		return f.tune(c, data, opts, bar)
+	})
+	if err != nil {
+		return err
+	}
+	return f.report(c, t)
+}
+
+// settleSearch completes the search from its flags, and checks it.
+func (f *tuneFlags) settleSearch(c *cobra.Command, opts descent.Options) (err error) {
 	if f.search.L1, err = choose("penalty", f.penalty, map[string]bool{"l1": true, "l2": false}); err != nil {
 		return err
 	}
@@ -58,27 +81,18 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 	if f.validate != "" && f.fit.data.opts.Group != "" {
 		return wrongCallf("--group is for folds, which --validate takes the place of; give only one of the two")
 	}
-	opts.Calibrate = f.calibrate
-	if err := f.search.Check(opts); err != nil {
-		return err
-	}
-	if err := f.check(paths); err != nil {
-		return err
-	}
-	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, bar *progress) (m *descent.Model, err error) {
-		if f.validate != "" {
-			if f.search.Validation, err = f.fit.data.readLater(c, f.validate, data.Schema()); err != nil {
-				return nil, err
-			}
+	return f.search.Check(opts)
+}
+
+func (f *tuneFlags) tune(c *cobra.Command, data *dataset.Dataset, opts descent.Options, bar *progress) (m *descent.Model, err error) {
+	if f.validate != "" {
+		if f.search.Validation, err = f.fit.data.readLater(c, f.validate, data.Schema()); err != nil {
+			return nil, err
 		}
-		f.search.Progress = func(t descent.Trial) { bar.say(fmt.Sprintf("penalty %.3g gives %.5g", t.Lambda, t.Mean)) }
-		m, _, err = descent.Tune(c.Context(), data, opts, f.search)
-		return m, err
-	})
-	if err != nil {
-		return err
 	}
-	return f.report(c, t)
+	f.search.Progress = func(t descent.Trial) { bar.say(fmt.Sprintf("penalty %.3g gives %.5g", t.Lambda, t.Mean)) }
+	m, _, err = descent.Tune(c.Context(), data, opts, f.search)
+	return m, err
 }
 
 func describeCurve(t *descent.Tuning) (s summary) {

@@ -35,9 +35,11 @@ type Learner struct {
 
 	sgd     *sgd       // nil until the problem is settled
 	classes *classList // nil for a regression
-	order   Order
-	recall  *Recall
-	rows    int // that have been learned
+	// declared are the classes, if they were known from the start.
+	declared []string
+	order    Order
+	recall   *Recall
+	rows     int // that have been learned
 }
 
 // New returns a learner for valid options. If start is not nil, it goes on from that model.
@@ -58,6 +60,10 @@ func New(opts problem.Options, start *model.Model) (*Learner, error) {
 	}
 	return l, nil
 }
+
+// Declare names all the classes before any rows come. There is then a model after any rows,
+// even if they are all of one class, and it is for the caller to ask CheckSorted.
+func (l *Learner) Declare(classes []string) { l.declared = classes }
 
 func (l *Learner) resume(m *model.Model) error {
 	opts := &l.opts
@@ -153,7 +159,10 @@ func (l *Learner) begin() error {
 	penalty := l.opts.Penalty
 	l.sgd = newSGD(objective{Loss: chosen, Intercept: !l.opts.NoIntercept, L2: penalty.L2, PerRow: penalty.PerRow}, size)
 	if chosen.Traits().Classes {
-		l.classes = newClassList(nil, l.opts)
+		l.classes = newClassList(l.declared, l.opts)
+		for range l.declared {
+			l.sgd.AddClass()
+		}
 		l.classes.guessed = l.opts.NamedTask() == ""
 	}
 	l.sgd.preview(first)

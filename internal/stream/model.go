@@ -55,6 +55,14 @@ func (l *Learner) checkReady() error {
 			return err
 		}
 	}
+	if l.declared != nil {
+		return nil
+	}
+	return l.CheckSorted()
+}
+
+// CheckSorted returns an error that wraps ErrSorted if the rows came in order of their classes.
+func (l *Learner) CheckSorted() error {
 	if sorted, changes, expected := l.order.Sorted(); sorted {
 		return option.Errorf("%w: the class changes %s, where a random order would have about %s.\n"+
 			"One pass would learn only the last class. Shuffle the rows, or train without %s",

@@ -1,0 +1,135 @@
+package bridge
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
+)
+
+// A Description is what Python needs to know of a model, besides its file and its coefficients.
+type Description struct {
+	Fit        model.Record `json:"fit"`
+	Summary    string       `json:"summary"`
+	Intercepts []float64    `json:"intercepts"`
+	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
+	Input            string `json:"input"`
+	HasProbabilities bool   `json:"has_probabilities"`
+	HasLogLink       bool   `json:"has_log_link"`
+	IsStream         bool   `json:"is_stream"`
+	// Columns and Features are a table's.
+	Columns  []Column `json:"columns"`
+	Features []string `json:"features"`
+}
+
+// A Column says what became of one of a table's.
+type Column struct {
+	Name string `json:"name"`
+	Use  string `json:"use"`
+	// IsInput is false for the target and the weight.
+	IsInput bool `json:"is_input"`
+}
+
+// Model returns the request's, or nil if it has none.
+func (r *Request) Model() (*descent.Model, error) {
+	if r.Bytes("model") == nil {
+		return nil, nil
+	}
+	return descent.Read(bytes.NewReader(r.Bytes("model")))
+}
+
+// Describe returns a reply whose arrays are a model's file, and then each score's coefficients.
+func Describe(public *descent.Model, summary string) (reply Reply, err error) {
+	m := model.Of(public)
+	d := &Description{
+		Fit: model.NewRecord(m.Fit), Summary: summary, Intercepts: m.Intercepts(), Input: "matrix",
+		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
+	}
+	coefficients := make([][]float64, m.Scores())
+	for score := range coefficients {
+		if coefficients[score], err = public.Coefficients(score); err != nil {
+			return reply, err
+		}
+	}
+	switch coding := m.Schema.Coding(); {
+	case coding.Table != nil:
+		d.describeTable(m, coefficients)
+	case coding.IsNamed():
+		d.Input = "vw"
+	}
+
+	var file bytes.Buffer
+	const usualHeader = 1 << 14
+	file.Grow(usualHeader + 4*m.Schema.Len() + 8*len(m.Weights))
+	err = public.Write(&file)
+	reply = Reply{Model: d, Arrays: [][]byte{file.Bytes()}}
+	for _, ofScore := range coefficients {
+		reply.Arrays = append(reply.Arrays, kernel.Bytes(ofScore))
+	}
+	return reply, err
+}
+
+// describeTable also shortens the coefficients to those that it names. It leaves out unused hashes, which may be millions.
+func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
+	coding := m.Schema.Coding()
+	d.Input = "table"
+	for at, c := range coding.Table.Columns {
+		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), at != coding.Table.Target && at != coding.Table.Weight})
+	}
+	for index := range coefficients[0] {
+		if coding.HashBits > 0 && !slices.ContainsFunc(coefficients, func(ofScore []float64) bool { return ofScore[index] != 0 }) {
+			continue
+		}
+		for _, ofScore := range coefficients {
+			ofScore[len(d.Features)] = ofScore[index]
+		}
+		d.Features = append(d.Features, coding.Name(uint32(index)))
+	}
+	for score := range coefficients {
+		coefficients[score] = coefficients[score][:len(d.Features)]
+	}
+}
+
+// Scores returns a reply whose array has the scores of each row in turn.
+func Scores(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
+	scored, err := model.Of(public).Score(block.Of(rows))
+	if err != nil {
+		return Reply{}, err
+	}
+	var all []float64
+	for _, scores := range scored {
+		all = append(all, scores...)
+	}
+	return Reply{Arrays: [][]byte{kernel.Bytes(all)}}, nil
+}
+
+// StartFor returns a model from which a fit to other rows can start. It has the weights
+// of the features that both have, and 0 for the rest.
+func StartFor(rows *dataset.Dataset, public *descent.Model) *descent.Model {
+	from, schema := model.Of(public), block.Of(rows).Schema()
+	find := func(j int) (uint32, bool) { return from.Schema.Feature(schema.Indices()[j]) }
+	if schema.Coding().IsNamed() { // each table numbers its names in its own way
+		byName := make(map[string]uint32, from.Schema.Len())
+		for j := range from.Schema.Len() {
+			byName[from.Schema.Name(j)] = uint32(j)
+		}
+		find = func(j int) (uint32, bool) {
+			old, found := byName[schema.Name(j)]
+			return old, found
+		}
+	}
+	k := from.Scores()
+	weights := make([]float64, schema.Len()*k, (schema.Len()+1)*k)
+	for j := range schema.Len() {
+		if old, found := find(j); found {
+			copy(weights[j*k:][:k], from.Weights[int(old)*k:])
+		}
+	}
+	weights = append(weights, from.Weights[from.Schema.Len()*k:]...)
+	return model.Wrap[descent.Model](&model.Model{Schema: schema, Loss: from.Loss, Weights: weights, Fit: from.Fit})
+}

@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/descent/descent"
+	"github.com/descent/descent/datafile"
+	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/bridge"
+	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/stream"
+)
+
+// A pythonWorker serves one request of the Python package, with the flags of train and tune.
+type pythonWorker struct {
+	tuneFlags
+	request  *bridge.Request
+	line     *bridge.Line
+	progress progress
+	warnings []string
+}
+
+func pythonWorkerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "python-worker", Hidden: true, Args: arguments(0, 0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			signal.Ignore(os.Interrupt) // Python decides what Ctrl-C means
+			request, err := bridge.Open(os.Stdin)
+			if err != nil {
+				return err
+			}
+			w := &pythonWorker{request: request}
+			w.progress.say("reading")
+			w.line = bridge.Connect(os.Stdout, w.progress.heartbeat)
+			reply, err := w.serve(c)
+			if err != nil {
+				reply = bridge.Reply{Error: withFlags(err)}
+			}
+			reply.Warnings = w.warnings
+			w.line.Finish(reply)
+			return nil
+		},
+	}
+}
+
+func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
+	opts, err := w.options(c)
+	if err != nil {
+		return bridge.Reply{}, err
+	}
+	m := opts.Start
+	switch w.request.Action {
+	case "open":
+		return describeToPython(m)
+	case "save":
+		return bridge.Reply{}, m.Save(w.modelPath)
+	case "score":
+		return w.score(c, m)
+	case "learn":
+		m, err = w.learn(opts)
+	default:
+		m, err = w.train(c, opts)
+	}
+	if err != nil {
+		return bridge.Reply{}, err
+	}
+	w.warnings = append(w.warnings, cautionsAbout(m.Fit())...)
+	return describeToPython(m)
+}
+
+// options has the request's model, if any, as its Start.
+func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err error) {
+	w.register(c)
+	w.registerSearch(c.Flags())
+	w.fit.register(c.Flags())
+	w.fit.steps.register(c.Flags())
+	if err := c.Flags().Parse(w.request.Flags); err != nil {
+		return opts, err
+	}
+	if opts, err = w.fit.withSolver(); err != nil {
+		return opts, err
+	}
+	if w.request.ClassWeights != nil {
+		opts.ClassWeights = w.request.ClassWeights
+	}
+	opts.Calibrate = w.calibrate
+	w.progress.tolerance, opts.Progress = opts.Tolerance, w.progress.show
+	opts.Start, err = w.request.Model()
+	return opts, err
+}
+
+func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent.Model, err error) {
+	data, err := w.read(c, opts)
+	if err != nil {
+		return nil, err
+	}
+	paceCollector()
+	if opts.Start != nil {
+		opts.Start = bridge.StartFor(data, opts.Start)
+	}
+	if w.request.Action == "train" {
+		m, _, err = descent.Train(c.Context(), data, opts)
+		return m, err
+	}
+	if err := w.settleSearch(c, opts); err != nil {
+		return nil, err
+	}
+	return w.tune(c, data, opts, &w.progress)
+}
+
+func (w *pythonWorker) read(c *cobra.Command, opts descent.Options) (*dataset.Dataset, error) {
+	if w.request.Shape != nil {
+		return w.request.Dataset(opts.Threads, func() { w.line.Finish(bridge.Reply{NeedDigits: true}) })
+	}
+	read, err := w.fit.data.forTraining(opts)
+	if err != nil {
+		return nil, err
+	}
+	return w.readTable(c, read)
+}
+
+func (w *pythonWorker) readTable(c *cobra.Command, read datafile.Options) (*dataset.Dataset, error) {
+	data, err := datafile.ReadFrom(c.Context(), bytes.NewReader(w.request.Bytes("table")), read)
+	if err != nil {
+		return nil, err
+	}
+	if data.Skipped() > 0 { // Python has refused any y that is truly missing
+		return nil, fmt.Errorf("y has a word that means a missing cell, such as NA or null, in %s.\n"+
+			"Drop those rows or, if it is a class, list the words that do mean missing in --missing", text.Plural(data.Skipped(), "row"))
+	}
+	w.warnings = cautionsAboutRows(*block.Of(data).Notes())
+	return data, nil
+}
+
+func (w *pythonWorker) score(c *cobra.Command, m *descent.Model) (bridge.Reply, error) {
+	read := w.fit.data.forLater()
+	read.Schema, read.Unlabelled = m.Schema(), true
+	data, err := w.readTable(c, read)
+	if err != nil {
+		return bridge.Reply{}, err
+	}
+	return bridge.Scores(m, data)
+}
+
+func (w *pythonWorker) learn(opts descent.Options) (*descent.Model, error) {
+	var schema dataset.Schema
+	if opts.Start != nil {
+		schema = opts.Start.Schema()
+	}
+	rows, err := w.request.Batch(schema, opts.Threads)
+	if err != nil {
+		return nil, err
+	}
+	inner := fitting.OptionsOf(opts)
+	learner, err := stream.New(inner.Options, inner.Start)
+	if err != nil {
+		return nil, err
+	}
+	learner.Declare(w.request.Declared)
+	if err := learner.Learn(block.Of(rows)); err != nil {
+		return nil, err
+	}
+	m, err := learner.Model()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(learner.CheckSorted(), learner.CheckOrder()); err != nil {
+		w.warnings = append(w.warnings, fmt.Sprint(withFlags(err), "."))
+	}
+	return model.Wrap[descent.Model](m), nil
+}
+
+func describeToPython(m *descent.Model) (bridge.Reply, error) {
+	var summary strings.Builder
+	if err := describeModel(m).write(&summary); err != nil {
+		return bridge.Reply{}, err
+	}
+	return bridge.Describe(m, summary.String())
+}
