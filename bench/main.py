@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import cluster
+import estimators
 import large
 import lasso
 import race
@@ -19,6 +20,8 @@ CONTESTS: dict[str, race.Contest] = {
     **{name: lasso.contest(name) for name in lasso.TASKS},
     "hinge-threads": threads.contest("imdb-hinge"),
     "logistic-threads": threads.contest("imdb-logistic"),
+    **{f"python-{name}": estimators.contest(name) for name in estimators.TARGETS},
+    "python-small": estimators.small,
     "penalties": sweep.penalties,
     "batches": scaling.batches,
     "rows": scaling.rows,

@@ -1,0 +1,191 @@
+"""What the estimators share: the fitted model, and the step from scores to predictions."""
+
+import html
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._labels import find_classes, names_of
+from ._parameters import ClassParameters, FitParameters, NumberParameters, flags_of
+from ._types import Features, Floats
+from ._worker import Reply, Request
+
+
+class Linear(FitParameters, BaseEstimator):
+    """A subclass says how rows reach the model, by `_scores`."""
+
+    def _scores(self, X: Features) -> Floats:
+        """Returns w·x + b, with a column for each row of coef_."""
+        raise NotImplementedError
+
+    def _arrange(self, of_scores: Floats) -> Floats:
+        """Takes an array whose last axis is the model's scores, and returns it in the estimator's order."""
+        return of_scores
+
+    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+        """Starts a request with the parameters."""
+        raise NotImplementedError
+
+    def _training_action(self, groups: object) -> str:
+        if self.warm_start and (self.tune or self.solver != "auto"):
+            raise ValueError('warm_start is for solver="auto" and tune=False')
+        if groups is not None and not (self.tune or getattr(self, "calibrate", False)):
+            raise ValueError("groups is for the folds of tune=True or calibrate=True")
+        return "tune" if self.tune else "train"
+
+    def _can_start_warm(self, classes: NDArray[Any] | None) -> bool:
+        return self.warm_start and self.__sklearn_is_fitted__()
+
+    @contextmanager
+    def _unchanged_on_failure(self) -> Iterator[None]:
+        before = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
+        """Takes on a model. The classes are sorted, and include the model's."""
+        self._description, self._model_file = reply.model, reply.arrays[0]
+        self.report_: dict[str, Any] = reply.model["fit"]
+        self.objective_: float | None = self.report_["objective"]
+        self.lower_bound_: float | None = self.report_["lower_bound"]
+        self.converged_: bool = self.report_["converged"]
+        self.guarantee_: float | None = self.report_.get("guarantee")
+        self.l2_: float = np.inf if self.report_["l2"] is None else float(self.report_["l2"])
+        self.l1_ = float(self.report_["l1"])
+        self.coef_: Floats = self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
+        self.intercept_: Any = self._arrange(np.array(reply.model["intercepts"], dtype=float))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model_file")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an ordinary model file, for `load`, the command `descent` or Go.
+
+        Parameters
+        ----------
+        path : str or path
+            It must be new, empty or a model, and is replaced whole or not at all.
+        """
+        check_is_fitted(self)
+        with Request("save", [f"--output={os.fspath(path)}"]) as request:
+            request.add_model(self._model_file)
+            try:
+                request.send()
+            except ValueError as refusal:
+                raise OSError(str(refusal)) from None
+
+    def summary(self) -> str:
+        """Return what the command prints of a fit: the problem, the solver and the proof."""
+        check_is_fitted(self)
+        return str(self._description["summary"])
+
+    def _repr_mimebundle_(self, **kwargs: object) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
+        if self.__sklearn_is_fitted__() and "text/html" in bundle:
+            bundle["text/html"] += f"<pre>{html.escape(self.summary())}</pre>"
+        return bundle
+
+
+def has_probabilities(classifier: "LinearClassifier") -> bool:
+    if classifier.__sklearn_is_fitted__():
+        return bool(classifier._description["has_probabilities"])
+    return classifier.loss == "logistic" or classifier.calibrate
+
+
+class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
+    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+        assert classes is not None
+        flags, weights = [*flags_of(self), "--task=classify"], None
+        if isinstance(self.class_weight, Mapping):
+            names = dict(zip(classes.tolist(), names_of(classes), strict=True))
+            weights = {names[label]: float(weight) for label, weight in self.class_weight.items() if label in names}
+            # As in scikit-learn, a fold may lack a class, as long as that cannot be a slip.
+            if len(weights) < min(len(self.class_weight), len(classes)):
+                raise ValueError(f"class_weight names {[label for label in self.class_weight if label not in names]}, but y has {list(names)}")
+        elif self.class_weight == "balanced":
+            flags.append("--class-weight=balanced")
+        elif self.class_weight is not None:
+            raise ValueError(f'class_weight must be a dict or "balanced", not {self.class_weight!r}')
+        request = Request(action, flags)
+        request.fields["class_weights"] = weights
+        return request
+
+    def _can_start_warm(self, classes: NDArray[Any] | None) -> bool:
+        assert classes is not None
+        # A model's own order of classes depends only on their names.
+        return super()._can_start_warm(classes) and names_of(self.classes_) == names_of(classes)
+
+    def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
+        assert classes is not None
+        positions = find_classes(reply.model["fit"]["classes"], classes)
+        self.classes_: NDArray[Any] = classes[np.sort(positions)]
+        self._class_order = np.argsort(positions)
+        super()._adopt(reply, classes)
+
+    def _arrange(self, of_scores: Floats) -> Floats:
+        if len(self.classes_) > 2:
+            return of_scores[..., self._class_order]
+        return -of_scores if self._class_order[0] == 1 else of_scores
+
+    def decision_function(self, X: Features) -> Floats:
+        """Return the scores, which under `calibrate` are the calibrated logits.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            Of two classes, a score above 0 means `classes_[1]`.
+        """
+        scores = self._scores(X)
+        if calibration := self.report_.get("calibration"):
+            scores = calibration["slope"] * scores + self._arrange(np.array(calibration["offsets"]))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Features) -> NDArray[Any]:
+        """Return the class of each row of X."""
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+    def _logits(self, X: Features) -> Floats:
+        scores = self.decision_function(X)
+        return np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
+
+    @available_if(has_probabilities)
+    def predict_proba(self, X: Features) -> Floats:
+        """Return each row's probability of each of `classes_`. It needs the logistic loss, or `calibrate`."""
+        return softmax(self._logits(X), axis=1)
+
+    @available_if(has_probabilities)
+    def predict_log_proba(self, X: Features) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        return log_softmax(self._logits(X), axis=1)
+
+
+class LinearRegressor(RegressorMixin, Linear, NumberParameters):
+    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+        return Request(action, [*flags_of(self), "--task=regress"])
+
+    def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
+        super()._adopt(reply, classes)
+        self.coef_, self.intercept_ = self.coef_[0], float(self.intercept_[0])
+
+    def predict(self, X: Features) -> Floats:
+        """Return the prediction for each row of X."""
+        scores = self._scores(X)[:, 0]
+        return np.exp(scores) if self._description["has_log_link"] else scores
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.loss == "poisson"
+        return tags

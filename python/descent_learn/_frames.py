@@ -1,0 +1,69 @@
+"""Turns a pandas or Polars frame into Parquet, which the child reads as it would a file."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from ._types import Column, Frame
+from ._worker import Request
+
+
+def to_arrow(frame: Frame) -> pa.Table:
+    if isinstance(frame, pd.DataFrame):
+        return pa.table([column_to_arrow(column) for _, column in frame.items()], names=[str(name) for name in frame.columns])
+    if hasattr(frame, "columns") and hasattr(frame, "to_arrow"):
+        return frame.to_arrow()
+    if isinstance(frame, pa.Table):
+        return frame
+    raise TypeError(f"X must be a pandas or Polars data frame, not {type(frame).__name__}; for a matrix use Classifier or Regressor")
+
+
+def column_to_arrow(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.CategoricalDtype):  # whose categories may be anything, such as intervals
+        column = column.astype("string").astype("category")
+    elif isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    elif isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # cells of mixed types are what a CSV file would hold
+        return pa.array(column.astype("string"), from_pandas=True)
+
+
+def categorical_columns(table: pa.Table) -> list[str]:
+    return [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+
+
+def with_column(table: pa.Table, name: str, values: Column) -> tuple[pa.Table, str]:
+    """Adds a column, under a name that no other has in any letter case."""
+    while name.casefold() in (taken.casefold() for taken in table.column_names):
+        name += "_"
+    return table.append_column(name, column_to_arrow(pd.Series(values))), name
+
+
+def add_table(request: Request, table: pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    pyarrow.parquet.write_table(table, sink, compression="none", write_statistics=False)
+    with request.array("table") as file:
+        file.write(sink.getvalue())
+
+
+def split_target(table: pa.Table, y: Column) -> tuple[pa.Table, str, Column]:
+    """Returns the table without the target, the target's name, and its values."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    if isinstance(y, str):
+        if y not in table.column_names:
+            raise ValueError(f"y names the column {y!r}, which X does not have")
+        return table.drop_columns(y), y, table[y].to_pandas()
+    name = getattr(y, "name", None)
+    name = "target" if name in (None, "") else str(name)
+    if name in table.column_names and table[name].to_pylist() == list(y):
+        table = table.drop_columns(name)
+    return table, name, y
+
+
+def check_complete(labels: Column) -> None:
+    if pd.isna(labels).any():
+        raise ValueError("Input y contains NaN.")

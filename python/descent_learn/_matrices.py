@@ -1,0 +1,209 @@
+"""The estimators for matrices."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import is_regressor
+from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from ._arrays import add_array, add_matrix
+from ._base import Linear, LinearClassifier, LinearRegressor
+from ._labels import are_numbers, names_of
+from ._parameters import ClassParameters, FitParameters, NumberParameters, document
+from ._types import Floats, Matrix
+from ._worker import NeedDigits, Reply
+
+
+@dataclass
+class Rows:
+    """Training data that has been checked."""
+
+    X: Matrix
+    y: NDArray[Any]
+    weights: Floats | None
+    groups: NDArray[np.intp] | None = None
+    classes: NDArray[Any] | None = None
+
+
+class OfMatrices(Linear):
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Its numbers are used as they are, with no scaling.
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as two copies of a row.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value share a fold, under `tune` or `calibrate`.
+
+        Returns
+        -------
+        self
+        """
+        action = self._training_action(groups)
+        with self._unchanged_on_failure():
+            rows = self._check(X, y, sample_weight, reset=True)
+            if groups is not None:
+                check_consistent_length(rows.y, groups)
+                rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
+            present = rows.classes if rows.classes is None or rows.weights is None else np.unique(rows.y[rows.weights > 0])
+            self._train(action, rows, from_model=self._can_start_warm(present))
+        return self
+
+    def _learn(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> None:
+        for name in ("tune", "calibrate", "solver", "tol"):
+            if hasattr(self, name) and getattr(self, name) != getattr(type(self), name):
+                raise ValueError(f"partial_fit would ignore {name}")
+        goes_on = self.__sklearn_is_fitted__() and self._description["is_stream"]
+        with self._unchanged_on_failure():
+            rows = self._check(X, y, sample_weight, reset=not self.__sklearn_is_fitted__())
+            if rows.classes is not None:
+                rows.classes = self._declared_classes(classes, rows.classes)
+            if self.__sklearn_is_fitted__() and not goes_on:
+                warnings.warn("partial_fit starts a new model, since one from fit has no step sizes to go on with", stacklevel=3)
+            self._train("learn", rows, from_model=goes_on)
+
+    def _declared_classes(self, classes: ArrayLike | None, in_batch: NDArray[Any]) -> NDArray[Any]:
+        known = getattr(self, "classes_", None)
+        declared = known if classes is None else np.unique(np.asarray(classes))
+        if declared is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        if known is not None and not np.array_equal(known, declared):
+            raise ValueError(f"classes={classes!r} is not the same as on the last call, which was {known!r}")
+        if not np.isin(in_batch, declared).all():
+            raise ValueError(f"y has the labels {np.setdiff1d(in_batch, declared)}, which are not in classes")
+        return declared
+
+    def _check(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Rows:
+        X, labels = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regressor(self), reset=reset)
+        rows = Rows(X, labels, None if sample_weight is None else _check_sample_weight(sample_weight, labels, ensure_non_negative=True))
+        if not is_regressor(self):
+            check_classification_targets(labels)
+            rows.classes = np.unique(labels)
+        return rows
+
+    def _train(self, action: str, rows: Rows, from_model: bool, all_digits: bool = False) -> None:
+        """The child checks every value, so Python spends a pass on that only if it refuses them."""
+        try:
+            self._adopt(self._send(action, rows, from_model, all_digits), rows.classes)
+            return
+        except NeedDigits:
+            all_digits = True
+        except ValueError:
+            assert_all_finite(rows.X, input_name="X")
+            if not scipy.sparse.issparse(rows.X) or rows.X.has_canonical_format:
+                raise
+            rows.X = rows.X.copy()
+            rows.X.sum_duplicates()
+        self._train(action, rows, from_model, all_digits)
+
+    def _send(self, action: str, rows: Rows, from_model: bool, all_digits: bool) -> Reply:
+        with self._request(action, rows.classes) as request:
+            add_matrix(request, rows.X, all_digits)
+            labels = rows.y
+            if rows.classes is not None:
+                request.fields["declared"] = names_of(rows.classes)
+                if not are_numbers(rows.classes):
+                    request.fields["classes"], labels = names_of(rows.classes), np.searchsorted(rows.classes, labels)
+            add_array(request, "labels", labels, "float64")
+            if rows.weights is not None:
+                add_array(request, "weights", rows.weights, "float64")
+            if rows.groups is not None:
+                add_array(request, "groups", rows.groups, "int64")
+            if from_model:
+                request.add_model(self._model_file)
+            return request.send(self.verbose)
+
+    def _scores(self, X: Matrix) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
+        return X @ np.atleast_2d(self.coef_).T + self.intercept_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+@document(ClassParameters, FitParameters)
+@dataclass(kw_only=True, repr=False, eq=False)
+class Classifier(LinearClassifier, OfMatrices):
+    """Logistic regression or a linear SVM, for a dense or sparse matrix.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The sorted labels of the rows that have any weight.
+    {attributes}
+
+    Examples
+    --------
+    >>> model = Classifier(loss="hinge").fit([[0], [1], [3], [4]], ["low", "low", "high", "high"])
+    >>> model.predict([[5]]).tolist(), model.converged_
+    (['high'], True)
+    """
+
+    def partial_fit(self, X: Matrix, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. The rows should be in random order.
+        classes : array-like
+            Every class that any call will have. The first call needs it.
+
+        Returns
+        -------
+        self
+        """
+        self._learn(X, y, sample_weight, classes)
+        return self
+
+
+@document(NumberParameters, FitParameters)
+@dataclass(kw_only=True, repr=False, eq=False)
+class Regressor(LinearRegressor, OfMatrices):
+    """Least squares, the lasso, and robust, quantile or Poisson regression, for a dense or sparse matrix.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> Regressor(l2=0).fit([[0], [1], [2]], [1, 3, 5]).coef_.round(6).tolist()
+    [2.0]
+    """
+
+    def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. The rows should be in random order.
+
+        Returns
+        -------
+        self
+        """
+        self._learn(X, y, sample_weight, None)
+        return self

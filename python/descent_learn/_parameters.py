@@ -1,0 +1,225 @@
+"""The estimators' parameters, their documentation, and the flags that they stand for."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from sklearn.utils import check_random_state
+
+T = TypeVar("T", bound=type)
+
+# Every other parameter is the flag of the same name, and is passed only if it is not the default.
+NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose"}
+FOR_TUNING = ("penalty", "folds", "metric")
+LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing"}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class FitParameters:
+    """
+    C : float, optional
+        The L2 penalty as scikit-learn spells it: l2 = 1 / (C * total weight). With none of
+        C, l2 and l1, the penalty suits the loss; for classes it is C=1.
+    l2, l1 : float, optional
+        The objective is the mean loss, plus l2/2 times the squares of the weights, plus l1
+        times their sizes. l1 alone means no L2 penalty, and l2=0 alone means no penalty at all.
+    fit_intercept : bool, default=True
+        The intercept is never penalised.
+    tol : float, default=1e-4
+        The fit stops once its objective is proven to be within this share of the optimum.
+    tune : bool, default=False
+        Chooses the penalty by cross-validation, and then fits all the rows.
+    penalty : {"l2", "l1"}, default="l2"
+        Which penalty `tune` chooses.
+    folds : int, default=5
+        The number of folds for `tune`.
+    metric : str, optional
+        What `tune` goes by, such as "accuracy". By default it is the held-out loss, or AUC for a hinge.
+    solver : {"auto", "gd", "sgd", "asgd"}, default="auto"
+        All but "auto" take a set number of steps. "gd" and "sgd" are the textbook methods.
+    steps, epochs : int, optional
+        How long "gd", "sgd" or "asgd" runs.
+    batch : int, optional
+        The rows in each step of "sgd".
+    radius, step : float, optional
+        The ball that "gd" or "sgd" stays in, and the size of its steps.
+    decay : bool, default=False
+        Divides step t by the square root of t.
+    average : {"mean", "tail", "last"}, default="mean"
+        Which iterates of "gd" or "sgd" make the result.
+    sampling : {"replace", "shuffle", "once"}, default="replace"
+        How "sgd" draws rows.
+    warm_start : bool, default=False
+        Starts from the last fit. That changes how soon the optimum is found, not what it is.
+    n_jobs : int, optional
+        The most threads to use. By default it is OMP_NUM_THREADS, which joblib sets in
+        its workers, or else one for each processor.
+    random_state : int or RandomState, optional
+        Seeds the order of the rows. The default is the fixed seed 0.
+    verbose : bool, default=False
+        Shows a progress bar.
+    """
+
+    C: float | None = None
+    l2: float | None = None
+    l1: float | None = None
+    fit_intercept: bool = True
+    tol: float = 1e-4
+    tune: bool = False
+    penalty: str = "l2"
+    folds: int = 5
+    metric: str | None = None
+    solver: str = "auto"
+    steps: int | None = None
+    epochs: int | None = None
+    batch: int | None = None
+    radius: float | None = None
+    step: float | None = None
+    decay: bool = False
+    average: str = "mean"
+    sampling: str = "replace"
+    warm_start: bool = False
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = None
+    verbose: bool = False
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ClassParameters(FitParameters):
+    """
+    loss : {"logistic", "hinge", "squared-hinge"}, default="logistic"
+        With more than two classes, the first is a softmax, and the others fit each class against the rest.
+    class_weight : dict or "balanced", optional
+        Multiplies the weights of each class's rows.
+    calibrate : bool, default=False
+        Gives a hinge loss probabilities, fitted to held-out scores.
+    """
+
+    loss: str = "logistic"
+    class_weight: Mapping[Any, float] | str | None = None
+    calibrate: bool = False
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class NumberParameters(FitParameters):
+    """
+    loss : {"squared", "huber", "absolute", "quantile", "epsilon-insensitive", "poisson"}, default="squared"
+        The last predicts the exponential of the score.
+    quantile, delta, tube : float, optional
+        The parameters of the quantile, Huber and epsilon-insensitive losses. By default
+        the first is 0.5, and the others follow the spread of the target.
+    """
+
+    loss: str = "squared"
+    quantile: float | None = None
+    delta: float | None = None
+    tube: float | None = None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TableParameters:
+    """
+    ignore, categorical, numeric, text : list of str, optional
+        Columns to leave out, or to read as that kind whatever they look like.
+    cross : list of (str, str), optional
+        Pairs of columns whose products are features too.
+    missing : list of str, optional
+        The cells that have no value, in place of NA, null, ? and the like.
+    no_scale : bool, default=False
+        Uses numbers as they are, instead of standardising them.
+    hash_bits : int, optional
+        Hashes categories, words and products into 2**hash_bits features.
+    decimal : {"point", "comma"}, optional
+        Settles strings such as "1,234".
+    date_order : {"dmy", "mdy"}, optional
+        Settles strings such as "01/02/2024".
+    memory, temp_dir : str, optional
+        A cap on the child process's memory, such as "4GiB", and the folder for what does not fit.
+    """
+
+    ignore: Sequence[str] | None = None
+    categorical: Sequence[str] | None = None
+    numeric: Sequence[str] | None = None
+    text: Sequence[str] | None = None
+    cross: Sequence[tuple[str, str]] | None = None
+    missing: Sequence[str] | None = None
+    no_scale: bool = False
+    hash_bits: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    memory: str | None = None
+    temp_dir: str | None = None
+
+
+FITTED_ATTRIBUTES = """\
+coef_ : ndarray
+    The weights, in the units of X: a row for each score of a classifier, or one vector for a regressor.
+intercept_ : ndarray or float
+objective_, lower_bound_ : float or None
+    The optimum is proven to lie between these. A fit with no penalty has no bound, and
+    one from `partial_fit` has neither.
+converged_ : bool
+    Whether the fit is proven to be within `tol` or, with no penalty, is stationary.
+guarantee_ : float or None
+    The theory's bound on the excess of "gd" or "sgd".
+l2_, l1_ : float
+    The penalties that were used.
+report_ : dict
+    All that `descent train --json` says of the fit, with any tuning curve.
+n_features_in_ : int
+feature_names_in_ : ndarray
+    The columns of X, if they have names."""
+
+
+def document(*groups: type) -> Callable[[T], T]:
+    """Puts the docstrings of some groups of parameters in place of {parameters}, and fills in {attributes}."""
+    def decorate(estimator: T) -> T:
+        text = "\n".join(inspect.getdoc(group) or "" for group in groups)
+        estimator.__doc__ = (inspect.getdoc(estimator) or "").replace("{parameters}", text).replace("{attributes}", FITTED_ATTRIBUTES)
+        return estimator
+
+    return decorate
+
+
+def as_list(value: Sequence[object] | None) -> Sequence[object]:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+def flags_of(parameters: FitParameters) -> Iterator[str]:
+    for field in fields(parameters):
+        name, value = field.name, getattr(parameters, field.name)
+        flag = "--cost" if name == "C" else "--" + name.replace("_", "-")
+        if name in LISTS:
+            items = [""] if name == "missing" and value is not None and len(value) == 0 else as_list(value)
+            yield from (f"{flag}={','.join(map(str, item)) if isinstance(item, tuple | list) else item}" for item in items)
+        elif name not in NOT_FLAGS and (name == "loss" or value != field.default):
+            if name in FOR_TUNING and not parameters.tune:
+                raise ValueError(f"{name} is for tune=True" + ("; to set a penalty, give l1, l2 or C" if name == "penalty" else ""))
+            yield f"{flag}={value}"
+    for name in ("fit_intercept", "tune", "warm_start"):
+        if not isinstance(getattr(parameters, name), bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, not {getattr(parameters, name)!r}")  # noqa: TRY004 - as scikit-learn does
+    yield f"--no-intercept={not parameters.fit_intercept}"
+    yield f"--threads={threads_for(parameters.n_jobs)}"
+    yield f"--seed={seed_for(parameters.random_state)}"
+
+
+def threads_for(n_jobs: int | None) -> int:
+    """Returns 0 for one thread on each processor."""
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return int(limit) if limit.isdecimal() else 0
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
+def seed_for(random_state: int | np.random.RandomState | None) -> int:
+    if random_state is None or isinstance(random_state, int | np.integer):
+        return int(random_state or 0)
+    return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))

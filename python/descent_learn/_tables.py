@@ -1,0 +1,155 @@
+"""The estimators for raw data frames. Only they need pandas and PyArrow, so those are imported late."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import is_classifier
+from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
+
+from ._base import Linear, LinearClassifier, LinearRegressor
+from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, as_list, document
+from ._types import Floats, Frame
+from ._worker import Reply, Request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class OfTables(Linear, TableParameters):
+    def fit(self, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : pandas or Polars DataFrame
+            Numbers, strings, categoricals, dates and free text, with any cells missing.
+        y : array-like of shape (n_samples,), or the name of a column of X
+            The model's target takes its name. A column of X with the same name and values is not a feature.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as two copies of a row.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value share a fold, under `tune` or `calibrate`.
+
+        Returns
+        -------
+        self
+        """
+        from . import _frames
+
+        action = self._training_action(groups)
+        table, target, values = _frames.split_target(_frames.to_arrow(X), y)
+        labels = column_or_1d(values, warn=True)
+        check_consistent_length(range(table.num_rows), labels, groups)
+        _frames.check_complete(labels)
+        classes = self._classes_of(labels)
+
+        overruled = {str(name) for kind in (self.ignore, self.categorical, self.numeric, self.text) for name in as_list(kind)}
+        flags = [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
+        inputs = table.column_names
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, np.zeros(len(labels)), ensure_non_negative=True)
+        for flag, name, column in (("target", target, labels), ("weight", "sample_weight", weights), ("group", "groups", groups)):
+            if column is not None:
+                table, name = _frames.with_column(table, name, np.asarray(column))
+                flags.append(f"--{flag}={name}")
+
+        with self._unchanged_on_failure(), self._request(action, classes) as request:
+            request.fields["flags"] += flags
+            _frames.add_table(request, table)
+            if self._can_start_warm(classes if classes is None or weights is None else np.unique(labels[weights > 0])):
+                request.add_model(self._model_file)
+            self._adopt(request.send(self.verbose), classes)
+            self._set_inputs(inputs)
+        return self
+
+    def _classes_of(self, labels: NDArray[Any]) -> NDArray[Any] | None:
+        if not is_classifier(self):
+            assert_all_finite(labels, input_name="y")
+            return None
+        check_classification_targets(labels)
+        return np.unique(labels)
+
+    def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
+        super()._adopt(reply, classes)
+        self._set_inputs([column["name"] for column in reply.model["columns"] if column["is_input"]])
+
+    def _set_inputs(self, names: list[str]) -> None:
+        self.feature_names_in_ = np.array(names, dtype=object)
+        self.n_features_in_ = len(names)
+
+    def _scores(self, X: Frame) -> Floats:
+        from . import _frames
+
+        check_is_fitted(self)
+        table = _frames.to_arrow(X)
+        reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir}
+        with Request("score", [f"--{flag}={value}" for flag, value in reading.items() if value is not None]) as request:
+            _frames.add_table(request, table)
+            request.add_model(self._model_file)
+            scores = np.frombuffer(request.send().arrays[0])
+        return self._arrange(scores.reshape(table.num_rows, np.size(self.intercept_)).copy())
+
+    @property
+    def columns_(self) -> "pd.Series":
+        """What became of each column."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        return pd.Series({column["name"]: column["use"] for column in self._description["columns"]}, name="use").rename_axis("column")
+
+    @property
+    def weights_(self) -> "pd.DataFrame":
+        """`coef_` by the names of the features, with a column for each class if there are over two."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        weights = np.atleast_2d(self.coef_)
+        columns = ["weight"] if len(weights) == 1 else self.classes_
+        return pd.DataFrame(weights.T, index=pd.Index(self._description["features"] or [], name="feature"), columns=columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+
+@document(ClassParameters, TableParameters, FitParameters)
+@dataclass(kw_only=True, repr=False, eq=False)
+class TableClassifier(LinearClassifier, OfTables):
+    """Logistic regression or a linear SVM, for a raw data frame, which is read as the command reads a table.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    columns_ : pandas.Series
+        What became of each column.
+    weights_ : pandas.DataFrame
+        `coef_` by the names of the features.
+    {attributes}
+    """
+
+
+@document(NumberParameters, TableParameters, FitParameters)
+@dataclass(kw_only=True, repr=False, eq=False)
+class TableRegressor(LinearRegressor, OfTables):
+    """Linear regression for a raw data frame, which is read as the command reads a table.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    columns_ : pandas.Series
+        What became of each column.
+    weights_ : pandas.DataFrame
+        `coef_` by the names of the features.
+    {attributes}
+    """
