@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/export"
@@ -14,7 +15,8 @@ import (
 func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
 
 // Weights yields the nonzero weights of a score, by the names of their features.
-// Like the intercepts, they apply to numbers in the units of the file.
+// Like the intercepts, they apply to numbers in the units of the file. A table's curves, calendar
+// and pairs have no such weights: see [Model.Effects].
 func (m *Model) Weights(score int) iter.Seq2[string, float64] { return m.model().Terms(score) }
 
 // Coefficients returns all the weights of a score, zeros included, in the units of the data.
@@ -41,7 +43,7 @@ func (m *Model) Coefficients(score int) ([]float64, error) {
 	for _, term := range terms {
 		coefficients[term.Index-first] = term.Weight
 	}
-	return coefficients, nil
+	return withoutShapes(m, coefficients), nil
 }
 
 // FeatureNames returns the name of each element of [Model.Coefficients], as [Model.Weights] has it.
@@ -54,7 +56,16 @@ func (m *Model) FeatureNames() ([]string, error) {
 	for k := range names {
 		names[k] = m.model().Schema.Coding().Name(first + uint32(k))
 	}
-	return names, nil
+	return withoutShapes(m, names), nil
+}
+
+// withoutShapes takes a list with an element for each index, and removes those of curves and pairs.
+func withoutShapes[T any](m *Model, byIndex []T) []T {
+	if t := m.model().Schema.Coding().Table; t != nil {
+		first, end := t.ShapeIndices()
+		return slices.Delete(byIndex, int(first), int(end))
+	}
+	return byIndex
 }
 
 // mostCoefficients keeps a small model with a few large indices from asking for gigabytes.

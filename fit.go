@@ -68,6 +68,9 @@ type Fit struct {
 	// Calibration is set if a hinge loss was given probabilities.
 	Calibration *Calibration `json:"calibration,omitempty"`
 
+	// Threshold, if not nil, is the probability, or else the score, above which the positive class is predicted.
+	Threshold *float64 `json:"threshold,omitempty"`
+
 	// SupportVectors is set for the hinge loss.
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
@@ -110,6 +113,22 @@ type Tuning struct {
 	Curve []Trial `json:"curve"`
 	// Best is the place in Curve of the one chosen.
 	Best int `json:"best"`
+	// Baseline is the metric of a guess that ignores the features, if that is defined.
+	Baseline *float64 `json:"baseline,omitempty"`
+	// Expansions has each of a table's that was tried, in order.
+	Expansions []ExpansionTrial `json:"expansions,omitempty"`
+}
+
+// An ExpansionTrial is one kind of expansion, added to those that were kept before it.
+type ExpansionTrial struct {
+	// Expansion is "calendar", "curves", "characters" or "pairs".
+	Expansion string `json:"expansion"`
+	// Kept says that the model has it.
+	Kept bool `json:"kept"`
+	// Before is the held-out metric without it, at the best penalty.
+	Before float64 `json:"before"`
+	// After is the same with it. It equals Before if the training rows showed no sign of such an effect.
+	After float64 `json:"after"`
 }
 
 // A Trial is one penalty, measured on held-out rows.
@@ -165,6 +184,7 @@ func publicFit(f model.Fit) Fit {
 		Receding:        f.Receding,
 		DoublePrecision: f.DoublePrecision,
 		Collinear:       f.Collinear,
+		Threshold:       f.Threshold,
 		Run:             (*Run)(f.Run),
 		Tuning:          publicTuning(f.Tuning),
 		Calibration:     (*Calibration)(f.Calibration),
@@ -180,5 +200,9 @@ func publicTuning(t *model.Tuning) *Tuning {
 	for k, trial := range t.Curve {
 		curve[k] = Trial(trial)
 	}
-	return &Tuning{Penalty: t.Penalty, Metric: t.Metric, Folds: t.Folds, Curve: curve, Best: t.Best}
+	public := &Tuning{Penalty: t.Penalty, Metric: t.Metric, Folds: t.Folds, Curve: curve, Best: t.Best, Baseline: t.Baseline}
+	for _, trial := range t.Expansions {
+		public.Expansions = append(public.Expansions, ExpansionTrial(trial))
+	}
+	return public
 }

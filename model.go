@@ -53,6 +53,12 @@ func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 // Fit returns how the model was fitted.
 func (m *Model) Fit() Fit { return publicFit(m.model().Fit) }
 
+// WithThreshold returns a model of two classes that predicts the positive one above this
+// probability or, if it gives none, above this score.
+func (m *Model) WithThreshold(threshold float64) (*Model, error) {
+	return wrap(m.model().WithThreshold(threshold))
+}
+
 // rowsOf returns a data set's rows in the model's own terms.
 func (m *Model) rowsOf(data *dataset.Dataset) (*block.Set, error) {
 	rows, err := block.Open(data)

@@ -32,6 +32,10 @@ type Options struct {
 	// Balanced gives every class the same total weight, and keeps the sum.
 	Balanced bool
 
+	// Threshold, if not nil, is stored in a model of two classes. It predicts the positive one
+	// above this probability or, if it gives none, above this score.
+	Threshold *float64
+
 	// Calibrate gives a hinge loss probabilities, fitted to the scores of held-out rows.
 	Calibrate bool
 
@@ -137,6 +141,9 @@ func (o Options) internal() fitting.Options {
 		},
 		Calibrate: o.Calibrate, Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Start: model.Of(o.Start),
 		Checkpoint: o.Checkpoint, Seed: o.Seed, Threads: o.Threads,
+	}
+	if o.Threshold != nil {
+		opts.Threshold = new(*o.Threshold)
 	}
 	if steps := dereference(o.Solver); steps != nil {
 		opts.Plan = new(steps.plan())

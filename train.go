@@ -28,10 +28,7 @@ func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Model, Fi
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	if opts.Calibrate {
-		return withFit(tune.FitCalibrated(ctx, job, DefaultFolds))
-	}
-	return withFit(job.Fit(ctx))
+	return withFit(tune.Train(ctx, job, DefaultFolds))
 }
 
 func newJob(ctx context.Context, data *dataset.Dataset, opts Options) (*fitting.Job, error) {

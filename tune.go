@@ -25,6 +25,7 @@ type Search struct {
 	// Metric is one of those in Metrics, or "macro_auc". By default it is the held-out
 	// loss, with any class weights. For a hinge it is the AUC, among the penalties that
 	// are not so strong as to spoil that loss. A tie goes to the stronger penalty.
+	// For two classes, "f1" and "balanced_accuracy" also choose the threshold, unless the options name one.
 	Metric string
 	// Progress, if not nil, is told of each penalty tried.
 	Progress func(Trial)
@@ -45,7 +46,8 @@ func (s Search) internal() tune.Search {
 
 // Tune tries a falling series of penalties, each from the last one's solution,
 // until held-out rows stop gaining. It then fits all the data with the best, as
-// Train does. Fit.Tuning has the curve.
+// Train does. For a table it also keeps the expansions that held-out rows support: see
+// datafile.Options.Expand. Fit.Tuning has the curve, and what each expansion gained.
 func Tune(ctx context.Context, data *dataset.Dataset, opts Options, s Search) (*Model, Fit, error) {
 	if err := s.Check(opts); err != nil {
 		return nil, Fit{}, err

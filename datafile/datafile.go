@@ -8,8 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/read/survey"
@@ -65,6 +67,9 @@ func Stream(ctx context.Context, paths []string, opts Options, learn func(*datas
 }
 
 func (v *visitor) stream(ctx context.Context, paths []string) error {
+	if v.request().IsNamed() {
+		return invalid("%s is not available for a stream, since an expansion is made from all the rows", option.Set("Expand", strings.Join(v.Expand, ",")))
+	}
 	v.until = ctx
 	v.training = true
 	if v.Schema == nil {

@@ -51,6 +51,11 @@ type Options struct {
 	Ignore, Categorical, Numeric, Text []string
 	// Cross adds the products of pairs of columns or namespaces.
 	Cross [][2]string
+	// Expand gives a table more features: any of "curves", "calendar", "characters" and "pairs", or
+	// "all". descent.Train and descent.Tune then both use those. By default Train uses none, and
+	// Tune keeps those that help; "none" stops that. Tune tries characters only under "auto",
+	// since they slow the reading.
+	Expand []string
 	// HashBits, if not 0, hashes names to at most 2^HashBits features.
 	HashBits int
 	// Uncentred scales a table's numbers without taking out their means. Training with no
@@ -139,8 +144,32 @@ func (o Options) Check() error {
 	if o.Threads < 0 || o.Memory < 0 {
 		return invalid("the threads and the memory must not be negative")
 	}
+	if err := o.checkExpand(); err != nil {
+		return err
+	}
 	_, err := o.encoding()
 	return err
+}
+
+// request returns the expansions that valid options ask for.
+func (o Options) request() feature.Request {
+	request, _ := feature.ParseRequest(splitLists(o.Expand))
+	return request
+}
+
+func (o Options) checkExpand() error {
+	request, err := feature.ParseRequest(splitLists(o.Expand))
+	switch {
+	case err != nil:
+		return optionsError{err}
+	case !request.IsNamed() || o.HashBits == 0:
+		return nil
+	case request.Has(feature.Characters):
+		return invalid("%s cannot be hashed; leave it or %s out", option.Set("Expand", feature.Characters), option.Name("HashBits"))
+	case o.Cross != nil:
+		return invalid("%s cannot go with both %s and %s", option.Name("Expand"), option.Name("Cross"), option.Name("HashBits"))
+	}
+	return nil
 }
 
 // checkAgainst refuses options that ask for another coding than a streamed model's.
@@ -178,6 +207,7 @@ func (o Options) checkFor(kind, file string) error {
 		{"Categorical", o.Categorical != nil, isTable},
 		{"Numeric", o.Numeric != nil, isTable},
 		{"Text", o.Text != nil, isTable},
+		{"Expand", o.request().IsNamed(), isTable},
 		{"Missing", o.Missing != nil, isTable},
 		{"Decimal", o.Decimal != "", isTable},
 		{"DateOrder", o.DateOrder != "", isTable},
@@ -227,6 +257,6 @@ func (o Options) choices() survey.Choices {
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
-		Missing: splitLists(o.Missing), Labels: o.Labels.target(),
+		Missing: splitLists(o.Missing), Labels: o.Labels.target(), Expand: o.request(),
 	}
 }

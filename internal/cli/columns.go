@@ -32,6 +32,11 @@ func describeColumns(coding *feature.Coding) (s summary) {
 		for _, cross := range t.Crosses {
 			s.add(fmt.Sprintf("%s*%s", text.Plain(t.Columns[cross[0]].Name), text.Plain(t.Columns[cross[1]].Name)), "products")
 		}
+		for _, shape := range t.Expansion.Shapes {
+			if shape.IsPair() {
+				s.add(text.Plain(shape.Name(t)), "a pair")
+			}
+		}
 		if s = append(summary{"column\tuse"}, append(s, "")...); !t.HasHeader {
 			s[0] += " (the file has no header)"
 		}

@@ -43,7 +43,7 @@ class's precision and recall follow.`,
 		},
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print the metrics as JSON")
-	data.register(c.Flags())
+	data.registerScoring(c.Flags())
 	return c
 }
 

@@ -17,6 +17,7 @@ type fitFlags struct {
 	loss         string
 	parameters   map[string]*float64 // of the losses, by name
 	l2, c, l1    float64
+	threshold    float64
 	classWeights []string
 	steps        stepFlags
 	data         readFlags
@@ -33,6 +34,7 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	set.BoolVar(&f.opts.NoIntercept, "no-intercept", false, "fit no intercept")
 	set.StringVar(&f.opts.Positive, "positive", "", "the positive `class` of two (default: the second, sorted)")
 	set.StringSliceVar(&f.classWeights, "class-weight", nil, "balanced, or `class=weight` pairs with commas between")
+	set.Float64Var(&f.threshold, "threshold", 0, thresholdUsage)
 	set.Float64Var(&f.opts.Tolerance, "tol", descent.DefaultTolerance, "stop within this relative `gap` of the optimum")
 	set.Uint64Var(&f.opts.Seed, "seed", 0, "seed the random order of rows with `n`")
 	set.IntVar(&f.opts.Threads, "threads", 0, "use at most `n` threads (default: one for each processor)")
@@ -90,6 +92,9 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	}
 	if f.set.Changed("l1") {
 		opts.Penalty = opts.Penalty.WithL1(f.l1)
+	}
+	if f.set.Changed("threshold") {
+		opts.Threshold = &f.threshold
 	}
 	if opts.Tolerance == 0 {
 		return opts, wrongCallf("--tol must be above 0, such as 1e-4")

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/model/modelfile"
 )
 
@@ -20,7 +21,7 @@ func inspectCommand() *cobra.Command {
 	)
 	c := &cobra.Command{
 		Use:   "inspect MODEL [--top n] [--json]",
-		Short: "Show how a model was fitted, and its strongest features",
+		Short: "Show how a model was fitted, and what matters most to it",
 		Example: `  descent inspect a9a.model
   descent inspect a9a.model --top 50 --json`,
 		Args: arguments(1, 1),
@@ -29,7 +30,9 @@ func inspectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts()}
+			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts(), isExpanded: m.Schema.Coding().IsExpanded()}
+			view.Effects = effect.All(m)
+			view.Effects = view.Effects[:min(uint(len(view.Effects)), top)]
 			for score := range m.Scores() {
 				if m.Fit.SupportVectors != nil || m.Loss.Traits().HasMargin() && m.Loss.Traits().MaxCurvature > 0 {
 					view.widths = append(view.widths, m.MarginWidth(score))
@@ -44,11 +47,11 @@ func inspectCommand() *cobra.Command {
 				return printJSON(c, view)
 			}
 			fit := fitOf(m)
-			s := slices.Concat(describeColumns(m.Schema.Coding()), describeCurve(fit.Tuning), view.describe(fit))
+			s := slices.Concat(describeColumns(m.Schema.Coding()), describeExpansions(fit.Tuning), describeCurve(fit.Tuning), view.describe(fit))
 			return s.print(c)
 		},
 	}
-	c.Flags().UintVar(&top, "top", 10, "list the `n` strongest features")
+	c.Flags().UintVar(&top, "top", 10, "list the `n` most important columns, and the n strongest features")
 	c.Flags().BoolVar(&asJSON, "json", false, "print as JSON")
 	return c
 }
@@ -56,14 +59,16 @@ func inspectCommand() *cobra.Command {
 // An inspection is what inspect shows. Its lists have an entry for each score.
 type inspection struct {
 	model.Record
-	Nonzeros  int            `json:"nonzero_weights"`
-	Intercept []float64      `json:"intercept"`
-	Strongest [][]model.Term `json:"strongest"`
+	Nonzeros  int             `json:"nonzero_weights"`
+	Intercept []float64       `json:"intercept"`
+	Strongest [][]model.Term  `json:"strongest"`
+	Effects   []effect.Effect `json:"effects,omitempty"`
 	// MarginWidth is an SVM's: one number for two classes, else a list.
 	MarginWidth any `json:"margin_width,omitempty"`
 	// MarginUnits is "file" or "standardised".
 	MarginUnits string `json:"margin_units,omitempty"`
 	widths      []float64
+	isExpanded  bool
 }
 
 const (
@@ -106,7 +111,11 @@ func (v inspection) describe(fit descent.Fit) summary {
 		s.add("units", "the weights below are in the file's units; train with --no-scale for a margin in those too")
 	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
+	s = append(s, describeEffects(v.Effects, v.Classes)...)
 	for score, terms := range v.Strongest {
+		if v.isExpanded && len(terms) == 0 {
+			continue
+		}
 		s = append(s, "")
 		heading := "weight"
 		if len(v.Strongest) > 1 {
@@ -116,7 +125,7 @@ func (v inspection) describe(fit descent.Fit) summary {
 			}
 		}
 		s.add("feature", "%s", heading)
-		if v.HasIntercept {
+		if v.HasIntercept && !v.isExpanded {
 			s.add("(intercept)", "%+.6g", v.Intercept[score])
 		}
 		for _, term := range terms {

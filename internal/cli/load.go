@@ -4,6 +4,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/model"
@@ -19,5 +20,19 @@ func (f *readFlags) loadModel(c *cobra.Command, path string) (*model.Model, erro
 		return nil, err
 	}
 	c.SetContext(spill.Holding(c.Context(), bytes))
+	if !c.Flags().Changed("threshold") {
+		return m, nil
+	}
+	if m, err = m.WithThreshold(f.threshold); err != nil {
+		return nil, wrongCall{err}
+	}
 	return m, nil
+}
+
+const thresholdUsage = "predict the positive class above this probability `t`, or this score if there are none"
+
+// registerScoring adds the flags of a command that scores a file with a model.
+func (f *readFlags) registerScoring(set *pflag.FlagSet) {
+	set.Float64Var(&f.threshold, "threshold", 0, thresholdUsage+"\n(default: the model's own)")
+	f.register(set)
 }

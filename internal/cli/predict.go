@@ -2,7 +2,6 @@ package cli
 
 import (
 	"io"
-	"math"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,6 @@ func predictCommand() *cobra.Command {
 	var path string
 	var margins bool
 	var explain uint
-	var threshold float64
 	var data readFlags
 	c := &cobra.Command{
 		Use:   "predict MODEL DATA [-o FILE]",
@@ -29,12 +27,9 @@ and may be left out, except with --margins.`,
 			if err != nil {
 				return err
 			}
-			moved := c.Flags().Changed("threshold")
 			switch {
-			case (margins || moved) && len(m.Classes()) != 2:
-				return wrongCallf("--margins and --threshold are for a model of two classes")
-			case math.IsNaN(threshold) || m.HasProbabilities() && (threshold < 0 || threshold > 1):
-				return wrongCallf("--threshold must be a probability from 0 to 1, or a score if the model gives none")
+			case margins && len(m.Classes()) != 2:
+				return wrongCallf("--margins is for a model of two classes")
 			case explain > 10_000:
 				return wrongCallf("--explain can list at most 10,000 features")
 			}
@@ -44,9 +39,6 @@ and may be left out, except with --margins.`,
 				predictions.Kept = data.opts.Keep
 				predictions.Explain = int(explain)
 				data.opts.Unlabelled = !margins
-				if moved {
-					predictions.Threshold = &threshold
-				}
 				return data.scan(c, args[1], m.Schema, predictions.Write)
 			})
 		},
@@ -54,8 +46,7 @@ and may be left out, except with --margins.`,
 	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
 	c.Flags().BoolVar(&margins, "margins", false, "add each row's margin y·(w·x + b) and slack")
 	c.Flags().UintVar(&explain, "explain", 0, "add each row's `k` largest contributions to its score")
-	c.Flags().Float64Var(&threshold, "threshold", 0, "predict the positive class above this probability `t`, or this score if there are none")
 	c.Flags().StringArrayVar(&data.opts.Keep, "keep", nil, "copy a `column`, or a VW file's tag, to the output; may be repeated")
-	data.register(c.Flags())
+	data.registerScoring(c.Flags())
 	return c
 }

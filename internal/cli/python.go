@@ -100,6 +100,11 @@ func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err erro
 }
 
 func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent.Model, err error) {
+	if w.request.Action == "tune" {
+		if err := w.settleSearch(c, opts); err != nil {
+			return nil, err
+		}
+	}
 	data, err := w.read(c, opts)
 	if err != nil {
 		return nil, err
@@ -111,9 +116,6 @@ func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent
 	if w.request.Action == "train" {
 		m, _, err = descent.Train(c.Context(), data, opts)
 		return m, err
-	}
-	if err := w.settleSearch(c, opts); err != nil {
-		return nil, err
 	}
 	return w.tune(c, data, opts, &w.progress)
 }

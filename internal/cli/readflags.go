@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -21,6 +22,10 @@ import (
 type readFlags struct {
 	opts    datafile.Options
 	crosses []string
+	// threshold replaces that of the model that is loaded.
+	threshold float64
+	// defaultExpand, if it is set, takes the place of none.
+	defaultExpand string
 }
 
 // A size is a flag's number of bytes.
@@ -59,6 +64,7 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	set.StringArrayVar(&o.Numeric, "numeric", nil, "read these `columns` as numbers")
 	set.StringArrayVar(&o.Text, "text", nil, "read these `columns` as free text")
 	set.StringArrayVar(&f.crosses, "cross", nil, "add the products of two columns or namespaces, `a,b`; may be repeated")
+	set.StringArrayVar(&o.Expand, "expand", nil, "give a table these `kinds` of feature: curves, calendar, characters, pairs; or all, or none\n(default: none for train; tune keeps those that help)")
 	set.StringArrayVar(&o.Missing, "missing", nil, "these `words`, with commas between, mean a missing cell (default: NA, null, ? and the like)")
 	set.BoolVar(&o.NoScale, "no-scale", false, "use a table's numbers as written (default: standardise them)")
 	set.IntVar(&o.HashBits, "hash-bits", 0, "hash names to 2^`b` features (default: keep them exact)")
@@ -73,6 +79,9 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	// Streams and Spark need to be told these two, and other fits are spared some work.
 	o.Uncentred = fit.NoIntercept
 	o.Labels = labelsFor(fit)
+	if o.Expand == nil {
+		o.Expand = []string{cmp.Or(f.defaultExpand, "none")}
+	}
 	for _, cross := range f.crosses {
 		pair := strings.Split(cross, ",")
 		if len(pair) != 2 {

@@ -48,7 +48,7 @@ recall, calibration and the confusion matrix, or the residuals of a regression.`
 		},
 	}
 	c.Flags().StringVarP(&path, "output", "o", "", "write the page to `PAGE`")
-	data.register(c.Flags())
+	data.registerScoring(c.Flags())
 	return c
 }
 

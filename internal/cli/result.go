@@ -114,6 +114,9 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	}
 	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
 	s.add("model", "%s", text.Plain(f.modelPath))
+	if c.Name() == "train" && coding.Table != nil && !coding.IsExpanded() && fit.ProgressiveLoss == nil {
+		s.add("next", "descent tune also tries curves and pairs of columns, which often predict far better")
+	}
 	if t.validation != nil {
 		s = append(append(s, "", "validation\t"+text.Plain(f.validate)), describeMetrics(*t.validation)...)
 	}

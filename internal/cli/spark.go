@@ -28,7 +28,7 @@ type sparkFlags struct {
 }
 
 // notOnSpark lists train's flags that a cluster cannot heed.
-var notOnSpark = append([]string{"l1", "calibrate", "encoding", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
+var notOnSpark = append([]string{"l1", "calibrate", "expand", "encoding", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
 
 func lossParameterFlags() (flags []string) {
 	for _, l := range loss.All() {

@@ -46,7 +46,7 @@ func fitOf(m *model.Model) descent.Fit { return model.Wrap[descent.Model](m).Fit
 // describeModel says what became of the columns, how any penalty was chosen, and how the fit went.
 func describeModel(m *descent.Model) summary {
 	fit := m.Fit()
-	return slices.Concat(describeColumns(model.Of(m).Schema.Coding()), describeCurve(fit.Tuning), describeFit(fit))
+	return slices.Concat(describeColumns(model.Of(m).Schema.Coding()), describeExpansions(fit.Tuning), describeCurve(fit.Tuning), describeFit(fit))
 }
 
 func describeFit(fit descent.Fit) (s summary) {
@@ -59,6 +59,13 @@ func describeFit(fit descent.Fit) (s summary) {
 			rows = text.Plural(t.Folds, "fold")
 		}
 		s.add("tuned", "%s %s on %s", t.Metric, describeTrial(t.Metric, t.Curve[t.Best]), rows)
+	}
+	if fit.Threshold != nil {
+		measure := "score"
+		if fit.Calibration != nil || lossOf(fit).Traits().Link == loss.Logit {
+			measure = "probability"
+		}
+		s.add("threshold", "predicts %s above a %s of %.4g", text.Plain(fit.Classes[1]), measure, *fit.Threshold)
 	}
 	if fit.Calibration != nil {
 		s.add("probabilities", "calibrated on held-out scores")

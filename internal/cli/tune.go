@@ -22,14 +22,19 @@ func tuneCommand() *cobra.Command {
 	var f tuneFlags
 	c := &cobra.Command{
 		Use:   "tune DATA... -o MODEL [flags]",
-		Short: "Choose the penalty by cross-validation, and fit a model with it",
+		Short: "Find the best penalty and features by cross-validation, and fit that model",
 		Long: `Try a falling series of penalties on held-out rows, until they stop gaining.
 Then fit all the data with the best one, as train does. Folds keep each class's
 share, and copies of a row together. Name with --group other rows that belong
 together, such as one patient's. For data in time order, hold out a later file
-with --validate.`,
+with --validate.
+
+For a table it also tries a calendar for dates, curves in numbers, characters of
+text and pairs of columns, and keeps those that the held-out rows support.
+--metric f1 or balanced_accuracy also chooses the threshold.`,
 		Example: `  descent tune churn.csv --target Churn -o churn.model
   descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
+  descent tune fraud.csv --target fraud -o fraud.model --metric f1
   descent tune visits.csv --target relapse -o relapse.model --group patient
   descent tune may.csv --validate june.csv --target sales -o sales.model`,
 		Args: arguments(1, -1),
@@ -75,6 +80,9 @@ func (f *tuneFlags) settleSearch(c *cobra.Command, opts descent.Options) (err er
 	if f.search.L1, err = choose("penalty", f.penalty, map[string]bool{"l1": true, "l2": false}); err != nil {
 		return err
 	}
+	if !f.search.L1 {
+		f.fit.data.defaultExpand = "auto"
+	}
 	if f.validate != "" && c.Flags().Changed("folds") || f.search.Folds == 0 {
 		return wrongCallf("give at least 2 --folds, or else --validate")
 	}
@@ -93,6 +101,26 @@ func (f *tuneFlags) tune(c *cobra.Command, data *dataset.Dataset, opts descent.O
 	f.search.Progress = func(t descent.Trial) { bar.say(fmt.Sprintf("penalty %.3g gives %.5g", t.Lambda, t.Mean)) }
 	m, _, err = descent.Tune(c.Context(), data, opts, f.search)
 	return m, err
+}
+
+// describeExpansions says what each kind of expansion gained.
+func describeExpansions(t *descent.Tuning) (s summary) {
+	if t == nil || t.Expansions == nil {
+		return nil
+	}
+	s.add("expansion", "held-out %s", t.Metric)
+	for _, trial := range t.Expansions {
+		change := describeMetric(t.Metric, trial.Before) + " → " + describeMetric(t.Metric, trial.After)
+		switch {
+		case trial.Kept:
+			s.add(trial.Expansion, "%s: kept", change)
+		case trial.Before == trial.After:
+			s.add(trial.Expansion, "no sign of any: left out")
+		default:
+			s.add(trial.Expansion, "%s: no clear gain, so left out", change)
+		}
+	}
+	return append(s, "")
 }
 
 func describeCurve(t *descent.Tuning) (s summary) {

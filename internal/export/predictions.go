@@ -1,17 +1,16 @@
 package export
 
 import (
-	"cmp"
 	"encoding/csv"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/effect"
 )
 
 // Predictions writes a model's predictions as CSV, one line for each row.
@@ -20,12 +19,9 @@ type Predictions struct {
 	Margins bool
 	// Kept names the cells in the data's notes, which start each line.
 	Kept []string
-	// Threshold, if not nil, is the probability, or else the score, above which the
-	// positive class is predicted.
-	Threshold *float64
 	// Explain adds so many of the largest contributions to the predicted class's score.
-	Explain int
-	parts   []contribution
+	Explain   int
+	explainer *effect.Explainer
 
 	probabilities []float64
 	model         *model.Model
@@ -130,12 +126,6 @@ func (p *Predictions) appendPrediction(record []string, scores []float64) []stri
 		m.Probabilities(p.probabilities, scores)
 		scores = p.probabilities
 	}
-	if p.Threshold != nil {
-		class = 0
-		if scores[len(scores)-1] > *p.Threshold {
-			class = 1
-		}
-	}
 	record = append(record, p.classes[class])
 	for _, x := range scores {
 		record = append(record, number(x))
@@ -143,31 +133,18 @@ func (p *Predictions) appendPrediction(record []string, scores []float64) []stri
 	return record
 }
 
-// A contribution is a feature's weight times its value. A table's number is
-// measured from its mean.
-type contribution struct {
-	feature int
-	amount  float64
-}
-
 func (p *Predictions) appendReasons(record []string, x kernel.Row, scores []float64) []string {
-	m := p.model
+	if p.explainer == nil {
+		p.explainer = effect.NewExplainer(p.model)
+	}
 	score := 0
 	if len(scores) > 1 {
-		score = m.Class(scores)
+		score = p.model.Class(scores)
 	}
-	p.parts = p.parts[:0]
-	for k := range x.Len() {
-		if j, value := x.Entry(k); value*m.Weights[j*len(scores)+score] != 0 {
-			p.parts = append(p.parts, contribution{j, value * m.Weights[j*len(scores)+score]})
-		}
-	}
-	slices.SortFunc(p.parts, func(a, b contribution) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.amount), math.Abs(a.amount)), a.feature-b.feature)
-	})
+	reasons := p.explainer.Explain(x, score)
 	for rank := range p.Explain {
-		if rank < len(p.parts) {
-			record = append(record, asText(m.Schema.Name(p.parts[rank].feature)), number(p.parts[rank].amount))
+		if rank < len(reasons) {
+			record = append(record, asText(p.explainer.Name(reasons[rank])), number(reasons[rank].Amount))
 		} else {
 			record = append(record, "", "")
 		}

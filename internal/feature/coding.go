@@ -14,7 +14,7 @@ import (
 // A Coding gives an index to each thing in a record. The zero value is for
 // records that come with indices, as LIBSVM's do.
 //
-// A table's columns take the first indices. The rest are open: they go to things
+// A table's columns, and then its expansion, take the first indices. The rest are open: they go to things
 // that cannot be listed before the rows are read, by hashing or by name.
 type Coding struct {
 	Table *Table `json:"table,omitempty"`
@@ -32,7 +32,7 @@ type Coding struct {
 // NeedsFormat2 reports whether a reader of model format 1 would misread records.
 func (c *Coding) NeedsFormat2() bool {
 	hasCodes := func(column Column) bool { return column.Codes != nil }
-	return c.NamedLabels || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, hasCodes))
+	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, hasCodes))
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.
@@ -73,12 +73,18 @@ func (c *Coding) Bytes() (bytes int64) {
 	if c.Names != nil {
 		bytes = c.Names.Bytes()
 	}
-	for at := 0; c.Table != nil && at < len(c.Table.Columns); at++ {
+	if c.Table == nil {
+		return bytes
+	}
+	for _, g := range c.Table.Expansion.Characters {
+		bytes += g.Vocabulary.bytes()
+	}
+	for at := range c.Table.Columns {
 		if categories := c.Table.Columns[at].Categories; categories != nil {
 			bytes += categories.bytes()
 		}
 		if v := c.Table.Columns[at].Vocabulary; v != nil {
-			bytes += v.Words.Bytes() + v.Pairs.Bytes() + int64(len(v.IDF))
+			bytes += v.bytes()
 		}
 	}
 	return bytes

@@ -42,9 +42,9 @@ func (e *Encoder) encodeCross(out *Entries, cross [2]int) error {
 	return nil
 }
 
-// factors returns the two indices that an index is the product of, if it is a
+// Factors returns the two indices that an index is the product of, if it is a
 // product of a table's columns that is not hashed.
-func (c *Coding) factors(index uint32) (a, b uint32, isProduct bool) {
+func (c *Coding) Factors(index uint32) (a, b uint32, isProduct bool) {
 	if c.Table == nil || c.HashBits > 0 || index < c.firstOpen() {
 		return 0, 0, false
 	}
@@ -54,7 +54,7 @@ func (c *Coding) factors(index uint32) (a, b uint32, isProduct bool) {
 
 // productCases pairs the cases of two factors.
 func (n Naming) productCases(first, second uint32) (all []Case) {
-	sameCell := n.Coding.Table.columnOf(first) == n.Coding.Table.columnOf(second)
+	sameCell := n.Coding.columnOf(first) == n.Coding.columnOf(second)
 	for _, a := range n.Cases(first) {
 		for _, b := range n.Cases(second) {
 			if sameCell && a.IsMissing != b.IsMissing {
@@ -81,7 +81,7 @@ func (t *Table) checkCrosses() error {
 // checkProducts refuses a product whose factors are not features of the table.
 func (c *Coding) checkProducts() error {
 	for open := 0; c.Names != nil && open < c.Names.Len(); open++ {
-		if !isPairBelow(c.Names.Name(uint32(open)), c.Table.size) {
+		if !isPairBelow(c.Names.Name(uint32(open)), c.Table.columnsEnd) {
 			return errors.New("a product is of features that it lacks")
 		}
 	}

@@ -3,6 +3,7 @@ package feature
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
@@ -20,10 +21,33 @@ func (t *Table) Use(column int, counts bool) string {
 		return "left out: " + cmp.Or(c.Why, "ignored")
 	}
 	use := c.transform.summary(c, counts)
+	if expansions := t.expansionsOf(column); expansions != nil {
+		use += ", with " + strings.Join(expansions, ", ")
+	}
 	if counts && c.Missing > 0 && !c.Undecided {
 		use += "; " + text.Count(c.Missing) + " missing"
 	}
 	return use
+}
+
+// expansionsOf names what the table's expansion has of one column alone.
+func (t *Table) expansionsOf(column int) (all []string) {
+	if t.charactersOf(column) != nil {
+		all = append(all, Characters)
+	}
+	for _, s := range t.Expansion.Shapes {
+		if f := s.factors[0]; f.Column == column && !s.IsPair() {
+			all = append(all, cmp.Or(string(f.Part), "a curve"))
+		}
+	}
+	return all
+}
+
+func (t *Table) charactersOf(column int) *Vocabulary {
+	if at := slices.IndexFunc(t.Expansion.Characters, func(g Grams) bool { return g.Column == column }); at >= 0 {
+		return t.Expansion.Characters[at].Vocabulary
+	}
+	return nil
 }
 
 // A Description has what another program needs to compute a column's features.
@@ -36,8 +60,9 @@ type Description struct {
 	Missing    []string `json:"missing"`
 	NotMissing []string `json:"not_missing,omitempty"`
 
-	Categories []string           `json:"categories,omitzero"`
-	IDF        map[string]float32 `json:"idf,omitzero"`
+	Categories   []string           `json:"categories,omitzero"`
+	IDF          map[string]float32 `json:"idf,omitzero"`
+	CharacterIDF map[string]float32 `json:"character_idf,omitzero"`
 
 	// Only a hashed model has these.
 	Seed         uint64        `json:"seed,string,omitempty"`
@@ -68,6 +93,9 @@ func (c *Coding) DescribeColumns() (all []Description) {
 		column := &t.Columns[at]
 		d := Description{Name: column.Name, Position: at + 1, Kind: column.Kind, Missing: slices.Clone(missing), NotMissing: column.Codes}
 		column.transform.describe(column, &d, c.HashBits > 0)
+		if v := t.charactersOf(at); v != nil {
+			d.CharacterIDF = v.IDFs(false)
+		}
 		all = append(all, d)
 	}
 	return all

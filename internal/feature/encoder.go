@@ -2,6 +2,7 @@ package feature
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/fault"
@@ -14,6 +15,9 @@ type Encoder struct {
 	columns []boundColumn
 	spans   []span // by column, for the row in hand
 	unseen  []int
+	shaper  shaper
+	// missing lists the columns of numbers whose cell, in the row in hand, has no value and no indicator.
+	missing []int
 
 	// The transforms' scratch space.
 	words cell.Words
@@ -29,7 +33,7 @@ type boundColumn struct {
 // NewEncoder returns the encoder for a file whose columns have been bound.
 func NewEncoder(n *Namer, places []int) *Encoder {
 	t := n.coding.Table
-	e := &Encoder{Namer: n, spans: make([]span, len(t.Columns))}
+	e := &Encoder{Namer: n, spans: make([]span, len(t.Columns)), shaper: newShaper(t)}
 	for at := range t.Columns {
 		if t.IsFeature(at) {
 			e.columns = append(e.columns, boundColumn{&t.Columns[at], at, places[at]})
@@ -45,13 +49,19 @@ var ErrOverflow = errors.New("a sum or a product of features is beyond the limit
 // training never saw, in a slice that the next call overwrites.
 func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) (unseen []int, err error) {
 	start := len(out.Index)
-	e.unseen = e.unseen[:0]
+	e.unseen, e.missing = e.unseen[:0], e.missing[:0]
 	for _, c := range e.columns {
 		from := len(out.Index)
 		if err := c.transform.encode(c.Column, e, out, b, row, c.place); err != nil {
 			return nil, err
 		}
 		e.spans[c.at] = span{from, len(out.Index)}
+	}
+	e.shaper.encode(out, start, e.missing)
+	characters := e.coding.Table.Expansion.Characters
+	for k := range characters {
+		at, _ := slices.BinarySearchFunc(e.columns, characters[k].Column, func(c boundColumn, at int) int { return c.at - at })
+		characters[k].encode(e.columns[at].Column, e, out, b, row, e.columns[at].place)
 	}
 	crosses := e.coding.Table.Crosses
 	for _, cross := range crosses {

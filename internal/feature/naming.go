@@ -37,7 +37,7 @@ func (c *Coding) DistinctNaming() Naming {
 		clashes = clashes || seen.Len() == before
 	}
 	if t := c.Table; t != nil {
-		for index := range t.size {
+		for index := range t.firstShape {
 			name := plain.Name(index)
 			note(name)
 			// These could be the name of a product or a hash, even of one that training never saw.
@@ -67,15 +67,26 @@ func (n Naming) Name(index uint32) string {
 	case !c.IsNamed():
 		return strconv.FormatUint(uint64(index), 10)
 	case index < c.firstOpen():
-		column := c.Table.columnOf(index)
-		return column.transform.name(column, index-column.first, n)
+		return n.nameInTable(index)
 	case c.HashBits > 0:
 		return "#" + strconv.FormatUint(uint64(open), 10)
 	case c.VW != nil:
 		return vwSpelling.Replace(n.escape(vwEscapes, strings.TrimPrefix(string(c.Names.Name(open)), "|")))
 	}
-	a, b, _ := c.factors(index)
+	a, b, _ := c.Factors(index)
 	return n.Name(a) + "*" + n.Name(b)
+}
+
+func (n Naming) nameInTable(index uint32) string {
+	t := n.Coding.Table
+	if column := n.Coding.columnOf(index); column != nil {
+		return column.transform.name(column, index-column.first, n)
+	}
+	if g := t.gramsOf(index); g != nil {
+		return g.name(t, index, n)
+	}
+	at, _ := n.Coding.ShapeOf(index)
+	return t.Expansion.Shapes[at].Name(t) // its features have no names of their own
 }
 
 func (n Naming) column(c *Column) string { return n.escape(tableEscapes, c.Name) }
@@ -101,11 +112,10 @@ type Case struct {
 
 // Cases lists the ways for a row to have an index.
 func (n Naming) Cases(index uint32) []Case {
-	if index < n.Coding.firstOpen() {
-		column := n.Coding.Table.columnOf(index)
+	if column := n.Coding.columnOf(index); column != nil {
 		return column.transform.cases(column, index-column.first, n)
 	}
-	if a, b, isProduct := n.Coding.factors(index); isProduct {
+	if a, b, isProduct := n.Coding.Factors(index); isProduct {
 		return n.productCases(a, b)
 	}
 	return []Case{{Name: n.Name(index), Value: 1}}

@@ -37,7 +37,7 @@ func (numberTransform) width(c *Column) int {
 	return 1
 }
 
-func (numberTransform) encode(c *Column, _ *Encoder, out *Entries, b *records.Batch, row, place int) error {
+func (numberTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
 	x, err := c.Read(b, row, place)
 	if err != nil {
 		return err
@@ -55,6 +55,8 @@ func (numberTransform) encode(c *Column, _ *Encoder, out *Entries, b *records.Ba
 	}
 	if isMissing && c.Flagged {
 		out.Add(c.first+indicatorOffset, 1)
+	} else if isMissing {
+		e.missing = append(e.missing, c.place)
 	}
 	return nil
 }

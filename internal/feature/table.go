@@ -29,13 +29,21 @@ type Table struct {
 	// MissingWords, if there are any, replace the usual list of cells with no value.
 	MissingWords []string `json:"missing_words,omitempty"`
 
+	Expansion Expansion `json:"expansion,omitzero"`
+	// Request is what a fit has yet to add to that. No model stores it.
+	Request Request `json:"-"`
+
 	// How the training data was written.
 	HasHeader bool             `json:"has_header"`
 	Separator byte             `json:"separator"`
 	Notation  records.Notation `json:"notation"`
 
-	size uint32
+	// The columns' indices end, the shapes' start, and all the table's own end.
+	columnsEnd, firstShape, size uint32
 }
+
+// Size returns the number of indices that the table has to itself.
+func (t *Table) Size() uint32 { return t.size }
 
 // A Column is what training learned of one.
 type Column struct {
@@ -56,6 +64,11 @@ type Column struct {
 	// Noise is set if the column had one value. A number this near Mean is taken as Mean.
 	Noise float64 `json:"noise,omitempty"`
 
+	// Knots, if the survey was asked for them, are quantiles of a number, with their shares as
+	// in a Factor. A model stores only those that its expansion uses.
+	Knots      []float64 `json:"-"`
+	KnotShares []float64 `json:"-"`
+
 	// Codes are cells such as NA that are values here, though on the usual list of missing ones.
 	Codes []string `json:"codes,omitempty"`
 
@@ -69,6 +82,7 @@ type Column struct {
 
 	// Table.Prepare sets the rest.
 	transform  transform // nil unless it gives features
+	place      int       // in the table
 	first, end uint32    // its indices
 	cellKind   records.Kind
 	seed       uint64
@@ -130,7 +144,7 @@ func (t *Table) Prepare(hashed bool) error {
 	rules := t.MissingRules()
 	for at := range t.Columns {
 		c := &t.Columns[at]
-		c.first = uint32(size)
+		c.place, c.first = at, uint32(size)
 		c.seed = Seed(c.Name)
 		c.missing = rules[at]
 		c.cellKind, _ = c.Kind.Statistic(hashed).CellKind()
@@ -141,21 +155,35 @@ func (t *Table) Prepare(hashed bool) error {
 			}
 			size += int64(c.transform.width(c))
 		}
-		if size > math.MaxInt32 {
-			return option.Errorf("the columns have over two billion features; bound them with %s", option.Name("HashBits"))
-		}
 		c.end = uint32(size)
 	}
+	t.columnsEnd = uint32(size)
+	size, err := t.prepareExpansion(size, hashed)
+	if size > math.MaxInt32 {
+		return option.Errorf("the columns have over two billion features; bound them with %s", option.Name("HashBits"))
+	}
 	t.size = uint32(size)
-	return nil
+	return err
 }
 
 // Seed returns the seed for hashing a column's categories and terms.
 func Seed(column string) uint64 { return xxh3.Hash(cell.Fold(nil, []byte(column))) }
 
-// columnOf returns the column that has an index below the first open one.
-func (t *Table) columnOf(index uint32) *Column {
-	return &t.Columns[sort.Search(len(t.Columns), func(at int) bool { return t.Columns[at].end > index })]
+// PlaceOf returns the place of the column that has an index among its own or its characters', if one does.
+func (t *Table) PlaceOf(index uint32) (at int, found bool) {
+	if g := t.gramsOf(index); g != nil {
+		return g.Column, true
+	}
+	return sort.Search(len(t.Columns), func(at int) bool { return t.Columns[at].end > index }), index < t.columnsEnd
+}
+
+// columnOf returns the column that has an index among its own, or nil.
+func (c *Coding) columnOf(index uint32) *Column {
+	if c.Table == nil || index >= c.Table.columnsEnd {
+		return nil
+	}
+	at, _ := c.Table.PlaceOf(index)
+	return &c.Table.Columns[at]
 }
 
 // WithClasses returns the table with the given names for its target's categories.

@@ -25,13 +25,19 @@ func (textTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batc
 	e.words.Split(value)
 	from := len(out.Index)
 	out.Index = c.Vocabulary.appendTerms(out.Index, &e.words)
+	c.Vocabulary.weighTerms(out, from, c.first)
+	return nil
+}
+
+// weighTerms turns the last indices, which are terms with no values yet, into TF-IDF entries
+// whose indices start at first.
+func (v *Vocabulary) weighTerms(out *Entries, from int, first uint32) {
 	countRepeats(out, from)
 	for k := from; k < len(out.Index); k++ {
-		out.Value[k] = float64(termFrequency(out.Value[k]) * c.Vocabulary.idf(out.Index[k]))
-		out.Index[k] += c.first
+		out.Value[k] = float64(termFrequency(out.Value[k]) * v.idf(out.Index[k]))
+		out.Index[k] += first
 	}
 	scaleToUnitLength(out.Value[from:])
-	return nil
 }
 
 func (textTransform) name(c *Column, offset uint32, n Naming) string {

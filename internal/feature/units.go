@@ -14,16 +14,17 @@ type Term struct {
 }
 
 // Terms restates a score's weights in the file's own units. It returns the
-// nonzero ones in order of index, and what the change adds to the intercept.
+// nonzero ones in order of index, and what the change adds to the intercept. It leaves out
+// the shapes, which are read by Tabulate.
 func (s *Schema) Terms(weight func(feature int) float64) (terms []Term, shift float64) {
 	var spread []Term // what products of centred numbers give to their factors
 	c := &s.coding
 	for _, j := range s.FileOrder() {
 		t := Term{s.indices[j], weight(j), weight(j)}
-		if t.Weight == 0 {
+		if _, isShape := c.ShapeOf(t.Index); isShape || t.Weight == 0 {
 			continue
 		}
-		if a, b, isProduct := c.factors(t.Index); isProduct {
+		if a, b, isProduct := c.Factors(t.Index); isProduct {
 			// w·(x − p)(y − q) = w·xy − wq·x − wp·y + wpq
 			centreA, scaleA := c.Units(a)
 			centreB, scaleB := c.Units(b)
@@ -55,8 +56,7 @@ func (s *Schema) Terms(weight func(feature int) float64) (terms []Term, shift fl
 
 // Units returns how an index's value was standardised.
 func (c *Coding) Units(index uint32) (centre, scale float64) {
-	if index < c.firstOpen() {
-		column := c.Table.columnOf(index)
+	if column := c.columnOf(index); column != nil {
 		return column.transform.units(column, index-column.first)
 	}
 	return 0, 1

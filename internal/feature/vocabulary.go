@@ -24,6 +24,8 @@ type Vocabulary struct {
 // Len returns the number of terms.
 func (v *Vocabulary) Len() int { return v.Words.Len() + v.Pairs.Len() }
 
+func (v *Vocabulary) bytes() int64 { return v.Words.Bytes() + v.Pairs.Bytes() + int64(len(v.IDF)) }
+
 // AppendIDF gives the next term its weight, from the weight of the rows that have
 // it and that of all the rows.
 func (v *Vocabulary) AppendIDF(having, all float64) {

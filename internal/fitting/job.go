@@ -51,15 +51,49 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := opts.Start; start != nil && (!feature.Same(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
+	if start := opts.Start; start != nil && (!mayStartFrom(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
+	return newJob(opts, p, given), nil
+}
+
+// mayStartFrom reports whether a model's schema is that of some rows, or may be once they are expanded.
+func mayStartFrom(start, rows *feature.Schema) bool {
+	return feature.Same(start, rows) || start.Coding().IsExpanded() && rows.Coding().Table != nil
+}
+
+func newJob(opts Options, p *problem.Problem, given *block.Set) *Job {
+	rows := withoutZeroWeights(given)
 	j := &Job{Options: opts, Problem: p, Rows: rows, given: given, weighted: problem.WeighClasses(rows, p.Classes, p.ClassWeights)}
 	j.classLabels = problem.ClassLabels(p.Classes, rows)
 	if p.IsOneAgainstRest() {
 		j.claim = claim{reservedBytes: j.WeightBytes(), sharers: min(j.Subproblems(), parallel.Threads(opts.Threads))}
 	}
-	return j, nil
+	return j
+}
+
+// On returns a new job with the same problem, for the same rows with other features. It leaves so many
+// bytes to others.
+func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
+	opts := j.Options
+	if opts.Start != nil && !feature.Same(opts.Start.Schema, given.Schema()) {
+		opts.Start = nil
+	}
+	other := newJob(opts, new(*j.Problem), given)
+	other.claim.reservedBytes += reservedBytes
+	return other
+}
+
+// Expanded returns a new job with the same problem, for the rows with another expansion.
+func (j *Job) Expanded(x feature.Expansion) (*Job, error) {
+	rows, err := j.given.Expand(block.Expanding{Expansion: x, Threads: parallel.Threads(j.Options.Threads)})
+	if err != nil {
+		return nil, err
+	}
+	if rows == j.given {
+		return j.On(rows, 0), nil
+	}
+	return j.On(rows, j.given.HeapBytes()), nil
 }
 
 // Adapt returns the rows as they would have been read, had the reader known the options.

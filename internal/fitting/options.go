@@ -3,6 +3,7 @@ package fitting
 import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/loss"
 )
 
 // Options are descent.Options in the terms of the internal packages.
@@ -48,6 +49,10 @@ func (o Options) Check() error {
 		return problem.Invalid("a hard margin is a series of fits, and cannot be checkpointed; use a large C")
 	case o.Calibrate && (o.Loss == nil || !o.Loss.Traits().HasMargin()):
 		return problem.Invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
+	}
+	// Two classes are assumed until the rows are known.
+	if err := o.CheckThreshold(2, o.Calibrate || o.Loss == nil || o.Loss.Traits().Link == loss.Logit); err != nil {
+		return err
 	}
 	return o.Options.Check()
 }

@@ -96,6 +96,7 @@ func (j *Job) openCheckpoint() (*checkpoint.File, error) {
 		return nil, err
 	}
 	// A run can be resumed only with the same choices, among those that bear on its bytes.
+	opts.Threshold = nil
 	choices := fmt.Sprintf("%#v %#v %v %v %v %v %v", opts.Options, opts.Plan, opts.Calibrate, opts.Tolerance, opts.Seed,
 		parallel.Threads(opts.Threads), j.given.Home().Store.Heap())
 	return checkpoint.Open(opts.Checkpoint, checkpoint.Identity{Options: choices, Build: build.Version(), Data: fingerprint})

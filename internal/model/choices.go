@@ -10,6 +10,20 @@ type Tuning struct {
 	// Curve has the largest penalty first, and Best is the place of the one chosen.
 	Curve []Trial `json:"curve"`
 	Best  int     `json:"best"`
+	// Baseline is the metric of a guess that ignores the features, if that is defined.
+	Baseline *float64 `json:"baseline,omitempty"`
+	// Expansions has each that was tried, in order.
+	Expansions []ExpansionTrial `json:"expansions,omitempty"`
+}
+
+// An ExpansionTrial is one kind of expansion, added to those that were kept before it.
+type ExpansionTrial struct {
+	Expansion string `json:"expansion"`
+	Kept      bool   `json:"kept"`
+	// Before and After are the held-out metric, each at its best penalty. They are
+	// equal if the training rows showed no sign of such an effect, so that nothing was fitted.
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
 }
 
 // A Trial is a penalty, with the metric's mean and standard error on held-out rows.

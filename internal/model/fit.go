@@ -65,6 +65,9 @@ type Fit struct {
 	Tuning      *Tuning      `json:"tuning,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
 
+	// Threshold, if not nil, is the probability, or else the score, above which the positive class is predicted.
+	Threshold *float64 `json:"threshold,omitempty"`
+
 	// SupportVectors is set for the hinge loss.
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
@@ -109,9 +112,12 @@ func (f Fit) Clone() Fit {
 	f.LowerBound = clone(f.LowerBound)
 	f.ProgressiveLoss = clone(f.ProgressiveLoss)
 	f.SupportVectors = clone(f.SupportVectors)
+	f.Threshold = clone(f.Threshold)
 	if f.Tuning != nil {
 		f.Tuning = clone(f.Tuning)
 		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
+		f.Tuning.Baseline = clone(f.Tuning.Baseline)
+		f.Tuning.Expansions = slices.Clone(f.Tuning.Expansions)
 	}
 	if f.Calibration != nil {
 		f.Calibration = clone(f.Calibration)

@@ -24,6 +24,8 @@ type Model struct {
 	Fit     Fit
 	// Histories has one for each problem that was solved.
 	Histories []History
+	// Parts, for a table that was fitted in memory, says how its columns and pairs bore on the training rows.
+	Parts []PartSummary
 	// Stream is set if learning can go on from the model.
 	Stream *Stream
 }
@@ -82,15 +84,35 @@ func (m *Model) Terms(score int) iter.Seq2[string, float64] {
 }
 
 // Strongest returns up to n of a score's terms, the strongest first. A number is
-// ranked by the effect of one standard deviation.
+// ranked by the effect of one standard deviation. It leaves out the terms that mean
+// nothing alone: characters, and those of a column that is in a curve or a pair.
 func (m *Model) Strongest(score, n int) []Term {
 	all, _ := m.InFileUnits(score)
+	if c := m.Schema.Coding(); c.IsExpanded() {
+		isShaped := c.Table.ShapedColumns()
+		all = slices.DeleteFunc(all, func(t feature.Term) bool {
+			at, found := c.Table.PlaceOf(t.Index)
+			return c.IsCharacters(t.Index) || found && isShaped[at]
+		})
+	}
 	slices.SortStableFunc(all, func(a, b feature.Term) int { return cmp.Compare(math.Abs(b.Strength), math.Abs(a.Strength)) })
 	terms := make([]Term, min(n, len(all)))
 	for k := range terms {
 		terms[k] = Term{m.Schema.Coding().Name(all[k].Index), all[k].Weight, all[k].Strength}
 	}
 	return terms
+}
+
+// WeightsOf returns the weights of a range of indices, each one's scores in turn.
+func (m *Model) WeightsOf(first, end uint32) []float64 {
+	k := m.Scores()
+	weights := make([]float64, int(end-first)*k)
+	for index := first; index < end; index++ {
+		if j, known := m.Schema.Feature(index); known {
+			copy(weights[int(index-first)*k:], m.Weights[int(j)*k:][:k])
+		}
+	}
+	return weights
 }
 
 // Nonzeros counts the weights that are not 0, without the intercepts.

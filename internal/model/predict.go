@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
@@ -50,7 +51,7 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 // Class returns the position of the class that a row's scores choose.
 func (m *Model) Class(scores []float64) (class int) {
 	c := m.Fit.Calibration
-	if len(scores) == 1 && c.Logit(scores, 0) > 0 {
+	if len(scores) == 1 && m.isPositive(scores) {
 		return 1
 	}
 	for other := 1; other < len(scores); other++ {
@@ -59,6 +60,45 @@ func (m *Model) Class(scores []float64) (class int) {
 		}
 	}
 	return class
+}
+
+func (m *Model) isPositive(scores []float64) bool {
+	if m.Fit.Threshold == nil {
+		return m.Fit.Calibration.Logit(scores, 0) > 0
+	}
+	return m.Decision(scores[0]) > *m.Fit.Threshold
+}
+
+// Decision returns what a threshold is compared with, given the score of a model of two classes:
+// the probability of the positive class or, if the model gives none, the score itself.
+func (m *Model) Decision(score float64) float64 {
+	if !m.HasProbabilities() {
+		return score
+	}
+	var p [2]float64
+	m.Probabilities(p[:], []float64{score})
+	return p[1]
+}
+
+// WithThreshold returns the model with another threshold, or says why it can have none.
+func (m *Model) WithThreshold(threshold float64) (*Model, error) {
+	if err := CheckThreshold(threshold, len(m.Classes()), m.HasProbabilities()); err != nil {
+		return nil, err
+	}
+	changed := *m
+	changed.Fit.Threshold = &threshold
+	return &changed, nil
+}
+
+// CheckThreshold returns an error unless a model of so many classes can have a threshold.
+func CheckThreshold(threshold float64, classes int, hasProbabilities bool) error {
+	switch {
+	case classes != 2:
+		return option.Errorf("%s is for a model of two classes", option.Name("Threshold"))
+	case Finite(threshold) == nil || hasProbabilities && (threshold < 0 || threshold > 1):
+		return option.Errorf("%s must be a probability from 0 to 1, or a score if the model gives none", option.Name("Threshold"))
+	}
+	return nil
 }
 
 // Value returns a regression's prediction for a row's score.

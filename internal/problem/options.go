@@ -5,10 +5,11 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
 )
 
-// Options are the user's choices that bear on what the optimum is. The fields are those
+// Options are the user's choices that bear on what the model is. The fields are those
 // of descent.Options, and their zero values stand for the same defaults.
 type Options struct {
 	Task         Task
@@ -18,6 +19,7 @@ type Options struct {
 	Positive     string
 	ClassWeights map[string]float64
 	Balanced     bool
+	Threshold    *float64
 	// Constrained says that the weights stay in a ball, so the default is no penalty.
 	Constrained bool
 }
@@ -66,6 +68,8 @@ func (o Options) Check() error {
 		return Invalid("the %s loss is not for the task %s", o.Loss.Name(), o.Task)
 	case o.NamedTask() == Regress && o.mentionsClasses():
 		return Invalid("a regression has no classes to weigh or to make positive")
+	case o.NamedTask() == Regress && o.Threshold != nil:
+		return o.CheckThreshold(0, false)
 	}
 	for class, weight := range o.ClassWeights {
 		if weight == 0 || !IsSize(weight) {
@@ -84,6 +88,17 @@ func (o Options) checkParameter() error {
 		return nil
 	}
 	if err := parameter.Check(parameter.Value); err != nil {
+		return Invalid("%w", err)
+	}
+	return nil
+}
+
+// CheckThreshold refuses a threshold that a model of so many classes cannot have.
+func (o Options) CheckThreshold(classes int, hasProbabilities bool) error {
+	if o.Threshold == nil {
+		return nil
+	}
+	if err := model.CheckThreshold(*o.Threshold, classes, hasProbabilities); err != nil {
 		return Invalid("%w", err)
 	}
 	return nil

@@ -68,6 +68,8 @@ type Problem struct {
 	Intercept bool
 	// HardMargin replaces the loss by the constraint that every margin is at least 1.
 	HardMargin bool
+	// Threshold is only passed on to the model.
+	Threshold *float64
 	// DefaultL2 is what L2 would be if no penalty were named.
 	DefaultL2 float64
 
@@ -86,11 +88,14 @@ func New(opts Options, source Source) (*Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Problem{Loss: l, TotalWeight: labels.Weight, Intercept: !opts.NoIntercept, HardMargin: opts.IsHardMargin(), mean: target.Mean()}
+	p := &Problem{Loss: l, TotalWeight: labels.Weight, Intercept: !opts.NoIntercept, HardMargin: opts.IsHardMargin(), Threshold: opts.Threshold, mean: target.Mean()}
 	if l.Traits().Classes {
 		if err := p.setClasses(opts, source); err != nil {
 			return nil, err
 		}
+	}
+	if err := opts.CheckThreshold(len(p.Classes), l.Traits().Link == loss.Logit); err != nil {
+		return nil, err
 	}
 	if !IsSize(p.TotalWeight) || !IsSize(1/p.TotalWeight) {
 		return nil, errors.New("the weights of the rows are too large or too small to add up; rescale them")
@@ -170,7 +175,7 @@ func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSo
 
 // Describe returns the fields of a model's Fit that state the problem.
 func (p *Problem) Describe() model.Fit {
-	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept}
+	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
 	model.SetLoss(&fit, p.Loss)
 	return fit
 }

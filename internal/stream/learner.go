@@ -83,6 +83,7 @@ func (l *Learner) resume(m *model.Model) error {
 	if m.Classes() == nil {
 		return nil
 	}
+	opts.Threshold = cmp.Or(opts.Threshold, m.Fit.Threshold)
 	opts.Positive = cmp.Or(opts.Positive, m.Stream.Positive)
 	if len(opts.ClassWeights) == 0 {
 		opts.ClassWeights = m.Stream.ClassWeights

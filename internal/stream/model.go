@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/loss"
 )
 
 // Model returns the model of the rows so far, with the state from which to go on.
@@ -26,6 +27,9 @@ func (l *Learner) Model() (*model.Model, error) {
 			return nil, err
 		}
 		coding.Table = coding.Table.WithClasses(fit.Classes)
+	}
+	if err := l.opts.CheckThreshold(len(fit.Classes), l.sgd.Loss.Traits().Link == loss.Logit); err != nil {
+		return nil, err
 	}
 	indices, weights, state := l.sgd.Snapshot(order)
 	if slices.ContainsFunc(weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
@@ -73,7 +77,7 @@ func (l *Learner) CheckSorted() error {
 
 func (l *Learner) describe() model.Fit {
 	s := l.sgd
-	p := problem.Problem{Loss: s.Loss, L2: s.L2, Intercept: s.Intercept}
+	p := problem.Problem{Loss: s.Loss, L2: s.L2, Intercept: s.Intercept, Threshold: l.opts.Threshold}
 	if s.PerRow {
 		p.L2 /= s.Weight
 	}

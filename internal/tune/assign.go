@@ -155,12 +155,10 @@ func (a *assignment) replay() func(b *block.Block, i int) int {
 	}
 }
 
-func (a *assignment) heldOutRows(fold int) *block.Set {
+// divide returns a fold's rows, from the assignment's own or a copy of them with other features.
+func (a *assignment) divide(rows *block.Set, fold int) (training, heldOut *block.Set) {
 	next := a.replay()
-	return a.data.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) == fold })
-}
-
-func (a *assignment) trainingRows(fold int) *block.Set {
-	next := a.replay()
-	return a.data.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) != fold })
+	training = rows.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) != fold })
+	next = a.replay()
+	return training, rows.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) == fold })
 }

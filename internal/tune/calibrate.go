@@ -8,10 +8,10 @@ import (
 	"github.com/descent/descent/internal/model/calibrate"
 )
 
-// FitCalibrated fits a job, and gives the model probabilities by cross-validation.
-func FitCalibrated(ctx context.Context, job *fitting.Job, foldCount int) (*model.Model, error) {
+// fitCalibrated fits a job, and gives the model probabilities by cross-validation.
+func fitCalibrated(ctx context.Context, job *fitting.Job, foldCount int) (*model.Model, error) {
 	// The rows are split first, so that too few of them are reported before a long fit.
-	folds, err := split(ctx, job, foldCount)
+	s, err := crossValidation(ctx, job, foldCount)
 	if err != nil {
 		return nil, err
 	}
@@ -19,18 +19,29 @@ func FitCalibrated(ctx context.Context, job *fitting.Job, foldCount int) (*model
 	if err != nil {
 		return nil, err
 	}
-	if m.Fit.Calibration, err = calibrateOn(ctx, job, folds); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// calibrateOn fits probabilities to the scores that the folds give their held-out rows.
-func calibrateOn(ctx context.Context, whole *fitting.Job, folds []*fold) (*model.Calibration, error) {
-	samples := make([]calibrate.Sample, len(folds))
-	err := fitFolds(ctx, whole, folds, func(k int) error { return samples[k].Add(folds[k].model, folds[k].heldOut) })
+	folds, _, err := s.open(nil)
 	if err != nil {
 		return nil, err
 	}
-	return calibrate.Fit(samples, len(whole.Problem.Classes))
+	if err := fitFolds(ctx, job, folds); err != nil {
+		return nil, err
+	}
+	m.Fit.Calibration, err = s.calibrate(modelsOf(folds))
+	return m, err
+}
+
+// calibrate fits probabilities to the scores that the folds' models give their held-out rows.
+func (s *split) calibrate(models []*model.Model) (*model.Calibration, error) {
+	samples := make([]calibrate.Sample, len(models))
+	err := eachFold(s.whole, len(models), func(k int) error {
+		heldOut, err := s.heldOutFor(models[k], k)
+		if err != nil {
+			return err
+		}
+		return samples[k].Add(models[k], heldOut)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return calibrate.Fit(samples, len(s.whole.Problem.Classes))
 }

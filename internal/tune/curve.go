@@ -41,9 +41,11 @@ const (
 // best, and whether weaker penalties look worth trying.
 type curve struct {
 	metric string
-	// guarded is set if the metric is an AUC that the user did not ask for. AUC is blind to the
-	// size of the scores, so it can favour a penalty that shrinks them until every row is given
-	// the commonest class. The strongest penalties are then ruled out if their loss is poor.
+	// picksThreshold says that the metric is measured at the best threshold.
+	picksThreshold bool
+	// guarded is set for such a metric, and for an AUC that the user did not ask for. These are blind
+	// to the size of the scores, so they can favour a penalty that shrinks them all to nearly
+	// nothing. The strongest penalties are then ruled out if their loss is poor.
 	guarded bool
 
 	trials []model.Trial
@@ -60,11 +62,12 @@ type curve struct {
 
 func newCurve(namedMetric string, p *problem.Problem) curve {
 	metric := cmp.Or(namedMetric, metrics.Default(p.Loss, len(p.Classes)))
-	return curve{metric: metric, guarded: namedMetric == "" && strings.HasSuffix(metric, "auc")}
+	picks := metrics.HasBestCutoff(metric) && len(p.Classes) == 2 && p.Threshold == nil
+	return curve{metric: metric, picksThreshold: picks, guarded: picks || namedMetric == "" && strings.HasSuffix(metric, "auc")}
 }
 
 // An outcome is how the held-out rows judge one fold's model. The metric is NaN if they leave it undefined.
-type outcome struct{ metric, loss float64 }
+type outcome struct{ metric, loss, baseline float64 }
 
 // add takes in a trial, with the outcome of each fold.
 func (c *curve) add(trial model.Trial, folds []outcome) {

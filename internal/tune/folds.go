@@ -3,10 +3,12 @@ package tune
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -21,45 +23,103 @@ type fold struct {
 	model *model.Model
 }
 
-// split returns the folds of a cross-validation.
-func split(ctx context.Context, whole *fitting.Job, count int) ([]*fold, error) {
+// A split is a job's rows, divided into folds.
+type split struct {
+	whole *fitting.Job
+	// rows are those to divide, and assignment is nil if the one fold learns from them all.
+	rows       *block.Set
+	assignment *assignment
+	// folds have the features as they were read.
+	folds []*fold
+}
+
+// crossValidation returns a split into so many folds.
+func crossValidation(ctx context.Context, whole *fitting.Job, count int) (*split, error) {
 	a, err := assign(whole.Rows, whole.Problem.Classes, count, whole.Options.Seed)
 	if err != nil {
 		return nil, err
 	}
-	folds := make([]*fold, count)
-	for k := range folds {
-		if folds[k], err = newFold(ctx, whole, a.trainingRows(k), a.heldOutRows(k), k, count); err != nil {
+	s := &split{whole: whole, rows: a.data, assignment: a, folds: make([]*fold, count)}
+	for k := range s.folds {
+		training, heldOut := a.divide(s.rows, k)
+		if s.folds[k], err = newFold(ctx, whole, training, heldOut, k, count); err != nil {
 			return nil, err
 		}
 	}
-	return folds, nil
+	return s, nil
 }
 
-// validationFold returns a single fold, which learns from all the rows and is judged by others.
-func validationFold(ctx context.Context, whole *fitting.Job, validation *block.Set) ([]*fold, error) {
+// validatedBy returns a single fold, which learns from all the rows and is judged by others.
+func validatedBy(ctx context.Context, whole *fitting.Job, validation *block.Set) (*split, error) {
 	heldOut, err := validation.As(whole.Rows.Schema(), parallel.Threads(whole.Options.Threads))
 	if err != nil {
 		return nil, err
 	}
 	f, err := newFold(ctx, whole, whole.Rows, heldOut, 0, 1)
-	return []*fold{f}, err
+	return &split{whole: whole, rows: whole.Rows, folds: []*fold{f}}, err
 }
 
-// newFold returns the kth of so many folds, which are kept side by side and fitted in parallel.
+// newFold returns the kth of so many folds.
 func newFold(ctx context.Context, whole *fitting.Job, training, heldOut *block.Set, k, count int) (*fold, error) {
-	threads := parallel.Threads(whole.Options.Threads)
 	opts := fitting.Options{
 		Options: whole.Options.Options, Plan: whole.Options.Plan, Tolerance: whole.Options.Tolerance,
-		Seed: whole.Options.Seed, Threads: threadsOfFold(k, count, threads),
+		Seed: whole.Options.Seed, Threads: threadsOfFold(k, count, parallel.Threads(whole.Options.Threads)),
 	}
 	opts.Loss = cmp.Or(opts.Loss, whole.Problem.Loss) // which gives the fold the same task
-	job, err := fitting.New(ctx, training, opts)
-	if err != nil {
-		return nil, err
+	if whole.Options.Calibrate {
+		opts.Threshold = nil // it is a probability, which the folds do not have
 	}
-	job.ShareMemory(count, int64(count)*keptBytes(whole, training), min(count, threads))
-	return &fold{job: job, heldOut: heldOut}, nil
+	job, err := fitting.New(ctx, training, opts)
+	return &fold{job: job, heldOut: heldOut}, err
+}
+
+// open returns new folds, each with its own expansion, to be kept side by side and fitted in parallel.
+// If the expansions are nil, the folds have the features as they were read.
+func (s *split) open(expansions []feature.Expansion) (folds []*fold, free func(), err error) {
+	count, threads := len(s.folds), parallel.Threads(s.whole.Options.Threads)
+	rows := slices.Repeat([]*block.Set{s.rows}, count)
+	var copies []*block.Set
+	free = func() {
+		for _, copied := range copies {
+			copied.Free()
+		}
+	}
+	var copiedBytes int64
+	for k, x := range expansions {
+		if same := slices.IndexFunc(expansions[:k], x.Equal); same >= 0 {
+			rows[k] = rows[same]
+			continue
+		}
+		if rows[k], err = s.rows.Expand(block.Expanding{Expansion: x, Rough: true, Reserved: 2 * copiedBytes, Threads: threads}); err != nil {
+			return nil, nil, err
+		}
+		if rows[k] != s.rows {
+			copies = append(copies, rows[k])
+			copiedBytes += rows[k].HeapBytes()
+		}
+	}
+	for k, f := range s.folds {
+		training, heldOut := f.job.Rows, f.heldOut
+		if rows[k] != s.rows {
+			if training, heldOut, err = s.divide(rows[k], k); err != nil {
+				return nil, nil, err
+			}
+		}
+		job := f.job.On(training, s.rows.HeapBytes()+copiedBytes-rows[k].HeapBytes())
+		job.ShareMemory(count, int64(count)*keptBytes(job, s.whole.GivenRows()), min(count, threads))
+		folds = append(folds, &fold{job: job, heldOut: heldOut})
+	}
+	return folds, free, nil
+}
+
+// divide returns the kth fold's part of a copy of the rows.
+func (s *split) divide(rows *block.Set, k int) (training, heldOut *block.Set, err error) {
+	if s.assignment == nil {
+		heldOut, err = s.folds[k].heldOut.As(rows.Schema(), parallel.Threads(s.whole.Options.Threads))
+		return rows, heldOut, err
+	}
+	training, heldOut = s.assignment.divide(rows, k)
+	return training, heldOut, nil
 }
 
 // threadsOfFold shares out the threads. The folds are fitted in rounds of one for each thread,
@@ -73,41 +133,64 @@ func threadsOfFold(k, count, threads int) int {
 }
 
 // keptBytes returns the memory that a fold holds between its fits.
-func keptBytes(whole *fitting.Job, training *block.Set) int64 {
+func keptBytes(job *fitting.Job, allRows int) int64 {
 	const (
 		viewBytes  = 40 // for each row, in the views of the training and held-out rows
 		dualBytes  = 8  // for each row and score
 		trendBytes = 8  // for each row, to extrapolate those
 		groupBytes = 8  // for each row, if the rows have groups
 	)
-	if training.Home().OnDisk() {
-		return whole.WeightBytes()
+	weights := job.WeightBytes() * 3 / 2 // with those of the best trial
+	if job.Rows.Home().OnDisk() {
+		return weights
 	}
-	perRow := viewBytes + trendBytes + dualBytes*model.ScoresFor(len(whole.Problem.Classes))
-	if isGrouped(training) {
+	perRow := viewBytes + trendBytes + dualBytes*model.ScoresFor(len(job.Problem.Classes))
+	if isGrouped(job.Rows) {
 		perRow += groupBytes
 	}
-	return whole.WeightBytes() + int64(whole.GivenRows())*int64(perRow)
+	return weights + int64(allRows)*int64(perRow)
 }
 
-// meanModel returns the mean of the folds' latest models, which is near that of all the rows.
-func meanModel(folds []*fold) *model.Model {
-	mean := *folds[0].model
+// meanModel returns the mean of the folds' models, which is near that of all the rows. It
+// returns nil if they have different features.
+func meanModel(models []*model.Model) *model.Model {
+	mean := *models[0]
 	mean.Weights = make([]float64, len(mean.Weights))
-	for _, f := range folds {
-		floats.AddScaled(mean.Weights, 1/float64(len(folds)), f.model.Weights)
+	for _, m := range models {
+		if m.Schema != mean.Schema {
+			return nil
+		}
+		floats.AddScaled(mean.Weights, 1/float64(len(models)), m.Weights)
 	}
 	return &mean
 }
 
-// fitFolds fits the folds in parallel, and calls judge with the position of each once it is fitted.
-func fitFolds(ctx context.Context, whole *fitting.Job, folds []*fold, judge func(k int) error) error {
-	errs := make([]error, len(folds))
-	parallel.For(parallel.Threads(whole.Options.Threads), len(folds), func(_, k int) {
-		folds[k].model, errs[k] = folds[k].job.Fit(ctx)
-		if errs[k] == nil {
-			errs[k] = judge(k)
-		}
-	})
+// eachFold calls do in parallel, with the position of each of so many folds.
+func eachFold(whole *fitting.Job, count int, do func(k int) error) error {
+	errs := make([]error, count)
+	parallel.For(parallel.Threads(whole.Options.Threads), count, func(_, k int) { errs[k] = do(k) })
 	return cmp.Or(errs...)
+}
+
+// fitFolds fits the folds in parallel.
+func fitFolds(ctx context.Context, whole *fitting.Job, folds []*fold) error {
+	return eachFold(whole, len(folds), func(k int) (err error) {
+		folds[k].model, err = folds[k].job.Fit(ctx)
+		return err
+	})
+}
+
+// modelsOf returns copies of the folds' latest models, which outlast their next fits.
+func modelsOf(folds []*fold) (models []*model.Model) {
+	for _, f := range folds {
+		copied := *f.model
+		copied.Weights = slices.Clone(copied.Weights)
+		models = append(models, &copied)
+	}
+	return models
+}
+
+// heldOutFor returns the kth fold's held-out rows, with the features of a model of its other rows.
+func (s *split) heldOutFor(m *model.Model, k int) (*block.Set, error) {
+	return s.folds[k].heldOut.As(m.Schema, 1)
 }

@@ -4,75 +4,120 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 )
 
-// try fits every fold with a penalty. It returns how their held-out rows judge them.
-func (t *tuner) try(ctx context.Context, lambda, tolerance float64) (model.Trial, []outcome, error) {
-	t.poseFolds(lambda, tolerance)
-	outcomes := make([]outcome, len(t.folds))
-	err := fitFolds(ctx, t.job, t.folds, func(k int) (err error) {
-		outcomes[k], err = t.measure(t.folds[k], t.folds[k].heldOut)
+// A verdict is how the held-out rows judge one penalty.
+type verdict struct {
+	trial    model.Trial
+	outcomes []outcome // by fold
+	// baseline is the metric of a guess that ignores the features, if that is defined.
+	baseline *float64
+	// cutoff is the best score to put a threshold at, if the search picks one.
+	cutoff float64
+}
+
+// validationParts stand in for folds in a standard error, where there is only one.
+const validationParts = 5
+
+// try fits every fold with a penalty, to a tolerance unless the user's is coarser.
+func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolerance float64) (v verdict, err error) {
+	for _, f := range folds {
+		f.job.Problem.L2, f.job.Problem.L1 = t.penalties(f.job, lambda)
+		f.job.Options.Tolerance = max(t.job.Options.Tolerance, tolerance)
+	}
+	if err := fitFolds(ctx, t.job, folds); err != nil {
+		return v, err
+	}
+	if c.picksThreshold {
+		if v.cutoff, err = t.setThresholds(folds, c.metric); err != nil {
+			return v, err
+		}
+	}
+	v.outcomes = make([]outcome, len(folds))
+	err = eachFold(t.job, len(folds), func(k int) (err error) {
+		v.outcomes[k], err = t.judgeOf(folds[k], c.metric).measure(folds[k].heldOut)
 		return err
 	})
 	if err != nil {
-		return model.Trial{}, nil, err
+		return v, err
 	}
-	var values []float64
-	for _, fold := range outcomes {
+	var values, baselines []float64
+	for _, fold := range v.outcomes {
 		if !math.IsNaN(fold.metric) { // groups may leave a fold without one of the classes
-			values = append(values, fold.metric)
+			values, baselines = append(values, fold.metric), append(baselines, fold.baseline)
 		}
 	}
-	trial := model.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}
-	if !isFinite(trial.Mean) {
-		metric := t.curve.metric
-		return model.Trial{}, nil, fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", metric, metrics.Needs(metric))
+	v.trial, v.baseline = model.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}, model.Finite(stat.Mean(baselines, nil))
+	if !isFinite(v.trial.Mean) {
+		return v, fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", c.metric, metrics.Needs(c.metric))
 	}
 	if t.search.Validation != nil {
-		values = t.measureInParts(t.folds[0])
+		values = t.judgeOf(folds[0], c.metric).measureParts(folds[0].heldOut, validationParts)
+		values = slices.DeleteFunc(values, func(value float64) bool { return !isFinite(value) })
 	}
 	if len(values) > 1 {
-		trial.Error = stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
+		v.trial.Error = stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
 	}
-	return trial, outcomes, nil
+	return v, nil
 }
 
-// measure judges a fold's model on some rows.
-func (t *tuner) measure(f *fold, rows *block.Set) (outcome, error) {
-	// The default metric weighs the classes as training does. A named one is as evaluation reports it.
-	var classWeights []float64
+// A judge measures a model by one metric.
+type judge struct {
+	model        *model.Model
+	metric       string
+	classWeights []float64
+}
+
+// judgeOf returns the judge of a fold's latest model. The default metric weighs the classes as
+// training does. A named one is as evaluation reports it.
+func (t *tuner) judgeOf(f *fold, metric string) judge {
+	j := judge{model: f.model, metric: metric}
 	if t.search.Metric == "" {
-		classWeights = f.job.Problem.ClassWeights
+		j.classWeights = f.job.Problem.ClassWeights
 	}
-	meter := metrics.NewTuningMeter(f.model, t.curve.metric, classWeights)
+	return j
+}
+
+func (j judge) measure(rows *block.Set) (outcome, error) {
+	meter := metrics.NewTuningMeter(j.model, j.metric, j.classWeights)
 	if err := meter.Add(rows); err != nil {
 		return outcome{}, err
 	}
 	result, err := meter.Metrics()
-	metric, known := result.Values[t.curve.metric]
-	switch {
-	case !known:
-		metric = math.NaN()
-	case t.curve.metric == "precision" && math.IsNaN(metric): // no row is predicted positive
-		metric = 0
+	o := outcome{metric: valueOrNaN(result.Values, j.metric), baseline: valueOrNaN(result.Baseline.Values, j.metric), loss: meter.MeanLoss()}
+	if _, known := result.Values[j.metric]; known && j.metric == "precision" && math.IsNaN(o.metric) { // no row is predicted positive
+		o.metric = 0
 	}
-	return outcome{metric: metric, loss: meter.MeanLoss()}, err
+	return o, err
 }
 
-// measureInParts returns the metric on interleaved parts of the validation rows, which
-// stand in for folds in its standard error.
-func (t *tuner) measureInParts(f *fold) (values []float64) {
-	const parts = 5
-	for part := range parts {
-		rows := f.heldOut.Filter(func(_ *block.Block, _, row int) bool { return row%parts == part })
-		if own, err := t.measure(f, rows); err == nil && isFinite(own.metric) {
-			values = append(values, own.metric)
+func valueOrNaN(values map[string]float64, name string) float64 {
+	if value, known := values[name]; known {
+		return value
+	}
+	return math.NaN()
+}
+
+// measureParts returns the metric, or NaN, on each of so many interleaved parts of some rows. A group stays in one.
+func (j judge) measureParts(rows *block.Set, parts int) []float64 {
+	values := make([]float64, parts)
+	for part := range values {
+		own, err := j.measure(rows.Filter(func(b *block.Block, i, row int) bool {
+			if b.Group != nil && b.Group[i] != 0 {
+				return sample.Mix(^b.Group[i])%uint64(parts) == uint64(part)
+			}
+			return row%parts == part
+		}))
+		if values[part] = own.metric; err != nil {
+			values[part] = math.NaN()
 		}
 	}
 	return values

@@ -1,8 +1,10 @@
-// Package tune does what needs held-out rows: choosing a penalty, and calibrating scores.
+// Package tune does what needs more than one fit: choosing a penalty, a table's expansions and a
+// threshold, and calibrating scores.
 //
 // It assigns the rows to folds, and fits each fold along a path of falling penalties, every
 // fit starting from the last one's solution (Friedman, Hastie and Tibshirani 2010). It stops
-// once the held-out rows no longer gain, and fits all the rows with the best penalty.
+// once the held-out rows no longer gain. It does that again for each expansion that it tries, and
+// then fits all the rows with the best features and penalty.
 package tune
 
 import (
@@ -11,9 +13,11 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/expand"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/problem"
 )
@@ -57,17 +61,23 @@ func (s Search) tunes(named problem.Penalty) bool {
 type tuner struct {
 	search Search
 	job    *fitting.Job
-	folds  []*fold
-	curve  curve
+	split  *split
+	// menu is nil unless the rows are a table's that may be expanded.
+	menu *expand.Menu
+
+	best *contender
+	// steps are those that gave the best contender its features, and tried tells of every kind of expansion.
+	steps []step
+	tried []model.ExpansionTrial
 }
 
-// Run chooses a job's penalty, and returns the model of all its rows.
+// Run chooses a job's penalty and expansions, and returns the model of all its rows.
 func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error) {
-	t := &tuner{search: s, job: job, curve: newCurve(s.Metric, job.Problem)}
+	t := &tuner{search: s, job: job, menu: expand.NewMenu(job.Rows, !s.L1)}
 	if err := t.holdOut(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.followPath(ctx); err != nil {
+	if err := t.chooseFeatures(ctx); err != nil {
 		return nil, err
 	}
 	return t.fitBest(ctx)
@@ -84,84 +94,55 @@ func (s Search) crossValidationFolds() int {
 func (t *tuner) holdOut(ctx context.Context) (err error) {
 	switch validation := t.search.Validation; {
 	case validation == nil:
-		t.folds, err = split(ctx, t.job, t.search.crossValidationFolds())
+		t.split, err = crossValidation(ctx, t.job, t.search.Folds)
 	case isGrouped(t.job.Rows):
 		err = problem.Invalid("groups are for folds, which validation rows take the place of; give only one of the two")
 	default:
-		t.folds, err = validationFold(ctx, t.job, validation)
+		t.split, err = validatedBy(ctx, t.job, validation)
 	}
-	if err != nil {
-		return err
-	}
-	for _, f := range t.folds {
-		f.job.FollowPaths()
-	}
-	return nil
+	return err
 }
 
-// followPath tries the penalties in turn, until the curve shows that the rest are not worth it.
-func (t *tuner) followPath(ctx context.Context) error {
-	p, err := newPath(ctx, t.job, t.search.L1)
-	if err != nil {
-		return err
+// penalties returns λ and λ₁, given the one that is being tuned. The other is as it was named, or else 0.
+func (t *tuner) penalties(job *fitting.Job, lambda float64) (l2, l1 float64) {
+	switch {
+	case !t.search.L1:
+		return lambda, job.Problem.L1
+	case job.Options.Penalty.Named:
+		return job.Problem.L2, lambda
 	}
-	for _, lambda := range p.penalties {
-		trial, outcomes, err := t.try(ctx, lambda, t.curve.tolerance())
-		if err != nil {
-			return err
-		}
-		t.curve.add(trial, outcomes)
-		if t.search.L1 && t.curve.bestTrial() == trial {
-			t.job.Options.Start = meanModel(t.folds)
-		}
-		if t.search.Progress != nil {
-			t.search.Progress(trial)
-		}
-		if t.curve.isUnbeatable() || t.curve.isWorsening() || t.curve.isFlat() && lambda <= p.worthReaching {
-			break
-		}
-	}
-	return nil
-}
-
-// setPenalty sets the penalty that is being tuned. The other is as it was named, or else 0.
-func (t *tuner) setPenalty(job *fitting.Job, lambda float64) {
-	if !t.search.L1 {
-		job.Problem.L2 = lambda
-		return
-	}
-	job.Problem.L1 = lambda
-	if !job.Options.Penalty.Named {
-		job.Problem.L2 = 0
-	}
-}
-
-// poseFolds sets the folds' penalty, and their tolerance unless the user's is coarser.
-func (t *tuner) poseFolds(lambda, tolerance float64) {
-	for _, f := range t.folds {
-		t.setPenalty(f.job, lambda)
-		f.job.Options.Tolerance = max(t.job.Options.Tolerance, tolerance)
-	}
+	return 0, lambda
 }
 
 func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
-	lambda := t.curve.bestTrial().Lambda
+	best := t.best
 	var calibration *model.Calibration
 	if t.job.Options.Calibrate {
-		t.poseFolds(lambda, finestTolerance)
-		if calibration, err = calibrateOn(ctx, t.job, t.folds); err != nil {
+		if calibration, err = t.split.calibrate(best.models); err != nil {
 			return nil, err
 		}
 	}
-	t.folds = nil // which frees their memory for the last fit
-	t.setPenalty(t.job, lambda)
-	m, err := t.job.Fit(ctx)
+	if t.search.L1 {
+		t.job.Options.Start = meanModel(best.models)
+	}
+	t.split, best.models = nil, nil // which frees their memory for the last fit
+	job, err := t.expandWhole(ctx)
 	if err != nil {
 		return nil, err
 	}
+	job.Problem.L2, job.Problem.L1 = t.penalties(job, best.curve.bestTrial().Lambda)
+	m, err := job.Fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.Parts = effect.Summarise(m, job.Rows)
 	m.Fit.Calibration = calibration
+	if best.curve.picksThreshold {
+		m.Fit.Threshold = new(m.Decision(best.cutoff))
+	}
 	m.Fit.Tuning = &model.Tuning{
-		Penalty: "l2", Metric: t.curve.metric, Folds: t.search.crossValidationFolds(), Curve: t.curve.trials, Best: t.curve.best,
+		Penalty: "l2", Metric: best.curve.metric, Folds: t.search.crossValidationFolds(), Curve: best.curve.trials, Best: best.curve.best,
+		Baseline: best.baseline, Expansions: t.tried,
 	}
 	if t.search.L1 {
 		m.Fit.Tuning.Penalty = "l1"

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -84,4 +85,20 @@ func Argument(s string) string {
 		return strconv.Quote(s)
 	}
 	return s
+}
+
+// Round returns a number to about four digits, with an exponent only if it is very large or small.
+func Round(x float64) string {
+	if size := math.Abs(x); 1000 <= size && size < 1e15 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 4, 64)
+}
+
+// Signed is Round with a plus sign too.
+func Signed(x float64) string {
+	if x > 0 {
+		return "+" + Round(x)
+	}
+	return Round(x + 0)
 }

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -95,7 +96,7 @@ func (m *Matrix[T, I]) survey(ranges []rowRange, count bool, threads int) ([]val
 			counts[0][j] += n
 		}
 	}
-	return summaries, counts[0], firstError(faults)
+	return summaries, counts[0], cmp.Or(faults...)
 }
 
 // learnSchema numbers the columns that are in use as [Number] would: in their own order

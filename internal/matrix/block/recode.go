@@ -2,6 +2,7 @@ package block
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -9,13 +10,14 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // ErrSchema refuses rows whose features mean something else to the model.
 var ErrSchema = errors.New("the data was read with another schema than the model's; read it with the model's Schema")
 
 // As returns the rows under a schema that came from their own: by [Set.AsClasses], by
-// [Set.Uncentred], or by saving a model without its zero weights. So a model can score
+// [Set.Uncentred], by [Set.Expand], or by saving a model without its zero weights. So a model can score
 // the data that it was trained on. Any other schema is refused with [ErrSchema].
 func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 	if feature.Same(s.schema, schema) {
@@ -28,6 +30,9 @@ func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 		s = s.withNamedLabels()
 	}
 	own, wanted := *s.schema.Coding(), *schema.Coding()
+	if own.IsExpanded() || wanted.IsExpanded() {
+		return s.asExpanded(schema, threads)
+	}
 	if sameFeatures(own, wanted) {
 		switch {
 		case slices.Equal(s.schema.Indices(), schema.Indices()):
@@ -35,7 +40,7 @@ func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 			same.schema = schema
 			return same, nil
 		case wanted.Span != nil && includes(s.schema, schema):
-			return s.recode(wanted, schema, threads, func(*feature.Entries, int) error { return nil })
+			return s.recode(recoding{schema: schema, newEdit: shared(func(*feature.Entries, int) error { return nil })}, threads)
 		}
 	}
 	if !s.needsUncentring() {
@@ -47,7 +52,7 @@ func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 	}
 	change.coding.Names = wanted.Names
 	if sameFeatures(change.coding, wanted) {
-		return s.recode(wanted, schema, threads, change.edit)
+		return s.recode(recoding{schema: schema, newEdit: shared(change.edit)}, threads)
 	}
 	if wanted.Table != nil && !wanted.IsCentred() { // these rows were read without the constant columns
 		return nil, option.Errorf("%w.\nTo validate a model with no intercept, read its training data with %s", ErrSchema, option.Name("Uncentred"))
@@ -92,33 +97,61 @@ func includes(whole, part *feature.Schema) bool {
 // a coding's indices.
 type edit func(rows *feature.Entries, start int) error
 
-// recode returns a copy of the rows, edited to follow another coding. Their features
-// are those of the schema or, if that is nil, the indices that they turn out to use.
-func (s *Set) recode(coding feature.Coding, schema *feature.Schema, threads int, change edit) (*Set, error) {
-	home := s.copyHome(s.home.Store.Room()/2 - s.HeapBytes())
+// shared is the newEdit of an edit that all threads can use.
+func shared(e edit) func() edit { return func() edit { return e } }
+
+// A recoding says how to change rows.
+type recoding struct {
+	// The features are those of the schema or, if that is nil, the coding's indices that turn out to be used.
+	schema *feature.Schema
+	coding feature.Coding
+	// newEdit is called for each thread.
+	newEdit func() edit
+	// growth bounds the entries that an edit adds, and reserved is the bytes that others have a use for.
+	growth   int
+	reserved int64
+}
+
+// recode returns an edited copy of the rows.
+func (s *Set) recode(r recoding, threads int) (*Set, error) {
+	const (
+		entryBytes = 8
+		// mostAdded to one block keeps a thread's scratch space to a few megabytes.
+		mostAdded = 1 << 17
+	)
+	grown := entryBytes * int64(r.growth) * int64(s.Rows())
+	home := s.copyHome((s.home.Store.Room()-r.reserved)/2 - s.HeapBytes() - grown)
 	shelf := Shelf{Attic: home.Store.NewAttic()}
-	builders := make([]Builder, threads)
-	raw := make([]Raw, len(s.blocks))
-	faults := make([]error, len(s.blocks))
+	var pieces []*Block
+	for _, b := range s.All() {
+		pieces = slices.AppendSeq(pieces, b.Pieces(1+mostAdded/max(1, r.growth)))
+	}
+	builders, edits := make([]Builder, threads), make([]edit, threads)
+	raw := make([]Raw, len(pieces))
+	faults := make([]error, len(pieces))
 	parallel.For(threads, len(raw), func(worker, at int) {
-		from, rows := s.blocks[at].Double(), &builders[worker]
+		if edits[worker] == nil {
+			edits[worker] = r.newEdit()
+		}
+		from, rows := pieces[at].Double(), &builders[worker]
 		s.home.Store.Touch(from.Footprint())
-		faults[at] = rows.addEdited(from, s.schema.Indices(), change)
-		if schema == nil {
+		faults[at] = rows.addEdited(from, s.schema.Indices(), edits[worker])
+		if r.schema == nil {
 			raw[at] = rows.Raw(shelf)
 		} else {
-			rows.Translate(schema)
+			rows.Translate(r.schema)
 			raw[at] = Raw{Block: rows.Block(shelf)}
 		}
 		home.Adopt(raw[at].Block)
 		raw[at].shareRowsOf(from)
 	})
-	if err := firstError(faults); err != nil {
+	if err := cmp.Or(faults...); err != nil {
 		return nil, err
 	}
+	schema := r.schema
 	if schema == nil {
 		var err error
-		if _, schema, err = Number(raw, coding, home, threads); err != nil {
+		if _, schema, err = Number(raw, r.coding, home, threads); err != nil {
 			return nil, err
 		}
 	}
@@ -130,12 +163,8 @@ func (s *Set) recode(coding feature.Coding, schema *feature.Schema, threads int,
 // addEdited gathers a block's rows, with each feature's index in place of the feature.
 func (b *Builder) addEdited(from *Block, indices []uint32, change edit) error {
 	for i := range from.Len() {
-		start, x := len(b.Index), from.Row(i)
-		for k := range x.Len() {
-			if j, value := x.Entry(k); value != 0 {
-				b.Add(indices[j], value)
-			}
-		}
+		start := len(b.Index)
+		appendDecoded(&b.Entries, from.Row(i), indices)
 		if err := change(&b.Entries, start); err != nil {
 			b.DiscardRow()
 			return from.Fault(i, err)
@@ -144,6 +173,14 @@ func (b *Builder) addEdited(from *Block, indices []uint32, change edit) error {
 		b.EndRow(0, 1, i)
 	}
 	return nil
+}
+
+func appendDecoded(rows *feature.Entries, x kernel.Row, indices []uint32) {
+	for k := range x.Len() {
+		if j, value := x.Entry(k); value != 0 {
+			rows.Add(indices[j], value)
+		}
+	}
 }
 
 // shareRowsOf gives a block everything that another has for each row, but its features.
@@ -160,13 +197,4 @@ func Blocks(raw []Raw) []*Block {
 		blocks[k] = raw[k].Block
 	}
 	return blocks
-}
-
-func firstError(errs []error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

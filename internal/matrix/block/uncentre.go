@@ -2,7 +2,6 @@ package block
 
 import (
 	"errors"
-	"sort"
 
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
@@ -31,7 +30,7 @@ func (s *Set) Uncentred(threads int) (*Set, error) {
 		change.learnsProducts = true
 		threads = 1 // products are numbered in order of appearance
 	}
-	return s.recode(change.coding, nil, threads, change.edit)
+	return s.recode(recoding{coding: change.coding, newEdit: shared(change.edit)}, threads)
 }
 
 // An uncentring turns the entries of a centred table into those of the same table uncentred.
@@ -72,8 +71,7 @@ func (s *Set) newUncentring() (*uncentring, error) {
 		}
 	}
 	u.coding.Table = table
-	_, u.oldFirstOpen = u.from.Columns[len(table.Columns)-1].Indices()
-	_, u.firstOpen = table.Columns[len(table.Columns)-1].Indices()
+	u.oldFirstOpen, u.firstOpen = u.from.Size(), table.Size()
 	return u, nil
 }
 
@@ -101,16 +99,13 @@ func (u *uncentring) edit(rows *feature.Entries, start int) error {
 
 // move returns an index's new place, which is further on for each constant before it.
 func (u *uncentring) move(index uint32) uint32 {
-	switch {
-	case u.firstOpen == u.oldFirstOpen:
+	if u.firstOpen == u.oldFirstOpen {
 		return index
-	case index >= u.oldFirstOpen:
+	}
+	if _, columnsEnd := u.from.Columns[len(u.from.Columns)-1].Indices(); index >= columnsEnd {
 		return index + u.firstOpen - u.oldFirstOpen
 	}
-	at := sort.Search(len(u.from.Columns), func(at int) bool {
-		_, end := u.from.Columns[at].Indices()
-		return end > index
-	})
+	at, _ := u.from.PlaceOf(index)
 	oldFirst, _ := u.from.Columns[at].Indices()
 	first, _ := u.coding.Table.Columns[at].Indices()
 	return index + first - oldFirst

@@ -32,6 +32,12 @@ func sortable(x float64) uint64 {
 	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }
 
+// scoreOf returns the middle of the scores that have a key.
+func (r *Ranking) scoreOf(key uint64) float64 {
+	middle := key<<r.dropped | 1<<r.dropped>>1
+	return math.Float64frombits(middle ^ (uint64(int64(^middle)>>63) | 1<<63))
+}
+
 // Add takes in a row.
 func (r *Ranking) Add(score float64, positive bool, weight float64) {
 	if positive {
@@ -99,7 +105,12 @@ func (r *Ranking) auc() float64 {
 }
 
 // A Cut is what a threshold achieves, when the rows at or above it are called positive.
-type Cut struct{ FalseRate, Recall, Precision float64 }
+type Cut struct {
+	Score                        float64
+	FalseRate, Recall, Precision float64
+	// Share is that of all the rows that are called positive.
+	Share float64
+}
 
 // Cuts returns about count thresholds, evenly spaced along the ROC curve from the
 // highest to the lowest. It returns none if either class has no rows.
@@ -122,6 +133,8 @@ func (r *Ranking) Cuts(count int) []Cut {
 		falsePositives += r.levels[key][0]
 		truePositives += r.levels[key][1]
 		cut := Cut{
+			Score:     r.scoreOf(key),
+			Share:     (truePositives + falsePositives) / (positives + negatives),
 			FalseRate: falsePositives / negatives,
 			Recall:    truePositives / positives,
 			Precision: truePositives / (truePositives + falsePositives),

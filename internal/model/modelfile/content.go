@@ -15,10 +15,11 @@ import (
 
 // A header describes the arrays that make up the body.
 type header struct {
-	Fit       model.Record    `json:"fit"`
-	Schema    schemaHeader    `json:"schema"`
-	Stream    *model.Stream   `json:"stream,omitempty"`
-	Histories []model.History `json:"histories,omitempty"`
+	Fit       model.Record        `json:"fit"`
+	Schema    schemaHeader        `json:"schema"`
+	Stream    *model.Stream       `json:"stream,omitempty"`
+	Histories []model.History     `json:"histories,omitempty"`
+	Parts     []model.PartSummary `json:"parts,omitempty"`
 }
 
 type schemaHeader struct {
@@ -37,7 +38,7 @@ func describe(m *model.Model) (header, []any) {
 	if m.Stream != nil {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories}, arrays
+	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories, m.Parts}, arrays
 }
 
 // withoutZeros leaves out the features whose k weights are all 0.
@@ -65,7 +66,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := json.Unmarshal(headerJSON, &h); err != nil {
 		return nil, err
 	}
-	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories}
+	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts}
 	var err error
 	if m.Loss, err = model.LossOf(m.Fit); err != nil {
 		return nil, err
@@ -104,6 +105,12 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	m.Schema = feature.NewSchema(indices, h.Schema.Coding)
 	if !m.Schema.Distinct() || n > 0 && int64(slices.Max(indices)) >= h.Schema.Size() {
 		return nil, errors.New("a feature's index is repeated or unknown")
+	}
+	if slices.ContainsFunc(m.Parts, func(s model.PartSummary) bool { return !s.IsValid(m) }) {
+		return nil, errors.New("its summary of the columns does not match it")
+	}
+	if t := m.Fit.Threshold; t != nil && model.CheckThreshold(*t, len(m.Classes()), m.HasProbabilities()) != nil {
+		return nil, errors.New("its threshold does not suit it")
 	}
 	if slices.ContainsFunc(m.Weights, isNotFinite) || slices.ContainsFunc(state, isNotFinite) {
 		return nil, errors.New("a weight is not finite")

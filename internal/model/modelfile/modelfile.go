@@ -22,7 +22,7 @@ const Version = 2
 
 // versionFor returns the earliest version whose readers would use a model rightly.
 func versionFor(m *model.Model) uint32 {
-	if m.Schema.Coding().NeedsFormat2() {
+	if m.Schema.Coding().NeedsFormat2() || m.Fit.Threshold != nil {
 		return 2
 	}
 	return 1

@@ -19,6 +19,7 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 			p.complete(&t.Columns[at], at, s, missing[at])
 		}
 	}
+	t.Expansion.Characters = p.characters(&t, s)
 	coding := feature.Coding{Table: &t, HashBits: p.HashBits}
 	for _, cross := range t.Crosses {
 		for _, at := range cross {
@@ -95,6 +96,9 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 		m.Least = m.Mean
 		m.Most = m.Mean
 		m.Squares = 0
+	}
+	if !oneValue {
+		c.Knots, c.KnotShares = seen.Quantiles.knots(m.Most)
 	}
 	c.Mean = m.Mean
 	c.Scale = m.scale()

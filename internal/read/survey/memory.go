@@ -16,9 +16,10 @@ func (s *Survey) Afford(store *spill.Store) error {
 		growing += c.Values.Bytes() + 8*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
 		growing += tallyBytes * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
 		fixed += tallyBytes * int64(len(c.Terms.OfBuckets))
+		fixed += 2 * binBytes * int64(len(c.Quantiles.Bins)) // the workers have as many
 	}
 	if err := store.AffordNames(growing); err != nil {
 		return err
 	}
-	return store.Afford("a count for every hash", fixed+2*growing)
+	return store.Afford("the counts of hashes and quantiles", fixed+2*growing)
 }

@@ -18,6 +18,7 @@ type Choices struct {
 	Ignore, Categorical, Numeric, Text []string
 	Crosses                            [][2]string
 	HashBits                           int
+	Expand                             feature.Request
 	// Uncentred scales numbers without taking out their means.
 	Uncentred bool
 	// NoScale uses numbers as they are written.
@@ -53,7 +54,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)
 	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
-		MissingWords: choices.Missing,
+		MissingWords: choices.Missing, Request: choices.requestFor(n),
 	}}
 	if err := p.follow(file); err != nil {
 		return nil, ChoiceError{err}
@@ -76,6 +77,18 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		}
 	}
 	return p, nil
+}
+
+// requestFor returns the expansions that a table of so many columns is to be read for.
+func (c Choices) requestFor(columns int) feature.Request {
+	// The sketches of a wider table would take over 200 MB.
+	const mostColumnsToTry = 2000
+	// An expansion moves the hashes' indices, on which the hashes of their products depend.
+	hasHashedProducts := c.HashBits > 0 && c.Crosses != nil
+	if c.Expand.Optional && (c.Unending || hasHashedProducts || columns > mostColumnsToTry) {
+		return feature.Request{}
+	}
+	return c.Expand
 }
 
 // CheckAgainst refuses choices that a finished table does not keep.

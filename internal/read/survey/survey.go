@@ -38,6 +38,8 @@ type Survey struct {
 type Column struct {
 	Evidence Evidence
 	Moments  Moments
+	// Quantiles are gathered with the moments of a number, if the table needs knots.
+	Quantiles Quantiles
 	// Values has each spelling, outer spaces included, and Counts its number of cells.
 	Values names.Table
 	Counts []int
@@ -54,6 +56,7 @@ func (s *Survey) Reset() {
 		c := &s.Columns[at]
 		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}
 		c.Moments = Moments{}
+		c.Quantiles.reset()
 		c.Counts = c.Counts[:0]
 		c.Values.Reset()
 		c.Terms.reset()
@@ -117,7 +120,8 @@ func (s *Survey) watchLabel(label []byte, target cell.Target) {
 func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
 	c := &s.Columns[at]
 	if kind, areMoments := p.Gather[at].CellKind(); areMoments {
-		s.gatherMoments(c, b, place, kind, missing)
+		wantsQuantiles := kind == records.Numbers && at != p.Table.Target && p.Table.Request.NeedsKnots()
+		s.gatherMoments(c, b, place, kind, missing, wantsQuantiles)
 		return
 	}
 	switch p.Gather[at] {
@@ -138,7 +142,7 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 	}
 }
 
-func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind, missing *cell.MissingRule) {
+func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind, missing *cell.MissingRule, wantsQuantiles bool) {
 	var sums shiftedSums
 	for k, row := range s.rows {
 		r := b.Readings(row, place, kind)
@@ -152,10 +156,14 @@ func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind reco
 			c.Evidence.observeNumber(r.Either(), b.IsPadded(row, place), 1)
 		}
 		// Encoding will report the cell, if the column does turn out to be numeric.
-		if x, err := b.Choose(r, row, place, kind); err != nil || math.Abs(x) > feature.MaxNumber {
+		x, err := b.Choose(r, row, place, kind)
+		if err != nil || math.Abs(x) > feature.MaxNumber {
 			c.Moments.Unread++
-		} else {
-			sums.add(x, s.weights[k])
+			continue
+		}
+		sums.add(x, s.weights[k])
+		if wantsQuantiles {
+			c.Quantiles.add(x, s.weights[k])
 		}
 	}
 	c.Moments.merge(sums.moments())
@@ -210,6 +218,7 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 		other := &later.Columns[at]
 		c.Evidence.merge(&other.Evidence)
 		c.Moments.merge(other.Moments)
+		c.Quantiles.merge(&other.Quantiles)
 		c.Terms.merge(&other.Terms, p.HashBits)
 		for k, n := range other.Counts {
 			c.count(other.Values.Name(uint32(k)), n)

@@ -1,0 +1,193 @@
+// Package expand chooses the expansions of a table: which columns get curves, which dates a
+// calendar, and which pairs a surface. It goes by what a model without them leaves unexplained.
+// Package feature has the features themselves.
+package expand
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
+)
+
+// A Menu is all that the rows of one table could be expanded with. It depends on no label.
+type Menu struct {
+	feature.Request
+	table   *feature.Table
+	factors []feature.Factor
+}
+
+// NewMenu returns the menu of some rows, or nil if they have no expansion to add or to take away.
+// Its Kinds are those that the table has a use for. The optional ones are only for a search.
+func NewMenu(rows *block.Set, isSearch bool) *Menu {
+	t := rows.Schema().Coding().Table
+	if t == nil || t.Request.Kinds == nil {
+		return nil
+	}
+	m := &Menu{table: t}
+	if t.Request.Optional && !isSearch {
+		return m
+	}
+	counts := countValues(rows, t.Request)
+	for at := range t.Columns {
+		if t.IsFeature(at) {
+			m.factors = append(m.factors, factorsOf(t, at, counts)...)
+		}
+	}
+	m.Optional = t.Request.Optional
+	m.Kinds = slices.DeleteFunc(slices.Clone(t.Request.Kinds), func(kind string) bool { return !m.offers(kind) })
+	return m
+}
+
+// A counted is a column of categories, or a part of a date.
+type counted struct {
+	column int
+	part   feature.DatePart
+}
+
+// countValues returns the weight of the rows that have each value.
+func countValues(rows *block.Set, request feature.Request) map[counted][]float64 {
+	t := rows.Schema().Coding().Table
+	counts := map[counted][]float64{}
+	for at, c := range t.Columns {
+		switch {
+		case !t.IsFeature(at):
+		case c.Categories != nil && request.Has(feature.Pairs):
+			counts[counted{column: at}] = make([]float64, c.Categories.Len())
+		case c.Kind == feature.Date && request.Has(feature.Calendar):
+			for _, part := range feature.DateParts {
+				counts[counted{at, part}] = make([]float64, part.Values())
+			}
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	keys := slices.Collect(maps.Keys(counts))
+	columns, weights := make([]int, len(keys)), make([][]float64, len(keys))
+	for k, key := range keys {
+		columns[k], weights[k] = key.column, counts[key]
+	}
+	cells := feature.NewCellFinder(t, columns)
+	var row feature.Entries
+	for b, i := range rows.Decoded(&row) {
+		cells.Find(&row, 0)
+		for k, key := range keys {
+			value, isPresent := cells.Value(key.column)
+			if key.part != "" {
+				value = float64(key.part.Of(value))
+			}
+			if isPresent {
+				weights[k][int(value)] += b.WeightOf(i)
+			}
+		}
+	}
+	return counts
+}
+
+// factorsOf returns those of a column's factors that vary.
+func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []feature.Factor) {
+	if c := &t.Columns[at]; c.Knots != nil {
+		return []feature.Factor{{Column: at, Knots: c.Knots, Shares: c.KnotShares}}
+	}
+	if weights := counts[counted{column: at}]; varies(weights) {
+		f := feature.Factor{Column: at, Categories: commonest(weights)}
+		for _, category := range f.Categories {
+			f.Shares = append(f.Shares, weights[category])
+		}
+		all = append(all, f)
+	}
+	for _, part := range feature.DateParts {
+		if weights := counts[counted{at, part}]; varies(weights) {
+			all = append(all, feature.Factor{Column: at, Part: part, Shares: weights})
+		}
+	}
+	for _, f := range all {
+		floats.Scale(1/floats.Sum(f.Shares), f.Shares)
+	}
+	return all
+}
+
+func varies(weights []float64) bool {
+	return floats.Count(func(weight float64) bool { return weight > 0 }, weights) > 1
+}
+
+// commonest returns the heaviest categories, in their own order.
+func commonest(weights []float64) []uint32 {
+	categories := make([]uint32, len(weights))
+	for k := range categories {
+		categories[k] = uint32(k)
+	}
+	slices.SortStableFunc(categories, func(a, b uint32) int { return cmp.Compare(weights[b], weights[a]) })
+	return slices.Sorted(slices.Values(categories[:min(len(categories), feature.MostCategories)]))
+}
+
+// offers reports whether the table has anything to expand in some way.
+func (m *Menu) offers(kind string) bool {
+	switch kind {
+	case feature.Characters:
+		return m.table.Expansion.Characters != nil
+	case feature.Pairs:
+		return len(m.factors) > 1
+	}
+	return m.singles(kind) != nil
+}
+
+// singles returns the factors that the calendar, or curves, would each give a shape.
+func (m *Menu) singles(kind string) (all []term) {
+	for k, f := range m.factors {
+		if kind == feature.Calendar && f.Part != "" || kind == feature.Curves && len(f.Knots) > 2 {
+			all = append(all, term{k, none})
+		}
+	}
+	return all
+}
+
+// NeedsResiduals reports whether Add looks at a model to choose the shapes of some kind.
+func (m *Menu) NeedsResiduals(kind string) bool {
+	return kind == feature.Pairs || m.Optional && kind != feature.Characters
+}
+
+// Residuals are what a model leaves unexplained of some rows, which have no expansion but characters.
+type Residuals struct {
+	Model *model.Model
+	Rows  *block.Set
+	// Sharers is how many are looked at side by side.
+	Sharers int
+}
+
+// Add returns an expansion with more of some kind, and reports whether it found any. If the user
+// named the kind, that is every curve or part of a date, or at least one pair. Otherwise it is
+// only the shapes that would explain more of the residuals than chance could.
+func (m *Menu) Add(x feature.Expansion, kind string, r Residuals) (_ feature.Expansion, found bool, err error) {
+	if kind == feature.Characters {
+		x.Characters = m.table.Expansion.Characters
+		return x, x.Characters != nil, nil
+	}
+	terms := m.singles(kind)
+	if m.NeedsResiduals(kind) {
+		s, err := newScreen(m, r)
+		if err != nil {
+			return x, false, err
+		}
+		if kind == feature.Pairs {
+			terms = s.choosePairs(m.IsNamed())
+		} else {
+			terms = s.choose(terms, len(terms), false)
+		}
+	}
+	slices.SortFunc(terms, compareTerms)
+	for _, t := range terms {
+		if t.second == none {
+			x = x.With(m.factors[t.first])
+		} else {
+			x = x.With(m.factors[t.first], m.factors[t.second])
+		}
+	}
+	return x, len(terms) > 0, nil
+}

@@ -1,0 +1,190 @@
+package feature
+
+import (
+	"errors"
+	"slices"
+	"sort"
+)
+
+// An Expansion is the features that a table has beyond its columns' own. Their indices follow the
+// columns': first the characters, and then the shapes.
+//
+// Shapes are a function of the columns' entries, so rows in memory can be given other shapes.
+// Characters need the cells, so they can only be taken away.
+type Expansion struct {
+	Characters []Grams  `json:"characters,omitempty"`
+	Factors    []Factor `json:"factors,omitempty"`
+	Shapes     []Shape  `json:"shapes,omitempty"`
+}
+
+// IsZero reports whether it has no features.
+func (x Expansion) IsZero() bool { return len(x.Characters) == 0 && len(x.Shapes) == 0 }
+
+// Equal reports whether two expansions of one table have the same features.
+func (x Expansion) Equal(other Expansion) bool {
+	return len(x.Characters) == len(other.Characters) && slices.EqualFunc(x.Factors, other.Factors, Factor.isSame) &&
+		slices.EqualFunc(x.Shapes, other.Shapes, func(a, b Shape) bool { return slices.Equal(a.Factors, b.Factors) })
+}
+
+func (f Factor) isSame(other Factor) bool { return f.Column == other.Column && f.Part == other.Part }
+
+// With returns the expansion with one more shape.
+func (x Expansion) With(factors ...Factor) Expansion {
+	var shape Shape
+	for _, f := range factors {
+		at := slices.IndexFunc(x.Factors, f.isSame)
+		if at < 0 {
+			at = len(x.Factors)
+			x.Factors = append(slices.Clip(x.Factors), f)
+		}
+		shape.Factors = append(shape.Factors, at)
+	}
+	x.Shapes = append(slices.Clip(x.Shapes), shape)
+	return x
+}
+
+// prepareExpansion gives the expansion its indices, from a first, and returns their end.
+func (t *Table) prepareExpansion(first int64, hashed bool) (end int64, err error) {
+	x := &t.Expansion
+	x.Characters, x.Shapes = slices.Clone(x.Characters), slices.Clone(x.Shapes) // other tables may share them
+	end = first
+	for k := range x.Characters {
+		g := &x.Characters[k]
+		if hashed || !g.isValid(t) {
+			return 0, errors.New("its characters are not those of a column of text")
+		}
+		g.first = uint32(end)
+		end += int64(g.Vocabulary.Len())
+	}
+	t.firstShape = uint32(end)
+	if slices.ContainsFunc(x.Factors, func(f Factor) bool { return !f.isValid(t, hashed) }) {
+		return 0, errors.New("a curve or a pair does not suit its column")
+	}
+	for k := range x.Shapes {
+		s := &x.Shapes[k]
+		if n := len(s.Factors); n < 1 || n > 2 || slices.Min(s.Factors) < 0 || slices.Max(s.Factors) >= len(x.Factors) {
+			return 0, errors.New("a curve or a pair is of factors that it lacks")
+		}
+		s.factors = nil
+		for _, at := range s.Factors {
+			s.factors = append(s.factors, &x.Factors[at])
+		}
+		var width int
+		s.layers, width = layersOf(s.factors)
+		s.first = uint32(end)
+		end += int64(width)
+		s.end = uint32(end)
+	}
+	return end, nil
+}
+
+// gramsOf returns the characters that have an index, or nil.
+func (t *Table) gramsOf(index uint32) *Grams {
+	if index < t.columnsEnd || index >= t.firstShape {
+		return nil
+	}
+	all := t.Expansion.Characters
+	return &all[sort.Search(len(all), func(k int) bool { return all[k].first > index })-1]
+}
+
+// ShapeOf returns the place of the shape that has an index, if one does.
+func (c *Coding) ShapeOf(index uint32) (at int, isShape bool) {
+	t := c.Table
+	if t == nil || index < t.firstShape || index >= t.size {
+		return 0, false
+	}
+	shapes := t.Expansion.Shapes
+	return sort.Search(len(shapes), func(k int) bool { return shapes[k].end > index }), true
+}
+
+// ShapeIndices returns the range that all the shapes have.
+func (t *Table) ShapeIndices() (first, end uint32) { return t.firstShape, t.size }
+
+// IsCharacters reports whether an index is that of a character n-gram.
+func (c *Coding) IsCharacters(index uint32) bool {
+	return c.Table != nil && c.Table.gramsOf(index) != nil
+}
+
+// IsExpanded reports whether the coding is of a table that has an expansion.
+func (c *Coding) IsExpanded() bool { return c.Table != nil && !c.Table.Expansion.IsZero() }
+
+// Expanded returns a table's coding with another expansion in place of its own. That
+// settles the table's request.
+func (c Coding) Expanded(x Expansion) (Coding, error) {
+	t := *c.Table
+	t.Columns = slices.Clone(t.Columns)
+	t.Expansion, t.Request = x, Request{}
+	c.Table = &t
+	return c, t.Prepare(c.HashBits > 0)
+}
+
+// ShapedColumns marks the columns whose own features are only some of their effect, since they are
+// in a curve or a pair. A date's own feature is still the whole of its trend.
+func (t *Table) ShapedColumns() []bool {
+	isShaped := make([]bool, len(t.Columns))
+	for _, f := range t.Expansion.Factors {
+		isShaped[f.Column] = isShaped[f.Column] || f.Part == ""
+	}
+	return isShaped
+}
+
+// MostEntries bounds the entries that the shapes add to a row.
+func (x Expansion) MostEntries() (entries int) {
+	for _, s := range x.Shapes {
+		each := 1
+		for _, f := range s.factors {
+			if f.Knots != nil {
+				each *= 2
+			}
+		}
+		entries += each * len(s.layers)
+	}
+	return entries
+}
+
+// A shaper appends the entries of a table's shapes, on one thread.
+type shaper struct {
+	locator *Locator
+	shapes  []Shape
+}
+
+func newShaper(t *Table) shaper {
+	if len(t.Expansion.Shapes) == 0 {
+		return shaper{}
+	}
+	return shaper{NewLocator(t, t.Expansion.Factors), t.Expansion.Shapes}
+}
+
+// encode extends the last row of some entries, which starts at a given place. It passes missing to Locate.
+func (s shaper) encode(out *Entries, start int, missing []int) {
+	if s.locator == nil {
+		return
+	}
+	positions := s.locator.Locate(out, start, missing)
+	for k := range s.shapes {
+		s.shapes[k].encode(out, positions)
+	}
+}
+
+// Reexpansion returns the edit that turns a row of one table into that of the same table with another
+// expansion, which has the same characters or none. The edit is for one thread, and changes the
+// last row of some entries.
+func Reexpansion(from, to *Table) func(rows *Entries, start int) error {
+	s := newShaper(to)
+	return func(rows *Entries, start int) error {
+		kept := start
+		for k := start; k < len(rows.Index); k++ {
+			index := rows.Index[k]
+			if index >= from.size {
+				index += to.size - from.size
+			} else if index >= to.firstShape {
+				continue
+			}
+			rows.Index[kept], rows.Value[kept] = index, rows.Value[k]
+			kept++
+		}
+		rows.truncate(kept)
+		s.encode(rows, start, nil)
+		return nil
+	}
+}

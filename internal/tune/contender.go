@@ -1,0 +1,75 @@
+package tune
+
+import (
+	"context"
+
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/model"
+)
+
+// A contender is one choice of features, with the outcome of its path of penalties.
+type contender struct {
+	// expansions has each fold's, or is nil for the features as they were read.
+	expansions []feature.Expansion
+	curve      curve
+
+	// The rest is of the best trial, whose place in the curve is at.
+	at     int
+	models []*model.Model
+	verdict
+	// merits are for comparing contenders: see measureMerits.
+	merits []float64
+}
+
+// contend tries the penalties in turn, until the curve shows that the rest are not worth it. The best
+// penalty of fewer features, if that is not 0, says where to start.
+func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion, bestOfFewer float64) (*contender, error) {
+	folds, free, err := t.split.open(expansions)
+	if err != nil {
+		return nil, err
+	}
+	defer free()
+	p, err := t.pathFor(ctx, folds, bestOfFewer)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range folds {
+		f.job.FollowPaths()
+	}
+	c := &contender{expansions: expansions, curve: newCurve(t.search.Metric, t.job.Problem)}
+	for _, lambda := range p.penalties {
+		v, err := t.try(ctx, folds, &c.curve, lambda, c.curve.tolerance())
+		if err != nil {
+			return nil, err
+		}
+		c.curve.add(v.trial, v.outcomes)
+		if c.curve.best == len(c.curve.trials)-1 {
+			c.at, c.models, c.verdict = c.curve.best, modelsOf(folds), v
+		}
+		if t.search.Progress != nil {
+			t.search.Progress(v.trial)
+		}
+		if c.curve.isUnbeatable() || c.curve.isWorsening() || c.curve.isFlat() && lambda <= p.worthReaching {
+			break
+		}
+	}
+	if c.at != c.curve.best { // later trials have changed the choice among earlier ones
+		if c.verdict, err = t.try(ctx, folds, &c.curve, c.curve.bestTrial().Lambda, finestTolerance); err != nil {
+			return nil, err
+		}
+		c.models = modelsOf(folds)
+	}
+	if t.menu != nil && t.menu.Optional {
+		c.merits = t.measureMerits(folds, c.models)
+	}
+	return c, nil
+}
+
+func (t *tuner) pathFor(ctx context.Context, folds []*fold, bestOfFewer float64) (path, error) {
+	job := t.job
+	if folds[0].job.Rows.Schema() != job.Rows.Schema() {
+		job = folds[0].job
+	}
+	_ = bestOfFewer
+	return newPath(ctx, job, t.search.L1)
+}
