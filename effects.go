@@ -23,10 +23,12 @@ type Effect struct {
 type Axis struct {
 	// Name is that of a column, or of a part of its date.
 	Name string `json:"name"`
-	// Numbers are in the file's units, and a date's in days since 1970. The effect is linear between them.
+	// Numbers are in the file's units. The effect is linear between them.
 	Numbers []float64 `json:"numbers,omitempty"`
 	// Labels take their place for a column's commonest categories, and for a part of a date.
 	Labels []string `json:"labels,omitempty"`
+	// IsDate says that the Numbers are days since 1970.
+	IsDate bool `json:"is_date,omitempty"`
 	// Shares, if they are known, has each node's share of the training rows.
 	Shares []float64 `json:"shares,omitempty"`
 }

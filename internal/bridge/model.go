@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/loss"
 )
 
@@ -22,9 +23,10 @@ type Description struct {
 	HasProbabilities bool   `json:"has_probabilities"`
 	HasLogLink       bool   `json:"has_log_link"`
 	IsStream         bool   `json:"is_stream"`
-	// Columns and Features are a table's.
-	Columns  []Column `json:"columns"`
-	Features []string `json:"features"`
+	// Columns, Features and Effects are a table's.
+	Columns  []Column        `json:"columns"`
+	Features []string        `json:"features"`
+	Effects  []effect.Effect `json:"effects"`
 }
 
 // A Column says what became of one of a table's.
@@ -77,7 +79,8 @@ func Describe(public *descent.Model, summary string) (reply Reply, err error) {
 // describeTable also shortens the coefficients to those that it names. It leaves out unused hashes, which may be millions.
 func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
 	coding := m.Schema.Coding()
-	d.Input = "table"
+	d.Input, d.Effects = "table", effect.All(m)
+	firstShape, endOfShapes := coding.Table.ShapeIndices()
 	for at, c := range coding.Table.Columns {
 		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), at != coding.Table.Target && at != coding.Table.Weight})
 	}
@@ -87,6 +90,9 @@ func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
 		}
 		for _, ofScore := range coefficients {
 			ofScore[len(d.Features)] = ofScore[index]
+		}
+		if index >= int(firstShape) { // the coefficients leave those out
+			index += int(endOfShapes - firstShape)
 		}
 		d.Features = append(d.Features, coding.Name(uint32(index)))
 	}
@@ -109,9 +115,12 @@ func Scores(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
 }
 
 // StartFor returns a model from which a fit to other rows can start. It has the weights
-// of the features that both have, and 0 for the rest.
+// of the features that both have, and 0 for the rest. It may be nil.
 func StartFor(rows *dataset.Dataset, public *descent.Model) *descent.Model {
 	from, schema := model.Of(public), block.Of(rows).Schema()
+	if from.Schema.Coding().IsExpanded() { // the fit will make its features anew
+		return nil
+	}
 	find := func(j int) (uint32, bool) { return from.Schema.Feature(schema.Indices()[j]) }
 	if schema.Coding().IsNamed() { // each table numbers its names in its own way
 		byName := make(map[string]uint32, from.Schema.Len())

@@ -16,9 +16,10 @@ func reportCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "report MODEL [DATA] -o PAGE",
 		Short: "Write one self-contained HTML page about a model",
-		Long: `Write a page with what was trained, how close to the optimum it is, the tuning
-curve and the strongest features. Given labelled data it adds ROC, precision and
-recall, calibration and the confusion matrix, or the residuals of a regression.`,
+		Long: `Write a page that says what the model predicts and how well, draws the effect of
+each column and pair, and ends with the proof. Given labelled data it adds
+thresholds, lift, ROC, calibration and the confusion matrix, or the residuals of
+a regression.`,
 		Example: `  descent report churn.model june.csv -o report.html`,
 		Args:    arguments(1, 2),
 		RunE: func(c *cobra.Command, args []string) error {
@@ -36,13 +37,16 @@ recall, calibration and the confusion matrix, or the residuals of a regression.`
 			if m.Schema.Coding().Table != nil {
 				page.Columns = page.Columns[1:]
 			}
+			if expansions := describeExpansions(fitOf(m).Tuning).pairs(); expansions != nil {
+				page.Fit = append(expansions[1:], page.Fit...)
+			}
 			if len(args) > 1 {
 				page.Data, page.DataName = report.NewTally(m), filepath.Base(input.DisplayName(args[1]))
 				result, err := data.evaluate(c, args[1], m, page.Data.Add)
 				if err != nil {
 					return err
 				}
-				page.Measures = describeMetrics(result).pairs()
+				page.Metrics, page.Measures = result, describeMetrics(result).pairs()
 			}
 			return output(c, path, args, page.Write)
 		},

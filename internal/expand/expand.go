@@ -93,7 +93,7 @@ func countValues(rows *block.Set, request feature.Request) map[counted][]float64
 // factorsOf returns those of a column's factors that vary.
 func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []feature.Factor) {
 	if c := &t.Columns[at]; c.Knots != nil {
-		return []feature.Factor{{Column: at, Knots: c.Knots, Shares: c.KnotShares}}
+		all = append(all, feature.Factor{Column: at, Knots: c.Knots, Shares: slices.Clone(c.KnotShares)})
 	}
 	if weights := counts[counted{column: at}]; varies(weights) {
 		f := feature.Factor{Column: at, Categories: commonest(weights)}

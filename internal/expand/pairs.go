@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/feature"
 )
 
 const (
@@ -30,7 +32,17 @@ func (s *screen) choosePairs(atLeastOne bool) []term {
 		candidates = append(candidates, s.shortlist()...)
 		slices.SortFunc(candidates, compareTerms)
 	}
-	return s.choose(slices.Compact(candidates), mostPairs, atLeastOne)
+	isUnfit := func(t term) bool { return s.isUnrepeated(t.first) || s.isUnrepeated(t.second) }
+	return s.choose(slices.DeleteFunc(slices.Compact(candidates), isUnfit), mostPairs, atLeastOne)
+}
+
+// isUnrepeated reports whether a factor is the month of dates that span under two years. A pair with that would
+// learn what happened in one week or another, which folds drawn at random cannot tell from a season.
+func (s *screen) isUnrepeated(factor int) bool {
+	const twoYears = 2*365 - 31 // from the first January to the second December
+	f := &s.factors[factor]
+	span := s.table.Columns[f.Column].Knots
+	return f.Part == feature.Month && span[1]-span[0] < twoYears
 }
 
 // leadingFactors returns, in order, the factors whose columns matter most to the model.

@@ -25,7 +25,7 @@ const (
 
 // A screen is a sample of rows, with their nodes and residuals.
 type screen struct {
-	factors []feature.Factor
+	*Menu
 	// nodes has, for each factor, each row's nearest node. A row with no position has the one after the last.
 	nodes [][]uint8
 	// derivatives has those of each row's weighted loss, for each score.
@@ -52,7 +52,7 @@ func newScreen(m *Menu, r Residuals) (*screen, error) {
 	count, wanted := uint64(r.Rows.Rows()), uint64(min(mostRows, affordable))
 	rows := r.Rows.Filter(func(_ *block.Block, _, row int) bool { return sample.Mix(uint64(row))%count < wanted })
 
-	s := &screen{factors: m.factors, nodes: make([][]uint8, len(m.factors))}
+	s := &screen{Menu: m, nodes: make([][]uint8, len(m.factors))}
 	for k := range s.nodes {
 		s.nodes[k] = make([]uint8, 0, rows.Rows())
 	}

@@ -68,18 +68,6 @@ type onnxModel struct {
 	*model.Model
 }
 
-// weightsOf returns the weights of some indices, each one's scores in turn.
-func (g *onnxModel) weightsOf(first, end uint32) []float64 {
-	k := g.Scores()
-	weights := make([]float64, int(end-first)*k)
-	for index := first; index < end; index++ {
-		if j, known := g.Schema.Feature(index); known {
-			copy(weights[int(index-first)*k:], g.Weights[int(j)*k:][:k])
-		}
-	}
-	return weights
-}
-
 // matrix takes LIBSVM features, from index 1 unless training saw index 0.
 func (g *onnxModel) matrix() string {
 	indices := g.Schema.Indices()
@@ -113,19 +101,11 @@ func (g *onnxModel) terms() (terms []string, err error) {
 	if t == nil {
 		return []string{g.matrix()}, nil
 	}
-	for at := range t.Columns {
-		if !t.IsFeature(at) {
-			continue
-		}
-		c := &t.Columns[at]
-		term, ok := c.AddToGraph(feature.ColumnGraph{
-			Graph: g.Graph, InputName: inputName(t, c.Name), Weights: g.weightsOf(c.Indices()), Scores: int64(g.Scores()),
-		})
-		if !ok {
-			return nil, option.Errorf("the %s column %s; train with %s, or serve the model from Go",
-				c.Kind, text.Quote(c.Name), option.Set("Ignore", text.Argument(c.Name)))
-		}
-		terms = append(terms, term)
+	inputFor := func(column string) string { return inputName(t, column) }
+	terms, refused := t.AddToGraph(feature.Graph{Graph: g.Graph, InputFor: inputFor, WeightsOf: g.WeightsOf, Scores: int64(g.Scores())})
+	if refused != nil {
+		return nil, option.Errorf("the %s column %s; train with %s, or serve the model from Go",
+			refused.Kind, text.Quote(refused.Name), option.Set("Ignore", text.Argument(refused.Name)))
 	}
 	return terms, nil
 }
@@ -150,6 +130,13 @@ func (g *onnxModel) outputs(scores string) {
 	}
 	labels, element := g.labels()
 	best := g.Flatten(g.OpOnAxis(1, "ArgMax", logits))
+	if threshold := g.Fit.Threshold; threshold != nil {
+		decision := scores
+		if g.HasProbabilities() {
+			decision = g.OpOnAxis(1, "Gather", g.Op("Softmax", logits), g.Constant([]int64{1}, 1))
+		}
+		best = g.Flatten(g.Cast(g.Op("Greater", decision, g.Scalar(*threshold)), onnx.Int64))
+	}
 	g.Output("label", g.Op("Gather", g.Constant(labels, classes), best), element)
 	switch {
 	case g.HasProbabilities():

@@ -11,6 +11,7 @@ import (
 type scoring struct {
 	Link        string             `json:"link"`
 	Calibration *model.Calibration `json:"calibration,omitempty"`
+	Threshold   *float64           `json:"threshold,omitempty"`
 
 	Input    string `json:"input"`
 	Escaped  bool   `json:"escaped"`
@@ -23,11 +24,44 @@ type scoring struct {
 	Crosses   [][2]string           `json:"crosses,omitempty"`
 	Ignored   []string              `json:"ignored,omitempty"`
 	Columns   []feature.Description `json:"columns,omitempty"`
+	Shapes    []shape               `json:"shapes,omitempty"`
+}
+
+// A shape is a curve, a part of a date or a pair, as a table of what it adds to each score.
+type shape struct {
+	Axes   []axis      `json:"axes"`
+	Values [][]float64 `json:"values"`
+}
+
+type axis struct {
+	Column     string           `json:"column"`
+	Knots      []float64        `json:"knots,omitempty"`
+	Part       feature.DatePart `json:"part,omitempty"`
+	Categories []string         `json:"categories,omitempty"`
+}
+
+func describeShapes(m *model.Model, t *feature.Table) (all []shape) {
+	k := m.Scores()
+	for _, s := range t.Expansion.Shapes {
+		described := shape{Values: make([][]float64, k)}
+		for _, f := range s.Sides() {
+			a := axis{Column: t.Columns[f.Column].Name, Knots: f.Knots, Part: f.Part}
+			if f.Categories != nil {
+				a.Categories = f.Labels(t)
+			}
+			described.Axes = append(described.Axes, a)
+		}
+		for at, value := range s.Tabulate(m.WeightsOf(s.Indices()), k) {
+			described.Values[at%k] = append(described.Values[at%k], value)
+		}
+		all = append(all, described)
+	}
+	return all
 }
 
 func describeScoring(m *model.Model, naming feature.Naming) scoring {
 	c := naming.Coding
-	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
+	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Threshold: m.Fit.Threshold, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
 	if c.VW != nil {
 		s.Input = "vw"
 		s.Crosses = c.VW.Crosses
@@ -44,6 +78,7 @@ func describeScoring(m *model.Model, naming feature.Naming) scoring {
 			s.Crosses = append(s.Crosses, [2]string{t.Columns[cross[0]].Name, t.Columns[cross[1]].Name})
 		}
 		s.Columns = c.DescribeColumns()
+		s.Shapes = describeShapes(m, t)
 	}
 	return s
 }

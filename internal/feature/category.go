@@ -59,7 +59,7 @@ func (categoryTransform) describe(c *Column, d *Description, _ bool) {
 
 // onnx looks a cell up as it is written and, failing that, in lower case. The result
 // picks a row of weights, or a last row of zeros for an unseen category.
-func (categoryTransform) onnx(c *Column, g ColumnGraph) (scores string, ok bool) {
+func (categoryTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool) {
 	const notListed = -1
 	unseen := int64(c.Categories.Len())
 	exact, lowered := c.lookupTables(unseen)
@@ -71,7 +71,7 @@ func (categoryTransform) onnx(c *Column, g ColumnGraph) (scores string, ok bool)
 	row = g.Op("Where", needsLowering, loweredRow, row)
 
 	weights := slices.Concat(g.Weights, make([]float64, g.Scores))
-	return g.Op("Gather", g.Constant(weights, unseen+1, g.Scores), row), true
+	return columnNodes{scores: g.Op("Gather", g.Constant(weights, unseen+1, g.Scores), row), value: row}, true
 }
 
 // hashedCategoryTransform is the hashing trick (Weinberger et al. 2009): a category's

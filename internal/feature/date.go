@@ -8,4 +8,4 @@ func (dateTransform) statistic() Statistic { return DateMoments }
 func (dateTransform) summary(*Column, bool) string { return "date, in days" }
 
 // No ONNX operator parses dates.
-func (dateTransform) onnx(*Column, ColumnGraph) (scores string, ok bool) { return "", false }
+func (dateTransform) onnx(*Column, columnGraph) (_ columnNodes, ok bool) { return columnNodes{}, false }

@@ -14,10 +14,11 @@ type resolution struct {
 }
 
 // The heights fall about as the root of an interval's width, which makes the prior that of a
-// Brownian motion. These did best on a dozen public tables.
+// Brownian motion. A pair has fewer resolutions, since each costs twice as much. Coarser ones
+// did worse on maps, and the same on other public tables.
 var (
 	curveResolutions = []resolution{{2, 1}, {4, 0.7}, {8, 0.5}, {16, 0.35}, {MostIntervals, 0.25}}
-	pairResolutions  = []resolution{{2, 1}, {6, 0.6}, {18, 0.35}}
+	pairResolutions  = []resolution{{2, 1}, {8, 0.55}, {MostIntervals, 0.3}}
 )
 
 // A grid is the hats of one factor at one resolution. Each peaks at one of the factor's nodes.

@@ -93,7 +93,7 @@ func (numberTransform) describe(c *Column, d *Description, hashed bool) {
 	}
 }
 
-func (numberTransform) onnx(c *Column, g ColumnGraph) (scores string, ok bool) {
+func (numberTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool) {
 	element := onnx.ElementFor(c.Mean, c.Scale)
 	x := g.Cast(g.Input(g.InputName, element, 1), onnx.Double)
 	isMissing := g.Op("IsNaN", x)
@@ -105,13 +105,14 @@ func (numberTransform) onnx(c *Column, g ColumnGraph) (scores string, ok bool) {
 	}
 	slopes := slices.Clone(g.Weights[:g.Scores])
 	floats.Scale(1/c.Scale, slopes)
-	centred := g.Op("Sub", g.Op("Where", isMissing, g.Scalar(c.Mean), x), g.Scalar(c.Centre))
-	scores = g.Op("Mul", centred, g.Constant(slopes, g.Scores))
+	x = g.Op("Where", isMissing, g.Scalar(c.Mean), x)
+	centred := g.Op("Sub", x, g.Scalar(c.Centre))
+	scores := g.Op("Mul", centred, g.Constant(slopes, g.Scores))
 	if c.Flagged {
 		indicator := g.Cast(isMissing, onnx.Double)
 		scores = g.Op("Add", scores, g.Op("Mul", indicator, g.Constant(g.Weights[g.Scores:], g.Scores)))
 	}
-	return scores, true
+	return columnNodes{scores: scores, value: x, isMissing: isMissing}, true
 }
 
 // isMarkedMissing reports whether a cell is on the user's own list of missing ones,

@@ -54,7 +54,7 @@ func (textTransform) summary(c *Column, counts bool) string {
 func (textTransform) describe(c *Column, d *Description, _ bool) { d.IDF = c.Vocabulary.IDFs(false) }
 
 // No ONNX operator splits words as cell.Words does.
-func (textTransform) onnx(*Column, ColumnGraph) (scores string, ok bool) { return "", false }
+func (textTransform) onnx(*Column, columnGraph) (_ columnNodes, ok bool) { return columnNodes{}, false }
 
 // hashedTextTransform is textTransform with hashes for terms. A stream's column has
 // no Vocabulary: it keeps every term, with an IDF of 1.

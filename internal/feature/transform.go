@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/read/records"
 )
 
@@ -58,9 +57,8 @@ type transform interface {
 	summary(c *Column, counts bool) string
 	// describe adds to a description what is particular to this kind.
 	describe(c *Column, d *Description, hashed bool)
-	// onnx adds the column's input to a graph, and returns the column's part of the
-	// scores, of shape [rows, scores]. It reports false if a graph cannot compute that.
-	onnx(c *Column, g ColumnGraph) (scores string, ok bool)
+	// onnx adds the column's input to a graph. It reports false if a graph cannot compute its features.
+	onnx(c *Column, g columnGraph) (_ columnNodes, ok bool)
 }
 
 // A Statistic is what a survey gathers from a column.
@@ -92,20 +90,6 @@ func (s Statistic) CellKind() (kind records.Kind, areMoments bool) {
 	return records.Numbers, s == NumberMoments
 }
 
-// A ColumnGraph is an ONNX graph to which one column is being added.
-type ColumnGraph struct {
-	*onnx.Graph
-	// InputName is the name for the column's input.
-	InputName string
-	// Weights has, for each of the column's indices in turn, one weight for each of the Scores.
-	Weights []float64
-	Scores  int64
-}
-
-// AddToGraph adds a column's nodes, and returns its part of the scores. It reports
-// false if a graph cannot compute that.
-func (c *Column) AddToGraph(g ColumnGraph) (scores string, ok bool) { return c.transform.onnx(c, g) }
-
 // unscaled is part of the transforms whose features are not standardised.
 type unscaled struct{}
 
@@ -123,4 +107,4 @@ func (hashing) width(*Column) int { return 0 }
 // name is never called, since the width is 0.
 func (hashing) name(*Column, uint32, Naming) string { return "" }
 
-func (hashing) onnx(*Column, ColumnGraph) (scores string, ok bool) { return "", false }
+func (hashing) onnx(*Column, columnGraph) (_ columnNodes, ok bool) { return columnNodes{}, false }

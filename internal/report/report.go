@@ -3,13 +3,13 @@ package report
 
 import (
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
 	"math"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/metrics"
 )
 
 //go:embed page.html
@@ -20,9 +20,10 @@ type Page struct {
 	Title                  string
 	Model                  *model.Model
 	Fit, Columns, Measures [][2]string
-	// Data, if not nil, is what the model made of the rows of DataName.
+	// Data, if not nil, is what the model made of the rows of DataName, and Metrics are of those.
 	Data     *Tally
 	DataName string
+	Metrics  metrics.Metrics
 }
 
 // Write writes the page. It has no script, and loads nothing.
@@ -33,18 +34,24 @@ func (p Page) Write(w io.Writer) error {
 	}
 	view := struct {
 		Page
+		Headline                headline
+		Drivers                 drivers
 		FitFigures, DataFigures []*figure
 		Strongest               []ranking
 		ScoresLeftOut           int
 		Confusion               *confusion
-	}{Page: p, FitFigures: fitFigures(p.Model)}
-	for score := range min(p.Model.Scores(), mostRankings) {
-		view.Strongest = append(view.Strongest, strongest(p.Model, score))
+		Thresholds              *thresholds
+	}{Page: p, Headline: p.headline(), Drivers: driversOf(p.Model), FitFigures: fitFigures(p.Model)}
+	if view.Drivers.needsFeatures {
+		for score := range min(p.Model.Scores(), mostRankings) {
+			view.Strongest = append(view.Strongest, strongest(p.Model, score))
+		}
+		view.ScoresLeftOut = p.Model.Scores() - len(view.Strongest)
 	}
-	view.ScoresLeftOut = p.Model.Scores() - len(view.Strongest)
 	if p.Data != nil {
 		view.DataFigures = p.Data.figures()
 		view.Confusion = p.Data.confusion()
+		view.Thresholds = p.Data.thresholds()
 	}
 	return t.Execute(w, view)
 }
@@ -52,7 +59,7 @@ func (p Page) Write(w io.Writer) error {
 // These keep the list of the strongest features to a few screens.
 const (
 	mostRankings = 12
-	barsAlone    = 20 // for a model with one score
+	barsAlone    = 15 // for a model with one score
 	barsPerClass = 10
 )
 
@@ -83,10 +90,18 @@ func strongest(m *model.Model, score int) ranking {
 		share := math.Abs(t.Strength / terms[0].Strength)
 		r.Bars = append(r.Bars, bar{
 			Feature:  t.Feature,
-			Weight:   fmt.Sprintf("%+.4g", t.Weight),
-			Percent:  int(math.Round(100 * share)),
+			Weight:   text.Signed(t.Weight),
+			Percent:  percent(share),
 			Negative: t.Strength < 0,
 		})
 	}
 	return r
+}
+
+// percent returns a share as the length of a bar, which is 0 if there is no share.
+func percent(share float64) int {
+	if !(share > 0) {
+		return 0
+	}
+	return int(math.Round(100 * min(share, 1)))
 }

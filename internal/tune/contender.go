@@ -21,21 +21,28 @@ type contender struct {
 	merits []float64
 }
 
-// contend tries the penalties in turn, until the curve shows that the rest are not worth it. The best
-// penalty of fewer features, if that is not 0, says where to start.
-func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion, bestOfFewer float64) (*contender, error) {
+// weakPenalty is a multiple of the default, below which fits take tens of passes.
+const weakPenalty = 10
+
+// contend tries the penalties in turn, until the curve shows that the rest are not worth it.
+func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*contender, error) {
 	folds, free, err := t.split.open(expansions)
 	if err != nil {
 		return nil, err
 	}
 	defer free()
-	p, err := t.pathFor(ctx, folds, bestOfFewer)
+	measured := t.job
+	if folds[0].job.Rows.Schema() != measured.Rows.Schema() {
+		measured = folds[0].job
+	}
+	p, err := newPath(ctx, measured, t.search.L1)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range folds {
 		f.job.FollowPaths()
 	}
+	isExpanded := !t.search.L1 && folds[0].job.Rows.Schema().Coding().IsExpanded()
 	c := &contender{expansions: expansions, curve: newCurve(t.search.Metric, t.job.Problem)}
 	for _, lambda := range p.penalties {
 		v, err := t.try(ctx, folds, &c.curve, lambda, c.curve.tolerance())
@@ -52,6 +59,10 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion, bes
 		if c.curve.isUnbeatable() || c.curve.isWorsening() || c.curve.isFlat() && lambda <= p.worthReaching {
 			break
 		}
+		// Under weak penalties an expansion is dear to fit, and its features, being of like size, have no flat stretches.
+		if isExpanded && lambda <= weakPenalty*t.job.Problem.DefaultL2 && c.curve.hasBottomedOut() {
+			break
+		}
 	}
 	if c.at != c.curve.best { // later trials have changed the choice among earlier ones
 		if c.verdict, err = t.try(ctx, folds, &c.curve, c.curve.bestTrial().Lambda, finestTolerance); err != nil {
@@ -63,13 +74,4 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion, bes
 		c.merits = t.measureMerits(folds, c.models)
 	}
 	return c, nil
-}
-
-func (t *tuner) pathFor(ctx context.Context, folds []*fold, bestOfFewer float64) (path, error) {
-	job := t.job
-	if folds[0].job.Rows.Schema() != job.Rows.Schema() {
-		job = folds[0].job
-	}
-	_ = bestOfFewer
-	return newPath(ctx, job, t.search.L1)
 }

@@ -195,3 +195,15 @@ func (c *curve) isFlat() bool { return c.withoutGain >= patience }
 
 // isWorsening reports whether the latest trials overfit more and more.
 func (c *curve) isWorsening() bool { return c.overfits || c.withRisingLoss >= patience }
+
+// hasBottomedOut reports whether the loss has nearly stopped falling, so fast that a parabola through
+// the last three trials gains nothing at the next.
+func (c *curve) hasBottomedOut() bool {
+	const littleGain = 0.01
+	n := len(c.losses)
+	if n < 3 {
+		return false
+	}
+	last, previous := c.losses[n-2]-c.losses[n-1], c.losses[n-3]-c.losses[n-2]
+	return last < littleGain*c.losses[n-1] && 2*last <= previous
+}

@@ -29,7 +29,7 @@ const (
 // chooseFeatures sets the best contender.
 func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
 	if t.menu == nil {
-		t.best, err = t.contend(ctx, nil, 0)
+		t.best, err = t.contend(ctx, nil)
 		return err
 	}
 	kinds := t.menu.Kinds
@@ -40,7 +40,7 @@ func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if t.best, err = t.contend(ctx, slices.Repeat([]feature.Expansion{named}, len(t.split.folds)), 0); err != nil {
+	if t.best, err = t.contend(ctx, slices.Repeat([]feature.Expansion{named}, len(t.split.folds))); err != nil {
 		return err
 	}
 	for _, kind := range kinds {
@@ -60,7 +60,7 @@ func (t *tuner) tryExpansion(ctx context.Context, kind string) error {
 		return err
 	}
 	if foundInMost {
-		challenger, err := t.contend(ctx, expansions, before.Lambda)
+		challenger, err := t.contend(ctx, expansions)
 		if err != nil {
 			return err
 		}

@@ -10,16 +10,12 @@ import (
 	"github.com/descent/descent/internal/model/effect"
 )
 
-// pilotStrength multiplies the default penalty, for a fit whose residuals choose pairs. Searches
-// of expanded tables end near it.
-const pilotStrength = 10
-
 // Train fits a job as it was named: with the expansions that its rows were read for, and with any calibration.
 func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *model.Model, err error) {
 	if menu := expand.NewMenu(job.Rows, false); menu != nil {
 		var steps []step
 		for _, kind := range menu.Kinds {
-			steps = append(steps, step{kind: kind, l2: pilotStrength * job.Problem.DefaultL2})
+			steps = append(steps, step{kind: kind, l2: job.Problem.DefaultL2})
 		}
 		x, _, err := grow(ctx, job, menu, steps)
 		if err != nil {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -108,6 +108,8 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         assert classes is not None
         flags, weights = [*flags_of(self), "--task=classify"], None
+        if len(classes) == 2 and (self.threshold is not None or self.metric is not None):
+            flags.append(f"--positive={names_of(classes)[1]}")  # the command sorts labels as text
         if isinstance(self.class_weight, Mapping):
             names = dict(zip(classes.tolist(), names_of(classes), strict=True))
             weights = {names[label]: float(weight) for label, weight in self.class_weight.items() if label in names}
@@ -133,6 +135,9 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
         self.classes_: NDArray[Any] = classes[np.sort(positions)]
         self._class_order = np.argsort(positions)
         super()._adopt(reply, classes)
+        self.threshold_: float | None = self.report_.get("threshold")
+        if self.threshold_ is not None and self._class_order[0] == 1:
+            self.threshold_ = (1 if has_probabilities(self) else 0) - self.threshold_
 
     def _arrange(self, of_scores: Floats) -> Floats:
         if len(self.classes_) > 2:
@@ -145,7 +150,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_classes)
-            Of two classes, a score above 0 means `classes_[1]`.
+            Of two classes, a score above 0 means `classes_[1]`, unless there is a `threshold_`.
         """
         scores = self._scores(X)
         if calibration := self.report_.get("calibration"):
@@ -155,7 +160,12 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def predict(self, X: Features) -> NDArray[Any]:
         """Return the class of each row of X."""
         scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        if scores.ndim > 1:
+            return self.classes_[scores.argmax(axis=1)]
+        if self.threshold_ is None:
+            return self.classes_[(scores > 0).astype(int)]
+        decisions = expit(scores) if has_probabilities(self) else scores
+        return self.classes_[(decisions > self.threshold_).astype(int)]
 
     def _logits(self, X: Features) -> Floats:
         scores = self.decision_function(X)

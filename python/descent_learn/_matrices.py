@@ -146,6 +146,7 @@ class Classifier(LinearClassifier, OfMatrices):
     Attributes
     ----------
     classes_ : ndarray
+    threshold_ : float or None
         The sorted labels of the rows that have any weight.
     {attributes}
 

@@ -16,7 +16,7 @@ T = TypeVar("T", bound=type)
 # Every other parameter is the flag of the same name, and is passed only if it is not the default.
 NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose"}
 FOR_TUNING = ("penalty", "folds", "metric")
-LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing"}
+LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing", "expand"}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -33,7 +33,7 @@ class FitParameters:
     tol : float, default=1e-4
         The fit stops once its objective is proven to be within this share of the optimum.
     tune : bool, default=False
-        Chooses the penalty by cross-validation, and then fits all the rows.
+        Chooses the penalty, and a frame's expansions, by cross-validation, and then fits all the rows.
     penalty : {"l2", "l1"}, default="l2"
         Which penalty `tune` chooses.
     folds : int, default=5
@@ -98,11 +98,15 @@ class ClassParameters(FitParameters):
         Multiplies the weights of each class's rows.
     calibrate : bool, default=False
         Gives a hinge loss probabilities, fitted to held-out scores.
+    threshold : float, optional
+        Of two classes, `classes_[1]` is predicted above this probability, or this score if there are none.
+        With `tune`, the metrics "f1" and "balanced_accuracy" choose it.
     """
 
     loss: str = "logistic"
     class_weight: Mapping[Any, float] | str | None = None
     calibrate: bool = False
+    threshold: float | None = None
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -128,6 +132,9 @@ class TableParameters:
         Columns to leave out, or to read as that kind whatever they look like.
     cross : list of (str, str), optional
         Pairs of columns whose products are features too.
+    expand : str or list of str, optional
+        Any of "curves", "calendar", "characters" and "pairs"; or "all", or "none". By default
+        there are none, and `tune` keeps those that help.
     missing : list of str, optional
         The cells that have no value, in place of NA, null, ? and the like.
     no_scale : bool, default=False
@@ -147,6 +154,7 @@ class TableParameters:
     numeric: Sequence[str] | None = None
     text: Sequence[str] | None = None
     cross: Sequence[tuple[str, str]] | None = None
+    expand: Sequence[str] | None = None
     missing: Sequence[str] | None = None
     no_scale: bool = False
     hash_bits: int | None = None

@@ -110,6 +110,42 @@ class OfTables(Linear, TableParameters):
         columns = ["weight"] if len(weights) == 1 else self.classes_
         return pd.DataFrame(weights.T, index=pd.Index(self._description["features"] or [], name="feature"), columns=columns)
 
+    @property
+    def importances_(self) -> "pd.Series":
+        """The standard deviation of what each column or pair adds to the score, the largest first."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        effects = self._description["effects"] or []
+        return pd.Series({effect["name"]: effect["importance"] for effect in effects}, name="importance", dtype=float).rename_axis("column")
+
+    def effect(self, name: str) -> "pd.DataFrame":
+        """Return what a column or a pair adds to the score, measured from its mean.
+
+        Parameters
+        ----------
+        name : str
+            One of those in `importances_`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its index has the column's values, or the pair's. Between two numbers the effect is linear.
+        """
+        import pandas as pd
+
+        check_is_fitted(self)
+        tabulated = {effect["name"]: effect for effect in self._description["effects"] or [] if "axes" in effect}
+        if name not in tabulated:
+            raise ValueError(f"there is no table of the effect of {name!r}; there are those of {list(tabulated)}")
+        axes = [
+            pd.Index(pd.to_datetime(axis["numbers"], unit="D") if axis.get("is_date") else axis.get("numbers") or axis["labels"], name=axis["name"])
+            for axis in tabulated[name]["axes"]
+        ]
+        values = self._arrange(np.array(tabulated[name]["values"], dtype=float).T)
+        index = axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes)
+        return pd.DataFrame(values, index=index, columns=["effect"] if values.shape[1] == 1 else self.classes_)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
@@ -128,10 +164,13 @@ class TableClassifier(LinearClassifier, OfTables):
     Attributes
     ----------
     classes_ : ndarray
+    threshold_ : float or None
     columns_ : pandas.Series
         What became of each column.
     weights_ : pandas.DataFrame
-        `coef_` by the names of the features.
+        `coef_` by the names of the features. Curves and pairs have none; see `effect`.
+    importances_ : pandas.Series
+        How much each column and pair matters.
     {attributes}
     """
 
@@ -150,6 +189,8 @@ class TableRegressor(LinearRegressor, OfTables):
     columns_ : pandas.Series
         What became of each column.
     weights_ : pandas.DataFrame
-        `coef_` by the names of the features.
+        `coef_` by the names of the features. Curves and pairs have none; see `effect`.
+    importances_ : pandas.Series
+        How much each column and pair matters.
     {attributes}
     """

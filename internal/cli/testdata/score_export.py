@@ -10,6 +10,7 @@ import json
 import math
 import re
 import sys
+from bisect import bisect_left
 from collections import Counter
 from datetime import datetime
 from itertools import pairwise
@@ -24,10 +25,16 @@ def is_missing(column: dict, cell: str) -> bool:
     return listed and cell not in column.get("not_missing", [])
 
 
-def terms(idf: dict[str, float], cell: str) -> dict[str, float]:
+def terms(column: dict, cell: str) -> dict[str, float]:
     words = re.findall(r"[a-z0-9]+(?:'+[a-z0-9]+)*", cell.lower())
     pairs = [f"{a} {b}" for a, b in pairwise(words)]
-    counts = Counter(term for term in words + pairs if term in idf)
+    grams = [f" {word} "[at:at + n] for word in words for n in range(2, 6) for at in range(len(word) + 3 - n)]
+    characters = {f"[{gram}]": value for gram, value in weigh(column.get("character_idf", {}), grams).items()}
+    return weigh(column["idf"], words + pairs) | characters
+
+
+def weigh(idf: dict[str, float], found: list[str]) -> dict[str, float]:
+    counts = Counter(term for term in found if term in idf)
     values = {term: (1 + math.log(n)) * idf[term] for term, n in counts.items()}
     length = math.hypot(*values.values())
     return {term: value / length for term, value in values.items()}
@@ -40,12 +47,50 @@ def cell_features(model: dict, column: dict, cell: str) -> dict[str, float]:
     if kind == "number":
         return {name: float(cell)}
     if kind == "date":
-        return {name: (datetime.fromisoformat(cell) - datetime.fromisoformat("1970-01-01")).total_seconds() / 86400}
+        return {name: days(cell)}
     if kind == "text":
-        return {f"{name}:{term}": value for term, value in terms(column["idf"], cell).items()}
+        return {f"{name}:{term}": value for term, value in terms(column, cell).items()}
+    match = category(column, cell)
+    return {} if match is None else {f"{name}={escape(model, match)}": 1}
+
+
+def days(cell: str) -> float:
+    return (datetime.fromisoformat(cell) - datetime.fromisoformat("1970-01-01")).total_seconds() / 86400
+
+
+def category(column: dict, cell: str) -> str | None:
     known = column["categories"]
     matches = [c for c in known if c == cell] or [c for c in known if c.lower() == cell.lower()]
-    return {f"{name}={escape(model, matches[0])}": 1} if len(matches) == 1 else {}
+    return matches[0] if len(matches) == 1 else None
+
+
+def nodes(axis: dict, column: dict, cell: str) -> tuple[dict[int, float], int]:
+    """Returns the cell's weight on each node of an axis, and the number of nodes."""
+    if known := axis.get("categories"):
+        match = "(missing)" if is_missing(column, cell) else category(column, cell)
+        return ({known.index(match): 1} if match in known else {}), len(known)
+    if is_missing(column, cell):
+        return {}, 0
+    if part := axis.get("part"):
+        when = datetime.fromisoformat(cell)
+        node, count = {"hour": (when.hour, 24), "weekday": (when.weekday(), 7), "month": (when.month - 1, 12)}[part]
+        return {node: 1}, count
+    knots = axis["knots"]
+    x = min(max(days(cell) if column["kind"] == "date" else float(cell), knots[0]), knots[-1])
+    above = max(1, bisect_left(knots, x))
+    share = (x - knots[above - 1]) / (knots[above] - knots[above - 1])
+    return {above - 1: 1 - share, above: share}, len(knots)
+
+
+def shapes_part(model: dict, row: dict[str, str], score: int) -> float:
+    columns, total = {c["name"]: c for c in model["columns"]}, 0.0
+    for shape in model.get("shapes", []):
+        cells = {0: 1.0}
+        for axis in shape["axes"]:
+            weights, count = nodes(axis, columns[axis["column"]], row[axis["column"]].strip())
+            cells = {cell * count + node: a * b for cell, a in cells.items() for node, b in weights.items()}
+        total += sum(weight * shape["values"][score][cell] for cell, weight in cells.items())
+    return total
 
 
 def row_features(model: dict, row: dict[str, str]) -> dict[str, float]:
@@ -58,10 +103,11 @@ def row_features(model: dict, row: dict[str, str]) -> dict[str, float]:
     return features
 
 
-def predict(model: dict, features: dict[str, float]) -> list:
+def predict(model: dict, row: dict[str, str]) -> list:
+    features = row_features(model, row)
     scores = [
-        intercept + sum(weights.get(name, 0) * value for name, value in features.items())
-        for intercept, weights in zip(model["intercept"], model["weights"], strict=True)
+        intercept + sum(weights.get(name, 0) * value for name, value in features.items()) + shapes_part(model, row, k)
+        for k, (intercept, weights) in enumerate(zip(model["intercept"], model["weights"], strict=True))
     ]
     if not model["classes"]:
         return [math.exp(scores[0]) if model["link"] == "log" else scores[0]]
@@ -70,14 +116,13 @@ def predict(model: dict, features: dict[str, float]) -> list:
         logits = [calibration["slope"] * s + offset for s, offset in zip(scores, calibration["offsets"], strict=True)]
     if len(logits) == 1:
         logits = [0] + logits
-    best = model["classes"][logits.index(max(logits))]
-    if model["link"] == "identity":
-        return [best] + scores
     odds = [math.exp(logit - max(logits)) for logit in logits]
-    return [best] + [o / sum(odds) for o in odds]
+    numbers = scores if model["link"] == "identity" else [o / sum(odds) for o in odds]
+    best = int(numbers[-1] > model["threshold"]) if "threshold" in model else logits.index(max(logits))
+    return [model["classes"][best], *numbers]
 
 
 if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as export, open(sys.argv[2], encoding="utf-8", newline="") as data:
         model = json.load(export)
-        csv.writer(sys.stdout).writerows(predict(model, row_features(model, row)) for row in csv.DictReader(data))
+        csv.writer(sys.stdout).writerows(predict(model, row) for row in csv.DictReader(data))

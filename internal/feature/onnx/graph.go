@@ -152,8 +152,11 @@ func (g *Graph) Encode() []byte {
 }
 
 // Flatten returns a value as a vector.
-func (g *Graph) Flatten(value string) string {
-	return g.Op("Reshape", value, g.Constant([]int64{-1}, 1))
+func (g *Graph) Flatten(value string) string { return g.Reshape(value) }
+
+// Reshape gives a value these dimensions after the rows.
+func (g *Graph) Reshape(value string, others ...int64) string {
+	return g.Op("Reshape", value, g.Constant(append([]int64{-1}, others...), int64(1+len(others))))
 }
 
 // Lookup maps strings to numbers, with a fallback for those that the table lacks.

@@ -31,6 +31,7 @@ type Axis struct {
 	Name    string    `json:"name"`
 	Numbers []float64 `json:"numbers,omitempty"`
 	Labels  []string  `json:"labels,omitempty"`
+	IsDate  bool      `json:"is_date,omitempty"`
 	// Shares, if they are known, has each node's share of the training rows.
 	Shares []float64 `json:"shares,omitempty"`
 }
@@ -103,7 +104,10 @@ func effectOf(m *model.Model, s model.PartSummary, shaped table) Effect {
 		addOwnFeatures(shaped.values, m, shaped.factors[0])
 	}
 	for _, f := range shaped.factors {
-		e.Axes = append(e.Axes, Axis{Name: f.Name(t), Numbers: slices.Clone(f.Knots), Labels: f.Labels(t), Shares: slices.Clone(f.Shares)})
+		e.Axes = append(e.Axes, Axis{
+			Name: f.Name(t), Numbers: slices.Clone(f.Knots), Labels: f.Labels(t), Shares: slices.Clone(f.Shares),
+			IsDate: f.Knots != nil && t.Columns[f.Column].Kind == feature.Date,
+		})
 	}
 	e.Values = make([][]float64, k)
 	for at, value := range shaped.values {

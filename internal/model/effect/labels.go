@@ -1,9 +1,6 @@
 package effect
 
 import (
-	"math"
-	"time"
-
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 )
@@ -11,30 +8,24 @@ import (
 // Nodes returns their number.
 func (a Axis) Nodes() int { return len(a.Numbers) + len(a.Labels) }
 
-// Label returns a node of one of the effect's axes as a person would write it.
-func (e Effect) Label(axis, node int) string {
-	switch a := e.Axes[axis]; {
+// Label returns a node as a person would write it.
+func (a Axis) Label(node int) string {
+	switch {
 	case a.Labels != nil:
 		return a.Labels[node]
-	case e.Kind == string(feature.Date):
-		return DateLabel(a.Numbers[node])
-	default:
-		return text.Round(a.Numbers[node])
+	case a.IsDate:
+		return text.Day(a.Numbers[node])
 	}
-}
-
-// DateLabel writes the day that is so many after 1970 began.
-func DateLabel(days float64) string {
-	return time.Unix(int64(math.Round(days*86400)), 0).UTC().Format(time.DateOnly)
+	return text.Round(a.Numbers[node])
 }
 
 // Labels returns the label on each axis of one of a score's Values.
 func (e Effect) Labels(cell int) []string {
 	if len(e.Axes) == 1 {
-		return []string{e.Label(0, cell)}
+		return []string{e.Axes[0].Label(cell)}
 	}
 	columns := e.Axes[1].Nodes()
-	return []string{e.Label(0, cell/columns), e.Label(1, cell%columns)}
+	return []string{e.Axes[0].Label(cell / columns), e.Axes[1].Label(cell % columns)}
 }
 
 // Common returns the places among a score's Values of the nodes that a fair share of the rows are
@@ -44,7 +35,7 @@ func (e Effect) Common() (cells []int) {
 	for _, a := range e.Axes {
 		var wider []int
 		for _, cell := range cells {
-			for _, node := range a.common() {
+			for _, node := range a.Common() {
 				wider = append(wider, cell*a.Nodes()+node)
 			}
 		}
@@ -53,7 +44,8 @@ func (e Effect) Common() (cells []int) {
 	return cells
 }
 
-func (a Axis) common() (nodes []int) {
+// Common is Effect.Common for one axis.
+func (a Axis) Common() (nodes []int) {
 	// An outermost knot has at most half an even share, unless rows are tied there.
 	const ofEvenShare = 0.6
 	for node := range a.Nodes() {

@@ -100,6 +100,10 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 	if !oneValue {
 		c.Knots, c.KnotShares = seen.Quantiles.knots(m.Most)
 	}
+	if c.Kind == feature.Date && !oneValue { // whose trend stays straight, since a curve in time cannot extrapolate
+		late := (m.Mean - m.Least) / (m.Most - m.Least)
+		c.Knots, c.KnotShares = []float64{m.Least, m.Most}, []float64{1 - late, late}
+	}
 	c.Mean = m.Mean
 	c.Scale = m.scale()
 	c.Flagged = c.Missing > 0 || p.Unending

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+
+	"github.com/descent/descent/internal/base/text"
 )
 
 // An Axis has a label and a scale.
@@ -26,6 +28,8 @@ const (
 	FromZero
 	// Unit is linear from 0 to 1.
 	Unit
+	// Days is linear, for dates in days since 1970.
+	Days
 )
 
 const (
@@ -33,8 +37,8 @@ const (
 	farthest = 1e300
 	// marginShare of the data's span is added at each end, to keep marks off the frame.
 	marginShare = 0.04
-	// mostIntervals between ticks leave room for their labels on a chart of half a page.
-	mostIntervals = 7
+	// mostIntervals between ticks leave room for their labels on a small chart, and mostDates for theirs.
+	mostIntervals, mostDates = 6, 3
 	// finestSpan, relative to the values, keeps the labels of ticks short and distinct.
 	finestSpan = 1e-5
 )
@@ -77,6 +81,9 @@ func (a Axis) limits(low, high float64) (from, to float64) {
 // ticks returns ticks at round values.
 func (a Axis) ticks(low, high float64) []plot.Tick {
 	least := (high - low) / mostIntervals
+	if a.Scale == Days {
+		least = max(1, (high-low)/mostDates)
+	}
 	step := roundUp(least)
 	if a.Scale == Log {
 		step = math.Ceil(least)
@@ -90,6 +97,9 @@ func (a Axis) ticks(low, high float64) []plot.Tick {
 			value = math.Pow(10, at)
 		}
 		label := shortExponents.Replace(strconv.FormatFloat(value, 'g', 7, 64))
+		if a.Scale == Days {
+			label = text.Day(value)
+		}
 		ticks = append(ticks, plot.Tick{Value: min(at, high), Label: label})
 	}
 	return ticks

@@ -21,7 +21,7 @@ import (
 
 // Sizes are in points.
 const (
-	inlineWidth, inlineHeight   = 400, 256 // half a page wide
+	inlineWidth, inlineHeight   = 320, 216 // a third of a page wide
 	pictureWidth, pictureHeight = 840, 360
 	legendWidth, titleHeight    = 120, 26
 	padding                     = 6
