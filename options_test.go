@@ -78,7 +78,7 @@ func TestNoDataIsAnError(t *testing.T) {
 
 // Through the origin, least squares has the slope Σxy/Σx².
 func TestNoInterceptNeedsNothingOfTheReader(t *testing.T) {
-	data := readText(t, "x,y\n"+strings.Repeat("1,2.5\n2,3.5\n3,7.5\n", 5), datafile.Options{})
+	data := readText(t, "x,y\n"+strings.Repeat("1,2.5\n2,3.5\n3,7.5\n", 5), datafile.Options{Expand: []string{"none"}})
 	opts := descent.Options{NoIntercept: true, Penalty: descent.L2(0)}
 	m := train(t, data, opts)
 	expectNear(t, "the slope", weight(m, "x"), 32./14, 1e-6)

@@ -9,6 +9,7 @@ import cluster
 import estimators
 import large
 import lasso
+import quality
 import race
 import scaling
 import sweep
@@ -21,6 +22,8 @@ CONTESTS: dict[str, race.Contest] = {
     "hinge-threads": threads.contest("imdb-hinge"),
     "logistic-threads": threads.contest("imdb-logistic"),
     **{f"python-{name}": estimators.contest(name) for name in estimators.TARGETS},
+    **{f"quality-{name}": quality.contest(name) for name in quality.TABLES},
+    "quality-intents": quality.intents,
     "python-small": estimators.small,
     "penalties": sweep.penalties,
     "batches": scaling.batches,

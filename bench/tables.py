@@ -43,7 +43,7 @@ def search(binary: str, training: Path, test: Path, target: str, most_seconds: f
             peers.process([binary, "train", training, "--target", target, "--l2", repr(l2), "-o", f"{tmp}/model"])
             return float(json.loads(peers.process([binary, "eval", f"{tmp}/model", test, "--json"])[0])["log_loss"])
 
-    once, tuned = (race.timed(binary, command, training, "--target", target) for command in ("train", "tune"))
+    once, tuned = (race.timed(binary, command, training, "--target", target, "--expand", "none") for command in ("train", "tune"))
     yield (tuned.seconds <= most_seconds,
            f"{tuned.seconds:.2f} s (at most {most_seconds}), as long as {tuned.seconds / once.seconds:.1f} runs of train")
     tuning = tuned.report["tuning"]

@@ -49,7 +49,7 @@ func runUnderCap(t *testing.T, mebibytes int, args ...string) (messages string, 
 	}
 	err = c.Wait()
 	if peak > mebibytes<<10 {
-		t.Errorf("a peak of %d MiB under a cap of %d", peak>>10, mebibytes)
+		t.Errorf("%s: a peak of %d MiB under a cap of %d", args[0], peak>>10, mebibytes)
 	}
 	return stderr.String(), err
 }
@@ -186,4 +186,23 @@ func TestTheCapAdvisedForAHugeParquetValueIsEnough(t *testing.T) {
 		t.Fatal(err)
 	}
 	followAdvice(t, trainingOn(t, out.Bytes())...)
+}
+
+func TestASearchOfExpansionsKeepsToTheCap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	table := []byte("a,b,c,d,y\n")
+	for range 60_000 {
+		a, b, c, d := random.Float64(), random.Float64(), random.Float64(), random.Float64()
+		table = fmt.Appendf(table, "%.2f,%.2f,%.2f,%.2f,%.2f\n", a, b, c, d, a*a+b*c+c*d+a*d+random.NormFloat64()/2)
+	}
+	args := trainingOn(t, table)
+	data, model := args[1], args[slices.Index(args, "-o")+1]
+	for _, args := range [][]string{append([]string{"tune", "--folds", "3"}, append(args[1:], "--tol", "0.01")...), {"eval", model, data}} {
+		if messages, err := runUnderCap(t, smallCap, args...); err != nil {
+			t.Fatal(messages)
+		}
+	}
+	if !bytes.Contains(run(t, "descent", "inspect", model), []byte("a pair")) {
+		t.Error("no pair was kept")
+	}
 }

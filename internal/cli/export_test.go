@@ -3,6 +3,10 @@ package cli
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +73,10 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 		{plain, kind + " --cross 2,4"},
 		{plain, kind + " --loss squared-hinge --calibrate"},
 		{clashes, amount + crosses},
+		{plain, amount + " --expand all --cross 1,4"},
+		{plain, amount + " --expand all --no-intercept --l1 0.001"},
+		{plain, large + " --expand pairs --threshold 0.3"},
+		{plain, kind + " --expand curves,calendar,pairs"},
 	} {
 		train, test := testenv.File(t, mixedTable(c[0], 200, false)), testenv.File(t, mixedTable(c[0], 100, true))
 		exported, ours := exportAndPredict(t, "json", train, c[1], test)
@@ -77,5 +85,29 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 		if len(theirs[0]) != len(ours[0]) {
 			t.Errorf("%s: outputs %v", c[1], theirs[0])
 		}
+	}
+}
+
+// A reason is a whole column or pair, and the reasons add up to the score less a constant.
+func TestAnExpandedModelIsExplainedByColumnsAndPairs(t *testing.T) {
+	const header = "age,income,day,region,review,amount,large,kind"
+	data, model := testenv.File(t, mixedTable(header, 300, false)), filepath.Join(t.TempDir(), "m")
+	run(t, "descent", "train", data, "-o", model, "--target", "amount", "--ignore", "large,kind", "--expand", "all")
+	part := `(age|income|day|region|day \((weekday|month)\))`
+	readable := regexp.MustCompile(`^(|` + part + `(\*` + part + `)?|region=.*|day=\(missing\)|review:[a-z' ]+|review \(characters\))$`)
+	var rests []float64
+	for _, row := range cells(t, run(t, "descent", "predict", model, testenv.File(t, mixedTable(header, 50, true)), "--explain", "60"))[1:] {
+		rest, _ := strconv.ParseFloat(row[0], 64)
+		for reason := range slices.Chunk(row[1:], 2) {
+			if !readable.MatchString(reason[0]) {
+				t.Fatalf("a reason is %q", reason[0])
+			}
+			amount, _ := strconv.ParseFloat(reason[1], 64)
+			rest -= amount
+		}
+		rests = append(rests, rest)
+	}
+	if spread := slices.Max(rests) - slices.Min(rests); spread > 1e-9 {
+		t.Errorf("what the reasons leave of the predictions varies by %v", spread)
 	}
 }

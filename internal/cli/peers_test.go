@@ -81,6 +81,9 @@ func TestONNXRuntimePredictsAsWeDo(t *testing.T) {
 	for _, c := range [][3]string{
 		{adult + ".data", "--target 15", adult + ".test"},
 		{adult + ".data", "--target 15 --loss hinge --no-intercept", adult + ".test"},
+		{adult + ".data", "--target 15 --expand all --threshold 0.3", adult + ".test"},
+		{adult + ".data", "--target 9 --ignore 14 --expand pairs --loss hinge --tol 0.1", adult + ".data"},
+		{gaps, "--target 3 --no-header --loss squared --expand all", gaps},
 		{dna, "", dna + ".t"},
 		{dna, "--l1 0.02", dna + ".t"},
 		{dna, "--loss hinge --calibrate", dna + ".t"},
@@ -102,7 +105,7 @@ func TestAReportInABrowser(t *testing.T) {
 	}
 	data, folder := testenv.File(t, rows), t.TempDir()
 	model, page := filepath.Join(folder, "<u>m"), filepath.Join(folder, "report.html")
-	run(t, "descent", "tune", data, "-o", model)
+	run(t, "descent", "tune", data, "-o", model, "--expand", "all")
 	run(t, "descent", "report", model, data, "-o", page)
 	args := strings.Fields("--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom")
 	if os.Geteuid() == 0 {
@@ -116,7 +119,8 @@ func TestAReportInABrowser(t *testing.T) {
 	}
 	for _, want := range []string{
 		"Convergence", "Tuning", "ROC", "Precision and recall", "Calibration", "Confusion matrix",
-		"&lt;img src=x onerror=alert(1)&gt;", "&lt;/td&gt;&lt;script&gt;=&lt;i&gt;0", "&lt;/svg&gt;&lt;b&gt;2",
+		"&lt;img src=x onerror=alert(1)&gt;", "&lt;i&gt;0", "&lt;/svg&gt;&lt;b&gt;2", "Importance",
+		"&lt;img src=x onerror=alert(1)&gt; × &lt;/td&gt;&lt;script&gt;",
 	} {
 		if !strings.Contains(dom, ">"+want+"<") {
 			t.Errorf("the page lacks %s", want)

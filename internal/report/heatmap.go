@@ -17,10 +17,10 @@ const (
 // A heatMap shows what two columns do together, beyond what each does alone.
 type heatMap struct {
 	Title, Caption string
-	// Up and Across name the axes.
-	Up, Across string
-	Rows       []heatRow
-	Labels     []string // of the columns
+	// Across names the horizontal axis.
+	Across string
+	Rows   []heatRow
+	Labels []string // of the columns
 }
 
 type heatRow struct {
@@ -41,7 +41,7 @@ func newHeatMap(e effect.Effect, classes []string) heatMap {
 			largest = max(largest, math.Abs(values[column*up.Nodes()+row]))
 		}
 	}
-	h := heatMap{Title: across.Name + " × " + up.Name, Up: up.Name, Across: across.Name, Labels: labelsOf(across, columns)}
+	h := heatMap{Title: across.Name + " × " + up.Name, Across: across.Name, Labels: labelsOf(across, columns)}
 	h.Caption = caption + "From " + signed(-largest, largest) + " in orange to " + signed(largest, largest) + " in blue."
 	for k, label := range labelsOf(up, rows) {
 		row := heatRow{Label: label}

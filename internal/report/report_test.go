@@ -80,7 +80,7 @@ func TestAPageHasItsFiguresAndKeepsTextAsText(t *testing.T) {
 		figures []string
 	}{
 		{loss.Logistic{}, []string{"0", markup}, []string{"ROC", "Precision and recall", "Calibration"}},
-		{loss.Hinge{}, []string{"0", "1"}, []string{"ROC", "Precision and recall"}},
+		{loss.Hinge{}, []string{"0", "1"}, []string{"ROC", "Precision and recall", "Lift"}},
 		{loss.Squared{}, nil, []string{"Residuals", "Sizes of the residuals"}}, // which are all 0
 	} {
 		tally := tallyOf(t, c.loss, c.classes, rows)

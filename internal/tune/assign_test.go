@@ -40,7 +40,8 @@ func foldsOf(t *testing.T, rows *block.Set, folds int, seed uint64) (foldOf []in
 	}
 	for fold := range folds {
 		want := len(slices.DeleteFunc(slices.Clone(foldOf), func(own int) bool { return own != fold }))
-		if held, kept := a.heldOutRows(fold).Rows(), a.trainingRows(fold).Rows(); held != want || kept != len(foldOf)-want {
+		training, heldOut := a.divide(a.data, fold)
+		if held, kept := heldOut.Rows(), training.Rows(); held != want || kept != len(foldOf)-want {
 			t.Errorf("fold %d holds out %d rows and keeps %d; it was assigned %d", fold, held, kept, want)
 		}
 	}

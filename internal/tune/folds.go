@@ -35,6 +35,11 @@ type split struct {
 
 // crossValidation returns a split into so many folds.
 func crossValidation(ctx context.Context, whole *fitting.Job, count int) (*split, error) {
+	// A quarter more than the folds keep leaves room for their fits.
+	needed := whole.Rows.HeapBytes() + int64(count)*keptBytes(whole, whole.GivenRows())
+	if store := whole.Rows.Home().Store; needed > store.Room() {
+		return nil, store.Afford("the folds", needed+needed/4)
+	}
 	a, err := assign(whole.Rows, whole.Problem.Classes, count, whole.Options.Seed)
 	if err != nil {
 		return nil, err

@@ -97,3 +97,28 @@ def test_bad_input(orders):
         TableRegressor().fit(orders, [1, 2])
     with pytest.raises(ValueError, match="nowhere"):
         TableRegressor(text=["nowhere"]).fit(orders, "price")
+
+
+def test_tuning_finds_a_curve_and_a_pair():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform(-1, 1, (2000, 3)), columns=["a", "b", "c"])
+    y = 3 * frame.a**2 + 2 * frame.b * frame.c + random.normal(0, 0.2, len(frame))
+    model = TableRegressor(tune=True).fit(frame, y)
+    assert list(model.importances_.index[:2]) == ["a", "b*c"]
+    curve = model.effect("a")
+    assert_allclose(curve["effect"], 3 * curve.index**2 - 1, atol=0.2)
+    assert model.effect("b*c").index.names == ["b", "c"]
+    assert list(model.weights_.index) == ["a", "b", "c"]
+    assert model.score(frame, y) > 0.95 > 0.1 > TableRegressor(tune=True, expand="none").fit(frame, y).score(frame, y)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (2, 10), ("no", "yes")])
+def test_a_threshold_is_for_the_second_class(labels, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=2000)})
+    y = np.array(labels)[(frame.x + random.normal(size=2000) > 2).astype(int)]
+    for model in TableClassifier(threshold=0.1).fit(frame, y), TableClassifier(tune=True, metric="f1").fit(frame, y):
+        assert model.threshold_ < 0.4
+        model.save(tmp_path / "model")
+        for each in model, load(tmp_path / "model"):
+            assert_array_equal(each.predict(frame) == labels[1], each.predict_proba(frame)[:, 1] > model.threshold_)

@@ -148,7 +148,7 @@ func TestCutsAreTheThresholdsFromHighToLow(t *testing.T) {
 	r.Add(0, false, 1)
 	r.Add(math.Copysign(0, -1), true, 3) // ties with 0
 	r.Add(-1, false, 3)
-	if got, want := r.Cuts(100), []Cut{{0, 0.25, 1}, {0.25, 1, 0.8}, {1, 1, 0.5}}; !slices.Equal(got, want) {
+	if got, want := r.Cuts(100), []Cut{{3, 0, 0.25, 1, 0.125}, {0, 0.25, 1, 0.8, 0.625}, {-1, 1, 1, 0.5, 1}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/base/text"
@@ -112,9 +113,21 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 	case p.NoScale:
 		c.Scale = 1
 	case !p.Uncentred:
-		c.Centre = m.Mean
+		c.Centre = centreFor(m.Mean, c.Knots)
 	}
 	// In a model with no intercept, a column of ones is the user's own.
 	servesAsIntercept := p.Uncentred && c.Kind == feature.Number && m.Mean != 0
 	return oneValue && m.Unread == 0 && c.Present == e.present() && !servesAsIntercept
+}
+
+// centreFor returns the mean, unless outliers have put that so far from most rows that subtracting it
+// would round away the differences between knots. It then returns the middle knot.
+func centreFor(mean float64, knots []float64) float64 {
+	const mostGaps = 1e8 // which leave eight digits
+	for k := 1; k < len(knots); k++ {
+		if middle := knots[len(knots)/2]; math.Abs(mean-middle) > mostGaps*(knots[k]-knots[k-1]) {
+			return middle
+		}
+	}
+	return mean
 }

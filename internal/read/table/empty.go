@@ -50,11 +50,10 @@ func (w *worker) addEmptyBefore(line uint32) error {
 	return nil
 }
 
-// follow comes before the delivery of a worker's rows. If there are any, it delivers
-// the empty rows that were waiting. Those that end the worker's batch then wait.
-func (e *emptyRows) follow(w *worker, firstLine int) error {
+// release delivers the rows that were waiting, since another follows them.
+func (e *emptyRows) release() error {
 	const mostAtOnce = 4096 // to keep memory constant
-	for w.piece.Len() > 0 && e.waiting > 0 {
+	for e.waiting > 0 {
 		count := min(e.waiting, mostAtOnce)
 		e.piece = format.Piece{}
 		for line := range uint32(count) {
@@ -69,11 +68,15 @@ func (e *emptyRows) follow(w *worker, firstLine int) error {
 		e.waiting -= count
 		e.firstLine += count
 	}
-	if e.waiting == 0 && len(w.lastEmpty) > 0 {
-		e.firstLine = firstLine + int(w.lastEmpty[0])
-	}
-	e.waiting += len(w.lastEmpty)
 	return nil
+}
+
+// hold makes the empty rows that end a batch wait.
+func (e *emptyRows) hold(lines []uint32, firstLine int) {
+	if e.waiting == 0 && len(lines) > 0 {
+		e.firstLine = firstLine + int(lines[0])
+	}
+	e.waiting += len(lines)
 }
 
 // end counts the rows that nothing followed.

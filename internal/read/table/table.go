@@ -2,6 +2,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
@@ -94,6 +96,8 @@ type worker struct {
 
 	empty *emptyRows // nil if they are all ignored
 
+	batch        *records.Batch
+	nextRow      int
 	lastEmpty    []uint32 // the lines of the empty rows that end the batch
 	rows         block.Builder
 	piece        format.Piece
@@ -107,18 +111,36 @@ type newLabelRow struct {
 	label string
 }
 
-func (w *worker) Work(b *records.Batch) (err error) {
+func (w *worker) Work(b *records.Batch) error {
 	b.Conventions = w.file.Conventions
-	w.piece = format.Piece{}
-	w.newLabelRows = w.newLabelRows[:0]
+	w.batch, w.nextRow = b, 0
 	w.lastEmpty = append(w.lastEmpty[:0], b.Empty...)
-	for row := 0; row < b.Len() && err == nil; row++ {
-		if err = w.addEmptyBefore(b.Lines[row]); err == nil {
-			err = w.add(b, row)
-		}
-	}
+	err := w.fill()
 	if w.empty == nil {
 		w.piece.Notes.Empty = len(b.Empty)
+	}
+	return err
+}
+
+// fill makes a piece of the batch's next rows. That is all of them, unless memory is short
+// and crosses or expansions make them long.
+func (w *worker) fill() (err error) {
+	// An entry is held in several forms, by each of several workers, beside the model or the rows.
+	const bytesPerEntry, fewestEntries = 512, 1 << 15
+	mostEntries := max(fewestEntries, w.file.Store.Room()/bytesPerEntry)
+	if t := w.Coding.Table; t.Crosses == nil && t.Expansion.IsZero() {
+		mostEntries = math.MaxInt64
+	}
+	b := w.batch
+	w.piece = format.Piece{}
+	w.newLabelRows = w.newLabelRows[:0]
+	for ; w.nextRow < b.Len() && err == nil && int64(len(w.rows.Index)) < mostEntries; w.nextRow++ {
+		if err = w.addEmptyBefore(b.Lines[w.nextRow]); err == nil {
+			err = w.add(b, w.nextRow)
+		}
+	}
+	if err != nil {
+		w.nextRow = b.Len()
 	}
 	w.rows.DiscardRow()
 	if !w.encoder.Provisional() {
@@ -222,12 +244,25 @@ func (w *worker) class(target *feature.Column, label []byte) (class uint32, know
 	return target.Find(label)
 }
 
-func (w *worker) Deliver(firstLine int) error {
-	if w.empty != nil {
-		if err := w.empty.follow(w, firstLine); err != nil {
-			return err
-		}
+func (w *worker) Deliver(firstLine int) (err error) {
+	if w.empty != nil && w.piece.Len() > 0 {
+		err = w.empty.release()
 	}
+	if err == nil {
+		err = w.send(firstLine)
+	}
+	for err == nil && w.nextRow < w.batch.Len() {
+		later := fault.Locate(w.fill(), w.file.Layout().Source, firstLine)
+		err = cmp.Or(w.send(firstLine), later)
+	}
+	if w.empty != nil {
+		w.empty.hold(w.lastEmpty, firstLine)
+	}
+	return err
+}
+
+// send passes the piece to the sink.
+func (w *worker) send(firstLine int) error {
 	if w.encoder.Provisional() {
 		if err := w.encoder.Publish(w.rows.Index); err != nil {
 			return err

@@ -38,7 +38,7 @@ const (
 	// marginShare of the data's span is added at each end, to keep marks off the frame.
 	marginShare = 0.04
 	// mostIntervals between ticks leave room for their labels on a small chart, and mostDates for theirs.
-	mostIntervals, mostDates = 6, 3
+	mostIntervals, mostDates = 7, 3
 	// finestSpan, relative to the values, keeps the labels of ticks short and distinct.
 	finestSpan = 1e-5
 )
