@@ -105,6 +105,7 @@ linters:
             - github.com/descent/descent/internal/model
             - github.com/descent/descent/internal/penalty
             - github.com/descent/descent/internal/problem
+            - github.com/descent/descent/internal/read/cell
             - github.com/descent/descent/internal/solver
             - github.com/descent/descent/loss
           deny:

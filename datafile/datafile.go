@@ -1,5 +1,6 @@
 // Package datafile reads data sets from files, pipes and readers: delimited text, Parquet,
-// and the formats of LIBSVM and Vowpal Wabbit. Text may be compressed. [FromRecords] reads
+// JSON Lines, Excel workbooks, and the formats of LIBSVM and Vowpal Wabbit. Text may be compressed, and a
+// path may be a folder of files. [FromRecords] reads
 // a table that is already in memory.
 package datafile
 

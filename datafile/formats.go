@@ -20,9 +20,12 @@ func (o Options) formatOf(file *input.File, coding *feature.Coding) (string, err
 	default:
 		kind, sure = format.Guess(file, o.Target != "")
 	}
-	if head := file.Head(); kind != format.Parquet && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
+	if head := file.Head(); !file.IsBinary() && kind != format.Parquet && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
 		return "", option.Errorf("%s is not UTF-8 text: it is full of zero bytes.\nIf it is UTF-16, say %s or %s",
 			file.Name, option.Set("Encoding", "utf-16le"), option.Set("Encoding", "utf-16be"))
+	}
+	if kind == format.JSONL && bytes.HasPrefix(bytes.TrimSpace(file.Head()), []byte("[")) {
+		return "", fmt.Errorf("%s is one JSON array, which is not supported; write it as JSON Lines, with one object on each line", file.Name)
 	}
 	if coding == nil {
 		return kind, nil
@@ -34,7 +37,7 @@ func (o Options) formatOf(file *input.File, coding *feature.Coding) (string, err
 		expected, what = format.Delimited, "tables"
 	}
 	switch {
-	case kind == expected || kind == format.Parquet && expected == format.Delimited:
+	case kind == expected || format.IsTable(kind) && expected == format.Delimited:
 		return kind, nil
 	case !sure:
 		return expected, nil

@@ -29,14 +29,16 @@ type Options struct {
 	// Unlabelled ignores the labels, and lets rows go without.
 	Unlabelled bool
 
-	// Format is "libsvm", "csv", "tsv", "vw" or "parquet".
+	// Format is "libsvm", "csv", "tsv", "vw", "parquet", "jsonl" or "xlsx".
 	Format string
+	// Sheet names a workbook's. By default it is the first that is visible and not empty.
+	Sheet string
 	// Encoding is a name such as "windows-1252". A byte-order mark overrides it.
 	Encoding string
 	// Header and NoHeader say whether a table has one, where its looks would mislead.
 	Header, NoHeader bool
-	// Decimal is "point" or "comma", and DateOrder is "dmy" or "mdy". They settle
-	// cells such as 1,234 and 01/02/2024 where the rest of the file does not.
+	// Decimal is "point" or "comma", and DateOrder is "dmy", "mdy" or "ymd". They settle
+	// cells such as 1,234, 01/02/2024 and 24-01-31 where the rest of the file does not.
 	Decimal, DateOrder string
 
 	// The rest of these fields shape the schema that training data is given.
@@ -75,6 +77,8 @@ type Options struct {
 
 	// Keep names columns, or a VW file's "tag", whose cells dataset.Kept will give.
 	Keep []string
+	// KeepSpaces leaves those cells their outer spaces.
+	KeepSpaces bool
 	// Memory caps, in bytes, what reading and then training on the data take. By default
 	// it is two thirds of what the machine or its container has. To hold the
 	// whole process to it, also pass HeapLimit to debug.SetMemoryLimit.
@@ -127,9 +131,9 @@ func (o Options) Check() error {
 		name, value string
 		among       []string
 	}{
-		{"Format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet}},
+		{"Format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet, format.JSONL, format.Workbook}},
 		{"Decimal", o.Decimal, records.Choices[records.Numbers]},
-		{"DateOrder", o.DateOrder, records.Choices[records.Dates]},
+		{"DateOrder", o.DateOrder, append([]string{records.YearFirst}, records.Choices[records.Dates]...)},
 	} {
 		if choice.value != "" && !slices.Contains(choice.among, choice.value) {
 			return invalid("%s must be one of %s; not %q", option.Name(choice.name), strings.Join(choice.among, ", "), choice.value)
@@ -189,7 +193,10 @@ func (o Options) checkAgainst(c *feature.Coding) error {
 
 // checkFor refuses options that files of a format would ignore.
 func (o Options) checkFor(kind, file string) error {
-	isTable, isNamed := kind == format.Delimited || kind == format.Parquet, kind != format.LIBSVM
+	isTable, isNamed := format.IsTable(kind), kind != format.LIBSVM
+	if o.Sheet != "" && kind != format.Workbook {
+		return invalid("%s is not a workbook, so it has no use for %s", file, option.Name("Sheet"))
+	}
 	refuse := func(name, detail string) error {
 		return invalid("%s is in %s format, which has no use for %s%s; if it is a table, say %s",
 			file, strings.ToUpper(kind), option.Name(name), detail, option.Set("Format", "csv"))
@@ -257,6 +264,6 @@ func (o Options) choices() survey.Choices {
 	return survey.Choices{
 		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
-		Missing: splitLists(o.Missing), Labels: o.Labels.target(), Expand: o.request(),
+		Missing: splitLists(o.Missing), Labels: o.Labels.target(), Expand: o.request(), DateOrder: o.DateOrder,
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/descent/descent/internal/feature/names"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/libsvm"
+	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/table"
 	"github.com/descent/descent/internal/read/vw"
 )
@@ -32,6 +34,10 @@ type reading struct {
 	libsvm   *libsvm.Reader
 	vw       *vw.Reader
 	table    *table.Reader
+	// keys are those of the JSON Lines that are being trained on.
+	keys *jsonl.Keys
+	// firstInFolder has, for each folder that was named, the first of its tables.
+	firstInFolder map[string]*records.Layout
 	// constants has the columns of numbers that were left out for never varying.
 	constants map[int]feature.Column
 }
@@ -39,7 +45,8 @@ type reading struct {
 func newReading(opts Options, sink format.Sink) *reading {
 	r := &reading{
 		Options: opts, store: spill.NewStore(opts.TempDir, opts.Memory), training: opts.Schema == nil,
-		settings: format.Settings{Unlabelled: opts.Unlabelled, Sink: sink},
+		firstInFolder: map[string]*records.Layout{},
+		settings:      format.Settings{Unlabelled: opts.Unlabelled, Sink: sink},
 	}
 	r.settings.Threads = r.store.Threads(parallel.Threads(opts.Threads), 0)
 	if opts.Schema != nil {
@@ -53,40 +60,7 @@ func (r *reading) adopt(c *feature.Coding) {
 	r.settings.Labels = r.labelPolicy(c)
 	r.libsvm = &libsvm.Reader{Settings: r.settings, HashBits: c.HashBits}
 	r.vw = &vw.Reader{Settings: r.settings, Coding: c, Training: r.training, Distinct: r.until == nil, KeepTags: r.Keep != nil}
-	r.table = &table.Reader{Settings: r.settings, Coding: c, Training: r.training, Keep: r.Keep}
-}
-
-// A source is an open file whose format is known.
-type source struct {
-	*input.File
-	format string
-}
-
-func (s source) isTable() bool { return s.format == format.Delimited || s.format == format.Parquet }
-
-func (r *reading) open(ctx context.Context, path string, expected *feature.Coding) (source, error) {
-	encoding, err := r.encoding()
-	if err != nil {
-		return source{}, err
-	}
-	opts := input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil}
-	var file *input.File
-	if r.reader != nil {
-		file, err = input.OpenReader(ctx, path, r.reader, opts)
-	} else {
-		file, err = input.Open(ctx, path, opts)
-	}
-	if err != nil {
-		return source{}, err
-	}
-	s := source{File: file}
-	if s.format, err = r.formatOf(file, expected); err == nil {
-		err = r.checkFor(s.format, file.Name)
-	}
-	if err != nil {
-		file.Close()
-	}
-	return s, err
+	r.table = &table.Reader{Settings: r.settings, Coding: c, Training: r.training, Keep: r.Keep, KeepsSpaces: r.KeepSpaces}
 }
 
 func (r *reading) run(ctx context.Context, paths []string) error {
@@ -100,13 +74,17 @@ func (r *reading) run(ctx context.Context, paths []string) error {
 	if err := r.store.Reserve("the model", spill.Held(ctx)); err != nil {
 		return err
 	}
-	for k, path := range paths {
-		s, err := r.open(ctx, path, r.coding)
+	files, err := r.list(paths)
+	if err != nil {
+		return err
+	}
+	for k, file := range files {
+		s, err := r.open(ctx, file, r.coding)
 		if err != nil {
 			return err
 		}
 		if r.coding == nil && r.until == nil && s.isTable() {
-			return r.learnTable(ctx, s, paths[k+1:])
+			return r.learnTable(ctx, s, files[k+1:])
 		}
 		if r.until == nil || s.Live() {
 			err = r.read(ctx, s)

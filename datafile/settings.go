@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
 )
@@ -16,7 +15,7 @@ func init() {
 // opening returns what the options say about opening a table of some format.
 func (o Options) opening(kind string) table.Opening {
 	return table.Opening{
-		Parquet: kind == format.Parquet, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader,
+		Format: kind, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader,
 		Target: o.Target, Notation: o.notation(),
 	}
 }

@@ -4,9 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/folder"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
@@ -15,19 +20,27 @@ import (
 // openTable finds a file's columns. If it is to be like another table, that helps.
 func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (table.File, error) {
 	opening := r.opening(s.format)
-	opening.Like, opening.Needs = like, needs
+	opening.Like, opening.Needs, opening.Place, opening.Keys = like, needs, s.place, r.keys
 	opening.Threads, opening.Store = r.settings.Threads, r.store
-	return opening.Open(ctx, s.File)
+	file, err := opening.Open(ctx, s.File)
+	if err != nil {
+		return file, err
+	}
+	file.Layout().LeftOut[records.OtherSheets] = s.otherSheets
+	return file, r.checkAlike(s, file.Layout())
 }
 
 // mostKept is the number of files beyond which decompressing each again costs less than holding all open.
 const mostKept = 32
 
 // learnTable goes through the files to learn their columns, and again for their rows.
-func (r *reading) learnTable(ctx context.Context, first source, others []string) error {
+func (r *reading) learnTable(ctx context.Context, first source, others []folder.File) error {
 	defer first.Close()
 	first.Watch()
 	first.Keep(r.store)
+	if err := r.findKeys(ctx, first, others); err != nil {
+		return err
+	}
 	file, err := r.openTable(ctx, first, nil, feature.Needs{})
 	if err != nil {
 		return err
@@ -40,14 +53,14 @@ func (r *reading) learnTable(ctx context.Context, first source, others []string)
 	if len(others) > 0 {
 		first.Forget()
 	}
-	for _, path := range others {
-		s, err := r.open(ctx, path, &feature.Coding{Table: &plan.Table})
+	for _, place := range others {
+		s, err := r.open(ctx, place, &feature.Coding{Table: &plan.Table})
 		if err != nil {
 			return err
 		}
 		defer s.Close()
 		s.Watch()
-		if len(others) < mostKept || !s.Repeatable() {
+		if len(others) < mostKept || !s.IsRegular() {
 			s.Keep(r.store)
 		}
 		if file, err = r.openTable(ctx, s, plan.Surveyed(), feature.Needs{Target: true, Weight: true}); err != nil {
@@ -62,6 +75,29 @@ func (r *reading) learnTable(ctx context.Context, first source, others []string)
 		if changed := s.Verify(); changed != nil && ctx.Err() == nil {
 			return fmt.Errorf("%s: %w", s.Name, changed)
 		}
+	}
+	return err
+}
+
+// findKeys goes through any JSON Lines for their columns, since a key may first appear on any line.
+func (r *reading) findKeys(ctx context.Context, first source, others []folder.File) error {
+	if first.format != format.JSONL {
+		return nil
+	}
+	r.keys = &jsonl.Keys{}
+	err := r.keys.AddAll(ctx, first.File, r.settings.Threads)
+	for _, place := range others {
+		if info, statErr := os.Stat(place.Path); err != nil || statErr != nil || !info.Mode().IsRegular() {
+			continue // a pipe cannot be opened twice
+		}
+		var s source
+		if s, err = r.open(ctx, place, &feature.Coding{Table: &feature.Table{}}); err != nil {
+			return err
+		}
+		if s.format == format.JSONL {
+			err = r.keys.AddAll(ctx, s.File, r.settings.Threads)
+		}
+		s.Close()
 	}
 	return err
 }
@@ -92,11 +128,11 @@ func (r *reading) findConstants(t *feature.Table, file table.File) map[int]featu
 		}
 		sample := *file.Sample()
 		sample.Conventions = file.Conventions
-		readings := sample.Readings(0, at, records.Numbers)
+		readings := sample.Number(0, at)
 		if !readings.Valid() {
 			continue
 		}
-		value, err := sample.Choose(readings, 0, at, records.Numbers)
+		value, err := sample.Choose(readings, 0, at, &cell.Style{})
 		if err != nil || value == 0 {
 			continue
 		}

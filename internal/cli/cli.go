@@ -65,7 +65,7 @@ func Main() int {
 }
 
 // withFlags returns an error's message with flags in place of the library's options.
-func withFlags(err error) string { return option.Translate(err, option.Flag) }
+func withFlags(err error) string { return text.Harmless(option.Translate(err, option.Flag)) }
 
 func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -113,5 +113,5 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func warn(c *cobra.Command, format string, args ...any) {
-	fmt.Fprintf(c.ErrOrStderr(), "descent: warning: "+format+"\n", args...)
+	fmt.Fprintln(c.ErrOrStderr(), "descent: warning:", text.Harmless(fmt.Sprintf(format, args...)))
 }

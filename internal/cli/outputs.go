@@ -3,14 +3,18 @@ package cli
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/report/compare"
 )
 
@@ -39,6 +43,9 @@ var (
 
 func arePredictions(start []byte) bool {
 	header, err := csv.NewReader(bytes.NewReader(start)).Read()
+	if bytes.HasPrefix(start, []byte("{")) {
+		header, err = keysOfFirstLine(start)
+	}
 	if err != nil {
 		return false
 	}
@@ -48,6 +55,16 @@ func arePredictions(start []byte) bool {
 		}
 	}
 	return false
+}
+
+// keysOfFirstLine returns, in order, the keys of a flat JSON object.
+func keysOfFirstLine(start []byte) (keys []string, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(start))
+	for _, err = decoder.Token(); err == nil && decoder.More(); _, err = decoder.Token() {
+		key, _ := decoder.Token() // the next call has the same error
+		keys = append(keys, fmt.Sprint(key))
+	}
+	return keys, err
 }
 
 // checkOutput finds out, before any long work, whether output could write to path.
@@ -61,12 +78,27 @@ func checkOutput(c *cobra.Command, path string, inputs []string) error {
 // output sends a result to the file at path, or to standard output if there is none.
 func output(c *cobra.Command, path string, inputs []string, fill func(io.Writer) error) error {
 	if path == "" || path == "-" {
-		return fill(c.OutOrStdout())
+		return fill(shownAsText(c.OutOrStdout()))
 	}
 	if err := checkOutput(c, path, inputs); err != nil {
 		return err
 	}
 	return outfile.Write(c.Context(), path, fill)
+}
+
+// shownAsText returns a writer that keeps a user's text from commanding a terminal, if w is one.
+func shownAsText(w io.Writer) io.Writer {
+	if file, isFile := w.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		return harmlessWriter{w}
+	}
+	return w
+}
+
+type harmlessWriter struct{ io.Writer }
+
+func (w harmlessWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, text.Harmless(string(p)))
+	return len(p), err
 }
 
 // divertMessages keeps the summary and warnings out of a result that -o sends to

@@ -10,7 +10,7 @@ import (
 
 func predictCommand() *cobra.Command {
 	var path string
-	var margins bool
+	var margins, asJSON bool
 	var explain uint
 	var data readFlags
 	c := &cobra.Command{
@@ -34,7 +34,8 @@ and may be left out, except with --margins.`,
 				return wrongCallf("--explain can list at most 10,000 features")
 			}
 			return output(c, path, args, func(w io.Writer) error {
-				predictions := export.NewPredictions(w, m)
+				predictions := export.NewPredictions(w, m, asJSON)
+				data.opts.KeepSpaces = asJSON
 				predictions.Margins = margins
 				predictions.Kept = data.opts.Keep
 				predictions.Explain = int(explain)
@@ -44,6 +45,7 @@ and may be left out, except with --margins.`,
 		},
 	}
 	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
+	c.Flags().BoolVar(&asJSON, "json", false, "write JSON Lines, with labels and kept cells exactly as they are")
 	c.Flags().BoolVar(&margins, "margins", false, "add each row's margin y·(w·x + b) and slack")
 	c.Flags().UintVar(&explain, "explain", 0, "add each row's `k` largest contributions to its score")
 	c.Flags().StringArrayVar(&data.opts.Keep, "keep", nil, "copy a `column`, or a VW file's tag, to the output; may be repeated")

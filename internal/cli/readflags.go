@@ -16,6 +16,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // readFlags say how a file is written and, for training, what to make of it.
@@ -45,12 +46,13 @@ func (s *size) Set(value string) error {
 
 func (f *readFlags) register(set *pflag.FlagSet) {
 	o := &f.opts
-	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw or parquet (default: by its look)")
+	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw, parquet, jsonl or xlsx (default: by its look)")
+	set.StringVar(&o.Sheet, "sheet", "", "read this `sheet` of a workbook (default: the first)")
 	set.StringVar(&o.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8)")
 	set.BoolVar(&o.Header, "header", false, "a table has a header, even if it looks like data")
 	set.BoolVar(&o.NoHeader, "no-header", false, "a table's first row is data")
 	set.StringVar(&o.Decimal, "decimal", "", "the decimal `mark`, where 1,234 is ambiguous: point or comma")
-	set.StringVar(&o.DateOrder, "date-order", "", "the `order`, where 01/02/2024 is ambiguous: dmy or mdy")
+	set.StringVar(&o.DateOrder, "date-order", "", "the `order`, where 01/02/2024 or 24-01-31 is ambiguous: dmy, mdy or ymd")
 	set.Var((*size)(&o.Memory), "memory", "cap the process's memory at a `size` such as 4GiB (default: 2/3 of the machine's)")
 	set.StringVar(&o.TempDir, "temp-dir", "", "keep what does not fit in memory in this `folder`")
 }
@@ -115,7 +117,7 @@ func (f *readFlags) read(c *cobra.Command, paths []string, fit descent.Options) 
 func (f *readFlags) forLater() datafile.Options {
 	o := f.opts
 	return datafile.Options{
-		Format: o.Format, Encoding: o.Encoding, Header: o.Header, NoHeader: o.NoHeader,
+		Format: o.Format, Sheet: o.Sheet, Encoding: o.Encoding, Header: o.Header, NoHeader: o.NoHeader,
 		Decimal: o.Decimal, DateOrder: o.DateOrder, Memory: o.Memory, TempDir: o.TempDir,
 	}
 }
@@ -157,6 +159,9 @@ func cautionsAboutRows(notes block.Notes) (cautions []string) {
 	if notes.Skipped > 0 {
 		cautions = append(cautions, fmt.Sprintf("skipped %s with no target.", text.Plural(notes.Skipped, "row")))
 	}
+	if leftOut := describeLeftOut(notes.LeftOut); leftOut != "" {
+		cautions = append(cautions, "left out "+leftOut+".")
+	}
 	if notes.Empty > 0 {
 		cautions = append(cautions, fmt.Sprintf("ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row")))
 	}
@@ -165,4 +170,12 @@ func cautionsAboutRows(notes block.Notes) (cautions []string) {
 			text.Plural(notes.Unfamiliar, "row"), notes.Example))
 	}
 	return cautions
+}
+
+// describeLeftOut says what a file had that is not data, if anything.
+func describeLeftOut(leftOut records.LeftOut) string {
+	if leftOut[records.OtherSheets] > 0 {
+		return leftOut.String() + "; --sheet names the one to read"
+	}
+	return leftOut.String()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/model/modelfile"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // modelFlags are those of every command that makes a model.
@@ -46,6 +47,7 @@ func (f *modelFlags) check(inputs []string) error {
 type trained struct {
 	model      *descent.Model
 	skipped    int
+	leftOut    records.LeftOut
 	partitions int
 	took       seconds
 	validation *metrics.Metrics
@@ -71,7 +73,7 @@ func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Option
 	}
 	read := time.Now()
 	paceCollector()
-	t.skipped = data.Skipped()
+	t.skipped, t.leftOut = data.Skipped(), block.Of(data).Notes().LeftOut
 	if t.model, err = fit(data, opts, bar); err != nil {
 		return t, err
 	}
@@ -98,17 +100,25 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	for _, caution := range cautionsAbout(fit) {
 		warn(c, "%s", caution)
 	}
+	leftOut := describeLeftOut(t.leftOut)
+	if f.asJSON && leftOut != "" {
+		warnOfRows(c, block.Notes{LeftOut: t.leftOut})
+	}
 	if f.asJSON {
 		return printJSON(c, struct {
 			model.Record
 			Skipped    int            `json:"skipped_rows,omitempty"`
+			LeftOut    int            `json:"skipped_lines,omitempty"`
 			HashBits   int            `json:"hash_bits,omitempty"`
 			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(model.Of(t.model).Fit), t.skipped, coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
+		}{model.NewRecord(model.Of(t.model).Fit), t.skipped, t.leftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := describeModel(t.model)
+	if leftOut != "" {
+		s.add("left out", "%s", leftOut)
+	}
 	if t.partitions > 0 {
 		s.add("partitions", "%s; each pass is one round", text.Count(t.partitions))
 	}

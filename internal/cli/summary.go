@@ -28,14 +28,14 @@ func (s summary) print(c *cobra.Command) error { return s.write(c.OutOrStdout())
 
 func (s summary) write(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := fmt.Fprintln(w, strings.Join(s, "\n")); err != nil {
+	if _, err := fmt.Fprintln(w, text.Harmless(strings.Join(s, "\n"))); err != nil {
 		return err
 	}
 	return w.Flush()
 }
 
 func printJSON(c *cobra.Command, v any) error {
-	e := json.NewEncoder(c.OutOrStdout())
+	e := json.NewEncoder(shownAsText(c.OutOrStdout()))
 	e.SetIndent("", "  ")
 	return e.Encode(v)
 }

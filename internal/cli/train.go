@@ -25,7 +25,8 @@ func trainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "train DATA... -o MODEL [flags]",
 		Short: "Fit a model, and prove how close it is to the optimum",
-		Long: `Fit a linear model to CSV, Parquet, LIBSVM or VW files, or to standard input (-).
+		Long: `Fit a linear model to CSV, Parquet, JSON Lines, Excel, LIBSVM or VW files, to a
+folder of them, or to standard input (-).
 
 It minimises the mean loss plus λ/2·‖w‖² + λ₁·‖w‖₁, and stops when a lower bound
 on the optimum proves that the objective is within --tol of it. The solvers gd,
@@ -106,7 +107,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 // isPipe reports whether an input can be read only once.
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
-	return path == "-" || err == nil && !info.Mode().IsRegular()
+	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 func (f *trainFlags) train(c *cobra.Command, paths []string, opts descent.Options) (trained, error) {

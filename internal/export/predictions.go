@@ -1,11 +1,11 @@
 package export
 
 import (
+	"bufio"
 	"encoding/csv"
 	"io"
-	"math"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent/internal/model/effect"
 )
 
-// Predictions writes a model's predictions as CSV, one line for each row.
+// Predictions writes a model's predictions, one line for each row.
 type Predictions struct {
 	// Margins adds each row's margin and slack, which need its label.
 	Margins bool
@@ -25,40 +25,21 @@ type Predictions struct {
 
 	probabilities []float64
 	model         *model.Model
-	out           *csv.Writer
-	classes       []string // as cells
+	out           lineWriter
 	started       bool
 }
 
-// NewPredictions returns a writer that has written nothing yet.
-func NewPredictions(w io.Writer, m *model.Model) *Predictions {
-	p := &Predictions{model: m, out: csv.NewWriter(w), probabilities: make([]float64, len(m.Classes()))}
-	p.classes = cells(nil, m.Classes())
+// NewPredictions returns a writer of CSV or of JSON Lines, which has written nothing yet.
+func NewPredictions(w io.Writer, m *model.Model, asJSON bool) *Predictions {
+	p := &Predictions{model: m, out: &csvLines{out: csv.NewWriter(w)}, probabilities: make([]float64, len(m.Classes()))}
+	if asJSON {
+		p.out = &jsonLines{out: bufio.NewWriter(w)}
+	}
 	return p
 }
 
-func cells(record, texts []string) []string {
-	for _, s := range texts {
-		record = append(record, asText(s))
-	}
-	return record
-}
-
-// asText keeps a spreadsheet from running text as a formula, by the apostrophe
-// that marks text there. A number is left alone.
-func asText(s string) string {
-	trimmed := strings.TrimLeft(s, " ")
-	if trimmed == "" || !strings.ContainsAny(trimmed[:1], "=+-@\t\r\n") {
-		return s
-	}
-	if x, err := strconv.ParseFloat(s, 64); err == nil && !math.IsInf(x, 0) {
-		return s
-	}
-	return "'" + s
-}
-
 func (p *Predictions) header() []string {
-	names := append(cells(nil, p.Kept), "prediction")
+	names := append(slices.Clone(p.Kept), "prediction")
 	prefix := "score_"
 	if p.model.HasProbabilities() {
 		prefix = "p_"
@@ -67,7 +48,7 @@ func (p *Predictions) header() []string {
 		for _, class := range p.model.Classes() {
 			names = append(names, prefix+class)
 		}
-	} else if p.classes != nil {
+	} else if p.model.Classes() != nil {
 		names = append(names, "score")
 	}
 	if p.Margins {
@@ -79,8 +60,6 @@ func (p *Predictions) header() []string {
 	return names
 }
 
-func number(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
-
 // Write writes and flushes the predictions for some more rows.
 func (p *Predictions) Write(data *block.Set) error {
 	k := p.model.Scores()
@@ -90,50 +69,52 @@ func (p *Predictions) Write(data *block.Set) error {
 	}
 	if !p.started && data.Rows() > 0 {
 		p.started = true
-		_ = p.out.Write(p.header()) // a failure stays in out.Error
+		if err := p.out.start(p.header()); err != nil {
+			return err
+		}
 	}
-	var record []string
 	kept := data.Notes().Kept
 	for b, scores := range scored {
 		for i := range b.Len() {
-			record = cells(record[:0], kept[:len(p.Kept)])
-			kept = kept[len(p.Kept):]
-			record = p.appendPrediction(record, scores[i*k:][:k])
+			for range p.Kept {
+				p.out.text(kept[0])
+				kept = kept[1:]
+			}
+			p.writePrediction(scores[i*k:][:k])
 			if p.Margins {
 				margin, err := p.model.Margin(data, b, i, scores[i])
 				if err != nil {
 					return err
 				}
-				record = append(record, number(margin), number(max(0, 1-margin)))
+				p.out.number(margin)
+				p.out.number(max(0, 1-margin))
 			}
 			if p.Explain > 0 {
-				record = p.appendReasons(record, b.Row(i), scores[i*k:][:k])
+				p.writeReasons(b.Row(i), scores[i*k:][:k])
 			}
-			_ = p.out.Write(record)
+			p.out.endLine()
 		}
 	}
-	p.out.Flush()
-	return p.out.Error()
+	return p.out.flush()
 }
 
-func (p *Predictions) appendPrediction(record []string, scores []float64) []string {
+func (p *Predictions) writePrediction(scores []float64) {
 	m := p.model
-	if p.classes == nil {
-		return append(record, number(m.Value(scores[0])))
+	if m.Classes() == nil {
+		p.out.number(m.Value(scores[0]))
+		return
 	}
-	class := m.Class(scores)
+	p.out.text(m.Classes()[m.Class(scores)])
 	if m.HasProbabilities() {
 		m.Probabilities(p.probabilities, scores)
 		scores = p.probabilities
 	}
-	record = append(record, p.classes[class])
 	for _, x := range scores {
-		record = append(record, number(x))
+		p.out.number(x)
 	}
-	return record
 }
 
-func (p *Predictions) appendReasons(record []string, x kernel.Row, scores []float64) []string {
+func (p *Predictions) writeReasons(x kernel.Row, scores []float64) {
 	if p.explainer == nil {
 		p.explainer = effect.NewExplainer(p.model)
 	}
@@ -144,10 +125,11 @@ func (p *Predictions) appendReasons(record []string, x kernel.Row, scores []floa
 	reasons := p.explainer.Explain(x, score)
 	for rank := range p.Explain {
 		if rank < len(reasons) {
-			record = append(record, asText(p.explainer.Name(reasons[rank])), number(reasons[rank].Amount))
+			p.out.text(p.explainer.Name(reasons[rank]))
+			p.out.number(reasons[rank].Amount)
 		} else {
-			record = append(record, "", "")
+			p.out.none()
+			p.out.none()
 		}
 	}
-	return record
 }

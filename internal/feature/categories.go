@@ -89,8 +89,24 @@ func (c *Categories) find(value []byte, missing *cell.MissingRule, scratch *[]by
 	}
 	*scratch = cell.Fold((*scratch)[:0], value)
 	category, known = c.folded.find(*scratch)
+	if truth, isTruth := cell.Truth(value); isTruth && !known {
+		return c.findTruth(truth)
+	}
 	if known || !missing.IsVague(value) {
 		return category, known
 	}
 	return c.Names.Find(missingName)
+}
+
+// findTruth finds true for 1 and false for 0, or the other way round, in a column that has no other values.
+func (c *Categories) findTruth(truth bool) (category uint32, known bool) {
+	for other := range uint32(c.Len()) {
+		name := c.Names.Name(other)
+		if own, isTruth := cell.Truth(name); isTruth && own == truth {
+			category, known = other, true
+		} else if !isTruth && string(name) != cell.Missing {
+			return 0, false
+		}
+	}
+	return category, known
 }

@@ -83,7 +83,7 @@ func (hashedCategoryTransform) statistic() Statistic { return EvidenceOnly }
 func (hashedCategoryTransform) isValid(*Column) bool { return true }
 
 func (hashedCategoryTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
-	if c.Undecided && b.Readings(row, place, records.Numbers).Valid() && !c.isMarkedMissing(b, row, place) {
+	if c.Undecided && b.Number(row, place).Valid() && !c.isMarkedMissing(b, row, place) {
 		x, err := c.Read(b, row, place)
 		if err != nil {
 			return err

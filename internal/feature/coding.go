@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 // A Coding gives an index to each thing in a record. The zero value is for
@@ -31,8 +32,11 @@ type Coding struct {
 
 // NeedsFormat2 reports whether a reader of model format 1 would misread records.
 func (c *Coding) NeedsFormat2() bool {
-	hasCodes := func(column Column) bool { return column.Codes != nil }
-	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, hasCodes))
+	isNew := func(column Column) bool {
+		style := column.Style()
+		return column.Codes != nil || style.HasWordUnit() || cell.IsClockUnit(style.Unit) || style.Years != cell.Years{}
+	}
+	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, isNew))
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.

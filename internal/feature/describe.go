@@ -60,6 +60,9 @@ type Description struct {
 	Missing    []string `json:"missing"`
 	NotMissing []string `json:"not_missing,omitempty"`
 
+	Unit  string     `json:"unit,omitempty"`
+	Years cell.Years `json:"years,omitzero"`
+
 	Categories   []string           `json:"categories,omitzero"`
 	IDF          map[string]float32 `json:"idf,omitzero"`
 	CharacterIDF map[string]float32 `json:"character_idf,omitzero"`

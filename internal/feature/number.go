@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/read/cell"
@@ -82,12 +81,23 @@ func (numberTransform) cases(c *Column, offset uint32, n Naming) []Case {
 	return []Case{{Name: n.column(c), Value: 1}, {Name: n.missing(c), Value: c.Mean, IsMissing: true}}
 }
 
-func (numberTransform) summary(*Column, bool) string { return "number" }
+func (numberTransform) summary(c *Column, _ bool) string {
+	switch {
+	case cell.IsClockUnit(c.Unit):
+		return "time as " + c.Unit + ", in seconds"
+	case c.Unit == cell.Percent:
+		return "percentage, as a fraction"
+	case c.Unit != "":
+		return "number, in " + text.Plain(c.Unit)
+	}
+	return "number"
+}
 
 func (numberTransform) describe(c *Column, d *Description, hashed bool) {
 	if !c.missing.HasOwnWords() {
 		d.Missing = append(d.Missing, cell.UsualVague...)
 	}
+	d.Unit, d.Years = c.Unit, c.Years
 	if hashed {
 		d.Standardised = &Standardised{Index: c.first, Mean: c.Mean, Centre: c.Centre, Scale: c.Scale, Flagged: c.Flagged}
 	}
@@ -113,47 +123,4 @@ func (numberTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool) {
 		scores = g.Op("Add", scores, g.Op("Mul", indicator, g.Constant(g.Weights[g.Scores:], g.Scores)))
 	}
 	return columnNodes{scores: scores, value: x, isMissing: isMissing}, true
-}
-
-// isMarkedMissing reports whether a cell is on the user's own list of missing ones,
-// which may have numbers such as −200.
-func (c *Column) isMarkedMissing(b *records.Batch, row, place int) bool {
-	return c.missing.HasOwnWords() && c.missing.IsMissing(b.Cell(row, place))
-}
-
-// Read returns the value of a cell of a numeric column, or NaN if it is missing.
-func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
-	if c.isMarkedMissing(b, row, place) {
-		return math.NaN(), nil
-	}
-	r := b.Readings(row, place, c.cellKind)
-	if r.Valid() {
-		x, err := b.Choose(r, row, place, c.cellKind)
-		if math.Abs(x) > MaxNumber {
-			return 0, b.Fault(row, place, "%g is beyond the limit of ±%g; rescale the column", x, MaxNumber)
-		}
-		return x, err
-	}
-	value := b.Cell(row, place)
-	if c.missing.IsAbsent(value) {
-		return math.NaN(), nil
-	}
-	return 0, b.Fault(row, place, "%s is not a %s, unlike %s of the training data.\nFix the cell, or train with %s to read the column as categories.",
-		text.Quote(value), c.Kind, text.Plural(c.Present, "cell"), option.Set("Categorical", text.Argument(c.Name)))
-}
-
-// ReadWeight returns a row's weight, which is 1 if the file has no column for it.
-func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight float64, err error) {
-	if t.Weight < 0 || places[t.Weight] < 0 {
-		return 1, nil
-	}
-	place := places[t.Weight]
-	if t.Columns[t.Weight].isMarkedMissing(b, row, place) {
-		return 0, b.Fault(row, place, "the weight %s is missing; mend or remove the row", text.Quote(b.Cell(row, place)))
-	}
-	r := b.Readings(row, place, records.Numbers)
-	if !(r.Either() >= 0 && r.Either() <= MaxNumber) {
-		return 0, b.Fault(row, place, "the weight %s is not a number from 0 to %g", text.Quote(b.Cell(row, place)), MaxNumber)
-	}
-	return b.Choose(r, row, place, records.Numbers)
 }

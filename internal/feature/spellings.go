@@ -36,6 +36,9 @@ func (c *Categories) NoteSpelling(raw []byte) {
 // spellings returns the cells that a graph matches exactly.
 func (c *Column) spellings() (all []string) {
 	stems := slices.Concat(cell.UsualMissing, cell.UsualVague, commonMissing, c.missing.Words())
+	if _, isTruths := c.Categories.findTruth(true); isTruths {
+		stems = append(stems, "true", "false", "1", "0", "1.0", "0.0")
+	}
 	for category := range uint32(c.Categories.Len()) {
 		name := c.Categories.Name(category)
 		stems = append(stems, name, string(cell.Tidy(nil, []byte(name))))

@@ -33,6 +33,9 @@ type Table struct {
 	// Request is what a fit has yet to add to that. No model stores it.
 	Request Request `json:"-"`
 
+	// KnowsUnits is false in a model from the first release, whose numbers may have any sign of a unit.
+	KnowsUnits bool `json:"knows_units,omitempty"`
+
 	// How the training data was written.
 	HasHeader bool             `json:"has_header"`
 	Separator byte             `json:"separator"`
@@ -64,6 +67,13 @@ type Column struct {
 	// Noise is set if the column had one value. A number this near Mean is taken as Mean.
 	Noise float64 `json:"noise,omitempty"`
 
+	// Unit is the one that a number's cells have, if they have any, and Years says how to read a date's.
+	Unit  string     `json:"unit,omitempty"`
+	Years cell.Years `json:"years,omitzero"`
+
+	// IsTruths marks a column of 0 and 1, in which a later cell may be false or true.
+	IsTruths bool `json:"truths,omitempty"`
+
 	// Knots, if the survey was asked for them, are quantiles of a number, with their shares as
 	// in a Factor. A model stores only those that its expansion uses.
 	Knots      []float64 `json:"-"`
@@ -84,7 +94,8 @@ type Column struct {
 	transform  transform // nil unless it gives features
 	place      int       // in the table
 	first, end uint32    // its indices
-	cellKind   records.Kind
+	style      cell.Style
+	knowsUnit  bool
 	seed       uint64
 	missing    *cell.MissingRule
 }
@@ -114,9 +125,11 @@ func (c *Column) Find(value []byte) (category uint32, known bool) {
 func (c *Column) Indices() (first, end uint32) { return c.first, c.end }
 
 // IsNumeric reports whether a column's cells are read as quantities, as numbers and dates are.
-func (c *Column) IsNumeric() bool {
-	_, isNumeric := c.Kind.Statistic(false).CellKind()
-	return isNumeric
+func (c *Column) IsNumeric() bool { return c.Kind.Statistic(false).AreMoments() }
+
+// Style returns how a numeric column's cells are written.
+func (c *Column) Style() cell.Style {
+	return cell.Style{IsDate: c.Kind == Date, Years: c.Years, Unit: c.Unit}
 }
 
 // IsFeature reports whether a column gives features.
@@ -147,7 +160,7 @@ func (t *Table) Prepare(hashed bool) error {
 		c.place, c.first = at, uint32(size)
 		c.seed = Seed(c.Name)
 		c.missing = rules[at]
-		c.cellKind, _ = c.Kind.Statistic(hashed).CellKind()
+		c.style, c.knowsUnit = c.Style(), t.KnowsUnits
 		if t.IsFeature(at) {
 			c.transform = c.Kind.transform(hashed)
 			if c.transform == nil || !c.transform.isValid(c) {

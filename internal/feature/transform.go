@@ -82,13 +82,8 @@ func (k Kind) Statistic(hashed bool) Statistic {
 	return EvidenceOnly
 }
 
-// CellKind returns how cells are read for their moments, if those are the statistic.
-func (s Statistic) CellKind() (kind records.Kind, areMoments bool) {
-	if s == DateMoments {
-		return records.Dates, true
-	}
-	return records.Numbers, s == NumberMoments
-}
+// AreMoments reports whether the statistic is of numbers or dates.
+func (s Statistic) AreMoments() bool { return s == NumberMoments || s == DateMoments }
 
 // unscaled is part of the transforms whose features are not standardised.
 type unscaled struct{}

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -22,6 +23,11 @@ func (s Source) classes(positive string) (classes []string, weights []float64, e
 	if labels.distinct() > model.MaxClasses {
 		return nil, nil, option.Errorf("there are %s or more distinct labels, but at most %s can be classes.\n"+
 			"If they are quantities, use %s", text.Count(labels.distinct()), text.Count(model.MaxClasses), option.Set("Task", string(Regress)))
+	}
+	if distinct := labels.distinct(); distinct > fewLabels && 10*distinct > 9*labels.Rows {
+		return nil, nil, option.Errorf("the %s have %s distinct labels, such as %s, so there is nothing to learn of any class.\n"+
+			"Check the target and how the columns are separated or, if the labels are quantities, use %s",
+			text.Plural(labels.Rows, "row"), text.Count(distinct), text.Quote(cmp.Or(labels.FirstWord, labels.FirstNumber)), option.Set("Task", string(Regress)))
 	}
 	weightOf := map[string]float64{}
 	for number, count := range labels.Numbers {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 // fewLabels is the most distinct whole numbers that a table's target can have and still
@@ -33,10 +35,11 @@ func (s Source) task(opts Options) (Task, error) {
 
 // taskOfWholeNumbers takes labels that repeat for classes, as LIBSVM and VW files mean them.
 // In a table a few whole numbers are as likely to be a rating or a count, so the user must say.
+// So must they for more numbers, under a header such as "class".
 func (s Source) taskOfWholeNumbers() (Task, error) {
 	distinct, rows := len(s.Labels.Numbers), s.Labels.Rows
 	switch t := s.Coding.Table; {
-	case t != nil && distinct <= fewLabels:
+	case t != nil && (distinct <= fewLabels || 2*distinct <= rows && distinct <= model.MaxClasses && namesClasses(t.Columns[t.Target].Name)):
 		numbers := slices.Sorted(maps.Keys(s.Labels.Numbers))
 		return "", Invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
 			"Say which with %s or %s", text.Quote(t.Columns[t.Target].Name), distinct, numbers[0], numbers[distinct-1],
@@ -45,4 +48,8 @@ func (s Source) taskOfWholeNumbers() (Task, error) {
 		return Classify, nil
 	}
 	return Regress, nil
+}
+
+func namesClasses(header string) bool {
+	return slices.Contains([]string{"class", "label", "category", "id", "code"}, cell.LastWord(header))
 }

@@ -2,10 +2,12 @@
 package text
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -107,4 +109,16 @@ func Signed(x float64) string {
 // Day writes the date that is so many days after 1970 began.
 func Day(days float64) string {
 	return time.Unix(int64(math.Round(days*86400)), 0).UTC().Format(time.DateOnly)
+}
+
+// Harmless spells out the control characters that could command a terminal. It keeps tabs and line breaks.
+func Harmless(s string) string {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\n' }
+	var shown strings.Builder
+	for at := strings.IndexFunc(s, isControl); at >= 0; at = strings.IndexFunc(s, isControl) {
+		r, size := utf8.DecodeRuneInString(s[at:])
+		fmt.Fprintf(&shown, `%s\u%04x`, s[:at], r)
+		s = s[at+size:]
+	}
+	return shown.String() + s
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A Set is a data set: blocks, and what their numbers mean. It is the inside
@@ -27,6 +28,7 @@ type Set struct {
 type Notes struct {
 	// Skipped counts the rows that had no label, and Empty those of a table that had nothing.
 	Skipped, Empty int
+	LeftOut        records.LeftOut
 	// Unfamiliar counts the rows with a category that the schema lacks, and
 	// Example names the first.
 	Unfamiliar int
@@ -39,6 +41,7 @@ type Notes struct {
 func (n *Notes) Add(later Notes) {
 	n.Skipped += later.Skipped
 	n.Empty += later.Empty
+	n.LeftOut.Add(later.LeftOut)
 	n.Unfamiliar += later.Unfamiliar
 	n.Example = cmp.Or(n.Example, later.Example)
 	n.Kept = append(n.Kept, later.Kept...)

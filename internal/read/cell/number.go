@@ -17,6 +17,9 @@ type Readings [2]float64
 
 func neither() Readings { return Readings{math.NaN(), math.NaN()} }
 
+// sure returns the readings of a cell that no convention changes.
+func sure(x float64) Readings { return Readings{x, x} }
+
 // Valid reports whether the cell has a value under some convention.
 func (r Readings) Valid() bool { return !math.IsNaN(r[0]) || !math.IsNaN(r[1]) }
 
@@ -84,6 +87,10 @@ func formattedNumber(written []byte) Readings {
 		var plain [longest]byte
 		b = appendPlainSigns(plain[:0], norm.NFKC.Bytes(written))
 	}
+	isOrnament := func(r rune) bool { return r == ' ' || isCurrencySign(r) }
+	if bare := bytes.TrimFunc(b, isOrnament); bytes.HasPrefix(bare, []byte("(")) { // as in $(14.00)
+		b = bare
+	}
 	factor := 1.0
 	if last := len(b) - 1; b[0] == '(' && b[last] == ')' {
 		b = b[1:last]
@@ -92,7 +99,6 @@ func formattedNumber(written []byte) Readings {
 		b = b[:last]
 		factor = -1
 	}
-	isOrnament := func(r rune) bool { return r == ' ' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
 	b = bytes.TrimFunc(b, isOrnament)
 	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
 		if b[0] == '-' {
@@ -109,6 +115,10 @@ func formattedNumber(written []byte) Readings {
 		return Readings{x, x}
 	}
 	return Readings{factor * unsigned(b, '.'), factor * unsigned(b, ',')}
+}
+
+func isCurrencySign(r rune) bool {
+	return r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r)
 }
 
 // appendPlainSigns appends a text with ASCII for its typeset minus signs and apostrophes.

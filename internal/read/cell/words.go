@@ -2,6 +2,8 @@ package cell
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -124,4 +126,18 @@ func CountWords(b []byte) float64 {
 		}
 	}
 	return words
+}
+
+var (
+	hump = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}\p{Ll}|Id)`)
+	word = regexp.MustCompile(`\pL+`)
+)
+
+// LastWord returns the last run of letters in a column's name, in lower case. A capital may start one, as in customerID.
+func LastWord(name string) string {
+	words := word.FindAllString(hump.ReplaceAllString(norm.NFKC.String(name), "$1$3 $2$4"), -1)
+	if words == nil {
+		return ""
+	}
+	return strings.ToLower(words[len(words)-1])
 }

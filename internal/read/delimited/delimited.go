@@ -1,14 +1,13 @@
 // Package delimited reads tables of text whose cells are separated by commas,
-// semicolons or tabs.
+// semicolons, tabs or bars, or are aligned by spaces.
 package delimited
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
@@ -24,7 +23,9 @@ type Table struct {
 	threads int
 	layout  records.Layout
 	dialect dialect
-	header  []string // as it is written
+	// header, and any row of units under it, are as they are written.
+	header, units []string
+	totals        totals
 	// The rows start after so many bytes and lines.
 	offset, skipped int
 }
@@ -45,15 +46,27 @@ func (t *Table) Repeatable() bool { return t.file.Repeatable() }
 
 // Sample returns the rows in the file's head.
 func (t *Table) Sample() *records.Batch {
-	p := t.newParser(nil, nil)
+	p := t.newParser(context.Background(), nil)
 	if head := t.file.Head(); len(head) > t.offset {
 		_, _ = p.split(head[t.offset:]) // Each will come to the same fault, if the head is not to blame
+	}
+	if t.file.Ended() {
+		p.dropTotals()
 	}
 	return &p.batch
 }
 
 // Each goes through the rows.
 func (t *Table) Each(ctx context.Context, _ []bool, newWorker func() records.Worker) error {
+	var watch totalsWatch
+	err := t.parse(ctx, func() lines.Parser { return &rowParser{parser: t.newParser(ctx, &watch), worker: newWorker()} })
+	if err == nil && watch.rows == 1 && watch.lastLine > 0 {
+		return &fault.Error{Source: t.layout.Source, Line: watch.lastLine, Err: errors.New("the last row looks like a row of totals, not of data; remove it")}
+	}
+	return err
+}
+
+func (t *Table) parse(ctx context.Context, newParser func() lines.Parser) error {
 	in, err := t.file.Text()
 	if err != nil {
 		return err
@@ -62,52 +75,61 @@ func (t *Table) Each(ctx context.Context, _ []bool, newWorker func() records.Wor
 	if _, err := io.CopyN(io.Discard, in, int64(t.offset)); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", t.layout.File, err)
 	}
-	var totals totalsWatch
-	err = lines.Job{
-		Source: t.layout.Source, Skipped: t.skipped, Threads: t.threads, Cut: t.dialect.cut, Eager: t.file.Live(), Store: t.file.Store(),
-		NewParser: func() lines.Parser { return t.newParser(newWorker(), &totals) },
+	return lines.Job{
+		Source: t.layout.Source, Skipped: t.skipped, Threads: t.threads, Cut: t.cut, Eager: t.file.Live(), Store: t.file.Store(), NewParser: newParser,
 	}.Run(ctx, in)
-	if err == nil && totals.rows == 1 && totals.lastLine > 0 {
-		return &fault.Error{Source: t.layout.Source, Line: totals.lastLine, Err: errors.New("the last row looks like a row of totals, not of data; remove it")}
-	}
-	return err
 }
 
-// A totalsWatch counts the rows that start with the word "total". Alone and last,
-// such a row sums up the others.
-type totalsWatch struct {
-	rows     int
-	lastLine int // if the last row is one
+// scan passes each batch in turn to visit, with any rows of totals still in it.
+func (t *Table) scan(ctx context.Context, visit func(b *records.Batch, firstLine int)) error {
+	return t.parse(ctx, func() lines.Parser { return &scanner{t.newParser(ctx, nil), visit} })
 }
 
+type scanner struct {
+	*parser
+	visit func(b *records.Batch, firstLine int)
+}
+
+func (s *scanner) Parse(chunk []byte) (int, error) { return s.split(chunk) }
+
+func (s *scanner) Deliver(firstLine int) error {
+	s.visit(&s.batch, firstLine)
+	return nil
+}
+
+// A parser splits chunks into batches.
 type parser struct {
 	*Table
-	batch  records.Batch
+	ctx   context.Context
+	batch records.Batch
+	// totalRows are those of the batch that start with a word such as "total".
+	totalRows []int
+	watch     *totalsWatch
+	// titles are the latest lines, if they may be titles.
+	titles titleRun
+}
+
+func (t *Table) newParser(ctx context.Context, watch *totalsWatch) *parser {
+	return &parser{Table: t, ctx: ctx, batch: records.Batch{Layout: &t.layout}, watch: watch}
+}
+
+// A rowParser passes batches to a worker.
+type rowParser struct {
+	*parser
 	worker records.Worker
-	totals totalsWatch
-	whole  *totalsWatch
 }
 
-func (t *Table) newParser(w records.Worker, whole *totalsWatch) *parser {
-	return &parser{Table: t, batch: records.Batch{Layout: &t.layout}, worker: w, whole: whole}
-}
-
-func (p *parser) Parse(chunk []byte) (int, error) {
+func (p *rowParser) Parse(chunk []byte) (int, error) {
 	count, err := p.split(chunk)
+	p.dropTotals()
 	if earlier := p.worker.Work(&p.batch); earlier != nil {
 		err = earlier
 	}
 	return count, err
 }
 
-func (p *parser) Deliver(firstLine int) error {
-	if p.batch.Len() > 0 {
-		p.whole.rows += p.totals.rows
-		p.whole.lastLine = 0
-		if p.totals.lastLine > 0 {
-			p.whole.lastLine = firstLine + p.totals.lastLine - 1
-		}
-	}
+func (p *rowParser) Deliver(firstLine int) error {
+	p.watch.add(&p.batch, p.totalRows, firstLine)
 	return p.worker.Deliver(firstLine)
 }
 
@@ -115,11 +137,8 @@ func (p *parser) Deliver(firstLine int) error {
 func (p *parser) split(chunk []byte) (line int, err error) {
 	b := &p.batch
 	width := len(p.layout.Names)
-	b.Text = chunk
-	b.Spans = b.Spans[:0]
-	b.Lines = b.Lines[:0]
-	b.Empty = b.Empty[:0]
-	p.totals = totalsWatch{}
+	*b = records.Batch{Layout: b.Layout, Text: chunk, Spans: b.Spans[:0], Lines: b.Lines[:0], Empty: b.Empty[:0]}
+	p.totalRows, p.titles = p.totalRows[:0], titleRun{}
 	suspect := !input.IsText(chunk, p.file.Transcoded)
 	for at, count := 0, 0; at < len(chunk); line += count {
 		first := len(b.Spans)
@@ -130,29 +149,40 @@ func (p *parser) split(chunk []byte) (line int, err error) {
 			column, err = p.checkText(row)
 		}
 		if err != nil {
-			return line, p.fault(line, column, err)
+			return line, cmp.Or(p.titles.fault, p.fault(line, column, err))
 		}
 		lead := p.leadingCell(row)
 		// Quotes are how a table of one column tells a missing cell from a blank line.
 		isEmpty := lead == nil && (width > 1 || row[0].Start == 0 || chunk[row[0].Start-1] != '"')
-		if isEmpty && len(row) >= width {
+		isRagged := len(row) < width || len(row) > width && p.leadingCell(row[width:]) != nil
+		b.Spans = b.Spans[:first]
+		switch {
+		case isEmpty && len(row) >= width:
 			b.Empty = append(b.Empty, uint32(line))
-		}
-		if isEmpty || p.repeatsHeader(row) {
-			b.Spans = b.Spans[:first]
+			fallthrough
+		case isEmpty:
+			p.titles.afterBlank = true
 			continue
-		}
-		if len(row) < width || p.leadingCell(row[width:]) != nil {
+		case p.repeatsHeader(row):
+			continue
+		case p.mayBeTitle(row, lead):
+			if p.noteTitle(line, row, isRagged) {
+				continue
+			}
+		case p.titles.fault != nil:
+			return line, p.titles.fault
+		case isRagged:
 			return line, p.ragged(line, row)
+		default:
+			p.titles = titleRun{}
+		}
+		if width > 1 && isTotal(lead) {
+			p.totalRows = append(p.totalRows, b.Len())
 		}
 		b.Spans = b.Spans[:first+width]
 		b.Lines = append(b.Lines, uint32(line))
-		p.totals.lastLine = 0
-		if width > 1 && isTotal(lead) {
-			p.totals = totalsWatch{p.totals.rows + 1, line + 1}
-		}
 	}
-	return line, nil
+	return line, p.titles.fault
 }
 
 func (p *parser) cell(s records.Span) []byte { return cell.Trim(p.batch.Text[s.Start:s.End]) }
@@ -165,22 +195,6 @@ func (p *parser) leadingCell(row []records.Span) []byte {
 		}
 	}
 	return nil
-}
-
-// repeatsHeader is true where files have been joined end to end.
-func (p *parser) repeatsHeader(row []records.Span) bool {
-	return len(p.header) > 1 && slices.EqualFunc(row, p.header, func(s records.Span, name string) bool { return string(p.cell(s)) == name })
-}
-
-func isTotal(value []byte) bool {
-	if first := value[0] | 0x20; first != 't' && first != 'g' && first != 's' || len(value) > len("grand total:") {
-		return false
-	}
-	switch string(bytes.TrimSuffix(cell.Fold(make([]byte, 0, 16), value), []byte(":"))) {
-	case "total", "totals", "grand total", "sum":
-		return true
-	}
-	return false
 }
 
 func (p *parser) checkText(row []records.Span) (column int, err error) {

@@ -3,6 +3,7 @@ package delimited
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/descent/descent/internal/read/cell"
 )
@@ -121,6 +122,21 @@ func isYears(r record) bool {
 	return len(years) >= 3
 }
 
+// markRepeats marks the records that have no number and repeat an earlier one, in a table that mostly
+// has numbers. A header may recur so, but a row would not.
+func (v *view) markRepeats() {
+	if v.quantities() == 0 {
+		return
+	}
+	seen := map[string]bool{}
+	for at, r := range v.records {
+		if len(r.cells) == v.width && !slices.ContainsFunc(r.cells, isQuantity) {
+			key := strings.Join(r.cells, "\x00")
+			v.records[at].repeatsHeader, seen[key] = seen[key], true
+		}
+	}
+}
+
 func (v *view) votes(at int) (sum int) {
 	for column := range min(v.width, len(v.records[at].cells)) {
 		sum += v.vote(at, column)
@@ -143,7 +159,7 @@ func (v *view) vote(at, column int) int {
 	quantities := 0
 	cells := 0
 	for _, r := range v.records[at+1:] {
-		if len(r.cells) == v.width && !cell.IsAbsent([]byte(r.cells[column])) {
+		if len(r.cells) == v.width && !r.repeatsHeader && !cell.IsAbsent([]byte(r.cells[column])) {
 			cells++
 			below[r.cells[column]] = true
 			if isQuantity(r.cells[column]) {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/read/cell"
@@ -20,7 +20,9 @@ import (
 
 // Hints say what is known of a file before it is opened.
 type Hints struct {
-	Tabs             bool // the separator is a tab
+	Tabs bool // the separator is a tab
+	// Sheet says that the text is a workbook's sheet, as CSV.
+	Sheet            bool
 	Header, NoHeader bool
 	// Targets are names of which the header probably has one, or else a position.
 	Targets []string
@@ -38,6 +40,7 @@ type Hints struct {
 // A view is the first records of a file, under one separator.
 type view struct {
 	separator byte
+	escapes   bool
 	records   []record
 	// The commonest number of cells above 1, and the share of records that have it.
 	width int
@@ -47,6 +50,7 @@ type view struct {
 type record struct {
 	cells             []string
 	filled            int
+	repeatsHeader     bool
 	start, end        int
 	line, linesToNext int // before it, and before the next
 }
@@ -61,8 +65,8 @@ const (
 )
 
 func newView(head []byte, separator byte) (*view, error) {
-	v := &view{separator: separator, width: 1}
-	d := dialect{separator: separator, lenient: true}
+	v := &view{separator: separator, width: 1, escapes: usesEscapes(head, separator)}
+	d := dialect{separator: separator, lenient: true, escapes: v.escapes}
 	widths := map[int]int{}
 	var spans []records.Span
 	for at, line := 0, 0; at < len(head) && len(v.records) < mostRecords; {
@@ -70,7 +74,7 @@ func newView(head []byte, separator byte) (*view, error) {
 		var count int
 		var err error
 		spans, at, count, err = d.record(spans[:0], head, at)
-		if errors.Is(err, errWide) {
+		if errors.Is(err, errWide) && !d.isAligned() {
 			return nil, &fault.Error{Line: line, Err: err}
 		}
 		if err != nil {
@@ -96,6 +100,7 @@ func newView(head []byte, separator byte) (*view, error) {
 			v.share = share
 		}
 	}
+	v.markRepeats()
 	return v, nil
 }
 
@@ -107,8 +112,13 @@ type finding struct {
 	sure      bool // more of the file would change nothing
 }
 
+var arff = regexp.MustCompile(`(?i)\A(\s|%.*)*@relation\s`)
+
 // Open works out how a file is written.
 func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Table, error) {
+	if arff.Match(file.Head()) {
+		return nil, fmt.Errorf("%s is in Weka's ARFF format, which is not supported; save it as CSV", file.Name)
+	}
 	for {
 		if err := reserveColumns(file); err != nil {
 			return nil, err
@@ -118,7 +128,7 @@ func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Tab
 		case err != nil:
 			return nil, fault.Locate(err, fault.Lines(file.Name), 1)
 		case len(f.records) > 0 && (f.sure || !file.Live() || file.Ended() || len(f.records) > mostTitles):
-			return f.table(file, hints, threads)
+			return f.table(ctx, file, hints, threads)
 		case file.Ended():
 			return nil, fmt.Errorf("%s %w: it has no rows of data", file.Name, input.ErrEmpty)
 		case len(file.Head()) > 2*records.MaxCell:
@@ -135,7 +145,7 @@ func reserveColumns(file *input.File) error {
 	head := file.Head()
 	var columns, cells int
 	var spans []records.Span
-	for _, separator := range []byte{'\t', ';', ','} {
+	for _, separator := range separators {
 		if bytes.Count(head, []byte{separator}) == 0 {
 			continue
 		}
@@ -156,14 +166,65 @@ func reserveColumns(file *input.File) error {
 	return nil
 }
 
+// separators are in the order of preference. Of two that fit, the earlier is the less likely to be in a cell, except
+// that a bar often joins the items of a list.
+var separators = []byte{'\t', ';', ',', '|'}
+
+// alignedView returns the view of a file whose columns are aligned by spaces, or nil if the best other view is right.
+func alignedView(file *input.File, best *view) *view {
+	hasNoOther := best.share < 0.5
+	if head := file.Head(); !hasNoOther && 2*best.quantities() > 1 || bytes.Count(head, []byte(" ")) == 0 || !fitsAligned(file, head) {
+		return nil
+	}
+	var found *view
+	for _, separator := range []byte{blanks, gaps} {
+		v, _ := newView(file.Head(), separator) // which gives no error
+		isFull := v.share >= 1-shareMargin || v.share >= 0.5 && v.isFullFromSecond()
+		// Another separator that fits is only inside the cells if these are mostly numbers, from the very first line.
+		isBetter := hasNoOther || isFull && v.width > best.width && 2*v.quantities() > 1 && len(v.records[0].cells) == v.width
+		if isFull && isBetter && (found == nil || len(v.records[0].cells) == v.width && len(found.records[0].cells) > found.width) {
+			found = v
+		}
+	}
+	return found
+}
+
+// fitsAligned reports whether there is memory to take every word of the head for a cell.
+func fitsAligned(file *input.File, head []byte) bool {
+	words := int64(bytes.Count(head, []byte(" ")))
+	return spill.TableBytes(words/int64(max(1, bytes.Count(head, []byte("\n")))), words) < file.Store().Room()/2
+}
+
+// isFullFromSecond reports whether every record but the first has the view's width.
+func (v *view) isFullFromSecond() bool {
+	return !slices.ContainsFunc(v.records[1:], func(r record) bool { return len(r.cells) != v.width })
+}
+
+// quantities returns the share of the cells, in the last few records, that are numbers or dates.
+func (v *view) quantities() float64 {
+	const few = 5
+	found, cells := 0, 0
+	for _, r := range v.records[max(min(1, len(v.records)-1), len(v.records)-few, 0):] {
+		cells += len(r.cells)
+		for _, c := range r.cells {
+			if isQuantity(c) {
+				found++
+			}
+		}
+	}
+	return float64(found) / float64(max(1, cells))
+}
+
 func find(file *input.File, hints Hints) (finding, error) {
-	separators := []byte{'\t', ';', ','} // of two that fit, the earlier is the less likely to be in a cell
+	tried := separators
 	if hints.Tabs {
-		separators = separators[:1]
+		tried = []byte{'\t'}
+	} else if hints.Sheet {
+		tried = []byte{','}
 	}
 	var views []*view
 	var best *view
-	for _, separator := range append(separators, none) {
+	for _, separator := range append(slices.Clip(tried), none) {
 		v, err := newView(file.Head(), separator)
 		if err != nil {
 			return finding{}, err
@@ -176,6 +237,11 @@ func find(file *input.File, hints Hints) (finding, error) {
 	single := views[len(views)-1]
 	if best.share == 0 {
 		best = single
+	}
+	if !hints.Tabs && !hints.Sheet {
+		if aligned := alignedView(file, best); aligned != nil {
+			best, views = aligned, slices.Insert(views, 0, aligned)
+		}
 	}
 	if hints.NoHeader || hints.Widths != nil {
 		if hints.Separator == none || slices.Index(hints.Widths, 1) > 0 && !best.isLikeBefore(hints) {
@@ -216,70 +282,7 @@ func (v *view) fitsBetterThan(other *view) bool {
 	return v.share == 1 && len(other.records) > 0 && len(other.records[0].cells) == 1
 }
 
-func (f finding) table(file *input.File, hints Hints, threads int) (*Table, error) {
-	first := f.records[f.first]
-	rows := f.records[f.first:]
-	t := &Table{file: file, offset: first.start, skipped: first.line}
-	t.layout = records.Layout{File: file.Name, Source: fault.Lines(file.Name), HasHeader: f.hasHeader, Separator: f.separator}
-	width := f.width
-	least := 1
-	if f.hasHeader {
-		t.header = first.cells
-		t.offset = first.end
-		t.skipped = first.linesToNext
-		width = len(first.cells)
-	} else if hints.Widths != nil {
-		least = hints.Widths[0]
-	}
-	width = trimmedWidth(rows, width, least)
-	if !f.hasHeader && hints.HasTarget != nil && width == least && !fillsColumn(rows, width) {
-		if has, err := hints.HasTarget(first.cells); err != nil {
-			return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: err}
-		} else if !has {
-			width--
-		}
-	}
-	for column := range width {
-		name := records.Unnamed(column)
-		if f.hasHeader {
-			name = first.cells[column]
-			if name == "" {
-				name = "unnamed" + strconv.Itoa(column+1)
-			} else if !input.IsText([]byte(name), file.Transcoded) {
-				return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: input.NotText([]byte(name), file.Transcoded)}
-			}
-		}
-		t.layout.Names = append(t.layout.Names, strings.ReplaceAll(name, "\r\n", "\n"))
-	}
-	t.threads = file.Store().Threads(threads, int64(width)*spill.ColumnBytes)
-	t.dialect = dialect{f.separator, f.separator == none || f.separator == '\t' && !quotesAsARule(file.Head(), rows), width}
-	return t, nil
-}
-
 // isOnlyTrailed reports whether no row has anything after its first cell.
 func isOnlyTrailed(rows []record) bool {
 	return !slices.ContainsFunc(rows, func(r record) bool { return r.filled > 1 || r.cells[0] == "" })
-}
-
-// trimmedWidth leaves out the last columns, down to a least width, if every line ends in a separator.
-func trimmedWidth(rows []record, width, least int) int {
-	for width > least && !fillsColumn(rows, width) {
-		width--
-	}
-	return width
-}
-
-// fillsColumn reports whether any row has something in a column, counted from 1.
-func fillsColumn(rows []record, column int) bool {
-	return slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) >= column && r.cells[column-1] != "" })
-}
-
-// quotesAsARule tells a tab-separated file that quotes its text from one that has
-// no quoting, in which a few texts happen to start with a quote.
-func quotesAsARule(head []byte, rows []record) bool {
-	// Over three rows in four must open a quote, and there must be enough rows to tell.
-	const leastRows, leastShare = 5, 0.75
-	head = head[rows[0].start:rows[len(rows)-1].end]
-	opened := bytes.Count(head, []byte("\t\"")) + bytes.Count(head, []byte("\n\""))
-	return len(rows) >= leastRows && float64(opened) > leastShare*float64(len(rows))
 }

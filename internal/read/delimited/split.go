@@ -14,54 +14,110 @@ import (
 // A dialect says how to split a file into cells. Quoting is as in RFC 4180, but
 // spaces may surround the quotes, and a quote inside a bare cell is just a quote.
 type dialect struct {
-	separator byte // none, if there is one column
+	separator byte // or one of the constants below
 	// A lenient dialect takes as text an opening quote that is not properly closed,
-	// or that would swallow what looks like a row of the given width.
+	// or that would swallow what look like rows of the given width.
 	lenient bool
 	width   int
+	// hasBareQuotes says that the file is known not to quote its cells, so one swallowed row is enough.
+	hasBareQuotes bool
+	// escapes says that it writes a quote inside quotes as \", as Spark does. Without this, only
+	// a cell that makes no sense otherwise is read so.
+	escapes bool
+	// isSheet says that a line break inside a cell does not count as a line.
+	isSheet bool
 }
 
-const none = '\n'
+const (
+	// none is the separator of a file with one column.
+	none = '\n'
+	// blanks stands for any run of spaces and tabs, and gaps for a run that is more than one space.
+	blanks, gaps = ' ', '_'
+)
+
+func (d dialect) isAligned() bool { return d.separator == blanks || d.separator == gaps }
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
-func (d dialect) ends(c byte) bool { return c == d.separator || isBreak(c) }
+func (d dialect) ends(c byte) bool {
+	if d.isAligned() {
+		return isBlank(c) || isBreak(c)
+	}
+	return c == d.separator || isBreak(c)
+}
 
 // A quoting is what follows an opening quote.
 type quoting int
 
 const (
 	closed quoting = iota
+	// escaped is closed, with backslashes inside.
+	escaped
 	malformed
 	unclosed // within this text
 )
 
 // quoted looks for the quote that closes text[open], and the end of that cell.
 func (d dialect) quoted(text []byte, open int) (q quoting, closing, end int) {
-	for q, closing = unclosed, open+1; ; closing += 2 {
-		next := bytes.IndexByte(text[closing:], '"')
-		if next < 0 {
-			closing = len(text)
-			break
-		}
-		closing += next
-		if text[closing+1] != '"' {
-			for end = closing + 1; text[end] == ' '; {
-				end++
-			}
-			q = malformed
-			if d.ends(text[end]) {
-				q = closed
-			}
-			break
+	q, closing, end = d.quotedByRFC(text, open)
+	if inner := bytes.IndexByte(text[open+1:], '"'); inner > 0 && text[open+inner] == '\\' && (q != closed || d.escapes) {
+		if other, closing, end := d.quotedWithEscapes(text, open); other == escaped || other == unclosed && d.escapes {
+			return other, closing, end
 		}
 	}
-	if d.lenient && d.width > 1 && q != malformed {
-		if _, later, spans := bytes.Cut(text[open:closing], []byte("\n")); spans && bytes.Count(later, []byte{d.separator}) >= d.width-1 {
-			q = malformed
-		}
+	if d.lenient && d.width > 1 && q != malformed && d.swallowsRows(text[open:closing]) {
+		q = malformed
 	}
 	return q, closing, end
+}
+
+func (d dialect) quotedByRFC(text []byte, open int) (q quoting, closing, end int) {
+	for closing = open + 1; ; closing += 2 {
+		next := bytes.IndexByte(text[closing:], '"')
+		if next < 0 {
+			return unclosed, len(text), 0
+		}
+		if closing += next; text[closing+1] != '"' {
+			return d.closedAt(text, closing, closed)
+		}
+	}
+}
+
+func (d dialect) quotedWithEscapes(text []byte, open int) (q quoting, closing, end int) {
+	for closing = open + 1; closing < len(text); closing++ {
+		switch text[closing] {
+		case '\\':
+			closing++
+		case '"':
+			return d.closedAt(text, closing, escaped)
+		}
+	}
+	return unclosed, len(text), 0
+}
+
+// closedAt returns q if a closing quote ends its cell, and else malformed.
+func (d dialect) closedAt(text []byte, closing int, q quoting) (_ quoting, _, end int) {
+	for end = closing + 1; text[end] == ' ' && !d.isAligned(); {
+		end++
+	}
+	if !d.ends(text[end]) {
+		q = malformed
+	}
+	return q, closing, end
+}
+
+// swallowsRows reports whether the later lines of a quoted text look like rows of their own.
+func (d dialect) swallowsRows(quoted []byte) bool {
+	_, later, spans := bytes.Cut(quoted, []byte("\n"))
+	separators := bytes.Count(later, []byte{d.separator})
+	if d.hasBareQuotes {
+		return spans && separators >= d.width-1
+	}
+	whole := later[:bytes.LastIndexByte(later, '\n')+1]
+	rows := bytes.Count(whole, []byte("\n"))
+	return rows > 0 && bytes.Count(whole, []byte{d.separator}) == rows*(d.width-1)
 }
 
 // cut is a lines.Job's Cut.
@@ -72,15 +128,11 @@ func (d dialect) cut(text []byte) int {
 			return len(text)
 		}
 		at += next
-		before := at - 1
-		for before >= 0 && text[before] == ' ' {
-			before--
-		}
-		if before >= 0 && !d.ends(text[before]) {
+		if !d.opensCell(text, at) {
 			continue
 		}
 		switch q, _, end := d.quoted(text, at); {
-		case q == closed:
+		case q == closed || q == escaped:
 			at = end
 		case q == unclosed && len(text)-at <= records.MaxCell: // past that, splitting will refuse it
 			text = text[:lines.Whole(text[:at])]
@@ -91,6 +143,12 @@ func (d dialect) cut(text []byte) int {
 
 // bareEnd returns the place of the next separator or line break.
 func (d dialect) bareEnd(padded []byte, at int) int {
+	if d.isAligned() {
+		for !d.ends(padded[at]) || d.separator == gaps && padded[at] == ' ' && !d.ends(padded[at+1]) {
+			at++
+		}
+		return at
+	}
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for {
 		word := digits.Load(padded, uint(at))
@@ -126,7 +184,7 @@ func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.
 	for {
 		start := at
 		stop := 0
-		for text[at] == ' ' {
+		for text[at] == ' ' || text[at] == '\t' && d.isAligned() {
 			at++
 		}
 		q := malformed
@@ -134,13 +192,17 @@ func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.
 			var end int
 			q, stop, end = d.quoted(text, at)
 			switch {
-			case q == closed:
-				if inside := text[at+1 : stop]; bytes.IndexByte(inside, '\n') >= 0 || bytes.IndexByte(inside, '\r') >= 0 {
+			case q == closed || q == escaped:
+				inside := text[at+1 : stop]
+				if !d.isSheet && (bytes.IndexByte(inside, '\n') >= 0 || bytes.IndexByte(inside, '\r') >= 0) {
 					count += lines.Count(inside)
 				}
-				start = at + 1
-				stop = at + 1 + undouble(text[at+1:stop])
-				at = end
+				start, at = at+1, end
+				if q == escaped || d.escapes && !bytes.Contains(inside, []byte(`"`)) {
+					stop, q = start+unescape(inside), closed
+				} else {
+					stop = start + undouble(inside)
+				}
 			case d.lenient:
 			case q == malformed:
 				return spans, at, count, errMalformed
@@ -160,6 +222,9 @@ func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.
 		spans = append(spans, records.Span{Start: uint32(start), End: uint32(stop)})
 		if len(spans) > limit {
 			return spans, at, count, errWide
+		}
+		for d.isAligned() && isBlank(text[at]) && d.ends(text[at+1]) { // up to the last blank, or the line's end
+			at++
 		}
 		at++
 		if isBreak(text[at-1]) {
@@ -182,6 +247,17 @@ func undouble(text []byte) int {
 		if text[at] == '"' {
 			at++
 		}
+	}
+	return n
+}
+
+// unescape drops the backslash before each quote or backslash, and returns the new length.
+func unescape(text []byte) (n int) {
+	for at := 0; at < len(text); at, n = at+1, n+1 {
+		if text[at] == '\\' && at+1 < len(text) && (text[at+1] == '"' || text[at+1] == '\\') {
+			at++
+		}
+		text[n] = text[at]
 	}
 	return n
 }

@@ -47,7 +47,6 @@ var containers = []struct {
 	{"zstd", "\x28\xb5\x2f\xfd", openZstd},
 	{"xz", "\xfd7zXZ\x00", openXZ},
 	{"bzip2", "BZh", openBzip2},
-	{"a zip archive or an Excel workbook", "PK\x03\x04", nil},
 	{"an Excel workbook", "\xd0\xcf\x11\xe0", nil},
 	{"a descent model", "\x89DSCNT", nil},
 }

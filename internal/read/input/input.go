@@ -78,7 +78,7 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
-	for enough := lines.HeadLines; f.ended == nil && lines.Count(f.head) < enough && !f.IsParquet(); {
+	for enough := lines.HeadLines; f.ended == nil && lines.Count(f.head) < enough && !f.IsBinary(); {
 		if err := f.More(ctx); err != nil {
 			f.Close()
 			return nil, err
@@ -113,6 +113,9 @@ func interruptibly[T any](ctx context.Context, do func() (T, error)) (none T, er
 		return none, context.Cause(ctx)
 	}
 }
+
+// IsRegular reports whether the file can be opened again.
+func (f *File) IsRegular() bool { return f.regular }
 
 // Live reports whether lines are to be taken as they come.
 func (f *File) Live() bool { return f.opts.Live && !f.regular }
@@ -202,7 +205,7 @@ func (f *File) Ended() bool { return f.ended != nil }
 func (f *File) Head() []byte {
 	head := append(make([]byte, 0, len(f.head)+1+lines.Slack), f.head...)
 	if f.Ended() {
-		return append(head, '\n')
+		return lines.Ended(head)
 	}
 	return head[:lines.Whole(head)]
 }
@@ -211,6 +214,12 @@ func (f *File) Head() []byte {
 func (f *File) IsParquet() bool {
 	return bytes.HasPrefix(f.head, []byte("PAR1")) && (len(f.head) == 4 || f.head[4] < ' ' && f.head[4] != '\t' || bytes.IndexByte(f.head, 0) > 0)
 }
+
+// IsZip reports whether the file starts as a zip archive does, which an Excel workbook is.
+func (f *File) IsZip() bool { return bytes.HasPrefix(f.head, []byte("PK\x03\x04")) }
+
+// IsBinary reports whether the file is one of those two, and so has no lines.
+func (f *File) IsBinary() bool { return f.IsParquet() || f.IsZip() }
 
 // Watch makes it an error, ErrChanged, for any two readings of the file to differ.
 // It must come before Text.
@@ -258,7 +267,7 @@ func (f *File) Forget() {
 }
 
 // Repeatable reports whether Text may be called more than once.
-func (f *File) Repeatable() bool { return f.regular || f.kept != nil }
+func (f *File) Repeatable() bool { return f.regular || f.kept != nil || f.Ended() }
 
 func (f *File) rest() io.Reader {
 	if f.Ended() {

@@ -32,7 +32,7 @@ func OpenReader(ctx context.Context, name string, r io.Reader, opts Options) (*F
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
 	// The first call brings a quarter of a megabyte, unless the reader is live.
-	for !f.Ended() && lines.Count(f.head) == 0 && !f.IsParquet() {
+	for !f.Ended() && lines.Count(f.head) == 0 && !f.IsBinary() {
 		if err := f.More(ctx); err != nil {
 			f.Close()
 			return nil, err

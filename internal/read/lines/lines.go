@@ -142,7 +142,7 @@ func (c *chunker) next(buffer []byte) ([]byte, error) {
 			}
 		}
 		if c.err == io.EOF && len(chunk) > 0 { //nolint:errorlint // never wrapped
-			return append(chunk, '\n'), nil
+			return Ended(chunk), nil
 		}
 		if end := c.wholeRecords(chunk, old); end > 0 {
 			c.rest = append(c.rest, chunk[end:]...)
@@ -208,6 +208,14 @@ func (c *chunker) fill(p []byte) (n int) {
 		n += more
 	}
 	return n
+}
+
+// Ended returns the last text of a file with a line break at its end.
+func Ended(text []byte) []byte {
+	if len(text) > 0 && Whole(text) == len(text) {
+		return text
+	}
+	return append(text, '\n')
 }
 
 // Whole returns the length of text up to and with its last line break.

@@ -63,7 +63,7 @@ func (g *Gauge) Add(text []byte) {
 		case c == '\n' || c == '\r':
 			g.note(line)
 			line = extent{}
-		case c == ',' || c == ';' || c == '\t':
+		case c == ',' || c == ';' || c == '\t' || c == '|':
 			line.separators++
 			line.tokens++
 		case (c == ':' || c == '.') && at+1 < len(text) && isDigit(text[at+1]): // inside an entry

@@ -20,14 +20,34 @@ type Kind int
 const (
 	Numbers Kind = iota
 	Dates
+	// measures are numbers that may have units in words. They follow the notation of Numbers, but
+	// are no evidence for it.
+	measures
+	kinds
 )
 
-func (k Kind) read(b []byte) cell.Readings {
-	if k == Dates {
-		return cell.Date(b)
+var styles = [kinds]cell.Style{Dates: {IsDate: true}, measures: {Unit: "any"}}
+
+func kindOf(style *cell.Style) Kind {
+	switch {
+	case style.IsDate:
+		return Dates
+	case style.HasWordUnit():
+		return measures
 	}
-	return cell.Number(b)
+	return Numbers
 }
+
+// notated returns the kind whose notation this one follows.
+func (k Kind) notated() Kind {
+	if k == measures {
+		return Numbers
+	}
+	return k
+}
+
+// YearFirst is a notation of dates besides the Choices. It settles only those with years of two digits.
+const YearFirst = "ymd"
 
 // A Notation names a convention for each kind, or leaves it open.
 type Notation [2]string
@@ -51,11 +71,11 @@ type Conventions struct {
 	stated, previous Notation
 	ctx              context.Context // of the read that this serves
 
-	counting [2]sync.Once
-	verdicts [2][]verdict // by kind and column
-	proofs   [2][][2]int  // by kind, column and convention
-	overall  [2]verdict
-	relied   [2]atomic.Bool
+	counting [kinds]sync.Once
+	verdicts [kinds][]verdict // by kind and column
+	proofs   [kinds][][2]int  // by kind, column and convention
+	overall  [kinds]verdict
+	relied   [kinds]atomic.Bool
 }
 
 // A verdict is a convention, or none. A cell that breaks a firm one is a mistake.
@@ -70,13 +90,21 @@ func NewConventions(ctx context.Context, source Source, stated, previous Notatio
 	return &Conventions{source: source, stated: stated, previous: previous, ctx: ctx}
 }
 
+// Years returns how to read a column's years: as in training, unless the user has stated an order.
+func (c *Conventions) Years(trained cell.Years) cell.Years {
+	if c != nil && c.stated[Dates] != "" {
+		trained.First = c.stated[Dates] == YearFirst
+	}
+	return trained
+}
+
 // Learned returns what a later file from the same source may be assumed to do.
 func (c *Conventions) Learned() Notation {
 	n := c.stated
 	for kind, v := range c.overall {
 		// That a file has decimal points says nothing of a later one's 1,234.
 		if c.relied[kind].Load() && v.known && (Kind(kind) == Dates || v.convention == 1) {
-			n[kind] = Choices[kind][v.convention]
+			n[Kind(kind).notated()] = Choices[Kind(kind).notated()][v.convention]
 		}
 	}
 	return n
@@ -89,8 +117,12 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 		v = c.verdicts[kind][column]
 	}
 	own, proven := r.Proves()
+	kind = kind.notated()
 	words := wording[kind]
+	isLikeDecimal := kind == Numbers && math.Abs(r[0]) < math.Abs(r[1]) // as 1.234 is, and 1,234 is not
 	switch {
+	case isLikeDecimal && b.HasPointDecimals && !v.firm:
+		return r[0], nil
 	case v.known && !math.IsNaN(r[v.convention]):
 		return r[v.convention], nil
 	case proven && !v.firm:
@@ -100,7 +132,7 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 	case proven:
 		return 0, b.Fault(row, column, "%s has %s, but other cells of the column have %s.\nWrite them all one way.",
 			text.Quote(b.Cell(row, column)), words.has[own], words.has[1-own])
-	case kind == Numbers && b.Separator != ';' && math.Abs(r[0]) < math.Abs(r[1]): // 1.234 in an ordinary file
+	case isLikeDecimal && b.Separator != ';':
 		return r[0], nil
 	}
 	return 0, b.Fault(row, column, "%s %s, and no other cell shows which.\nSay which with %s or %s.",
@@ -109,8 +141,8 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 
 // forget readies the conventions for other rows, and keeps their memory.
 func (c *Conventions) forget() {
-	c.counting = [2]sync.Once{}
-	c.overall = [2]verdict{}
+	c.counting = [kinds]sync.Once{}
+	c.overall = [kinds]verdict{}
 }
 
 // settle reaches the verdicts on one kind of cell.
@@ -119,7 +151,7 @@ func (c *Conventions) settle(kind Kind) {
 	columns := len(c.source.Layout().Names)
 	verdicts := slices.Grow(c.verdicts[kind][:0], columns)[:columns]
 	c.verdicts[kind] = verdicts
-	if stated := slices.Index(Choices[kind], c.stated[kind]); stated >= 0 {
+	if stated := slices.Index(Choices[kind.notated()], c.stated[kind.notated()]); stated >= 0 {
 		for column := range verdicts {
 			verdicts[column] = verdict{convention: stated, known: true, firm: true}
 		}
@@ -131,7 +163,7 @@ func (c *Conventions) settle(kind Kind) {
 		counts = c.seekProofs(kind)
 	}
 	total := sum(counts)
-	previous := slices.Index(Choices[kind], c.previous[kind])
+	previous := slices.Index(Choices[kind.notated()], c.previous[kind.notated()])
 	switch {
 	case total[0] > 0 && total[1] == 0:
 		c.overall[kind] = verdict{convention: 0, known: true}
@@ -168,7 +200,7 @@ func countProofs(counts [][2]int, b *Batch, kind Kind) [][2]int {
 	for column := range counts {
 		lead := 0 // of the cells of this kind over the others
 		for row := range b.Len() {
-			r := b.Readings(row, column, kind)
+			r, _ := b.Read(row, column, &styles[kind])
 			if convention, proven := r.Proves(); proven {
 				counts[column][convention]++
 			}

@@ -30,6 +30,10 @@ type Layout struct {
 	Unreadable map[int]string
 	// Singles marks the columns of floats that have 32 bits.
 	Singles map[int]bool
+	// HasPointDecimals says that the format writes numbers with a decimal point, so that 1.234 is not ambiguous.
+	HasPointDecimals bool
+	// LeftOut counts the lines before the rows that are not data.
+	LeftOut LeftOut
 }
 
 // Unnamed returns the name of a column, counted from 0, that has none of its own.
@@ -76,6 +80,8 @@ type Batch struct {
 	Spans []Span   // row after row
 	Lines []uint32 // where each row starts, from 0
 	Empty []uint32 // the lines of the rows left out for having nothing in any cell
+	// LeftOut counts the other lines that are not data.
+	LeftOut LeftOut
 	// Floats, if not nil, has the values of the columns that the file stores as
 	// numbers, with NaN for none. Their spans are unused.
 	Floats [][]float64
@@ -111,16 +117,22 @@ func (b *Batch) Raw(row, column int) []byte {
 // Cell is Raw without outer spaces.
 func (b *Batch) Cell(row, column int) []byte { return cell.Trim(b.Raw(row, column)) }
 
-// Readings returns a cell's values, under each convention, as a number or as a date.
-func (b *Batch) Readings(row, column int, kind Kind) cell.Readings {
-	if b.HasFloats(column) {
-		x := b.Floats[column][row]
-		if kind == Dates || math.IsInf(x, 0) {
-			x = math.NaN()
-		}
-		return cell.Readings{x, x}
+// Read returns a cell's values under each convention, and any unit that it has.
+func (b *Batch) Read(row, column int, style *cell.Style) (_ cell.Readings, unit []byte) {
+	if !b.HasFloats(column) {
+		return style.Read(b.Cell(row, column))
 	}
-	return kind.read(b.Cell(row, column))
+	x := b.Floats[column][row]
+	if style.IsDate || math.IsInf(x, 0) || cell.IsClockUnit(style.Unit) {
+		x = math.NaN()
+	}
+	return cell.Readings{x, x}, nil
+}
+
+// Number is Read for a plain number.
+func (b *Batch) Number(row, column int) cell.Readings {
+	r, _ := b.Read(row, column, &cell.Style{})
+	return r
 }
 
 // IsPadded reports whether a cell is a whole number with a zero in front.
@@ -129,11 +141,11 @@ func (b *Batch) IsPadded(row, column int) bool {
 }
 
 // Choose returns the reading of a cell that its file's conventions call for.
-func (b *Batch) Choose(r cell.Readings, row, column int, kind Kind) (float64, error) {
+func (b *Batch) Choose(r cell.Readings, row, column int, style *cell.Style) (float64, error) {
 	if r[0] == r[1] {
 		return r[0], nil
 	}
-	return b.Conventions.choose(r, b, row, column, kind)
+	return b.Conventions.choose(r, b, row, column, kindOf(style))
 }
 
 // Fault returns the error for a cell. Its arguments may mention options.

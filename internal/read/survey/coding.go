@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,9 +17,13 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 	t := p.Table
 	missing := t.MissingRules()
 	for at := range s.Columns {
-		if p.Gather[at] != feature.NoStatistic {
-			p.complete(&t.Columns[at], at, s, missing[at])
+		if p.Gather[at] == feature.NoStatistic {
+			continue
 		}
+		if err := p.checkDoubts(at, &s.Columns[at]); err != nil {
+			return feature.Coding{}, err
+		}
+		p.complete(&t.Columns[at], at, s, missing[at])
 	}
 	t.Expansion.Characters = p.characters(&t, s)
 	coding := feature.Coding{Table: &t, HashBits: p.HashBits}
@@ -37,6 +42,20 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 		}
 	}
 	return coding, t.Prepare(p.HashBits > 0)
+}
+
+// checkDoubts refuses a column of quantities that can be read in two ways, unless an option has settled that.
+func (p *Plan) checkDoubts(at int, seen *Column) error {
+	switch c := &p.Table.Columns[at]; {
+	case c.Kind == feature.Date:
+		return seen.Evidence.Years.checkOrder(c, p.DateOrder)
+	case c.Kind != feature.Number:
+		return nil
+	case at == p.Table.Target || p.Forced[at] != "":
+		return seen.Evidence.checkUnits(c)
+	default:
+		return cmp.Or(seen.Evidence.checkUnits(c), seen.Moments.checkSentinel(c, seen.Evidence.present()))
+	}
 }
 
 // complete fills in a column from the statistic that its transform asked for, and
@@ -84,11 +103,12 @@ func (p *Plan) completeCategories(c *feature.Column, seen *Column, missing *cell
 func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (redundant bool) {
 	e := &seen.Evidence
 	m := seen.Moments
-	c.Present = e.Numbers
+	c.Present = e.Numbers + e.Units.InWords + e.clocks()
+	c.IsTruths = c.Kind == feature.Number && c.Unit == "" && e.Fractions == 0 && m.Least == 0 && m.Most == 1
 	c.Missing = e.Missing + e.Vague
 	noise := m.noise(e.Fractions == 0)
 	if c.Kind == feature.Date {
-		c.Present = e.Dates
+		c.Present = e.Dates + e.Months
 		noise = 0
 	}
 	oneValue := m.Most-m.Least <= noise

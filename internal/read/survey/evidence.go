@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -22,6 +23,17 @@ type Evidence struct {
 	FewWords []Word
 	// Distinct leaves out the cells that were gathered as moments.
 	Distinct Sketch
+	// ShortWords counts the words, without digits, in cells of two or three, and Vocabulary the distinct ones.
+	ShortWords int
+	Vocabulary Sketch
+
+	// Units are those of numbers, and of the Words that are numbers with a unit. Bare is the largest number with none.
+	Units Units
+	Bare  float64
+	// Of the Words, Months are months, and Clocks are durations or times of day in each form.
+	Months int
+	Clocks [cell.ClockForms]int
+	Years  YearEvidence
 }
 
 const (
@@ -47,17 +59,52 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	}
 	hash := xxh3.Hash(value)
 	e.Distinct.add(hash)
-	switch r := cell.Number(value); {
-	case r.Valid():
+	if r := cell.Number(value); r.Valid() {
 		e.observeNumber(r.Either(), cell.IsPadded(value), n)
-	case cell.Date(value).Valid():
+		e.observeUnit(cell.SignOf(value), value, r.Either(), n)
+		return
+	}
+	switch isShort := e.Years.observe(value, n); {
+	case isShort || cell.Date(value).Valid():
 		e.Dates += n
 	case missing.IsVague(value):
 		e.Vague += n
 	default:
 		e.Words += n
-		e.WordCount += float64(n) * cell.CountWords(value)
 		e.noteWord(Word{hash, cell.ShapeOf(value)})
+		e.observeWords(value, n)
+	}
+}
+
+// observeWords looks further into cells that are neither numbers nor dates.
+func (e *Evidence) observeWords(value []byte, n int) {
+	const mostShort = 3
+	count := cell.CountWords(value)
+	e.WordCount += float64(n) * count
+	if count > mostShort {
+		return
+	}
+	for word := range bytes.FieldsSeq(value) {
+		if count > 1 && !bytes.ContainsAny(word, "0123456789") {
+			e.ShortWords += n
+			e.Vocabulary.add(xxh3.Hash(word))
+		}
+	}
+	if _, form := cell.Duration(value, ""); form != cell.NoClock {
+		e.Clocks[form] += n
+	} else if !math.IsNaN(cell.Month(value)) {
+		e.Months += n
+	} else if r, unit := cell.Measure(value); r.Valid() {
+		e.Units.add(unit, value, n, true)
+	}
+}
+
+// observeUnit takes in the unit of a number, which may have none.
+func (e *Evidence) observeUnit(unit, value []byte, x float64, n int) {
+	if unit != nil {
+		e.Units.add(unit, value, n, false)
+	} else if size := math.Abs(x); size > math.Abs(e.Bare) {
+		e.Bare = x
 	}
 }
 
@@ -90,6 +137,17 @@ func (e *Evidence) merge(o *Evidence) {
 	e.Fractions += o.Fractions
 	e.Padded += o.Padded
 	e.Large += o.Large
+	e.ShortWords += o.ShortWords
+	e.Months += o.Months
+	for form, n := range o.Clocks {
+		e.Clocks[form] += n
+	}
+	e.observeUnit(nil, nil, o.Bare, 1)
+	e.Units.merge(&o.Units)
+	e.Years.merge(o.Years)
+	for _, hash := range o.Vocabulary.Hashes {
+		e.Vocabulary.add(hash)
+	}
 	for _, word := range o.FewWords {
 		e.noteWord(word)
 	}

@@ -1,7 +1,9 @@
 package survey
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/descent/descent/internal/feature"
@@ -13,10 +15,10 @@ import (
 // judge returns a column's kind and, if it is omitted, why.
 func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 	forced := p.Forced[at]
-	quantity := e.quantity()
+	quantity := cmp.Or(e.writtenQuantity(at == p.Table.Target), e.quantity())
 	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
 	switch {
-	case forced == feature.Number && e.Dates > e.Numbers && at != p.Table.Target:
+	case forced == feature.Number && e.Dates+e.Months > e.Numbers && at != p.Table.Target:
 		return feature.Date, ""
 	case forced != "":
 		return forced, ""
@@ -26,7 +28,7 @@ func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 		return feature.Category, ""
 	case e.present()+e.Vague == 0 && !p.Unending:
 		return feature.Omitted, "empty"
-	case quantity == feature.Date, quantity == feature.Number && (e.Fractions > 0 || e.Padded == 0 && !named):
+	case quantity == feature.Date, quantity == feature.Number && (e.Fractions+e.clocks() > 0 || e.Padded == 0 && !named):
 		return quantity, ""
 	case e.isText():
 		return feature.Text, ""
@@ -46,6 +48,8 @@ const (
 	mostPlaceholders = 2
 	// Names of categories have a word or two; text has more on average.
 	leastWordsInText = 2.5
+	// Shorter cells are text if they average so many words, and each word is in so many of the distinct ones.
+	leastWordsInShortText, leastUsesOfWord = 1.5, 1.5
 	// Long cells with more distinct values than this are text, even if most are repeats.
 	mostLongCategories = 200
 	// An identifier is distinct in this share of its cells, which allows for some repeated rows.
@@ -77,12 +81,38 @@ func (e *Evidence) quantity() feature.Kind {
 	return ""
 }
 
+// writtenQuantity returns Number or Date if the cells are numbers with a unit in words, durations or
+// months, and else "". A few such values may be names instead, as 2010-11 and 1st are. They count only if no other
+// cell is among them and, for a target, not at all.
+func (e *Evidence) writtenQuantity(isTarget bool) feature.Kind {
+	kind, written, plain := feature.Number, max(e.Units.InWords, e.clocks()), e.Numbers
+	if e.Months > written {
+		kind, written, plain = feature.Date, e.Months, e.Dates
+	}
+	if written == 0 {
+		return ""
+	}
+	others := e.present() - written - plain
+	areMany := e.Distinct.count() > largestRating
+	areStrays := others <= max(mostStrays, e.present()/cellsPerStray) && areMany && kind == feature.Number
+	// Some mixed units are for the user to convert, but many are no units at all, as in addresses and seat numbers.
+	units := e.Units.Few
+	isLetter := func(u Unit) bool { return len(u.Name) == 1 && !strings.Contains(u.Example, " ") }
+	areUnits := len(units) <= 1 || areMany && len(units) < manyUnits && slices.ContainsFunc(units, func(u Unit) bool { return !isLetter(u) })
+	if (others == 0 || areStrays) && areUnits && written >= plain && (areMany || !isTarget) {
+		return kind
+	}
+	return ""
+}
+
 // isText reports whether cells are several words long, and too varied to be categories.
 func (e *Evidence) isText() bool {
 	cells := float64(e.present())
 	distinct := e.Distinct.count()
 	areLong := e.Words > 0 && e.WordCount >= leastWordsInText*cells
-	return areLong && (2*distinct > cells || distinct > mostLongCategories)
+	areShort := cells >= leastIdentifierCells && float64(e.ShortWords) >= leastWordsInShortText*cells
+	wordsRecur := areShort && distinct*float64(e.ShortWords)/cells >= leastUsesOfWord*e.Vocabulary.count()
+	return (areLong || wordsRecur) && 2*distinct > cells || areLong && distinct > mostLongCategories
 }
 
 // codes returns the cells on the usual list of missing ones that are values here,
@@ -106,15 +136,13 @@ func (e *Evidence) isIdentifier(namedSo bool) bool {
 	return e.Distinct.count() >= identifierShare*float64(e.present()+e.Vague) && (e.present() >= leastIdentifierCells || namedSo && e.present() > 1)
 }
 
-var (
-	identifierName = regexp.MustCompile(`^(|id[^a-z].*|unnamed:? ?\d+|index|row|__index_level_\d+__)$|(id|code|zip|(^|[^a-z])(ids|key|idx))[^a-z]*$`)
-	ordinaryName   = regexp.MustCompile(`(paid|acid|valid|liquid|fluid|solid|rapid|humid|hybrid|lipid|grid|covid|void|medicaid|glycerid|(max|min|last|high|low)bid|roid|noid|moid|of.?code|(^|[^a-z])[bkmal]id)[^a-z]*$`)
-	camelHump      = regexp.MustCompile(`([a-z])([A-Z][a-z]{2})`)
-)
+// identifierWords end the header of a column whose numbers are only names.
+var identifierWords = []string{"id", "ids", "uid", "key", "idx", "code", "zip", "zipcode", "postcode", "barcode"}
 
-// namesIdentifier reports whether a header is empty, or like an id or a code.
+// rowNumberName matches the headers that programs give to a column of row numbers.
+var rowNumberName = regexp.MustCompile(`^(|unnamed:? ?\d+|index|row|__index_level_\d+__)$`)
+
+// namesIdentifier reports whether a header is empty, or ends in a word such as id or code.
 func namesIdentifier(header string) bool {
-	name := string(cell.Fold(nil, []byte(header)))
-	words := strings.ToLower(camelHump.ReplaceAllString(header, "$1 $2"))
-	return identifierName.MatchString(name) && !ordinaryName.MatchString(name) && !ordinaryName.MatchString(words)
+	return rowNumberName.Match(cell.Fold(nil, []byte(header))) || slices.Contains(identifierWords, cell.LastWord(header))
 }

@@ -7,6 +7,8 @@ type Moments struct {
 	// Squares is Σ weight·(x − Mean)².
 	Weight, Mean, Squares float64
 	Least, Most           float64
+	// Ends has the low end and the high.
+	Ends [2]End
 	// Unread counts the numbers that are ambiguous or too large.
 	Unread int
 }
@@ -27,6 +29,8 @@ func (m *Moments) merge(o Moments) {
 		m.Mean += apart * share
 		m.Least = min(m.Least, o.Least)
 		m.Most = max(m.Most, o.Most)
+		m.Ends[0].merge(o.Ends[0])
+		m.Ends[1].merge(o.Ends[1])
 	}
 }
 
@@ -61,18 +65,20 @@ func (m *Moments) scale() float64 {
 }
 
 // shiftedSums are about the first value, so that a large mean does not drown the spread.
-type shiftedSums struct{ first, weight, sum, squares, least, most float64 }
+type shiftedSums struct {
+	first, weight, sum, squares float64
+	low, high                   End
+}
 
 func (s *shiftedSums) add(x, weight float64) {
-	switch {
-	case s.weight == 0:
+	if s.weight == 0 {
 		s.first = x
-		s.least = x
-		s.most = x
-	case x < s.least:
-		s.least = x
-	case x > s.most:
-		s.most = x
+	}
+	if -x >= s.low[1].Value || s.low[1].Cells == 0 {
+		s.low.add(-x, 1)
+	}
+	if x >= s.high[1].Value || s.high[1].Cells == 0 {
+		s.high.add(x, 1)
 	}
 	d := x - s.first
 	s.weight += weight
@@ -82,5 +88,8 @@ func (s *shiftedSums) add(x, weight float64) {
 
 func (s *shiftedSums) moments() Moments {
 	mean := s.sum / s.weight
-	return Moments{Weight: s.weight, Mean: s.first + mean, Squares: max(0, s.squares-s.sum*mean), Least: s.least, Most: s.most}
+	return Moments{
+		Weight: s.weight, Mean: s.first + mean, Squares: max(0, s.squares-s.sum*mean),
+		Least: -s.low[0].Value, Most: s.high[0].Value, Ends: [2]End{s.low, s.high},
+	}
 }

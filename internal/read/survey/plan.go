@@ -25,6 +25,8 @@ type Choices struct {
 	NoScale bool
 	// Missing, if not empty, replaces the usual list of cells with no value.
 	Missing []string
+	// DateOrder is the one that the user has stated, if any.
+	DateOrder string
 	// Labels says whether the target is known to be classes or numbers.
 	Labels cell.Target
 	// Unending means that later rows may have what the surveyed ones lack.
@@ -54,7 +56,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)
 	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
-		MissingWords: choices.Missing, Request: choices.requestFor(n),
+		KnowsUnits: true, MissingWords: choices.Missing, Request: choices.requestFor(n),
 	}}
 	if err := p.follow(file); err != nil {
 		return nil, ChoiceError{err}
@@ -204,16 +206,33 @@ func (p *Plan) reviseColumn(at int, seen *Column, missing *cell.MissingRule) (ag
 		p.Forced[at] = feature.Category
 	}
 	c.Kind, c.Why = p.judge(at, &seen.Evidence)
-	if _, wereMoments := gathered.CellKind(); wereMoments && !c.IsNumeric() {
+	if gathered.AreMoments() && !c.IsNumeric() {
 		// Judging any other kind takes the number of distinct values, which was not counted.
-		c.Kind = feature.Category
+		c.Kind, c.Unit, c.Years = feature.Category, "", cell.Years{}
 		p.Gather[at] = feature.EvidenceOnly
 		return true
 	}
 	codesChanged := p.reviseCodes(c, &seen.Evidence)
+	styleChanged := p.reviseStyle(c, &seen.Evidence)
 	needed := p.statisticFor(at)
 	p.Gather[at] = needed
-	return codesChanged || needed != gathered && needed != feature.EvidenceOnly
+	return codesChanged || styleChanged || needed != gathered && needed != feature.EvidenceOnly
+}
+
+// reviseStyle decides how a column's quantities are written, and reports whether that changes their values.
+func (p *Plan) reviseStyle(c *feature.Column, e *Evidence) (changed bool) {
+	before := c.Style()
+	c.Unit, c.Years = "", cell.Years{}
+	switch c.Kind {
+	case feature.Date:
+		c.Years = e.Years.years(p.DateOrder)
+		return !e.Years.readsAlike(before.Years, c.Years)
+	case feature.Number:
+		c.Unit = e.unit()
+		after := c.Style()
+		return before.HasWordUnit() != after.HasWordUnit() || before.Unit != c.Unit && (cell.IsClockUnit(before.Unit) || cell.IsClockUnit(c.Unit))
+	}
+	return false
 }
 
 // reviseCodes decides whether cells such as NA are values of a column, and reports

@@ -54,7 +54,7 @@ func (s *Survey) Reset() {
 	s.recent = [2][]byte{}
 	for at := range s.Columns {
 		c := &s.Columns[at]
-		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}}
+		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}, Vocabulary: Sketch{Hashes: c.Evidence.Vocabulary.Hashes[:0]}}
 		c.Moments = Moments{}
 		c.Quantiles.reset()
 		c.Counts = c.Counts[:0]
@@ -119,9 +119,11 @@ func (s *Survey) watchLabel(label []byte, target cell.Target) {
 
 func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *cell.MissingRule) {
 	c := &s.Columns[at]
-	if kind, areMoments := p.Gather[at].CellKind(); areMoments {
-		wantsQuantiles := kind == records.Numbers && at != p.Table.Target && p.Table.Request.NeedsKnots()
-		s.gatherMoments(c, b, place, kind, missing, wantsQuantiles)
+	if p.Gather[at].AreMoments() {
+		style := p.Table.Columns[at].Style()
+		style.IsDate = p.Gather[at] == feature.DateMoments
+		wantsQuantiles := !style.IsDate && at != p.Table.Target && p.Table.Request.NeedsKnots()
+		s.gatherMoments(c, b, place, &style, missing, wantsQuantiles)
 		return
 	}
 	switch p.Gather[at] {
@@ -142,21 +144,26 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 	}
 }
 
-func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, kind records.Kind, missing *cell.MissingRule, wantsQuantiles bool) {
+func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *cell.Style, missing *cell.MissingRule, wantsQuantiles bool) {
 	var sums shiftedSums
+	isPlain := !style.IsDate && !style.HasWordUnit() && !cell.IsClockUnit(style.Unit)
 	for k, row := range s.rows {
-		r := b.Readings(row, place, kind)
+		r, unit := b.Read(row, place, style)
 		switch {
 		case !r.Valid(), missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)):
 			c.Evidence.observe(b.Cell(row, place), 1, missing)
 			continue
-		case kind == records.Dates:
+		case style.IsDate && math.IsNaN(cell.Month(b.Cell(row, place))):
 			c.Evidence.Dates++
-		default:
+			c.Evidence.Years.observe(b.Cell(row, place), 1)
+		case isPlain && unit == nil:
 			c.Evidence.observeNumber(r.Either(), b.IsPadded(row, place), 1)
+			c.Evidence.observeUnit(nil, nil, r.Either(), 1)
+		default:
+			c.Evidence.observe(b.Cell(row, place), 1, missing)
 		}
 		// Encoding will report the cell, if the column does turn out to be numeric.
-		x, err := b.Choose(r, row, place, kind)
+		x, err := b.Choose(r, row, place, style)
 		if err != nil || math.Abs(x) > feature.MaxNumber {
 			c.Moments.Unread++
 			continue

@@ -3,12 +3,16 @@ package table
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/folder"
+	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/parquet"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
@@ -16,12 +20,18 @@ import (
 
 // An Opening is what is known of a table before it is opened.
 type Opening struct {
-	Parquet, Tabs, Header, NoHeader bool
-	Target                          string
-	Notation                        records.Notation
+	// Format is a table's, of those in package format. A workbook has been turned into its sheet's text.
+	Format                 string
+	Tabs, Header, NoHeader bool
+	Target                 string
+	Notation               records.Notation
 	// Like, if not nil, is a table whose columns it should have, as Needs says.
 	Like  *feature.Table
 	Needs feature.Needs
+	// Place says what the folders above the file add to it.
+	Place folder.File
+	// Keys, if not nil, are those of all the JSON Lines that are being trained on.
+	Keys *jsonl.Keys
 
 	Threads int
 	Store   *spill.Store
@@ -29,29 +39,83 @@ type Opening struct {
 
 // Open finds a file's columns.
 func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error) {
-	if o.Parquet {
-		in.Keep(o.Store)
-		bytes, size, err := in.Random(ctx)
-		if err != nil {
-			return file, err
-		}
-		if file.Source, err = parquet.Open(in.Name, bytes, size, o.Threads, o.Store); err != nil {
-			return file, err
-		}
-	} else if file.Source, err = delimited.Open(ctx, in, o.hints(), o.Threads); err != nil {
+	switch o.Format {
+	case format.Parquet:
+		file.Source, err = o.openParquet(ctx, in)
+	case format.JSONL:
+		file.Source, err = o.openJSONL(ctx, in)
+	default:
+		file.Source, err = delimited.Open(ctx, in, o.hints(), o.Threads)
+	}
+	if err != nil {
 		return file, err
 	}
 	var previous records.Notation
 	if o.Like != nil && (o.Like.Separator == file.Layout().Separator || len(file.Layout().Names) == 1) {
 		previous = o.Like.Notation
 	}
+	// Without a header, a column that the table was not written with would move the others.
+	if columns := o.Place.Partition; file.Layout().HasHeader {
+		file.Source = folder.WithColumns(file.Source, slices.Concat(o.Place.Above, columns))
+	} else {
+		file.Source = folder.WithColumns(file.Source, columns)
+	}
 	file.Store = o.Store
 	file.Conventions = records.NewConventions(ctx, file.Source, o.Notation, previous)
 	return file, nil
 }
 
+func (o Opening) openParquet(ctx context.Context, in *input.File) (records.Source, error) {
+	in.Keep(o.Store)
+	bytes, size, err := in.Random(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return parquet.Open(in.Name, bytes, size, o.Threads, o.Store)
+}
+
+// openJSONL takes a key that a model needs, and that no line has, for a column of missing cells. That
+// is how Spark writes one. But if training had no missing cell there, it is more likely a slip.
+func (o Opening) openJSONL(ctx context.Context, in *input.File) (records.Source, error) {
+	if o.Keys != nil {
+		return jsonl.Open(in, o.Keys, o.Threads)
+	}
+	keys := &jsonl.Keys{}
+	keys.AddHead(in)
+	if len(o.absent(keys)) > 0 && in.Repeatable() {
+		if err := keys.AddAll(ctx, in, o.Threads); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range o.absent(keys) {
+		if len(keys.Names()) > 0 && (c.Missing > 0 || !in.Repeatable()) {
+			keys.Add([]byte(c.Name), false)
+		}
+	}
+	t, err := jsonl.Open(in, keys, o.Threads)
+	if err == nil {
+		t.IgnoresNewKeys = o.Like != nil
+	}
+	return t, err
+}
+
+// absent returns the columns that are needed, and are neither among some keys nor given by a folder.
+func (o Opening) absent(keys *jsonl.Keys) (columns []feature.Column) {
+	present := cell.NewMatcher(keys.Names())
+	for at := 0; o.Like != nil && at < len(o.Like.Columns); at++ {
+		if c := o.Like.Columns[at]; o.Like.Needed(at, o.Needs) && present.Match(c.Name) == nil && !o.isOfFolder(c.Name) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func (o Opening) isOfFolder(column string) bool {
+	return slices.ContainsFunc(slices.Concat(o.Place.Above, o.Place.Partition), func(c folder.Column) bool { return c.Name == column })
+}
+
 func (o Opening) hints() delimited.Hints {
-	h := delimited.Hints{Tabs: o.Tabs, Header: o.Header, NoHeader: o.NoHeader}
+	h := delimited.Hints{Tabs: o.Tabs, Sheet: o.Format == format.Workbook, Header: o.Header, NoHeader: o.NoHeader}
 	like := o.Like
 	switch {
 	case like == nil && o.Target == "":
@@ -60,15 +124,15 @@ func (o Opening) hints() delimited.Hints {
 		h.Targets = []string{o.Target}
 	case o.NoHeader || !like.HasHeader && !o.Header:
 		h.Separator = like.Separator
-		h.Widths = []int{len(like.Columns)}
+		h.Widths = []int{len(like.Columns) - len(o.Place.Partition)}
 		if !o.Needs.Target {
-			h.Widths = append(h.Widths, len(like.Columns)-1)
+			h.Widths = append(h.Widths, h.Widths[0]-1)
 			h.HasTarget = o.hasTarget
 		}
 	default:
 		h.Columns = []string{}
 		for at, c := range like.Columns {
-			if like.Needed(at, o.Needs) {
+			if like.Needed(at, o.Needs) && !o.isOfFolder(c.Name) {
 				h.Columns = append(h.Columns, c.Name)
 			}
 		}

@@ -35,7 +35,11 @@ type Reader struct {
 	Training bool
 	// Keep names the columns whose cells go into the notes.
 	Keep []string
+	// KeepsSpaces leaves those cells their outer spaces.
+	KeepsSpaces bool
 
+	// leftOut is what a file has before its rows, until a piece tells of it.
+	leftOut    records.LeftOut
 	labelNames []string
 	newLabels  map[string]float64 // those that the coding lacks, folded
 	// digitClasses has the classes that are in plain digits, by cell.ClassName.
@@ -75,6 +79,7 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 			}
 		}
 	}
+	r.leftOut = file.Layout().LeftOut
 	empty := r.newEmptyRows(file, places, kept)
 	err = file.Each(ctx, file.Layout().Wanted(append(kept, places...)), func() records.Worker {
 		return &worker{
@@ -119,6 +124,7 @@ func (w *worker) Work(b *records.Batch) error {
 	if w.empty == nil {
 		w.piece.Notes.Empty = len(b.Empty)
 	}
+	w.piece.Notes.LeftOut = b.LeftOut
 	return err
 }
 
@@ -173,7 +179,7 @@ func (w *worker) add(b *records.Batch, row int) error {
 		}
 	}
 	for _, place := range w.kept {
-		notes.Kept = append(notes.Kept, string(b.Cell(row, place)))
+		notes.Kept = append(notes.Kept, w.keep(b, row, place))
 	}
 	if !known {
 		w.newLabelRows = append(w.newLabelRows, newLabelRow{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
@@ -184,6 +190,13 @@ func (w *worker) add(b *records.Batch, row int) error {
 	w.noteNumericLabel(b, row)
 	w.rows.EndRow(label, weight, int(b.Lines[row]))
 	return nil
+}
+
+func (w *worker) keep(b *records.Batch, row, place int) string {
+	if w.KeepsSpaces {
+		return string(b.Raw(row, place))
+	}
+	return string(b.Cell(row, place))
 }
 
 // noteNumericLabel keeps how a number was written, in case it is later taken for a class.
@@ -283,5 +296,7 @@ func (w *worker) send(firstLine int) error {
 	}
 	w.piece.Place(w.file.Layout().Source, firstLine)
 	w.piece.LabelNames = w.labelNames
+	w.piece.Notes.LeftOut.Add(w.leftOut)
+	w.leftOut = records.LeftOut{}
 	return w.Sink.Take(w.piece)
 }

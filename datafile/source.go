@@ -1,0 +1,105 @@
+package datafile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/folder"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/input"
+	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/read/workbook"
+)
+
+// A source is an open file whose format is known.
+type source struct {
+	*input.File
+	format string
+	place  folder.File
+	// otherSheets counts those that a workbook has besides.
+	otherSheets int
+}
+
+func (s source) isTable() bool { return format.IsTable(s.format) }
+
+// list returns the files that some paths stand for.
+func (r *reading) list(paths []string) ([]folder.File, error) {
+	if r.reader != nil {
+		return []folder.File{{Path: paths[0]}}, nil
+	}
+	files, err := folder.List(paths)
+	if err == nil && r.Schema == nil && len(files) > 0 {
+		folder.KeepVarying(files)
+	}
+	return files, err
+}
+
+func (r *reading) open(ctx context.Context, place folder.File, expected *feature.Coding) (source, error) {
+	encoding, err := r.encoding()
+	if err != nil {
+		return source{}, err
+	}
+	opts := input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil}
+	s := source{place: place}
+	if r.reader != nil {
+		s.File, err = input.OpenReader(ctx, place.Path, r.reader, opts)
+	} else {
+		s.File, err = input.Open(ctx, place.Path, opts)
+	}
+	if err != nil {
+		return source{}, err
+	}
+	if s.format, err = r.formatOf(s.File, expected); err == nil {
+		err = r.checkFor(s.format, s.Name)
+	}
+	if err != nil {
+		s.Close()
+		return source{}, err
+	}
+	if s.format == format.Workbook {
+		return r.openSheet(ctx, s)
+	}
+	return s, nil
+}
+
+// openSheet closes a workbook, and returns the text of one of its sheets.
+func (r *reading) openSheet(ctx context.Context, book source) (source, error) {
+	defer book.Close()
+	book.Keep(r.store)
+	content, size, err := book.Random(ctx)
+	if err != nil {
+		return source{}, err
+	}
+	sheet, err := workbook.Read(ctx, content, size, r.Sheet, r.store)
+	if err != nil {
+		return source{}, fmt.Errorf("%s: %w", book.Name, err)
+	}
+	s := source{format: format.Workbook, place: book.place, otherSheets: sheet.Others}
+	name := fmt.Sprintf("%s, sheet %s,", book.Name, text.Quote(sheet.Name))
+	if s.File, err = input.OpenReader(ctx, name, sheet.Text(), input.Options{Store: r.store}); err == nil {
+		s.Keep(r.store)
+	}
+	return s, err
+}
+
+// checkAlike refuses a folder's table whose columns are not those of its first. JSON Lines may leave out any key.
+func (r *reading) checkAlike(s source, layout *records.Layout) error {
+	first, known := r.firstInFolder[s.place.Folder]
+	if !known {
+		r.firstInFolder[s.place.Folder] = layout
+	}
+	if !known || s.place.Folder == "" || s.format == format.JSONL {
+		return nil
+	}
+	for _, pair := range [][2]*records.Layout{{first, layout}, {layout, first}} {
+		others := cell.NewMatcher(pair[1].Names)
+		if at := slices.IndexFunc(pair[0].Names, func(name string) bool { return others.Match(name) == nil }); at >= 0 {
+			return fmt.Errorf("the folder's files disagree on their columns: %s has %s, and %s does not", pair[0].File, text.Quote(pair[0].Names[at]), pair[1].File)
+		}
+	}
+	return nil
+}
