@@ -130,16 +130,20 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 }
 
 // front reads what comes before the first bar. The label is NaN if there is none.
+// As in VW, all up to the first tab is ignored, and only spaces separate the rest.
 // The last word is a tag if it touches the bar or starts with an apostrophe.
 func (p *parser) front(front []byte, line int) (label, weight float64, tag []byte, err error) {
+	front = front[bytes.IndexByte(front, '\t')+1:]
 	words := make([][]byte, 0, 4)
-	for word := range bytes.FieldsSeq(front) {
-		words = append(words, word)
+	for word := range bytes.SplitSeq(front, []byte(" ")) {
+		if len(word) > 0 {
+			words = append(words, word)
+		}
 		if len(words) > 4 {
 			break
 		}
 	}
-	if last := len(words) - 1; last >= 0 && (words[last][0] == '\'' || role[front[len(front)-1]] != endsToken) {
+	if last := len(words) - 1; last >= 0 && (words[last][0] == '\'' || front[len(front)-1] != ' ') {
 		tag = bytes.TrimPrefix(words[last], []byte("'"))
 		words = words[:last]
 	}
@@ -148,6 +152,9 @@ func (p *parser) front(front []byte, line int) (label, weight float64, tag []byt
 	}
 	if len(words) == 0 {
 		return math.NaN(), 1, tag, nil
+	}
+	if bytes.IndexByte(words[0], '\t') >= 0 {
+		return 0, 0, nil, fmt.Errorf("the label %s has a tab in it; put spaces between the label, the importance and the tag", text.Quote(words[0]))
 	}
 	if bytes.ContainsAny(words[0], ":,") {
 		return 0, 0, nil, fmt.Errorf("%s is not one label; costs and several labels a row are not supported", text.Quote(words[0]))
@@ -169,7 +176,7 @@ func (p *parser) front(front []byte, line int) (label, weight float64, tag []byt
 	return label, weight, tag, err
 }
 
-// token reads name[:value]. A value that is not a number is returned as a word.
+// token reads name[:value]. Blanks may follow the colon. A value that is not a number is returned as a word.
 func token(chunk []byte, at int) (name, word []byte, value float64, end int, err error) {
 	for end = at; role[chunk[end]] == continues; {
 		end++
@@ -185,14 +192,22 @@ func token(chunk []byte, at int) (name, word []byte, value float64, end int, err
 	if value, _, stop := digits.Decimal(chunk, uint(from)); role[chunk[stop]] == endsToken {
 		return name, nil, value, int(stop), nil
 	}
+	afterTab := false
+	for ; chunk[from] == ' ' || chunk[from] == '\t'; from++ {
+		afterTab = afterTab || chunk[from] == '\t'
+	}
 	for end = from; role[chunk[end]] != endsToken; {
 		end++
 	}
 	word = chunk[from:end]
 	value, err = digits.Any(word)
 	switch {
-	case len(word) == 0:
+	case len(word) == 0 && isBreak(chunk[end]):
+		return name, nil, 1, end, nil
+	case len(word) == 0: // VW would take the next namespace's name for the value
 		return nil, nil, 0, end, fmt.Errorf("%s has no value after its colon", text.Quote(chunk[at:end]))
+	case afterTab: // VW looks for a number beyond spaces only
+		return name, word, 1, end, nil
 	case errors.Is(err, strconv.ErrSyntax) && bytes.IndexByte(word, ',') > 0 && len(bytes.Trim(word, "0123456789,.-")) == 0:
 		return nil, nil, 0, end, fmt.Errorf("the value in %s has a comma; write numbers with a decimal point", text.Quote(chunk[at:end]))
 	case errors.Is(err, strconv.ErrSyntax):
@@ -231,13 +246,15 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 		var name []byte
 		var value float64
 		name, word, value, at, err = token(chunk, at)
-		if len(name) == 0 { // such features count from 0
+		if len(name) == 0 && word == nil { // such features count from 0
 			name = strconv.AppendInt(nil, int64(anonymous), 10)
 			anonymous++
 		}
 		p.name = append(p.name[:prefix], name...)
-		if word != nil {
+		if word != nil { // a namespace's scale applies only to numbers
 			p.name = append(append(p.name, '='), word...)
+		} else {
+			value *= scale
 		}
 		if watched != nil {
 			if watched.ignored {
@@ -245,11 +262,11 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 			}
 			watched.names = append(watched.names, p.name...)
 			watched.ends = append(watched.ends, len(watched.names))
-			watched.values = append(watched.values, scale*value)
+			watched.values = append(watched.values, value)
 		}
-		if index, known := p.namer.Index(p.name, prefix); known && scale*value != 0 {
-			p.rows.Add(index, scale*value)
-			p.large = p.large || math.Abs(scale*value) > 1e30
+		if index, known := p.namer.Index(p.name, prefix); known && value != 0 {
+			p.rows.Add(index, value)
+			p.large = p.large || math.Abs(value) > 1e30
 		}
 	}
 	return at, err

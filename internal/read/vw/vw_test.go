@@ -38,8 +38,34 @@ func TestRows(t *testing.T) {
 	}
 }
 
+// The labels and values are those that VW 9.10 gives.
+func TestCornersOfTheFormatAreReadAsVWReadsThem(t *testing.T) {
+	for line, want := range map[string]string{
+		"101\t1 |f a":       "1 1 f^a:1",
+		"an id\t1 3 x|f a":  "1 3 f^a:1",
+		"\t1 |f a":          "1 1 f^a:1",
+		"101\t|f a":         "",
+		"101\t1|f a":        "",
+		"101\t1\t|f a":      "",
+		"1 'a\u3000b |f a":  "1 1 f^a:1",
+		"1 |f a: 2":         "1 1 f^a:2",
+		"1 |f a:  2 b":      "1 1 f^a:2 f^b:1",
+		"1 |f a: b":         "1 1 f^a=b:1",
+		"1 |f a:\t2":        "1 1 f^a=2:1",
+		"1 |f a:":           "1 1 f^a:1",
+		"1 |f: 2 a":         "1 1 f^a:2",
+		"1 |f:2 a:red b:3":  "1 1 f^a=red:1 f^b:6",
+		"1 |f:0 a:red b":    "1 1 f^a=red:1",
+		"1 |f :red :red :3": "1 1 f^=red:2 f^0:3",
+	} {
+		if got, err := read(t, line+"\n", feature.VW{}); err != nil || strings.Join(got, "\n") != want {
+			t.Errorf("%q is read as %q (%v), want %s", line, got, err, want)
+		}
+	}
+}
+
 func TestAFaultHasItsLine(t *testing.T) {
-	for _, line := range []string{"1 -2 | x", "1 | x:1e99"} {
+	for _, line := range []string{"1 -2 | x", "1 | x:1e99", "1 |f a: |g b", "1\t2\t3 | x"} {
 		if _, err := read(t, "1 | x\n"+line+"\n", feature.VW{}); err == nil || !strings.HasPrefix(err.Error(), "f line 2") {
 			t.Errorf("%s: got %v", line, err)
 		}
