@@ -2,34 +2,20 @@ package input
 
 import (
 	"bufio"
-	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
-	"github.com/ulikunitz/xz/lzma"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
-	"github.com/descent/descent/internal/base/text"
 )
 
 // decoded is one reading of a file, through whatever it takes to get UTF-8.
 type decoded struct {
 	io.Reader
-	file                            *os.File
-	info                            os.FileInfo
-	regular, compressed, transcoded bool
+	file                *os.File
+	info                os.FileInfo
+	regular, compressed bool
 }
 
 func (d *decoded) Close() error {
@@ -43,30 +29,17 @@ var containers = []struct {
 	name, magic string
 	open        func(*bufio.Reader, Options) (io.Reader, error)
 }{
-	{"gzip", "\x1f\x8b", func(r *bufio.Reader, _ Options) (io.Reader, error) { return gzip.NewReader(r) }},
+	{"gzip", "\x1f\x8b", openGzip},
+	{"lz4", "\x04\x22\x4d\x18", openLZ4},
+	{"lzma", "\x5d\x00\x00", openLZMA},
+	{"bzip2", "BZh?1AY&SY", openBzip2},
+	{"bzip2", "BZh?\x17rE8P\x90", openBzip2}, // an empty stream
+	{"zstd", "?\x2a\x4d\x18", openZstd},      // a skippable frame, with which pzstd starts
 	{"zstd", "\x28\xb5\x2f\xfd", openZstd},
 	{"xz", "\xfd7zXZ\x00", openXZ},
-	{"bzip2", "BZh", openBzip2},
 	{"a zip archive or an Excel workbook", "PK\x03\x04", nil},
 	{"an Excel workbook", "\xd0\xcf\x11\xe0", nil},
 	{"a descent model", "\x89DSCNT", nil},
-}
-
-func openZstd(r *bufio.Reader, opts Options) (io.Reader, error) {
-	guarded := &windowGuard{r: r, next: new(zstdWalker).next, opts: opts}
-	return zstd.NewReader(guarded, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestZstdWindow))
-}
-
-func openXZ(r *bufio.Reader, opts Options) (io.Reader, error) {
-	guarded := &windowGuard{r: r, next: new(xzWalker).next, opts: opts}
-	// The library reads single bytes. A refill of this buffer stops at the end of a
-	// part, so it does not run ahead to the next window.
-	return xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(bufio.NewReader(guarded))
-}
-
-func openBzip2(r *bufio.Reader, opts Options) (io.Reader, error) {
-	const largestBlock = 4 * 900_000 // 32 bits for each byte
-	return bzip2.NewReader(r), opts.reserveWindow(largestBlock)
 }
 
 // decode starts a reading of a file. That of a regular file goes through the ledger, if there is one.
@@ -102,25 +75,28 @@ func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 		d.compressed = true
 		break
 	}
+	if !d.compressed && isBrotli(file.Name(), r) {
+		inner, err := openBrotli(r, opts)
+		if err != nil {
+			return d, err
+		}
+		r = bufio.NewReaderSize(unpacking{inner, "Brotli"}, blockSize)
+		d.compressed = true
+	}
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return d, err
 	}
-	e := opts.Encoding
-	d.Reader = r
-	d.transcoded = e != nil || startsWith(r, "\xff\xfe") || startsWith(r, "\xfe\xff")
-	if e == nil {
-		e = encoding.Nop
-	}
-	if d.transcoded || startsWith(r, "\xef\xbb\xbf") { // otherwise it would only copy
-		d.Reader = transform.NewReader(r, unicode.BOMOverride(e.NewDecoder()))
-	}
-	return d, nil
+	d.Reader = toUTF8(r, opts.Encoding)
+	return d, checkSupported(r)
 }
+
+// anyByte, in a magic number, matches every byte.
+const anyByte = '?'
 
 // startsWith waits for no more bytes than it needs.
 func startsWith(r *bufio.Reader, magic string) bool {
-	for n := 1; n <= len(magic); n++ {
-		if start, _ := r.Peek(n); len(start) < n || !strings.HasPrefix(magic, string(start)) {
+	for at := range len(magic) {
+		if start, _ := r.Peek(at + 1); len(start) <= at || magic[at] != anyByte && magic[at] != start[at] {
 			return false
 		}
 	}
@@ -141,21 +117,10 @@ func (u unpacking) Read(p []byte) (int, error) {
 }
 
 func damaged(container string, err error) error {
-	if _, capped := errors.AsType[*spill.CapError](err); capped || errors.Is(err, ErrChanged) {
+	_, capped := errors.AsType[*spill.CapError](err)
+	_, sound := errors.AsType[unsupportedError](err)
+	if capped || sound || errors.Is(err, ErrChanged) {
 		return err
 	}
 	return fmt.Errorf("the %s data is cut short or damaged (%s); copy the file again", container, err.Error())
-}
-
-// IsText reports whether a piece of a file was all in its encoding.
-func IsText(piece []byte, transcoded bool) bool {
-	return utf8.Valid(piece) && (!transcoded || !bytes.Contains(piece, []byte("\ufffd")))
-}
-
-// NotText returns the error for a piece of a file that is not in its encoding.
-func NotText(piece []byte, transcoded bool) error {
-	if transcoded {
-		return option.Errorf("%s has bytes that are not in the file's encoding; check %s, or save the file as UTF-8", text.Quote(piece), option.Name("Encoding"))
-	}
-	return option.Errorf("%s is not UTF-8 text; name the file's encoding, as in %s", text.Quote(piece), option.Set("Encoding", "windows-1252"))
 }

@@ -35,7 +35,8 @@ type Options struct {
 // A File is an open input. Its start can be looked at before it is read.
 type File struct {
 	Name string
-	// Transcoded means that bytes which were not in the encoding are now U+FFFD.
+	// Transcoded is for the caller to set, if another program has decoded the text
+	// and has put U+FFFD for the bytes that were not in its encoding.
 	Transcoded bool
 
 	path       string
@@ -74,7 +75,6 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	f.first = first
 	f.regular = first.regular
 	f.compressed = first.compressed
-	f.Transcoded = first.transcoded
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}
@@ -209,7 +209,12 @@ func (f *File) Head() []byte {
 
 // IsParquet reports whether the file starts as a Parquet file does.
 func (f *File) IsParquet() bool {
-	return bytes.HasPrefix(f.head, []byte("PAR1")) && (len(f.head) == 4 || f.head[4] < ' ' && f.head[4] != '\t' || bytes.IndexByte(f.head, 0) > 0)
+	const plain, encrypted = "PAR1", "PARE"
+	if !bytes.HasPrefix(f.head, []byte(plain)) && !bytes.HasPrefix(f.head, []byte(encrypted)) {
+		return false
+	}
+	rest := f.head[len(plain):] // which is text, if those letters only start a column's name
+	return len(rest) == 0 || isBinary(rest[0]) || bytes.IndexByte(rest, 0) >= 0
 }
 
 // Watch makes it an error, ErrChanged, for any two readings of the file to differ.

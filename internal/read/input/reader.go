@@ -27,7 +27,7 @@ func OpenReader(ctx context.Context, name string, r io.Reader, opts Options) (*F
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	first.Reader = explained{first.Reader, pipe}
-	f := &File{Name: name, Transcoded: first.transcoded, opts: opts, compressed: first.compressed, first: first}
+	f := &File{Name: name, opts: opts, compressed: first.compressed, first: first}
 	if f.Live() && opts.Until != nil {
 		first.Reader = &stoppable{r: first.Reader, until: opts.Until}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 	"runtime"
 
@@ -15,21 +16,27 @@ import (
 
 // A walker looks at the next part of a stream, without consuming it. It returns the
 // part's length and, if it starts a frame or a block, the size of the window.
-type walker func(*bufio.Reader) (length, window int64, err error)
+type walker interface {
+	next(*bufio.Reader) (length, window int64, err error)
+	// mayEnd reports whether the parts so far are whole. The xz library does not notice a cut between blocks.
+	mayEnd() bool
+}
 
 type windowGuard struct {
-	r    *bufio.Reader
-	next walker
-	opts Options
-	left int64 // of the current part
+	r      *bufio.Reader
+	walker walker
+	opts   Options
+	left   int64 // of the current part
 }
 
 func (g *windowGuard) Read(p []byte) (int, error) {
 	if g.left == 0 {
-		if _, err := g.r.Peek(1); err != nil {
+		if _, err := g.r.Peek(1); errors.Is(err, io.EOF) && !g.walker.mayEnd() {
+			return 0, io.ErrUnexpectedEOF
+		} else if err != nil {
 			return 0, err
 		}
-		length, window, err := g.next(g.r)
+		length, window, err := g.walker.next(g.r)
 		if errors.Is(err, io.EOF) {
 			return 0, io.ErrUnexpectedEOF
 		} else if err != nil {
@@ -45,6 +52,9 @@ func (g *windowGuard) Read(p []byte) (int, error) {
 	}
 	n, err := g.r.Read(p[:min(int64(len(p)), g.left)])
 	g.left -= int64(n)
+	if errors.Is(err, io.EOF) && g.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
 	return n, err
 }
 
@@ -68,6 +78,8 @@ func (o Options) reserveWindow(window int64) error {
 
 // zstdWalker follows RFC 8878, section 3.1.
 type zstdWalker struct{ inFrame, hasChecksum bool }
+
+func (w *zstdWalker) mayEnd() bool { return !w.inFrame }
 
 func (w *zstdWalker) next(r *bufio.Reader) (length, window int64, err error) {
 	if !w.inFrame {
@@ -106,7 +118,10 @@ func (w *zstdWalker) frameHeader(r *bufio.Reader) (length, window int64, err err
 		size = h.FrameContentSize
 	}
 	if size > largestZstdWindow {
-		return 0, 0, zstd.ErrWindowSizeExceeded
+		return 0, 0, unsupportedError("a zstd window of over 2 GiB")
+	}
+	if h.DictionaryID != 0 {
+		return 0, 0, unsupportedError("zstd with a separate dictionary")
 	}
 	return int64(h.HeaderSize), int64(size), nil
 }
@@ -123,6 +138,8 @@ type xzWalker struct {
 }
 
 const xzHeaderSize = 12 // of a stream; its footer's too
+
+func (w *xzWalker) mayEnd() bool { return !w.inStream }
 
 func (w *xzWalker) next(r *bufio.Reader) (length, window int64, err error) {
 	first, err := r.Peek(1)
@@ -162,15 +179,25 @@ func (w *xzWalker) blockHeader(r *bufio.Reader, size int) (length, window int64,
 	if err != nil {
 		return 0, 0, err
 	}
+	if end := size - crc32.Size; crc32.ChecksumIEEE(header[:end]) != binary.LittleEndian.Uint32(header[end:]) {
+		return 0, 0, errors.New("a block's header does not match its checksum")
+	}
 	flags, filter := header[1], header[2:]
 	for _, hasSize := range []byte{0x40, 0x80} {
 		if _, n := binary.Uvarint(filter); flags&hasSize != 0 && n > 0 {
 			filter = filter[n:]
 		}
 	}
-	const lzma2, largestCode = 0x21, 40
-	if len(filter) < 3 || filter[0] != lzma2 || filter[2] > largestCode {
-		return 0, 0, errors.New("a block's filter is not plain LZMA2")
+	const delta, firstBCJ, lastBCJ, lzma2, largestCode = 0x03, 0x04, 0x0b, 0x21, 40
+	switch {
+	case len(filter) < 3 || filter[0] == lzma2 && filter[2] > largestCode:
+		return 0, 0, errors.New("a block's filter is malformed")
+	case filter[0] == delta:
+		return 0, 0, unsupportedError("xz with the delta filter")
+	case filter[0] >= firstBCJ && filter[0] <= lastBCJ:
+		return 0, 0, unsupportedError("xz with a BCJ filter")
+	case filter[0] != lzma2:
+		return 0, 0, unsupportedError("xz with a filter other than LZMA2")
 	}
 	w.inBlock = true
 	w.walked = 0
