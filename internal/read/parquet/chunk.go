@@ -161,7 +161,7 @@ func (r *chunkReader) lookUp(indices []int32, values []parquet.Value) error {
 
 func (r *chunkReader) nextPage() error {
 	p, err := r.chunk.nextPage(r.file)
-	if err != nil {
+	if err != nil || p.count == 0 { // an empty page need not even have levels
 		return err
 	}
 	b := &r.pageBuffers
@@ -203,8 +203,10 @@ func (r *chunkReader) startLevels(content []byte, p page) (data []byte, err erro
 		return content[p.repetitionBytes+p.definitionBytes:], nil
 	case !r.column.optional:
 		return content, nil
+	case p.levelEncoding == format.BitPacked: //nolint:staticcheck // the earliest files have it
+		return nil, unsupported("Parquet's old encoding BIT_PACKED", rewrite)
 	case p.levelEncoding != format.RLE:
-		return nil, fmt.Errorf("levels in the encoding %s are not supported", p.levelEncoding)
+		return nil, fmt.Errorf("levels cannot have the encoding %s", p.levelEncoding)
 	}
 	r.levels.rest, data, err = cutPrefixed(content)
 	return data, err

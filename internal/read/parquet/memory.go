@@ -48,6 +48,9 @@ func (t *Table) reserveFooter(size int64) error {
 		return err
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if string(tail[4:]) == "PARE" {
+		return errEncrypted
+	}
 	if string(tail[4:]) != "PAR1" || length > size-8 {
 		return errors.New("it does not end in a plain footer")
 	}
@@ -58,9 +61,13 @@ func (t *Table) reserveFooter(size int64) error {
 	if err := readAt(t.bytes, footer, size-8-length); err != nil {
 		return err
 	}
-	_, cost, err := measureThrift(footer)
+	used, cost, err := measureThrift(footer)
 	if err != nil {
 		return err
+	}
+	const signatureSize = 28 // which follows a plain footer if the columns are encrypted
+	if len(footer)-used == signatureSize {
+		return errEncrypted
 	}
 	if t.store.Reserve(what, copies*length+cost) != nil {
 		// The columns and the pages are not known yet. Where a footer is large, either
@@ -162,7 +169,7 @@ func (c chunk) measure(file io.ReaderAt, column *column) (most chunkSizes, err e
 // isText reports whether the column's values are strings of bytes that may be long.
 func (c *column) isText() bool {
 	const longestNumber = 32 // a decimal of 256 bits
-	if c.stored == nil {
+	if c.isNested() {
 		return false
 	}
 	return c.stored.Kind() == parquet.ByteArray || c.stored.Kind() == parquet.FixedLenByteArray && c.stored.Length() > longestNumber

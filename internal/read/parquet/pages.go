@@ -32,7 +32,11 @@ type chunk struct {
 	begun       bool
 }
 
-func newChunk(m *format.ColumnMetaData, rows, fileSize int64) (chunk, error) {
+func newChunk(stored *format.ColumnChunk, rows, fileSize int64) (chunk, error) {
+	if err := checkSupported(stored); err != nil {
+		return chunk{}, err
+	}
+	m := &stored.MetaData
 	start := m.DataPageOffset
 	if m.DictionaryPageOffset != 0 {
 		start = m.DictionaryPageOffset
@@ -41,7 +45,7 @@ func newChunk(m *format.ColumnMetaData, rows, fileSize int64) (chunk, error) {
 		return chunk{}, errors.New("a column lies outside the file")
 	}
 	if _, known := mostGrowth[m.Codec]; !known {
-		return chunk{}, fmt.Errorf("the compression %s is not supported", m.Codec)
+		return chunk{}, fmt.Errorf("the compression %d is unknown", m.Codec)
 	}
 	end := start + min(m.TotalCompressedSize, fileSize-start)
 	return chunk{offset: start, end: end, rows: rows, codec: m.Codec, size: m.TotalUncompressedSize}, nil

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/base/spill"
@@ -32,7 +33,7 @@ type Table struct {
 	passes      atomic.Int32 // under way
 }
 
-// A rowGroup has a chunk for each column; that of an unreadable column is empty.
+// A rowGroup has a chunk for each column; that of a nested column is empty.
 type rowGroup struct {
 	rows   int64
 	chunks []chunk
@@ -55,16 +56,21 @@ func (t *Table) open(size int64) error {
 	}
 	file, err := parquet.OpenFile(t.bytes, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return err
+		return explainFooter(err)
 	}
+	elements := leafElements(file.Metadata().Schema)
+	durations := pandasDurations(file)
 	for at, c := range file.Root().Columns() {
 		t.layout.Names = append(t.layout.Names, strings.Clone(c.Name()))
 		t.columns = append(t.columns, column{})
 		if !c.Leaf() || c.Repeated() {
 			t.layout.Unreadable[at] = "nested"
-		} else {
-			t.columns[at] = newColumn(c)
-			t.layout.Singles[at] = c.Type().Kind() == parquet.Float
+			continue
+		}
+		t.columns[at] = newColumn(c, elements[c.Index()], durations[c.Name()])
+		t.layout.Singles[at] = c.Type().Kind() == parquet.Float
+		if unnamedIndex.MatchString(c.Name()) {
+			t.layout.Unreadable[at] = "a pandas index"
 		}
 	}
 	for _, stored := range file.Metadata().RowGroups {
@@ -73,10 +79,10 @@ func (t *Table) open(size int64) error {
 		}
 		group := rowGroup{rows: stored.NumRows, chunks: make([]chunk, len(t.columns))}
 		for at, c := range t.columns {
-			if t.layout.Unreadable[at] != "" {
+			if c.isNested() {
 				continue
 			}
-			if group.chunks[at], err = newChunk(&stored.Columns[c.leaf].MetaData, group.rows, size); err != nil {
+			if group.chunks[at], err = newChunk(&stored.Columns[c.leaf], group.rows, size); err != nil {
 				return err
 			}
 		}
@@ -85,8 +91,15 @@ func (t *Table) open(size int64) error {
 	return t.reservePages()
 }
 
-// A limitError refuses a sound file.
-type limitError struct{ error }
+// leafElements returns the parts of a schema that describe its leaves, in the order of their indices.
+func leafElements(schema []format.SchemaElement) (leaves []*format.SchemaElement) {
+	for k := 1; k < len(schema); k++ { // the first is the root
+		if schema[k].Type.Valid && schema[k].NumChildren.V == 0 {
+			leaves = append(leaves, &schema[k])
+		}
+	}
+	return leaves
+}
 
 // guard words the errors of decoding, and the panics, which a damaged file can cause.
 func guard(do func() error) (err error) {
@@ -176,7 +189,7 @@ func (t *Table) newCursor(wanted []bool) *cursor {
 	c.values = make([]parquet.Value, t.mostRows())
 	c.scratch.store = t.store
 	for at := range c.readers {
-		if wanted[at] && t.layout.Unreadable[at] == "" && (t.passes.Load() == 0 || t.columns[at].isText()) {
+		if wanted[at] && !t.columns[at].isNested() && (t.passes.Load() == 0 || t.columns[at].isText()) {
 			c.readers[at] = &chunkReader{file: t.bytes, column: &t.columns[at], scratch: &c.scratch}
 		}
 	}

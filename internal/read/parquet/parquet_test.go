@@ -139,7 +139,8 @@ func TestDamagedFilesEndQuicklyAndWithinTheCap(t *testing.T) {
 					continue
 				}
 				refused++
-				if !strings.Contains(err.Error(), "damaged") {
+				// A changed byte may happen to name another codec.
+				if !strings.Contains(err.Error(), "damaged") && !strings.Contains(err.Error(), "not supported") {
 					t.Errorf("%v, version %d, copy %d: %v", codec, version, k, err)
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
-	"math/big"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -25,16 +24,29 @@ type column struct {
 	spell    func(dst []byte, v parquet.Value) []byte
 }
 
-func newColumn(c *parquet.Column) column {
+// isNested reports whether the column only holds the place of one that is not read.
+func (c *column) isNested() bool { return c.stored == nil }
+
+// newColumn takes the column's part of the schema, which has types that the library drops.
+// If its integers are durations, durationUnit is not 0.
+func newColumn(c *parquet.Column, element *format.SchemaElement, durationUnit time.Duration) column {
 	made := column{leaf: c.Index(), stored: c.Type(), optional: c.MaxDefinitionLevel() > 0}
 	kind := c.Type().Kind()
-	var logical format.LogicalTypeValue
-	if l := c.Type().LogicalType(); l != nil {
+	logical := element.LogicalType.Value
+	if l := c.Type().LogicalType(); logical == nil && l != nil { // from an older file's converted type
 		logical = l.Value
 	}
 	switch l := logical.(type) {
 	case *format.DecimalType:
-		made.number = func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(l.Scale)) }
+		if l.Scale == 0 { // often an id, of more digits than a float holds
+			made.spell = appendUnscaled
+		} else {
+			made.number = func(v parquet.Value) float64 { return decimal(v, int(l.Scale)) }
+		}
+	case *format.NullType:
+		made.stored = parquet.Int32Type // the library's own type for it has no size
+	case *format.UUIDType:
+		made.spell = appendUUID
 	case *format.Float16Type:
 		made.number = halfFloat
 	case *format.DateType:
@@ -47,10 +59,7 @@ func newColumn(c *parquet.Column) column {
 			return appendTime(dst, v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
 		}
 	case *format.TimeType:
-		unit := l.Unit.Value.Duration()
-		made.spell = func(dst []byte, v parquet.Value) []byte {
-			return time.Unix(0, v.Int64()*int64(unit)).UTC().AppendFormat(dst, time.TimeOnly+".999999999")
-		}
+		made.spell = clockSpeller(l.Unit.Value.Duration())
 	case *format.IntType:
 		if !l.IsSigned {
 			made.spell = func(dst []byte, v parquet.Value) []byte {
@@ -63,6 +72,8 @@ func newColumn(c *parquet.Column) column {
 	}
 	switch {
 	case made.number != nil || made.spell != nil:
+	case kind == parquet.Int64 && durationUnit != 0:
+		made.spell = clockSpeller(durationUnit)
 	case kind == parquet.Float:
 		made.number = func(v parquet.Value) float64 { return float64(v.Float()) }
 	case kind == parquet.Double:
@@ -86,7 +97,7 @@ func spellPlain(dst []byte, v parquet.Value) []byte {
 		t := v.Int96()
 		return appendTime(dst, 86400*(int64(t[2])-epoch), int64(t[1])<<32|int64(t[0]))
 	}
-	if !utf8.Valid(v.ByteArray()) { // such as a UUID
+	if !utf8.Valid(v.ByteArray()) {
 		return hex.AppendEncode(dst, v.ByteArray())
 	}
 	return append(dst, v.ByteArray()...)
@@ -96,21 +107,35 @@ func appendTime(dst []byte, seconds, nanoseconds int64) []byte {
 	return time.Unix(seconds, nanoseconds).UTC().AppendFormat(dst, time.RFC3339Nano)
 }
 
-// unscaled returns a decimal's digits, which as bytes are big-endian two's complement.
-func unscaled(v parquet.Value) float64 {
-	switch v.Kind() {
-	case parquet.Int32:
-		return float64(v.Int32())
-	case parquet.Int64:
-		return float64(v.Int64())
+// clockSpeller writes counts of a unit as HH:MM:SS and any fraction. A duration may have a sign, and any number of hours.
+func clockSpeller(unit time.Duration) func([]byte, parquet.Value) []byte {
+	const secondsInHour = 3600
+	perSecond := uint64(time.Second / unit)
+	return func(dst []byte, v parquet.Value) []byte {
+		count := uint64(v.Int64())
+		if v.Int64() < 0 {
+			dst = append(dst, '-')
+			count = -count
+		}
+		seconds, nanoseconds := count/perSecond, count%perSecond*uint64(unit)
+		hours := seconds / secondsInHour
+		if hours < 10 {
+			dst = append(dst, '0')
+		}
+		dst = strconv.AppendUint(dst, hours, 10)
+		return time.Unix(int64(seconds%secondsInHour), int64(nanoseconds)).UTC().AppendFormat(dst, ":04:05.999999999")
 	}
-	b := v.ByteArray()
-	n := new(big.Int).SetBytes(b)
-	if len(b) > 0 && b[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), 8*uint(len(b))))
+}
+
+// appendUUID writes the groups of RFC 9562, with hyphens between.
+func appendUUID(dst []byte, v parquet.Value) []byte {
+	for k, b := range v.ByteArray() {
+		if k == 4 || k == 6 || k == 8 || k == 10 {
+			dst = append(dst, '-')
+		}
+		dst = hex.AppendEncode(dst, []byte{b})
 	}
-	x, _ := n.Float64()
-	return x
+	return dst
 }
 
 func halfFloat(v parquet.Value) float64 {
