@@ -116,7 +116,7 @@ func TestWhatIsRefused(t *testing.T) {
 		{"red,1,n\nblue,2,y\nred,3,n\nblue,4,y\n", options{}, "--target. It has no header"},
 		{"blue,2,y\nred,3,n\nblue,4,y\n", options{}, "--target. It has no header"},
 		{"x,w,y\n1,1,a\n2,-1,b\n", options{Weight: "w"}, `line 3, column "w": the weight "-1"`},
-		{"c,y\nu,1\nv,2\nTotal,3\n", options{}, "line 4: the last row looks like a row of totals"},
+		{"c,y\nu,1\nv,2\nTotal,7\n", options{}, "line 4: the last row looks like a row of totals"},
 		{"a,b\n1,2\n", options{}, "--target. Its columns are a, b."},
 		{"label,y\n1,2\n", options{}, "--target"},
 		{"x,x,y\n1,2,a\n", options{}, `columns 1 and 2 are both called "x"`},
@@ -257,6 +257,8 @@ func FuzzRead(f *testing.F) {
 	f.Add("Title\n1;\"a\"\"\n\";2,5\n2;b;3\n", uint8(1))
 	f.Add("a\t\"x y z\nb\tx y\"\r\n", uint8(1))
 	f.Add("Title\n1;\"\"\n", uint8(1))
+	f.Add("a  b\n1 \"x y\" 2 km\n\nTotal  3\n", uint8(1))
+	f.Add(`{"y":1,"x":"a\"b"}`+"\n"+`{"y":2,"z":[1]}`, uint8(0))
 	f.Add("1 2 t|a:2 x:1e-3 c:red |b :1\n", uint8(2))
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		opts := []options{{}, {Target: "1", Format: "csv"}, {Format: "vw"}, {Target: "2", HashBits: 4, Cross: [][2]string{{"1", "1"}}}}[choice%4]

@@ -50,7 +50,7 @@ func (t *Table) bindByName(file *records.Layout, needs Needs) ([]int, error) {
 			absent = append(absent, c.Name)
 		case len(found) > 1:
 			return nil, fmt.Errorf("%s: columns %d and %d are both called %s; rename one", file.File, found[0]+1, found[1]+1, text.Quote(c.Name))
-		case file.Unreadable[found[0]] != "":
+		case file.Unreadable[found[0]] == records.Nested:
 			return nil, fmt.Errorf("%s: column %s is %s, and cannot be read", file.File, text.Quote(c.Name), file.Unreadable[found[0]])
 		default:
 			places[at] = found[0]

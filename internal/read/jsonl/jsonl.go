@@ -145,7 +145,7 @@ func Open(file *input.File, keys *Keys, threads int) (*Table, error) {
 		Separator: ',', HasPointDecimals: true, Unreadable: map[int]string{},
 	}}
 	for at := range keys.nested {
-		t.layout.Unreadable[at] = "nested"
+		t.layout.Unreadable[at] = records.Nested
 	}
 	return t, keys.reserve(file)
 }

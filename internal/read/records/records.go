@@ -26,7 +26,7 @@ type Layout struct {
 	Names     []string
 	HasHeader bool
 	Separator byte // 0 if the file is not delimited text
-	// Unreadable says, by column, why some can only be left out.
+	// Unreadable says, by column, why training leaves some out. Only the Nested have no cells at all.
 	Unreadable map[int]string
 	// Singles marks the columns of floats that have 32 bits.
 	Singles map[int]bool
@@ -35,6 +35,9 @@ type Layout struct {
 	// LeftOut counts the lines before the rows that are not data.
 	LeftOut LeftOut
 }
+
+// Nested is the reason for leaving out a column of lists or objects.
+const Nested = "nested"
 
 // Unnamed returns the name of a column, counted from 0, that has none of its own.
 func Unnamed(column int) string { return "column" + strconv.Itoa(column+1) }

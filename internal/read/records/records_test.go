@@ -24,7 +24,8 @@ func TestAnAmbiguousCellFollowsTheEvidence(t *testing.T) {
 		s := NewSingle(c.previous)
 		read := func(cell, beside string) (float64, error) {
 			b := s.Fill([]string{"a", "b"}, map[string]string{"a": cell, "b": beside})
-			return b.Choose(b.Readings(0, 0, c.kind), 0, 0, c.kind)
+			r, _ := b.Read(0, 0, &styles[c.kind])
+			return b.Choose(r, 0, 0, &styles[c.kind])
 		}
 		_, _ = read("0,5", "13/02/1970") // an earlier row must leave no trace
 		got, err := read(c.cell, c.beside)
