@@ -196,7 +196,7 @@ func TestParquetCellsAreSpelledAsInText(t *testing.T) {
 	}
 	var file strings.Builder
 	must(0, parquet.Write(&file, []row{{0.1, 5_100_000, "a"}, {0.7, 250, "b"}}))
-	got := show(must(testenv.Read(t, file.String(), options{Categorical: []string{"f"}})))
+	got := show(must(testenv.Read(t, file.String(), options{Categorical: []string{"f,t"}})))
 	if want := "a[f=0.1 t=01:25:00] b[f=0.7 t=00:00:00.25]"; got != want {
 		t.Errorf("got %s", got)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -112,13 +111,8 @@ type finding struct {
 	sure      bool // more of the file would change nothing
 }
 
-var arff = regexp.MustCompile(`(?i)\A(\s|%.*)*@relation\s`)
-
 // Open works out how a file is written.
 func Open(ctx context.Context, file *input.File, hints Hints, threads int) (*Table, error) {
-	if arff.Match(file.Head()) {
-		return nil, fmt.Errorf("%s is in Weka's ARFF format, which is not supported; save it as CSV", file.Name)
-	}
 	for {
 		if err := reserveColumns(file); err != nil {
 			return nil, err

@@ -11,7 +11,7 @@ import (
 )
 
 // A report may have several blocks of rows, each under its own titles and header, and notes at its
-// end. Such a line has words in few of its cells. It is no row if the header follows it, or if it is a
+// end. Such a line starts with a word, and has only one cell or too few. It is no row if the header follows it, or if it is a
 // lone cell with no separators, after a blank line.
 
 // A titleRun is the latest lines of a chunk, all of which may be titles.
@@ -35,7 +35,7 @@ func (p *parser) mayBeTitle(row []records.Span, lead []byte) bool {
 			filled++
 		}
 	}
-	return filled <= max(1, width/2) && (filled == 1 || len(row) < width) && !isQuantity(string(lead))
+	return (filled == 1 || len(row) < width) && !isQuantity(string(lead))
 }
 
 // noteTitle adds a line to the run, and reports whether it is left out of the batch.
@@ -99,5 +99,5 @@ func (t *Table) hasFewCells(line []byte) bool {
 			filled++
 		}
 	}
-	return filled <= max(1, len(t.layout.Names)/2)
+	return filled < len(t.layout.Names)
 }

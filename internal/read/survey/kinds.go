@@ -71,7 +71,7 @@ func (e *Evidence) quantity() feature.Kind {
 	}
 	others := e.present() - quantities
 	words := len(e.FewWords)
-	areStrays := quantities > others && others <= max(mostStrays, e.present()/cellsPerStray)
+	areStrays := quantities > others && e.areStrays(others)
 	arePlaceholders := others == e.Words && measurements >= leastMeasurements &&
 		(words <= mostPlaceholders || words < manyWords && measurements > others)
 	areFewerThanFractions := kind == feature.Number && e.Fractions > 0 && e.Fractions >= others
@@ -79,6 +79,10 @@ func (e *Evidence) quantity() feature.Kind {
 		return kind
 	}
 	return ""
+}
+
+func (e *Evidence) areStrays(cells int) bool {
+	return cells <= max(mostStrays, e.present()/cellsPerStray)
 }
 
 // writtenQuantity returns Number or Date if the cells are numbers with a unit in words, durations or
@@ -89,17 +93,17 @@ func (e *Evidence) writtenQuantity(isTarget bool) feature.Kind {
 	if e.Months > written {
 		kind, written, plain = feature.Date, e.Months, e.Dates
 	}
-	if written == 0 {
+	if written == 0 || written < plain && e.areStrays(written) {
 		return ""
 	}
 	others := e.present() - written - plain
 	areMany := e.Distinct.count() > largestRating
-	areStrays := others <= max(mostStrays, e.present()/cellsPerStray) && areMany && kind == feature.Number
+	areStrays := e.areStrays(others) && areMany && kind == feature.Number
 	// Some mixed units are for the user to convert, but many are no units at all, as in addresses and seat numbers.
 	units := e.Units.Few
 	isLetter := func(u Unit) bool { return len(u.Name) == 1 && !strings.Contains(u.Example, " ") }
 	areUnits := len(units) <= 1 || areMany && len(units) < manyUnits && slices.ContainsFunc(units, func(u Unit) bool { return !isLetter(u) })
-	if (others == 0 || areStrays) && areUnits && written >= plain && (areMany || !isTarget) {
+	if (others == 0 || areStrays) && areUnits && (areMany || written >= plain && !isTarget) {
 		return kind
 	}
 	return ""

@@ -11,7 +11,7 @@ import (
 	"github.com/descent/descent/internal/read/cell"
 )
 
-// Units counts a column's cells by their unit.
+// Units are those of a column's cells.
 type Units struct {
 	// Few has the first manyUnits, and InWords counts the cells whose unit is a word.
 	Few     []Unit
@@ -21,7 +21,7 @@ type Units struct {
 // A Unit is one, with the first cell that had it.
 type Unit struct {
 	Name, Example string
-	Cells         int
+	IsWord        bool
 }
 
 // manyUnits is more than a column of one kind of quantity ever mixes.
@@ -31,25 +31,22 @@ func (u *Units) add(unit, example []byte, n int, isWord bool) {
 	if isWord {
 		u.InWords += n
 	}
-	if len(u.Few) > 0 && u.Few[0].Name == string(unit) { // which spares nearly every cell an allocation
-		u.Few[0].Cells += n
-	} else if len(u.Few) < manyUnits {
-		u.count(Unit{string(unit), string(example), n})
+	isUsual := len(u.Few) > 0 && u.Few[0].Name == string(unit) // which spares nearly every cell an allocation
+	if !isUsual && len(u.Few) < manyUnits {
+		u.note(Unit{string(unit), string(example), isWord})
 	}
 }
 
-func (u *Units) count(more Unit) {
-	if at := slices.IndexFunc(u.Few, func(own Unit) bool { return cell.SameUnit(own.Name, more.Name) }); at >= 0 {
-		u.Few[at].Cells += more.Cells
-	} else if len(u.Few) < manyUnits {
-		u.Few = append(u.Few, more)
+func (u *Units) note(unit Unit) {
+	if len(u.Few) < manyUnits && !slices.ContainsFunc(u.Few, func(own Unit) bool { return cell.SameUnit(own.Name, unit.Name) }) {
+		u.Few = append(u.Few, unit)
 	}
 }
 
 func (u *Units) merge(o *Units) {
 	u.InWords += o.InWords
 	for _, unit := range o.Few {
-		u.count(unit)
+		u.note(unit)
 	}
 }
 
@@ -60,26 +57,33 @@ func (e *Evidence) clocks() (all int) {
 	return all
 }
 
+// units returns those of a column of numbers. Words after only a few of them are slips, as the O of 12.5O is.
+func (e *Evidence) units() []Unit {
+	areSlips := e.Units.InWords < e.Numbers && e.areStrays(e.Units.InWords)
+	return slices.DeleteFunc(slices.Clone(e.Units.Few), func(u Unit) bool { return u.IsWord && areSlips })
+}
+
 // unit returns the one that a column of numbers is read in.
 func (e *Evidence) unit() string {
 	isLap := e.Clocks[cell.LongTwoParts] > 0 || e.Clocks[cell.TwoParts] > 0 && e.Clocks[cell.WithSeconds] > 0
-	switch {
+	switch units := e.units(); {
 	case e.clocks() > e.Numbers+e.Units.InWords && isLap && e.Clocks[cell.HalfDay]+e.Clocks[cell.PaddedSeconds] == 0:
 		return cell.MinutesSeconds
 	case e.clocks() > e.Numbers+e.Units.InWords:
 		return cell.HoursMinutes
-	case len(e.Units.Few) == 0:
+	case len(units) == 0:
 		return ""
-	case cell.SameUnit(e.Units.Few[0].Name, cell.Percent):
+	case cell.SameUnit(units[0].Name, cell.Percent):
 		return cell.Percent
+	default:
+		return units[0].Name
 	}
-	return e.Units.Few[0].Name
 }
 
 // checkUnits refuses a column of numbers that are not all in one unit.
 func (e *Evidence) checkUnits(c *feature.Column) error {
 	var first, second string
-	switch units := e.Units.Few; {
+	switch units := e.units(); {
 	case len(units) > 1:
 		first, second = units[0].Example, units[1].Example
 	case c.Unit == cell.Percent && math.Abs(e.Bare) > 1:

@@ -19,7 +19,7 @@ const (
 	lap      = "[hh]:mm:ss.000"
 	percent  = "0.0000000000000%"
 	// asStored is no format's number, so the library gives the value as it is.
-	asStored = -1
+	asStored = 163
 )
 
 // showInFull replaces every style's number format.
