@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -81,6 +82,9 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	// Streams and Spark need to be told these two, and other fits are spared some work.
 	o.Uncentred = fit.NoIntercept
 	o.Labels = labelsFor(fit)
+	if slices.Equal(o.Expand, []string{"auto"}) && f.defaultExpand != "auto" {
+		return o, wrongCallf("--expand auto is for tune with an L2 penalty; name the kinds, such as --expand curves,pairs")
+	}
 	if o.Expand == nil {
 		o.Expand = []string{cmp.Or(f.defaultExpand, "none")}
 	}

@@ -132,8 +132,10 @@ func describeCurve(t *descent.Tuning) (s summary) {
 		remark := ""
 		if k == t.Best {
 			remark = "  ← best"
-		} else if k < t.Best && metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0 {
+		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && k < t.Best {
 			remark = "  too strong, by the held-out loss"
+		} else if looksBetter {
+			remark = "  no better, within the errors"
 		}
 		s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s%s", describeTrial(t.Metric, trial), remark)
 	}

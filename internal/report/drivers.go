@@ -23,6 +23,9 @@ const (
 	mostCategories  = 9 // of one column
 )
 
+// A curve's axis spans at least so many of the greatest importance, so that a trifle looks flat.
+const leastSpanInImportances = 1
+
 // drivers are the columns and pairs that matter most to a table's model.
 type drivers struct {
 	// Units says what the effects are measured in.
@@ -54,6 +57,7 @@ func driversOf(m *model.Model) drivers {
 	effects := effect.All(m)
 	d := drivers{Units: unitsOfScores(m), needsFeatures: effects == nil}
 	for rank, e := range effects {
+		leastSpan := leastSpanInImportances * effects[0].Importance
 		if rank < mostImportances {
 			d.Importances = append(d.Importances, bar{Feature: e.Name, Weight: text.Round(e.Importance), Percent: percent(e.Importance / effects[0].Importance)})
 			d.needsFeatures = d.needsFeatures || e.Axes == nil
@@ -63,7 +67,7 @@ func driversOf(m *model.Model) drivers {
 			d.HeatMaps = append(d.HeatMaps, newHeatMap(e, m.Classes()))
 		case len(e.Axes) != 1 || len(d.Panels) == mostPanels || e.Importance == 0:
 		case e.Axes[0].Numbers != nil || isHours(e.Axes[0]):
-			d.Panels = append(d.Panels, panel{Chart: curveOf(e, m.Classes())})
+			d.Panels = append(d.Panels, panel{Chart: curveOf(e, m.Classes(), leastSpan)})
 		default:
 			d.Panels = append(d.Panels, panel{Bars: barsOf(e, m.Classes())})
 		}
@@ -101,7 +105,7 @@ func strongestScore(e effect.Effect, classes []string) (values []float64, captio
 }
 
 // curveOf draws a column's effect over its histogram.
-func curveOf(e effect.Effect, classes []string) *figure {
+func curveOf(e effect.Effect, classes []string, leastSpan float64) *figure {
 	axis := e.Axes[0]
 	nodes, edges, shares := layOut(e)
 	horizontal := chart.Axis{}
@@ -117,6 +121,10 @@ func curveOf(e effect.Effect, classes []string) *figure {
 			low, high = min(low, p.Y), max(high, p.Y)
 		}
 		lines = append(lines, line)
+	}
+	if slack := leastSpan - (high - low); slack > 0 {
+		low, high = low-slack/2, high+slack/2
+		f.Reach(high)
 	}
 	// The histogram stands under the curve, and takes this share of its height.
 	const histogramHeight = 0.3

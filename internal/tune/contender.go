@@ -56,11 +56,14 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 		if t.search.Progress != nil {
 			t.search.Progress(v.trial)
 		}
-		if c.curve.isUnbeatable() || c.curve.isWorsening() || c.curve.isFlat() && lambda <= p.worthReaching {
+		isWeak := lambda <= weakPenalty*t.job.Problem.DefaultL2
+		// The columns' own features come in first. If they are noise, the loss rises before an expansion can lower it.
+		isPremature := isExpanded && !isWeak && !c.curve.hasGained()
+		if c.curve.isUnbeatable() || c.curve.isWorsening() && !isPremature || c.curve.isFlat() && lambda <= p.worthReaching {
 			break
 		}
 		// Under weak penalties an expansion is dear to fit, and its features, being of like size, have no flat stretches.
-		if isExpanded && lambda <= weakPenalty*t.job.Problem.DefaultL2 && c.curve.hasBottomedOut() {
+		if isExpanded && isWeak && c.curve.hasBottomedOut() && c.curve.hasGained() {
 			break
 		}
 	}

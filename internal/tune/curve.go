@@ -138,6 +138,9 @@ func (c *curve) tolerance() float64 {
 // small change may be a flat stretch, or a bump from large features that are noise, with more to come.
 func (c *curve) hasLearned() bool { return c.losses[len(c.losses)-1] <= learnedShare*c.losses[0] }
 
+// hasGained reports whether any model so far has done better than the first, which is nearly constant.
+func (c *curve) hasGained() bool { return slices.Min(c.losses) < (1-guardShare)*c.losses[0] }
+
 // relativeError returns the standard error of the latest held-out loss, as a share of it.
 func (c *curve) relativeError() float64 {
 	var losses []float64

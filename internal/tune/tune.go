@@ -20,6 +20,7 @@ import (
 	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/loss"
 )
 
 // A Search is descent.Search in the terms of the internal packages. Folds has its default filled in.
@@ -140,6 +141,9 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	if best.curve.picksThreshold {
 		m.Fit.Threshold = new(m.Decision(best.cutoff))
 	}
+	if err := t.checkRanks(m, job); err != nil {
+		return nil, err
+	}
 	m.Fit.Tuning = &model.Tuning{
 		Penalty: "l2", Metric: best.curve.metric, Folds: t.search.crossValidationFolds(), Curve: best.curve.trials, Best: best.curve.best,
 		Baseline: best.baseline, Expansions: t.tried,
@@ -148,4 +152,22 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 		m.Fit.Tuning.Penalty = "l1"
 	}
 	return m, nil
+}
+
+// checkRanks refuses a hinge's model that lacks what the folds showed. When a rare class lies among the
+// other, the optimum is w = 0 at every penalty. The folds' rough fits stop just short of it, and still
+// rank the rows well, but the last fit does not.
+func (t *tuner) checkRanks(m *model.Model, job *fitting.Job) error {
+	c, baseline := &t.best.curve, t.best.baseline
+	if _, hasKinks := m.Loss.(loss.PiecewiseLinear); !hasKinks || !c.guarded || baseline == nil {
+		return nil
+	}
+	own, err := judge{model: m, metric: c.metric}.measure(job.Rows)
+	const clearErrors = 4 // a model should do at least as well on its own rows as on others
+	best := c.bestTrial()
+	if shortfall := best.Mean - own.metric; err != nil || !(shortfall > clearErrors*best.Error && shortfall > (best.Mean-*baseline)/5) {
+		return err
+	}
+	return option.Errorf("one class is so rare that the hinge's optimum gives every row the same score; balance the classes with %s, or use the logistic loss",
+		option.Name("ClassWeights"))
 }

@@ -7,6 +7,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -70,9 +71,10 @@ const (
 
 // A Chart is a pair of axes, which grow to hold what is drawn on them.
 type Chart struct {
-	x, y   Axis
-	marks  []plot.Plotter
-	levels []float64
+	x, y  Axis
+	marks []plot.Plotter
+	// The axis holds both the levels and the heights, but only the levels are drawn.
+	levels, heights []float64
 }
 
 // New returns an empty chart.
@@ -106,6 +108,13 @@ func (c *Chart) Level(y float64) {
 	}
 }
 
+// Reach makes the vertical axis hold a height, at which nothing is drawn.
+func (c *Chart) Reach(y float64) {
+	if at, ok := c.y.position(y); ok {
+		c.heights = append(c.heights, at)
+	}
+}
+
 // place returns the positions of the points that both axes can show.
 func (c *Chart) place(points []Point) plotter.XYs {
 	var placed plotter.XYs
@@ -131,7 +140,7 @@ func (c *Chart) plot() *plot.Plot {
 	grid.Horizontal.Color = grid.Vertical.Color
 	p.Add(grid)
 	p.Add(c.marks...)
-	for _, y := range c.levels {
+	for _, y := range slices.Concat(c.levels, c.heights) {
 		p.Y.Min = math.Min(p.Y.Min, y)
 		p.Y.Max = math.Max(p.Y.Max, y)
 	}
