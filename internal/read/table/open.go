@@ -32,6 +32,8 @@ type Opening struct {
 	Place folder.File
 	// Keys, if not nil, are those of all the JSON Lines that are being trained on.
 	Keys *jsonl.Keys
+	// Part, if not nil, says that the text holds only a part of a delimited file.
+	Part *delimited.Part
 
 	Threads int
 	Store   *spill.Store
@@ -45,7 +47,7 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 	case format.JSONL:
 		file.Source, err = o.openJSONL(ctx, in)
 	default:
-		file.Source, err = delimited.Open(ctx, in, o.hints(), o.Threads)
+		file.Source, err = o.openDelimited(ctx, in)
 	}
 	if err != nil {
 		return file, err
