@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
+	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/spark"
 	"github.com/descent/descent/loss"
 )
@@ -28,7 +29,7 @@ type sparkFlags struct {
 }
 
 // notOnSpark lists train's flags that a cluster cannot heed.
-var notOnSpark = append([]string{"l1", "calibrate", "expand", "encoding", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
+var notOnSpark = append([]string{"l1", "calibrate", "expand", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
 
 func lossParameterFlags() (flags []string) {
 	for _, l := range loss.All() {
@@ -44,7 +45,7 @@ func sparkCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "spark DATA... -o MODEL --master URL [flags] [-- spark-submit's options]",
 		Short: "Fit a model on an Apache Spark cluster, with the same proof",
-		Long: `Fit a model to LIBSVM, CSV or Parquet files at any path that Spark can read. This
+		Long: `Fit a model to tables or LIBSVM files at any path that Spark can read. This
 binary is shipped with the job, so workers need only Spark and its Python.
 
 The loss must be logistic, squared-hinge (for two classes) or squared, and the
@@ -143,7 +144,7 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	t := trained{
-		model: model.Wrap[descent.Model](result.Model), skipped: result.Skipped, partitions: result.Partitions,
+		model: model.Wrap[descent.Model](result.Model), skipped: result.Skipped, leftOut: result.LeftOut, partitions: result.Partitions,
 		took: seconds{result.Read.Sub(start).Seconds(), time.Since(result.Read).Seconds()},
 	}
 	if err := modelfile.Kind.Write(c.Context(), f.modelPath, t.model.Write); err != nil {
@@ -170,6 +171,13 @@ func (f *sparkFlags) createLog(inputs []string) (*os.File, error) {
 func localFiles(path string) []string {
 	path = strings.TrimPrefix(path, "file:")
 	matched, _ := filepath.Glob(path) // a pattern that only Spark understands matches nothing
-	inside, _ := filepath.Glob(filepath.Join(path, "*"))
+	var inside []string
+	for _, match := range matched {
+		if files, err := folder.List([]string{match}); err == nil {
+			for _, file := range files {
+				inside = append(inside, file.Path)
+			}
+		}
+	}
 	return append(matched, inside...)
 }

@@ -5,14 +5,15 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A census counts the indices and the labels of some rows.
 type census struct {
 	Rows, Skipped int
+	LeftOut       records.LeftOut
 	// Uses is in order of index.
 	Uses   []use
 	Labels problem.Labels
@@ -24,10 +25,10 @@ type use struct {
 }
 
 // add counts rows whose entries are indices.
-func (c *census) add(data *dataset.Dataset, uses *counter, opts problem.Options) {
-	rows := block.Of(data)
+func (c *census) add(rows *block.Set, uses *counter, opts problem.Options) {
 	c.Rows += rows.Rows()
-	c.Skipped += data.Skipped()
+	c.Skipped += rows.Notes().Skipped
+	c.LeftOut.Add(rows.Notes().LeftOut)
 	c.Labels.Add(rows, opts)
 	for _, b := range rows.All() {
 		for i := range b.Len() {
@@ -74,6 +75,7 @@ func (c *counter) uses() (uses []use) {
 func (c *census) merge(later *census) {
 	c.Rows += later.Rows
 	c.Skipped += later.Skipped
+	c.LeftOut.Add(later.LeftOut)
 	c.Labels.Merge(&later.Labels)
 	c.Uses = mergeUses(c.Uses, later.Uses)
 }

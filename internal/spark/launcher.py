@@ -5,6 +5,8 @@ Each partition is staged once into its executor's local folder, where Spark will
 remove it. A round then runs the binary on every partition and collects what it writes.
 """
 
+from __future__ import annotations
+
 import errno
 import hashlib
 import itertools
@@ -20,12 +22,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Optional
 
+from py4j.java_gateway import JavaObject
 from pyspark import SparkContext, SparkFiles
 
 Pieces = list[tuple[str, str]]  # a partition's files: each one's name, and the key of its content
-Answer = tuple[str, int, bytes | None]  # "part" or "group", its number, and None if its files are elsewhere
+Answer = tuple[str, int, Optional[bytes]]  # "part" or "group", its number, and None if its files are elsewhere
 Reply = tuple[Any, list[bytes]]
 
 
@@ -67,6 +70,19 @@ def run_binary(arguments: list[str], frames: list[bytes]) -> bytes:
     return done.stdout
 
 
+def listing(files: list[str]) -> str:
+    """Hadoop takes files as patterns with commas between. It counts even escaped braces, so those match as any character."""
+    return ",".join(re.sub("[{}]", "?", re.sub(r"[\\*?\[\]]", r"\\\g<0>", file)).replace(",", "{\\,}") for file in files)
+
+
+def files_under(system: JavaObject, status: JavaObject) -> Iterator[dict[str, Any]]:
+    if not status.isDirectory():
+        yield {"path": status.getPath().toString(), "size": status.getLen()}
+        return
+    for inner in system.listStatus(status.getPath()):
+        yield from files_under(system, inner)
+
+
 class Job:
     """The commands, and what they leave for one another."""
 
@@ -79,38 +95,62 @@ class Job:
         self.files: list[str] = []
         self.stage_partition: Callable[[int, Iterator[Any]], Pieces]
 
-    def load(self, _: bytes, paths: list[str], binary: bool, partitions: int, whole: bool) -> Reply:
-        """Cuts the input into partitions, and says where each starts."""
+    def locate(self, path: str) -> tuple[JavaObject, JavaObject]:
         sc: Any = self.sc
-        conf, size = sc._jsc.hadoopConfiguration(), 0
+        place = sc._jvm.org.apache.hadoop.fs.Path(path)
+        return place.getFileSystem(sc._jsc.hadoopConfiguration()), place
+
+    def cores(self, _: bytes) -> Reply:
+        return max(2, self.sc.defaultParallelism), []
+
+    def find(self, _: bytes, paths: list[str]) -> Reply:
+        """Says what each path or pattern matches, and which files are there."""
+        matches = []
         for path in paths:
-            place = sc._jvm.org.apache.hadoop.fs.Path(path)
-            system = place.getFileSystem(conf)
-            if not (found := system.globStatus(place)):
+            system, place = self.locate(path)
+            if not (found := [system.getFileStatus(place)] if system.exists(place) else system.globStatus(place)):
                 raise RuntimeError(f"descent: Spark finds no file at {path}")
-            size += sum(system.getContentSummary(status.getPath()).getLength() for status in found)
-        listed = ",".join(path if "{" in path else path.replace(",", "{\\,}") for path in paths)
-        partitions = partitions or max(2, sc.defaultParallelism)
-        if binary:
-            self.source, self.files = sc.binaryFiles(listed, partitions), []
-            return [{}] * self.source.getNumPartitions(), []
-        conf.setLong("mapreduce.input.fileinputformat.split.minsize", 1 << 62 if whole else min(size // partitions + 1, 1 << 30))
-        self.source = sc.textFile(listed, partitions, use_unicode=False)
-        splits = [partition.inputSplit().value() for partition in self.source._jrdd.partitions()]
-        self.files = [split.getPath().toString() for split in splits]
-        return [{"file": file, "start": s.getStart(), "size": s.getLength()} for file, s in zip(self.files, splits, strict=True)], []
+            for status in found:
+                named = status.getPath().getName() == place.getName()
+                matches.append({"path": status.getPath().toString(), "isNamed": named, "files": list(files_under(system, status))})
+        return matches, []
 
-    def heads(self, _: bytes, partitions: list[int]) -> Reply:
-        return None, self.sc.runJob(self.source, lambda lines: [next(joined(iter(lines), 500), b"")], partitions)
+    def peek(self, _: bytes, path: str, size: int) -> Reply:
+        """Reads a file's first bytes."""
+        sc: Any = self.sc
+        system, place = self.locate(path)
+        stream = system.open(place)
+        try:
+            return None, [bytes(sc._jvm.org.apache.commons.io.IOUtils.toByteArray(stream, size))]
+        finally:
+            stream.close()
 
-    def stage(self, _: bytes, prefixes: list[str]) -> Reply:
-        """Each partition of text gets its prefix in front. Caching the keys draws later tasks to their files."""
-        files, texts = self.files, self.sc.broadcast(prefixes)
+    def load(self, _: bytes, streamed: list[str] | None, whole: list[str] | None, partitions: int, part_size: int) -> Reply:
+        """Cuts the input into partitions, those of the streamed files first, and says where each starts."""
+        sc: Any = self.sc
+        sources, places = [], []
+        if streamed:
+            sc._jsc.hadoopConfiguration().setLong("mapreduce.input.fileinputformat.split.minsize", part_size)
+            sources.append(sc.textFile(listing(streamed), partitions, use_unicode=False))
+            splits = [partition.inputSplit().value() for partition in sources[0]._jrdd.partitions()]
+            places = [{"file": s.getPath().toString(), "start": s.getStart(), "size": s.getLength()} for s in splits]
+        self.files = [place["file"] for place in places]
+        if whole:
+            sc._jsc.hadoopConfiguration().setLong("mapreduce.input.fileinputformat.split.minsize", 0)
+            sources.append(sc.binaryFiles(listing(whole), partitions))
+            places += [{}] * sources[-1].getNumPartitions()
+        self.source = sc.union(sources) if len(sources) > 1 else sources[0]
+        return places, []
+
+    def stage(self, _: bytes, heads: dict[str, str]) -> Reply:
+        """Each partition of a file that has a head gets it in front. Caching the keys draws later tasks to their files."""
+        files, texts = self.files, self.sc.broadcast(heads)
 
         def stage_partition(number: int, rows: Iterator[Any]) -> Pieces:
-            if not files:
-                return [(name, store([content])) for name, content in rows]
-            return [(files[number], store(itertools.chain([texts.value[number].encode()], joined(iter(rows), 2000))))]
+            if number >= len(files):
+                return sorted((name, store([content])) for name, content in rows)
+            head = texts.value.get(files[number], "").encode()
+            return [(files[number], store(itertools.chain([head], joined(iter(rows), 2000))))]
 
         self.stage_partition = stage_partition
         self.staged = self.source.mapPartitionsWithIndex(lambda number, rows: [(number, stage_partition(number, rows))]).cache()

@@ -11,23 +11,42 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/table"
 	"github.com/descent/descent/loss"
 )
 
 // A setup is what stays the same for many rounds. It fills in as the job goes on.
 type setup struct {
-	Build  string
-	Read   datafile.Options
-	Labels labelOptions
-	// Plan is for surveying a table, and Coding for reading rows.
-	Plan   *survey.Plan
-	Coding feature.Coding
-	// The rest is for parsing rows to train on. Classes is nil for a regression,
-	// and ClassWeights is nil if all are 1.
-	Indices      []uint32
+	Build   string
+	Read    datafile.Options
+	Labels  labelOptions
+	IsTable bool
+	// Plan is for surveying a table.
+	Plan *survey.Plan
+	bulk `json:"-"`
+	// Classes is nil for a regression, and ClassWeights is nil if all are 1.
 	Classes      []string
 	ClassWeights []float64
+}
+
+// bulk is the part of a setup that may be large. A task whose rows are already parsed has no need of it.
+type bulk struct {
+	Files []file
+	// LaterParts are the partitions that start inside a file.
+	LaterParts []int
+	// Keys are those of all the JSON Lines, and Like has the columns that files after the first must have.
+	Keys []jsonl.Key
+	Like *feature.Table
+	// Coding is for reading rows, and Indices for parsing them to train on.
+	Coding  feature.Coding
+	Indices []uint32
+}
+
+func (s *setup) choices() survey.Choices {
+	_, choices := table.SettingsOf(s.Read)
+	return choices
 }
 
 // labelOptions are as much of the problem's options as bears on counting labels.
@@ -61,15 +80,19 @@ type request struct {
 type step int
 
 const (
-	guessColumns step = iota
+	findFormat step = iota
+	findKeys
+	guessColumns
+	tallyParts
 	surveyColumns
 	takeCensus
 	evaluate
 )
 
-// An answer is that of some consecutive partitions. Only its step's field is set.
+// An answer is that of some consecutive partitions. Only its step's fields are set.
 type answer struct {
 	Fault *shardFault
+	Notes []note
 
 	Plan   []byte // in JSON
 	Survey *survey.Survey
@@ -77,22 +100,10 @@ type answer struct {
 	Sums   *sums
 }
 
-// A shardFault is a fault in the data, which no retry would mend.
-type shardFault struct {
-	Partition     int
-	File, Message string
-	// Line, if not 0, counts within the partition, and Text is that line.
-	Line         int
-	Column, Text string
-	// Unclosed is set if a partition may have ended inside a quoted cell.
-	Unclosed bool
-}
-
 // merge adds the answer of the partitions that come next.
 func (a *answer) merge(s *setup, later *answer) error {
-	if later.Fault != nil && (a.Fault == nil || later.Fault.Unclosed && !a.Fault.Unclosed) {
-		a.Fault = later.Fault
-	}
+	a.Fault = cmp.Or(a.Fault, later.Fault)
+	a.Notes = append(a.Notes, later.Notes...)
 	if a.Plan == nil {
 		a.Plan = later.Plan
 	}
@@ -137,10 +148,8 @@ func decode(frame []byte, message any) error {
 
 // A setup is two frames. Every task reads the first, which is small.
 func (s *setup) encode() ([]byte, error) {
-	light := *s
-	light.Coding, light.Indices = feature.Coding{}, nil
-	first, err := json.Marshal(light)
-	second, errSecond := json.Marshal(setup{Coding: s.Coding, Indices: s.Indices})
+	first, err := json.Marshal(s)
+	second, errSecond := json.Marshal(s.bulk)
 	var out bytes.Buffer
 	err = errors.Join(err, errSecond, writeFrames(&out, first, second))
 	return out.Bytes(), err

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -101,12 +102,28 @@ func (c Cluster) start(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
+// socketFolder makes a private folder whose path is short, since a socket's may have only about 100 bytes.
+func socketFolder() (string, error) {
+	const longestParent = 70
+	parent := os.TempDir()
+	if len(parent) > longestParent && runtime.GOOS != "windows" {
+		parent = "/tmp"
+	}
+	return os.MkdirTemp(parent, "descent")
+}
+
 func (s *session) launch(ctx context.Context, c Cluster, submit string) error {
-	script, worker, address := filepath.Join(s.folder, "launcher.py"), filepath.Join(s.folder, "descent"), filepath.Join(s.folder, "s")
+	script, worker := filepath.Join(s.folder, "launcher.py"), filepath.Join(s.folder, "descent")
 	program, err := os.ReadFile(c.Binary)
 	if err = cmp.Or(err, os.WriteFile(worker, program, 0o700), os.WriteFile(script, launcher, 0o600)); err != nil {
 		return err
 	}
+	sockets, err := socketFolder()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(sockets) //nolint:errcheck // a connection outlives its socket's name
+	address := filepath.Join(sockets, "s")
 	listener, err := net.Listen("unix", address)
 	if err != nil {
 		return err

@@ -11,14 +11,17 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/build"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A Job is what to fit. Its loss must be smooth, and its penalty L2.
@@ -34,6 +37,7 @@ type Job struct {
 type Result struct {
 	Model      *model.Model
 	Skipped    int
+	LeftOut    records.LeftOut
 	Partitions int
 	// Read is when the rows had been counted.
 	Read time.Time
@@ -57,34 +61,46 @@ type driver struct {
 	runner
 	setup      setup
 	partitions []partition
-	prefixes   []string
+	// cores is the default number of partitions.
+	cores int
 }
 
 func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	d := &driver{Job: job, runner: r}
-	c, err := d.read(ctx, false)
-	if errors.Is(err, errSplitCell) {
-		c, err = d.read(ctx, true)
+	if job.Read.Group != "" {
+		return Result{}, option.Errorf("%s is for tuning, which Spark does not do", option.Name("Group"))
+	}
+	if _, err := d.call(ctx, command{"do": "cores"}, nil, &d.cores); err != nil {
+		return Result{}, err
+	}
+	files, err := d.list(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	c, err := d.read(ctx, files, true)
+	_, isObstacle := errors.AsType[obstacle](err)
+	_, isInData := errors.AsType[dataError](err)
+	// A fault, too, may only come of reading in parts. Where it is cheap to find out, the whole files decide.
+	if isObstacle && streamsOnlyUpTo(d.setup.Files, largestWhole) || isInData && streamsOnlyUpTo(d.setup.Files, easilyShipped) {
+		c, err = d.read(ctx, files, false)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Skipped: c.Skipped, Partitions: len(d.partitions), Read: time.Now()}
+	result := Result{Skipped: c.Skipped, LeftOut: c.LeftOut, Partitions: len(d.partitions), Read: time.Now()}
 	result.Model, err = d.fit(ctx, c)
 	return result, err
 }
 
 // read stages the input, learns any table's columns and takes the census.
-func (d *driver) read(ctx context.Context, wholeFiles bool) (*census, error) {
-	d.setup = setup{Build: build.Version(), Read: d.Read, Coding: feature.Coding{HashBits: d.Read.HashBits}}
-	d.setup.Labels = newLabelOptions(fitting.OptionsOf(d.Fit).Options)
-	if err := d.stage(ctx, wholeFiles); err != nil {
+func (d *driver) read(ctx context.Context, files []file, mayStream bool) (*census, error) {
+	d.setup = setup{Build: build.Version(), Read: d.Read, Labels: newLabelOptions(fitting.OptionsOf(d.Fit).Options)}
+	d.setup.Files, d.setup.Coding = slices.Clone(files), feature.Coding{HashBits: d.Read.HashBits}
+	if err := d.stage(ctx, mayStream); err != nil {
 		return nil, err
 	}
-	if d.setup.Read.Format != "libsvm" {
-		if err := d.learnColumns(ctx); err != nil {
-			return nil, err
-		}
+	if err := d.learnCoding(ctx); err != nil {
+		return nil, err
 	}
 	a, err := d.shareAndAsk(ctx, takeCensus)
 	if err != nil {
@@ -152,10 +168,14 @@ func (d *driver) ask(ctx context.Context, r request) (*answer, error) {
 		}
 	}
 	whole, err := mergeAll(&d.setup, groups)
-	if err == nil && whole.Fault != nil {
+	if err != nil {
+		return nil, err
+	} else if whole.Fault != nil {
 		return nil, d.explain(whole.Fault)
 	}
-	return whole, err
+	// Spark deals out whole files in an order of its own.
+	slices.SortStableFunc(whole.Notes, func(a, b note) int { return a.File - b.File })
+	return whole, nil
 }
 
 // An origin is a "part" or a "group", and its number.

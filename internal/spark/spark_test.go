@@ -3,6 +3,7 @@ package spark
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
-	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
@@ -27,8 +28,11 @@ type bench struct {
 	random  *rand.Rand
 	folder  string
 	parts   []partition
+	names   []string
 	content [][]byte
-	setups  int
+	// staged has each partition's copy, which is named by its content.
+	staged []string
+	setups int
 }
 
 func (b *bench) write(name string, content []byte) {
@@ -37,20 +41,43 @@ func (b *bench) write(name string, content []byte) {
 	}
 }
 
-func (b *bench) load(paths []string, n int, whole bool) {
-	b.parts, b.content = nil, nil
-	for _, path := range paths {
+func (b *bench) find(paths []string) (matches []match) {
+	for _, pattern := range paths {
+		found, _ := filepath.Glob(pattern)
+		for _, path := range found {
+			m := match{Path: path, IsNamed: path == pattern}
+			_ = filepath.Walk(path, func(path string, info os.FileInfo, _ error) error {
+				if !info.IsDir() {
+					m.Files = append(m.Files, entry{path, info.Size()})
+				}
+				return nil
+			})
+			slices.Reverse(m.Files)
+			matches = append(matches, m)
+		}
+	}
+	return matches
+}
+
+// load cuts and alters streamed text as Hadoop does, and deals out whole files backwards.
+func (b *bench) load(streamed, whole []string, partSize int) {
+	b.parts, b.names, b.content = nil, nil, nil
+	add := func(p partition, name string, content []byte) {
+		b.parts, b.names, b.content = append(b.parts, p), append(b.names, name), append(b.content, content)
+	}
+	for _, path := range streamed {
 		text, _ := os.ReadFile(path)
-		for k, start := 1, 0; k <= n; k++ {
-			end := max(start, k*len(text)/n)
-			for end < len(text) && (whole || end == 0 || text[end-1] != '\n') {
+		for start, end := 0, 0; start < len(text); start = end {
+			for end = min(start+partSize, len(text)); end < len(text) && text[end-1] != '\n'; {
 				end++
 			}
-			b.parts, b.content = append(b.parts, partition{path, int64(start), int64(end - start)}), append(b.content, text[start:end])
-			if start = end; whole {
-				break
-			}
+			part := strings.ReplaceAll(strings.TrimPrefix(string(text[start:end]), "\uFEFF"), "\r\n", "\n")
+			add(partition{path, int64(start), int64(end - start)}, path, []byte(strings.ToValidUTF8(part, "\uFFFD")))
 		}
+	}
+	for _, path := range slices.Backward(whole) {
+		content, _ := os.ReadFile(path)
+		add(partition{}, path, content)
 	}
 }
 
@@ -65,16 +92,22 @@ func (b *bench) work(ctx context.Context, partition []string, frames ...[]byte) 
 
 func (b *bench) call(ctx context.Context, c command, payload []byte, result any) (frames [][]byte, err error) {
 	switch c["do"] {
+	case "cores":
+		*result.(*int) = 2
+	case "find":
+		*result.(*[]match) = b.find(c["paths"].([]string))
+	case "peek":
+		content, err := os.ReadFile(c["path"].(string))
+		return [][]byte{content[:c["size"].(int64)]}, err
 	case "load":
-		b.load(c["paths"].([]string), c["partitions"].(int), c["whole"].(bool))
+		b.load(c["streamed"].([]string), c["whole"].([]string), int(c["part_size"].(int64)))
 		*result.(*[]partition) = b.parts
-	case "heads":
-		for _, at := range c["partitions"].([]int) {
-			frames = append(frames, b.content[at])
-		}
 	case "stage":
-		for at, prefix := range c["prefixes"].([]string) {
-			b.write(fmt.Sprint(at), append([]byte(prefix), b.content[at]...))
+		b.staged = nil
+		for at, name := range b.names {
+			content := append([]byte(c["heads"].(map[string]string)[name]), b.content[at]...)
+			b.staged = append(b.staged, fmt.Sprintf("%x", sha256.Sum256(content)))
+			b.write(b.staged[at], content)
 		}
 	case "share":
 		b.setups++
@@ -84,7 +117,7 @@ func (b *bench) call(ctx context.Context, c command, payload []byte, result any)
 		for _, group := range b.random.Perm((len(b.parts) + size - 1) / size) {
 			var members [][]byte
 			for at := group * size; at < min(len(b.parts), (group+1)*size); at++ {
-				shards, _ := json.Marshal([]shard{{b.parts[at].File, filepath.Join(b.folder, fmt.Sprint(at))}})
+				shards, _ := json.Marshal([]shard{{b.names[at], filepath.Join(b.folder, b.staged[at])}})
 				members, *origins = append(members, b.work(ctx, []string{fmt.Sprint(at)}, payload, shards)), append(*origins, origin{"part", at})
 			}
 			if size > 1 && b.random.IntN(2) == 0 {
@@ -123,7 +156,7 @@ func sortedRows(classes int) string {
 	return text
 }
 
-func compareWithLocal(t *testing.T, job Job) model.Fit {
+func compareWithLocal(t *testing.T, job Job) Result {
 	t.Helper()
 	got, err := onBench(t, job, 0)
 	if err != nil {
@@ -139,7 +172,13 @@ func compareWithLocal(t *testing.T, job Job) model.Fit {
 		f.Objective > *f.LowerBound*(1+descent.DefaultTolerance) || f.Features != want.Features || f.Rows != want.Rows || !slices.Equal(f.Classes, want.Classes) {
 		t.Errorf("%+v\ngot  %+v\nwant %+v (error %v)", job, f, want, err)
 	}
-	return got.Model.Fit
+	if leftOut := block.Of(data).Notes().LeftOut; got.LeftOut != leftOut || got.Skipped != data.Skipped() {
+		t.Errorf("it left out %q and skipped %d, not %q and %d", got.LeftOut, got.Skipped, leftOut, data.Skipped())
+	}
+	if table := block.Of(data).Schema().Coding().Table; table != nil && table.Notation != got.Model.Schema.Coding().Table.Notation {
+		t.Errorf("the notation is not %v", table.Notation)
+	}
+	return got
 }
 
 func TestTheOptimumIsThatOfALocalRun(t *testing.T) {
@@ -163,7 +202,7 @@ func TestPublicSetsTakeFewRounds(t *testing.T) {
 		{Paths: []string{testenv.Data(t, "libsvm/a9a")}, Partitions: 32},
 		{Paths: []string{testenv.Data(t, "tables/adult.data")}, Partitions: 3, Read: datafile.Options{Target: "15"}},
 	} {
-		if fit := compareWithLocal(t, job); fit.Passes > 12 {
+		if fit := compareWithLocal(t, job).Model.Fit; fit.Passes > 12 {
 			t.Errorf("%s takes %v rounds", job.Paths, fit.Passes)
 		}
 	}
@@ -184,7 +223,7 @@ func TestABadLineIsShown(t *testing.T) {
 	for text, want := range map[string]string{
 		sortedRows(2) + "1 3:oops\n":          "The line is: 1 3:oops",
 		"1 1:1\n0 2:x\n" + sortedRows(2):      "f line 2: the value",
-		sortedTable(" ") + "12O,Oslo,x,1,a\n": `column "price": "12O" is not a number`,
+		sortedTable(" ") + "1O2,Oslo,x,1,a\n": `column "price": "1O2" is not a number`,
 		sortedTable(" ") + "1,\"Oslo,x,1,a\n": "never closed",
 	} {
 		path := testenv.File(t, text)
@@ -217,7 +256,7 @@ func TestAContinuousTargetIsARegression(t *testing.T) {
 		x := random.NormFloat64()
 		fmt.Fprintf(&rows, "%.6f 1:%.4f\n", 1000+x+random.NormFloat64(), x)
 	}
-	if fit := compareWithLocal(t, Job{Paths: []string{testenv.File(t, rows.String())}, Partitions: 3}); fit.L2 != 1./5000 || fit.Classes != nil {
+	if fit := compareWithLocal(t, Job{Paths: []string{testenv.File(t, rows.String())}, Partitions: 3}).Model.Fit; fit.L2 != 1./5000 || fit.Classes != nil {
 		t.Errorf("λ is %v, with %d classes", fit.L2, len(fit.Classes))
 	}
 }

@@ -1,0 +1,149 @@
+package spark
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/format"
+	"github.com/descent/descent/internal/read/jsonl"
+	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/table"
+)
+
+// This file takes the steps by which a local run learns how to read its files, with a round for each.
+
+var errNoRows = errors.New("the input has no rows to train on")
+
+// learnCoding finds the input's format, which is that of its first file, and any table's columns.
+func (d *driver) learnCoding(ctx context.Context) error {
+	a, err := d.shareAndAsk(ctx, findFormat)
+	if err != nil {
+		return d.mentionGzip(ctx, err)
+	} else if a.Notes == nil {
+		return errNoRows
+	}
+	d.setup.IsTable = format.IsTable(a.Notes[0].Format)
+	switch a.Notes[0].Format {
+	case format.VW:
+		return errors.New("on Spark the input must be a table or LIBSVM, and this is VW")
+	case format.LIBSVM:
+		var labels cell.NumericLabels
+		target := d.setup.choices().Labels
+		for _, n := range a.Notes {
+			labels.Merge(&n.Labels, target)
+		}
+		d.setup.Coding.NamedLabels = labels.MayNeedNames(target)
+		return nil
+	case format.JSONL:
+		if err := d.findKeys(ctx); err != nil {
+			return err
+		}
+	}
+	return d.learnColumns(ctx)
+}
+
+func (d *driver) findKeys(ctx context.Context) error {
+	a, err := d.shareAndAsk(ctx, findKeys)
+	if err != nil {
+		return err
+	}
+	var keys jsonl.Keys
+	for _, n := range a.Notes {
+		keys.AddList(n.Keys)
+	}
+	d.setup.Keys = keys.List()
+	return nil
+}
+
+func (d *driver) learnColumns(ctx context.Context) error {
+	a, err := d.shareAndAsk(ctx, guessColumns)
+	if err != nil {
+		return err
+	} else if a.Plan == nil {
+		return errNoRows
+	}
+	plan := &survey.Plan{}
+	if err := json.Unmarshal(a.Plan, plan); err != nil {
+		return err
+	}
+	d.setup.Like = plan.Surveyed()
+	if err := d.checkParts(ctx); err != nil {
+		return err
+	}
+	for d.setup.Plan = plan; d.setup.Plan != nil; {
+		if a, err = d.shareAndAsk(ctx, surveyColumns); err != nil {
+			return err
+		} else if a.Survey == nil {
+			return errNoRows
+		} else if !plan.Revise(a.Survey) {
+			d.setup.Plan = nil
+		}
+	}
+	if err := d.checkAlike(a.Notes); err != nil {
+		return err
+	}
+	if d.setup.Coding, err = table.Finish(plan, a.Survey, "the input"); err == nil {
+		d.setup.Coding.Table.Notation = a.Notes[0].Notation
+	}
+	return err
+}
+
+// checkParts returns an obstacle if some file's parts would not give the rows that the whole of it does.
+func (d *driver) checkParts(ctx context.Context) error {
+	if !slices.ContainsFunc(d.setup.Files, func(f file) bool { return f.HeadSize > 0 }) {
+		return nil
+	}
+	a, err := d.shareAndAsk(ctx, tallyParts)
+	if err != nil {
+		return err
+	}
+	tallies := make([]*delimited.Tally, len(d.setup.Files))
+	for _, n := range a.Notes {
+		if tallies[n.File] == nil {
+			tallies[n.File] = n.Tally
+		} else if n.Tally != nil {
+			tallies[n.File].Merge(n.Tally)
+		}
+	}
+	for k, tally := range tallies {
+		if tally != nil && tally.Obstacle() != "" {
+			return obstacle{d.setup.Files[k].Path, tally.Obstacle()}
+		}
+	}
+	return nil
+}
+
+// checkAlike takes a survey's notes. A file's parts must agree on their notation, and a folder's files on their columns.
+func (d *driver) checkAlike(notes []note) error {
+	firstInFolder := map[string]note{}
+	notations := map[int]records.Notation{}
+	for _, n := range notes {
+		f := d.setup.Files[n.File]
+		if notation, known := notations[n.File]; known && notation != n.Notation {
+			return obstacle{f.Path, "numbers or dates whose notation only some of its parts show (--decimal and --date-order state it)"}
+		}
+		notations[n.File] = n.Notation
+		first, known := firstInFolder[f.Folder]
+		if !known {
+			firstInFolder[f.Folder] = n
+		}
+		if !known || f.Folder == "" || n.Format == format.JSONL {
+			continue
+		}
+		for _, pair := range [][2]note{{first, n}, {n, first}} {
+			others := cell.NewMatcher(pair[1].Names)
+			if at := slices.IndexFunc(pair[0].Names, func(name string) bool { return others.Match(name) == nil }); at >= 0 {
+				return fmt.Errorf("the folder's files disagree on their columns: %s has %s, and %s does not",
+					displayName(d.setup.Files[pair[0].File].Path), text.Quote(pair[0].Names[at]), displayName(d.setup.Files[pair[1].File].Path))
+			}
+		}
+	}
+	return nil
+}
