@@ -248,3 +248,23 @@ func TestWrongExpansionsAndThresholdsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// The columns are noise by themselves, so the held-out loss rises before the pair can lower it.
+func TestTuningFindsAPairBehindARareClass(t *testing.T) {
+	rows := tableOf(3, 1500, 8, func(x []float64, r *rand.Rand) any { return x[0]*x[1]+0.15*r.NormFloat64() > 0.75 })
+	m, _ := tune(t, parse(t, rows, datafile.Options{}), descent.Options{}, descent.Search{})
+	if pairs := effectsOfKind(m, "pair"); !slices.Contains(pairs, "x0*x1") {
+		t.Errorf("kept %v", pairs)
+	}
+}
+
+// The rare class's mean lies well inside the other class, so w = 0 is optimal under any penalty.
+func TestAHingeThatIgnoresTheFeaturesIsNotPassedOffAsTuned(t *testing.T) {
+	data := parse(t, tableOf(1, 2000, 3, func(x []float64, r *rand.Rand) any { return r.Float64() < 0.02*math.Exp(2.5*x[0]) }), datafile.Options{})
+	m, fit, err := descent.Tune(t.Context(), data, descent.Options{Loss: loss.Hinge{}}, descent.Search{})
+	if err == nil {
+		expectNear(t, "the AUC", evaluate(t, m, data)["auc"], fit.Tuning.Curve[fit.Tuning.Best].Mean, 0.1)
+	} else if !strings.Contains(err.Error(), "ClassWeights") {
+		t.Error(err)
+	}
+}

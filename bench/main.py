@@ -37,6 +37,7 @@ CONTESTS: dict[str, race.Contest] = {
     "spark": cluster.clicks,
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,
+    "json-lines": tables.json_lines,
 }
 
 

@@ -4,8 +4,11 @@ import json
 import lzma
 import sys
 import tempfile
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
+
+import pandas as pd
 
 import peers
 import race
@@ -34,6 +37,20 @@ def adult(binary: str, with_peers: bool) -> Iterator[Check]:
 def imdb(binary: str, with_peers: bool) -> Iterator[Check]:
     text = lzma.decompress((workloads.DATA / "text/imdb.train.tsv.xz").read_bytes())
     return contest(binary, with_peers, "imdb", text, "sentiment")
+
+
+def json_lines(binary: str, with_peers: bool) -> Iterator[Check]:
+    """Only the reading is timed. Ours also finds each column's kind, and makes the features."""
+    table = pd.read_csv(workloads.DATA / "tables/bank-full.csv", sep=";")
+    with tempfile.TemporaryDirectory() as tmp:
+        file = Path(tmp) / "table.jsonl"
+        file.write_text(20 * table.to_json(orient="records", lines=True))
+        report = race.timed(binary, "train", file, "--target", "y").report
+        ours = report["seconds"]["read"]
+        yield report["rows"] == 20 * len(table), f"read {report['rows']:,} rows in {ours:.2f} s"
+        if with_peers:
+            theirs = min(timeit.repeat(lambda: pd.read_json(file, lines=True), number=1, repeat=3))
+            yield race.speed("reading", ours, "pandas", theirs, 3)
 
 
 def search(binary: str, training: Path, test: Path, target: str, most_seconds: float) -> Iterator[Check]:

@@ -141,7 +141,7 @@ func TestAWorkbookIsReadAsItsUserSeesIt(t *testing.T) {
 	must(book.NewSheet("Other"))
 	must(0, book.SetSheetRow("Other", "A1", &[]any{"k", "y"}))
 	must(0, book.SetSheetRow("Other", "A2", &[]any{1, "a"}))
-	when := time.Date(2024, 2, 1, 18, 30, 15, 0, time.UTC)
+	when := time.Date(2024, 2, 11, 18, 30, 15, 0, time.UTC)
 	for at, row := range [][]any{
 		{"Sales, by day"},
 		{},
@@ -156,8 +156,8 @@ func TestAWorkbookIsReadAsItsUserSeesIt(t *testing.T) {
 	}
 	file := must(book.WriteToBuffer()).String()
 	const text = "when,day,took,share,cost,zip,ok,y,note\n" +
-		"2024-02-01 18:30:15,2024-02-01,30:00:00,12.5%,1.234,00501,TRUE,a,\"two\nlines\"\n" +
-		"2024-02-02 18:30:15,2024-02-02,12:00:00,150%,-2000.126,90210,FALSE,b,\n"
+		"2024-02-11 18:30:15,2024-02-01,30:00:00,12.5%,1.234,00501,TRUE,a,\"two\nlines\"\n" +
+		"2024-02-12 18:30:15,2024-02-02,12:00:00,150%,-2000.126,90210,FALSE,b,\n"
 	opts := options{NoScale: true, Categorical: []string{"zip"}}
 	m := train(t, text, opts)
 	if got, want := scores(t, m, file, options{}), scores(t, m, text, options{}); !slices.Equal(got, want) {

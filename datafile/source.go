@@ -3,11 +3,9 @@ package datafile
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
@@ -95,11 +93,5 @@ func (r *reading) checkAlike(s source, layout *records.Layout) error {
 	if !known || s.place.Folder == "" || s.format == format.JSONL {
 		return nil
 	}
-	for _, pair := range [][2]*records.Layout{{first, layout}, {layout, first}} {
-		others := cell.NewMatcher(pair[1].Names)
-		if at := slices.IndexFunc(pair[0].Names, func(name string) bool { return others.Match(name) == nil }); at >= 0 {
-			return fmt.Errorf("the folder's files disagree on their columns: %s has %s, and %s does not", pair[0].File, text.Quote(pair[0].Names[at]), pair[1].File)
-		}
-	}
-	return nil
+	return folder.CheckAlike(first, layout)
 }

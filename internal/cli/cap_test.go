@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/ulikunitz/xz"
+	"github.com/xuri/excelize/v2"
 )
 
 const smallCap = 64 // MiB
@@ -186,6 +187,24 @@ func TestTheCapAdvisedForAHugeParquetValueIsEnough(t *testing.T) {
 		t.Fatal(err)
 	}
 	followAdvice(t, trainingOn(t, out.Bytes())...)
+}
+
+func TestTheCapAdvisedForAWorkbookIsEnough(t *testing.T) {
+	book := excelize.NewFile()
+	for row := range 30_000 {
+		cells := []any{row % 7, fmt.Sprint("note ", row, strings.Repeat(" and more", 100)), row%2 == 0}
+		if row == 0 {
+			cells = []any{"x", "note", "label"}
+		}
+		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", row+1), &cells); err != nil {
+			t.Fatal(err)
+		}
+	}
+	file, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	followAdvice(t, append(trainingOn(t, file.Bytes()), "--ignore", "note")...)
 }
 
 func TestASearchOfExpansionsKeepsToTheCap(t *testing.T) {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/records"
@@ -137,13 +136,13 @@ func (d *driver) checkAlike(notes []note) error {
 		if !known || f.Folder == "" || n.Format == format.JSONL {
 			continue
 		}
-		for _, pair := range [][2]note{{first, n}, {n, first}} {
-			others := cell.NewMatcher(pair[1].Names)
-			if at := slices.IndexFunc(pair[0].Names, func(name string) bool { return others.Match(name) == nil }); at >= 0 {
-				return fmt.Errorf("the folder's files disagree on their columns: %s has %s, and %s does not",
-					displayName(d.setup.Files[pair[0].File].Path), text.Quote(pair[0].Names[at]), displayName(d.setup.Files[pair[1].File].Path))
-			}
+		if err := folder.CheckAlike(d.layoutOf(first), d.layoutOf(n)); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (d *driver) layoutOf(n note) *records.Layout {
+	return &records.Layout{File: displayName(d.setup.Files[n.File].Path), Names: n.Names}
 }

@@ -45,7 +45,7 @@ func (d *driver) list(ctx context.Context) (files []file, err error) {
 		return nil, err
 	}
 	for _, m := range matches {
-		if err := refuseVersioned(path.Base(m.Path), m.Path[:strings.LastIndexByte(m.Path, '/')+1]); err != nil {
+		if err := folder.RefuseVersioned(path.Base(m.Path), displayName(m.Path[:strings.LastIndexByte(m.Path, '/')+1])); err != nil {
 			return nil, err
 		}
 		if !m.IsNamed && folder.IsHidden(path.Base(m.Path)) {
@@ -81,7 +81,7 @@ func (m match) dataFiles() (files []file, err error) {
 			f.Folder, f.Above = m.Path, folder.ColumnsAbove(m.Path+"/file")
 		}
 		for _, name := range names[:len(names)-1] {
-			if err := refuseVersioned(name, m.Path); err != nil {
+			if err := folder.RefuseVersioned(name, displayName(m.Path)); err != nil {
 				return nil, err
 			}
 			f.Partition = append(f.Partition, folder.ColumnsAbove("/"+name+"/file")...)
@@ -91,14 +91,6 @@ func (m match) dataFiles() (files []file, err error) {
 		}
 	}
 	return files, nil
-}
-
-// refuseVersioned takes a name in a table's folder.
-func refuseVersioned(name, table string) error {
-	if name != "_delta_log" && name != ".hoodie" {
-		return nil
-	}
-	return fmt.Errorf("%s is a Delta Lake or Hudi table, which is not supported, since its files may hold rows that were deleted; write it out as Parquet", displayName(table))
 }
 
 // checkNames refuses the files that Hadoop would pass over.

@@ -143,7 +143,7 @@ class TableParameters:
         Hashes categories, words and products into 2**hash_bits features.
     decimal : {"point", "comma"}, optional
         Settles strings such as "1,234".
-    date_order : {"dmy", "mdy"}, optional
+    date_order : {"dmy", "mdy", "ymd"}, optional
         Settles strings such as "01/02/2024".
     memory, temp_dir : str, optional
         A cap on the child process's memory, such as "4GiB", and the folder for what does not fit.

@@ -109,7 +109,8 @@ def test_tuning_finds_a_curve_and_a_pair():
     assert_allclose(curve["effect"], 3 * curve.index**2 - 1, atol=0.2)
     assert model.effect("b*c").index.names == ["b", "c"]
     assert list(model.weights_.index) == ["a", "b", "c"]
-    assert model.score(frame, y) > 0.95 > 0.1 > TableRegressor(tune=True, expand="none").fit(frame, y).score(frame, y)
+    assert model.score(frame, y) > 0.95
+    assert TableRegressor(tune=True, expand="none").fit(frame, y).score(frame, y) < 0.1
 
 
 @pytest.mark.parametrize("labels", [(0, 1), (2, 10), ("no", "yes")])

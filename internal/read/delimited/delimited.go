@@ -33,14 +33,6 @@ type Table struct {
 // Layout describes the file.
 func (t *Table) Layout() *records.Layout { return &t.layout }
 
-// Preamble returns the header and what is above it, or nothing if there is no header.
-func (t *Table) Preamble() string {
-	if !t.layout.HasHeader {
-		return ""
-	}
-	return string(t.file.Head()[:t.offset])
-}
-
 // Repeatable reports whether Each may be called again.
 func (t *Table) Repeatable() bool { return t.file.Repeatable() }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A File is one of a data set's.
@@ -56,8 +58,8 @@ func walk(files []File, folder File, depth int) ([]File, error) {
 		inside := folder
 		inside.Path = filepath.Join(folder.Path, entry.Name())
 		column, isColumn := columnOf(entry.Name())
-		if entry.Name() == "_delta_log" || entry.Name() == ".hoodie" {
-			return nil, fmt.Errorf("%s is a Delta Lake or Hudi table, which is not supported, since its files may hold rows that were deleted; write it out as Parquet", text.Plain(folder.Path))
+		if err := RefuseVersioned(entry.Name(), text.Plain(folder.Path)); err != nil {
+			return nil, err
 		}
 		if IsHidden(entry.Name()) {
 			continue
@@ -123,4 +125,23 @@ func KeepVarying(files []File) {
 	for k := range files {
 		files[k].Above = slices.DeleteFunc(slices.Clone(files[k].Above), func(c Column) bool { return isShared[c] })
 	}
+}
+
+// RefuseVersioned returns an error if a name in a table's folder is that of a log of versions.
+func RefuseVersioned(name, table string) error {
+	if name != "_delta_log" && name != ".hoodie" {
+		return nil
+	}
+	return fmt.Errorf("%s is a Delta Lake or Hudi table, which is not supported, since its files may hold rows that were deleted; write it out as Parquet", table)
+}
+
+// CheckAlike returns an error unless two files of one folder have the same columns, in any order.
+func CheckAlike(a, b *records.Layout) error {
+	for _, pair := range [][2]*records.Layout{{a, b}, {b, a}} {
+		others := cell.NewMatcher(pair[1].Names)
+		if at := slices.IndexFunc(pair[0].Names, func(name string) bool { return others.Match(name) == nil }); at >= 0 {
+			return fmt.Errorf("the folder's files disagree on their columns: %s has %s, and %s does not", pair[0].File, text.Quote(pair[0].Names[at]), pair[1].File)
+		}
+	}
+	return nil
 }
