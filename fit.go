@@ -20,6 +20,8 @@ type Fit struct {
 	Delta float64 `json:"delta,omitempty"`
 	// Tube is ε of the epsilon-insensitive loss.
 	Tube float64 `json:"tube,omitempty"`
+	// Power is that of the Tweedie loss.
+	Power float64 `json:"power,omitempty"`
 	// Parameter is that of any other loss.
 	Parameter float64 `json:"loss_parameter,omitempty"`
 	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
@@ -30,6 +32,13 @@ type Fit struct {
 	L1 float64 `json:"l1"`
 	// HasIntercept is false if b was fixed at 0.
 	HasIntercept bool `json:"has_intercept"`
+	// HasOffset is set if each row adds a number of its own to its score.
+	HasOffset bool `json:"has_offset,omitempty"`
+	// Increasing and Decreasing name the columns that may move the score only that way.
+	Increasing []string `json:"increasing,omitempty"`
+	Decreasing []string `json:"decreasing,omitempty"`
+	// NonNegative is set if no weight could be below 0.
+	NonNegative bool `json:"nonnegative,omitempty"`
 	// Tolerance is the relative duality gap that was asked for.
 	Tolerance float64 `json:"tol"`
 
@@ -169,11 +178,16 @@ func publicFit(f model.Fit) Fit {
 		Quantile:        f.Quantile,
 		Delta:           f.Delta,
 		Tube:            f.Tube,
+		Power:           f.Power,
 		Parameter:       f.Parameter,
 		HardMargin:      f.HardMargin,
 		L2:              f.L2,
 		L1:              f.L1,
 		HasIntercept:    f.HasIntercept,
+		HasOffset:       f.HasOffset,
+		Increasing:      f.Increasing,
+		Decreasing:      f.Decreasing,
+		NonNegative:     f.NonNegative,
 		Tolerance:       f.Tolerance,
 		Solver:          f.Solver,
 		Passes:          f.Passes,

@@ -33,6 +33,8 @@ type Baseline struct {
 	// Values holds the guess's metrics, named as the model's are. For log_loss, the
 	// guess gives each class its share of the rows.
 	Values map[string]float64
+	// IsOfRate says that for a deviance the guess is the mean rate, which the rows' offsets then multiply.
+	IsOfRate bool
 }
 
 // ClassMetrics say how well one class is predicted.

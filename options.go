@@ -32,6 +32,13 @@ type Options struct {
 	// Balanced gives every class the same total weight, and keeps the sum.
 	Balanced bool
 
+	// Increasing and Decreasing name columns of numbers or dates that may move the prediction, or the
+	// positive class's score, only that way. That holds under any expansion. For a matrix or
+	// LIBSVM data the names are indices, so column j is j+1.
+	Increasing, Decreasing []string
+	// NonNegative keeps every weight at 0 or above. The intercept is free.
+	NonNegative bool
+
 	// Threshold, if not nil, is stored in a model of two classes. It predicts the positive one
 	// above this probability or, if it gives none, above this score.
 	Threshold *float64
@@ -138,6 +145,7 @@ func (o Options) internal() fitting.Options {
 		Options: problem.Options{
 			Task: problem.Task(o.Task), Loss: dereference(o.Loss), Penalty: o.Penalty.given, NoIntercept: o.NoIntercept,
 			Positive: o.Positive, ClassWeights: o.ClassWeights, Balanced: o.Balanced,
+			Increasing: o.Increasing, Decreasing: o.Decreasing, NonNegative: o.NonNegative,
 		},
 		Calibrate: o.Calibrate, Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Start: model.Of(o.Start),
 		Checkpoint: o.Checkpoint, Seed: o.Seed, Threads: o.Threads,

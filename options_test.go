@@ -31,7 +31,7 @@ func modelBytes(t *testing.T, data *dataset.Dataset, opts descent.Options) []byt
 }
 
 func TestAPointerToALossIsThatLoss(t *testing.T) {
-	counts := random(1, naive.Shape{Rows: 60, Features: 3, Density: 1, Loss: loss.Poisson{}}).Dataset()
+	counts := random(1, naive.Shape{Rows: 60, Features: 3, Density: 1, Loss: loss.Gamma{}}).Dataset()
 	classes := random(1, naive.Shape{Rows: 60, Features: 3, Density: 1, Loss: loss.Logistic{}, Classes: 3}).Dataset()
 	for _, l := range append(loss.All(), loss.Quantile{Tau: 0.9}) {
 		pointer := reflect.New(reflect.TypeOf(l))

@@ -22,7 +22,7 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-var numberLosses = []loss.Loss{loss.Squared{}, loss.Absolute{}, loss.Quantile{Tau: 0.9}, loss.Huber{}, loss.EpsilonInsensitive{}, loss.Poisson{}}
+var numberLosses = []loss.Loss{loss.Squared{}, loss.Absolute{}, loss.Quantile{Tau: 0.9}, loss.Huber{}, loss.EpsilonInsensitive{}, loss.Poisson{}, loss.Gamma{}, loss.Tweedie{}}
 
 func predict(t *testing.T, m *descent.Model, data *dataset.Dataset) []descent.Prediction {
 	t.Helper()
@@ -66,6 +66,9 @@ func TestDefaultsAreFreeOfTheTargetsUnits(t *testing.T) {
 func TestAConstantTargetIsPredicted(t *testing.T) {
 	for _, l := range numberLosses {
 		for _, y := range []float64{0, 0.3} {
+			if loss.CheckTarget(l, y) != nil {
+				continue
+			}
 			data := rows(t, fmt.Sprintf("%v 1:1\n%[1]v 1:2\n%[1]v 2:1", y))
 			expectNear(t, l.Name(), predict(t, train(t, data, descent.Options{Loss: l}), data)[0].Value, y, 1e-9)
 		}

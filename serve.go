@@ -13,7 +13,7 @@ type Prediction struct {
 	Class string
 	// Value is a regression's prediction.
 	Value float64
-	// Scores holds w·x + b for each score.
+	// Scores holds w·x + b for each score, plus any offset.
 	Scores []float64
 	// Probabilities holds one for each class, or is nil if the model gives none.
 	Probabilities []float64
@@ -30,6 +30,8 @@ func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64)
 	switch {
 	case coding.IsNamed():
 		return errors.New("the model's features have names; use PredictRecord")
+	case m.model().Fit.HasOffset:
+		return errors.New("the model needs each row's offset; use Predict")
 	case len(indices) != len(values):
 		return fmt.Errorf("there are %d indices for %d values", len(indices), len(values))
 	case coding.HashBits > 0:
@@ -61,6 +63,7 @@ func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 	defer row.Release()
 	m.start(p)
 	p.Unseen = append(p.Unseen, row.Unseen...)
+	p.Scores[0] += row.Offset
 	for k, index := range row.Index {
 		m.add(p, index, row.Value[k])
 	}

@@ -1,6 +1,8 @@
 package descent
 
 import (
+	"fmt"
+
 	"github.com/descent/descent/convex"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/problem"
@@ -91,6 +93,8 @@ func checkPlan(o fitting.Options) error {
 	switch p := o.Plan; {
 	case o.Penalty.L1 > 0:
 		return problem.Invalid("%s cannot take an L1 penalty, since averaging destroys its zeros; use the default solver", p.Kind)
+	case o.HasSigns():
+		return problem.RefuseSigns(fmt.Sprint(p.Kind))
 	case o.IsHardMargin() || o.IsConstant():
 		return problem.Invalid("%s needs a C above 0 and below infinity; use the default solver", p.Kind)
 	case o.Start != nil:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import cluster
+import costs
 import estimators
 import large
 import lasso
@@ -19,6 +20,7 @@ import threads
 CONTESTS: dict[str, race.Contest] = {
     **{name: race.contest(name) for name in race.TASKS},
     **{name: lasso.contest(name) for name in lasso.TASKS},
+    **{f"{loss}-{penalty}": costs.contest(loss, penalty) for loss in costs.POWERS for penalty in ("l2", "l1")},
     "hinge-threads": threads.contest("imdb-hinge"),
     "logistic-threads": threads.contest("imdb-logistic"),
     **{f"python-{name}": estimators.contest(name) for name in estimators.TARGETS},

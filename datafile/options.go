@@ -45,6 +45,9 @@ type Options struct {
 
 	// Target is the column to predict, and Weight the column of row weights.
 	Target, Weight string
+	// Offset is a column that is added to the score, and Exposure one whose logarithm is, such as
+	// the time over which events were counted. Later files need them too.
+	Offset, Exposure string
 	// Group is a column whose equal cells mark rows that descent.Tune must keep in
 	// one fold. It gives no features, and later files need not have it. Cells match
 	// as categories do, and a row whose cell is missing is a group of its own.
@@ -210,6 +213,8 @@ func (o Options) checkFor(kind, file string) error {
 	}{
 		{"Target", o.Target != "", isTable},
 		{"Weight", o.Weight != "", isTable},
+		{"Offset", o.Offset != "", isTable},
+		{"Exposure", o.Exposure != "", isTable},
 		{"Group", o.Group != "", isTable},
 		{"Categorical", o.Categorical != nil, isTable},
 		{"Numeric", o.Numeric != nil, isTable},
@@ -262,7 +267,8 @@ func (o Options) notation() records.Notation {
 
 func (o Options) choices() survey.Choices {
 	return survey.Choices{
-		Target: o.Target, Weight: o.Weight, Group: o.Group, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
+		Target: o.Target, Weight: o.Weight, Group: o.Group, Offset: o.Offset, Exposure: o.Exposure,
+		Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
 		Missing: splitLists(o.Missing), Labels: o.Labels.target(), Expand: o.request(), DateOrder: o.DateOrder,
 	}

@@ -10,12 +10,13 @@ import (
 
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 )
 
 // labelling checks the labels and weights of some number of rows.
 func (o Options) labelling(rows int, classes *classCodes) (block.Labelling, error) {
-	result := block.Labelling{Labels: o.Labels, Weights: o.Weights}
+	result := block.Labelling{Labels: o.Labels, Weights: o.Weights, Offsets: o.Offsets}
 	switch labels := len(o.Labels) + len(o.Classes); {
 	case o.Labels != nil && o.Classes != nil:
 		return result, option.Errorf("give %s or %s, not both", option.Name("Labels"), option.Name("Classes"))
@@ -26,6 +27,11 @@ func (o Options) labelling(rows int, classes *classCodes) (block.Labelling, erro
 		return result, fmt.Errorf("there are %d labels for %d rows", labels, rows)
 	case o.Weights != nil && len(o.Weights) != rows:
 		return result, fmt.Errorf("there are %d weights for %d rows", len(o.Weights), rows)
+	case o.Offsets != nil && len(o.Offsets) != rows:
+		return result, fmt.Errorf("there are %d offsets for %d rows", len(o.Offsets), rows)
+	}
+	if i := slices.IndexFunc(o.Offsets, func(offset float64) bool { return !(math.Abs(offset) <= feature.MaxNumber) }); i >= 0 {
+		return result, fmt.Errorf("row %d: the offset is %v", i, o.Offsets[i])
 	}
 	for i, label := range o.Labels {
 		if math.IsNaN(label) || math.IsInf(label, 0) {

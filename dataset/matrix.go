@@ -74,6 +74,9 @@ type Options struct {
 	Classes []string
 	// Weights, if not nil, says how much each row counts, as in [Dataset.Weighted].
 	Weights []float64
+	// Offsets, if not nil, are added to the rows' scores, in training and in prediction. For
+	// counts over an exposure, they are its logarithms.
+	Offsets []float64
 	// Schema, from a model, makes data for that model to score. Only then may the rows
 	// go without labels.
 	Schema Schema

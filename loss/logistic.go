@@ -8,7 +8,9 @@ type Logistic struct{}
 
 func (Logistic) Name() string { return "logistic" }
 
-func (Logistic) Profile() Profile { return Profile{Measure: Measure{Name: "log_loss"}} }
+func (Logistic) Profile() Profile {
+	return Profile{Measure: Measure{Name: "log_loss"}, Family: &Family{}}
+}
 
 func (Logistic) Traits() Traits {
 	return Traits{Classes: true, Link: Logit, MaxSlope: 1, MaxCurvature: 0.25}

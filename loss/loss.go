@@ -76,6 +76,8 @@ var all = []Loss{
 	Huber{},
 	EpsilonInsensitive{},
 	Poisson{},
+	Gamma{},
+	Tweedie{},
 }
 
 // All returns every loss, with any parameter left to its default.

@@ -74,6 +74,8 @@ func TestValues(t *testing.T) {
 		{EpsilonInsensitive{2}, 0, 5, 3},
 		{EpsilonInsensitive{2}, 0, 1, 0},
 		{Poisson{}, 2, 0.5, math.Sqrt(math.E) - 1},
+		{Gamma{}, 6, math.Ln2, 3 + math.Ln2},
+		{Tweedie{}, 6, 2 * math.Ln2, 10},
 	} {
 		if got := c.loss.Value(c.y, c.p); math.Abs(got-c.want) > 1e-14*c.want {
 			t.Errorf("%s(%v, %v) = %v, want %v", c.loss.Name(), c.y, c.p, got, c.want)

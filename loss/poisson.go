@@ -14,6 +14,7 @@ func (Poisson) Profile() Profile {
 	return Profile{
 		Domain:  NonNegative,
 		Measure: Measure{Name: "poisson_deviance", Deviance: true},
+		Family:  &Family{Power: 1},
 		// The loss is proportional to the target's unit, and the weights are free of it.
 		Penalty: func(t Target) float64 { return cmp.Or(t.Mean(), 1) },
 	}

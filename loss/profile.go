@@ -12,11 +12,22 @@ type Profile struct {
 	Domain Domain
 	// Measure is the metric that goes with the loss.
 	Measure Measure
+	// Family is nil unless the loss is that of a generalised linear model.
+	Family *Family
 	// Parameter is nil if the loss has none.
 	Parameter *Parameter
 	// Penalty returns the default L2 penalty times the total weight of the rows, λ·Σs.
 	// It is such that rescaling the target rescales the predictions. Nil stands for 1.
 	Penalty func(Target) float64
+}
+
+// A Family is an exponential family, whose negative log-likelihood is the loss. A fit with no
+// penalty then has standard errors.
+type Family struct {
+	// Power is that of the mean to which a number's variance is proportional.
+	Power float64
+	// HasDispersion says that the variance has a further factor, which must be estimated.
+	HasDispersion bool
 }
 
 // A Target summarises the training labels, for the defaults that depend on them.
@@ -54,7 +65,7 @@ func CheckTarget(l Loss, y float64) error {
 	case domain.Contains(y):
 		return nil
 	case domain == NonNegative:
-		return fmt.Errorf("the target %v is negative, but the %s loss is for counts and rates", y, l.Name())
+		return fmt.Errorf("the target %v is negative, but the %s loss is for counts, rates and amounts", y, l.Name())
 	}
 	return fmt.Errorf("the target %v is not above 0, which the %s loss needs", y, l.Name())
 }

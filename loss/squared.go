@@ -5,7 +5,9 @@ type Squared struct{}
 
 func (Squared) Name() string { return "squared" }
 
-func (Squared) Profile() Profile { return Profile{Measure: Measure{Name: "rmse"}} }
+func (Squared) Profile() Profile {
+	return Profile{Measure: Measure{Name: "rmse"}, Family: &Family{HasDispersion: true}}
+}
 
 func (Squared) Traits() Traits { return Traits{MaxSlope: infinity, MaxCurvature: 1} }
 

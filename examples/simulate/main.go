@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	for name, table := range map[string][]byte{"hires.csv": hires()} {
+	for name, table := range map[string][]byte{"hires.csv": hires(), "policies.csv": policies()} {
 		if err := os.WriteFile(name, table, 0o644); err != nil {
 			log.Fatal(err)
 		}
@@ -43,6 +43,28 @@ func hires() []byte {
 		}
 		count := distuv.Poisson{Lambda: riders, Src: random}.Rand()
 		table = fmt.Appendf(table, "%s,%.1f,%.0f,%s,%.0f\n", when.Format("2006-01-02 15:04"), temperature, wind, sky, count)
+	}
+	return table
+}
+
+// policies has a row for each motor policy. Young drivers, powerful cars and the city claim more
+// often, and a claim costs more with the car's power. The colour does nothing.
+func policies() []byte {
+	random := rand.New(rand.NewPCG(2, 2))
+	table := []byte("age,power,area,colour,years,claims,cost\n")
+	for range 5000 {
+		age, power := 18+random.IntN(62), 50+5*random.IntN(30)
+		area := []string{"town", "town", "town", "city", "city", "country"}[random.IntN(6)]
+		colour := []string{"grey", "grey", "red", "blue"}[random.IntN(4)]
+		years := min(1, math.Ceil(160*random.Float64())/100)
+		rate := (0.2 + 0.5*math.Exp(-float64(age-18)/8)) * math.Exp(0.004*float64(power-100))
+		rate *= map[string]float64{"town": 1, "city": 1.5, "country": 0.7}[area]
+		claims, cost := distuv.Poisson{Lambda: rate * years, Src: random}.Rand(), 0.0
+		if claims > 0 {
+			const shape = 2
+			cost = distuv.Gamma{Alpha: shape * claims, Beta: shape / (1500 * math.Exp(0.005*float64(power-100))), Src: random}.Rand()
+		}
+		table = fmt.Appendf(table, "%d,%d,%s,%s,%g,%.0f,%.0f\n", age, power, area, colour, years, claims, cost)
 	}
 	return table
 }

@@ -68,6 +68,7 @@ func (m typedMatrix[T, I]) set(threads int, needDigits func()) (*block.Set, erro
 		return nil, err
 	}
 	rows := block.Labelling{Labels: view[float64](m.Request, "labels"), Names: m.Classes, Weights: view[float64](m.Request, "weights")}
+	rows.Offsets = view[float64](m.Request, "offsets")
 	return x.Set(rows, nil, threads)
 }
 

@@ -19,10 +19,11 @@ type Description struct {
 	Summary    string       `json:"summary"`
 	Intercepts []float64    `json:"intercepts"`
 	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
-	Input            string `json:"input"`
-	HasProbabilities bool   `json:"has_probabilities"`
-	HasLogLink       bool   `json:"has_log_link"`
-	IsStream         bool   `json:"is_stream"`
+	Input            string          `json:"input"`
+	HasProbabilities bool            `json:"has_probabilities"`
+	HasLogLink       bool            `json:"has_log_link"`
+	IsStream         bool            `json:"is_stream"`
+	Inference        model.Inference `json:"inference"`
 	// Columns, Features and Effects are a table's.
 	Columns  []Column        `json:"columns"`
 	Features []string        `json:"features"`
@@ -49,7 +50,7 @@ func (r *Request) Model() (*descent.Model, error) {
 func Describe(public *descent.Model, summary string) (reply Reply, err error) {
 	m := model.Of(public)
 	d := &Description{
-		Fit: model.NewRecord(m.Fit), Summary: summary, Intercepts: m.Intercepts(), Input: "matrix",
+		Fit: model.NewRecord(m.Fit), Summary: summary, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
 	}
 	coefficients := make([][]float64, m.Scores())
@@ -112,6 +113,20 @@ func Scores(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
 		all = append(all, scores...)
 	}
 	return Reply{Arrays: [][]byte{kernel.Bytes(all)}}, nil
+}
+
+// Intervals returns a reply whose array has the two ends for each of the request's predictions in turn.
+func (r *Request) Intervals(m *descent.Model) (Reply, error) {
+	interval, err := model.Of(m).Interval(r.Level)
+	if err != nil {
+		return Reply{}, err
+	}
+	var ends []float64
+	for _, prediction := range view[float64](r, "predictions") {
+		lower, upper := interval.Around(prediction)
+		ends = append(ends, lower, upper)
+	}
+	return Reply{Arrays: [][]byte{kernel.Bytes(ends)}}, nil
 }
 
 // StartFor returns a model from which a fit to other rows can start. It has the weights

@@ -20,11 +20,13 @@ import (
 
 // A Request says what to do, and with what.
 type Request struct {
-	// Action is "train", "tune", "learn", "open", "save" or "score".
+	// Action is "train", "tune", "learn", "open", "save", "score" or "interval".
 	Action string `json:"action"`
 	// Flags are the command line's, so that the two interfaces share their checks.
 	Flags        []string           `json:"flags"`
 	ClassWeights map[string]float64 `json:"class_weights"`
+	// Level is an interval's.
+	Level float64 `json:"level"`
 	// Shape is a matrix's. It is nil if the rows are a table.
 	Shape *[2]int `json:"shape"`
 	// Rounded says that the values are float32 copies of a float64 matrix.
@@ -33,8 +35,8 @@ type Request struct {
 	Classes []string `json:"classes"`
 	// Declared are all the classes that a stream will have.
 	Declared []string `json:"declared"`
-	// Arrays are a matrix's values, starts, indices, labels, weights and groups; a table
-	// in Parquet; and a model.
+	// Arrays are a matrix's values, starts, indices, labels, weights, offsets and groups; a table
+	// in Parquet; predictions; and a model.
 	Arrays map[string]Array `json:"arrays"`
 
 	content []byte

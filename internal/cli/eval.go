@@ -142,6 +142,9 @@ func describeBaseline(result metrics.Metrics) string {
 	for _, name := range metrics.Names {
 		if value, measured := result.Baseline.Values[name]; measured && !slices.Contains(leftOut, name) {
 			scores = append(scores, name+" "+describeMetric(name, value))
+			if result.Baseline.IsOfRate && strings.HasSuffix(name, "deviance") {
+				scores[len(scores)-1] = "and one rate for all gives " + scores[len(scores)-1]
+			}
 		}
 	}
 	return fmt.Sprintf("always guessing %s gives %s", guess, strings.Join(scores, ", "))

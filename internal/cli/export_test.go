@@ -88,6 +88,22 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 	}
 }
 
+func TestTheExportsHaveOffsetsAndMonotoneCurves(t *testing.T) {
+	python := testenv.Need(t, "DESCENT_PYTHON", "a Python with onnxruntime")
+	table := policyTable(300)
+	_, body, _ := strings.Cut(table, "\n")
+	for _, flags := range []string{
+		"--target 12 --ignore 8,9,10,11 --loss tweedie --exposure 6 --offset 7 --decreasing 1 --expand curves,pairs",
+		"--target 9 --ignore 8,10,11,12 --offset 7 --increasing 2 --expand curves",
+	} {
+		data, headless := testenv.File(t, table), testenv.File(t, body)
+		exported, ours := exportAndPredict(t, "json", data, flags, data)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/score_export.py", exported, data)))
+		exported, ours = exportAndPredict(t, "onnx", headless, flags, headless)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/run_onnx.py", exported, headless)))
+	}
+}
+
 // A reason is a whole column or pair, and the reasons add up to the score less a constant.
 func TestAnExpandedModelIsExplainedByColumnsAndPairs(t *testing.T) {
 	const header = "age,income,day,region,review,amount,large,kind"

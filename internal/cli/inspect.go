@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
@@ -31,6 +30,7 @@ func inspectCommand() *cobra.Command {
 				return err
 			}
 			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts(), isExpanded: m.Schema.Coding().IsExpanded()}
+			view.Inference = m.Infer()
 			view.Effects = effect.All(m)
 			view.Effects = view.Effects[:min(uint(len(view.Effects)), top)]
 			for score := range m.Scores() {
@@ -47,14 +47,23 @@ func inspectCommand() *cobra.Command {
 				return printJSON(c, view)
 			}
 			fit := fitOf(m)
-			s := slices.Concat(describeColumns(m.Schema.Coding()), describeExpansions(fit.Tuning), describeCurve(fit.Tuning), view.describe(fit))
-			return s.print(c)
+			s := slices.Concat(describeColumns(m.Schema.Coding()), describeExpansions(fit.Tuning), describeCurve(fit.Tuning), view.describe(m))
+			if view.Coefficients == nil {
+				return append(s, view.describeStrongest()...).print(c)
+			}
+			if !c.Flags().Changed("top") {
+				top = mostCoefficients
+			}
+			return append(s, describeInference(m, view.Inference, int(min(top, math.MaxInt32)))...).print(c)
 		},
 	}
 	c.Flags().UintVar(&top, "top", 10, "list the `n` most important columns, and the n strongest features")
 	c.Flags().BoolVar(&asJSON, "json", false, "print as JSON")
 	return c
 }
+
+// mostCoefficients are listed unasked.
+const mostCoefficients = 50
 
 // An inspection is what inspect shows. Its lists have an entry for each score.
 type inspection struct {
@@ -63,6 +72,7 @@ type inspection struct {
 	Intercept []float64       `json:"intercept"`
 	Strongest [][]model.Term  `json:"strongest"`
 	Effects   []effect.Effect `json:"effects,omitempty"`
+	model.Inference
 	// MarginWidth is an SVM's: one number for two classes, else a list.
 	MarginWidth any `json:"margin_width,omitempty"`
 	// MarginUnits is "file" or "standardised".
@@ -102,8 +112,8 @@ func widthsJSON(widths []float64) any {
 	return finite
 }
 
-func (v inspection) describe(fit descent.Fit) summary {
-	s := describeFit(fit)
+func (v inspection) describe(m *model.Model) summary {
+	s := describeFit(fitOf(m))
 	if len(v.widths) == 1 {
 		s.add("margin width", "%s", v.describeWidth(0))
 	}
@@ -111,7 +121,17 @@ func (v inspection) describe(fit descent.Fit) summary {
 		s.add("units", "the weights below are in the file's units; train with --no-scale for a margin in those too")
 	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
-	s = append(s, describeEffects(v.Effects, v.Classes)...)
+	if v.Inference.Void != "" && m.Loss.Profile().Family != nil {
+		advice := ""
+		if m.Fit.L2 > 0 || m.Fit.L1 > 0 {
+			advice = "; --l2 0 fits with none"
+		}
+		s.add("standard errors", "none, since %s%s", v.Inference.Void, advice)
+	}
+	return append(s, describeEffects(v.Effects, v.Classes)...)
+}
+
+func (v inspection) describeStrongest() (s summary) {
 	for score, terms := range v.Strongest {
 		if v.isExpanded && len(terms) == 0 {
 			continue
@@ -126,7 +146,7 @@ func (v inspection) describe(fit descent.Fit) summary {
 		}
 		s.add("feature", "%s", heading)
 		if v.HasIntercept && !v.isExpanded {
-			s.add("(intercept)", "%+.6g", v.Intercept[score])
+			s.add(model.InterceptName, "%+.6g", v.Intercept[score])
 		}
 		for _, term := range terms {
 			s.add(text.Plain(term.Feature), "%+.6g", term.Weight)

@@ -38,7 +38,7 @@ var (
 	exportStart = regexp.MustCompile(`^(\{\s*"classes":\s*(\[|null)|solver_type \w+\nnr_class |\x08.\x12\x07descent)`)
 	reportStart = regexp.MustCompile(`^\s*<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<meta http-equiv="Content-Security-Policy" content="default-src 'none'`)
 	// These may follow the column of predictions. Kept columns come before it.
-	predictedColumn = regexp.MustCompile(`^(p_|score_|(score|margin|slack|feature_\d+|contribution_\d+)$)`)
+	predictedColumn = regexp.MustCompile(`^(p_|score_|(score|lower|upper|margin|slack|feature_\d+|contribution_\d+)$)`)
 )
 
 func arePredictions(start []byte) bool {

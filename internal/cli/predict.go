@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/internal/model"
 )
 
 func predictCommand() *cobra.Command {
 	var path string
 	var margins, asJSON bool
 	var explain uint
+	var level float64
 	var data readFlags
 	c := &cobra.Command{
 		Use:   "predict MODEL DATA [-o FILE]",
@@ -33,10 +35,18 @@ and may be left out, except with --margins.`,
 			case explain > 10_000:
 				return wrongCallf("--explain can list at most 10,000 features")
 			}
+			var interval *model.Interval
+			if c.Flags().Changed("interval") {
+				ends, err := m.Interval(level)
+				if err != nil {
+					return wrongCall{err}
+				}
+				interval = &ends
+			}
 			return output(c, path, args, func(w io.Writer) error {
 				predictions := export.NewPredictions(w, m, asJSON)
 				data.opts.KeepSpaces = asJSON
-				predictions.Margins = margins
+				predictions.Margins, predictions.Interval = margins, interval
 				predictions.Kept = data.opts.Keep
 				predictions.Explain = int(explain)
 				data.opts.Unlabelled = !margins
@@ -47,6 +57,7 @@ and may be left out, except with --margins.`,
 	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
 	c.Flags().BoolVar(&asJSON, "json", false, "write JSON Lines, with labels and kept cells exactly as they are")
 	c.Flags().BoolVar(&margins, "margins", false, "add each row's margin y·(w·x + b) and slack")
+	c.Flags().Float64Var(&level, "interval", 0, "add lower and upper, which hold this `share` of targets, for a regression from tune")
 	c.Flags().UintVar(&explain, "explain", 0, "add each row's `k` largest contributions to its score")
 	c.Flags().StringArrayVar(&data.opts.Keep, "keep", nil, "copy a `column`, or a VW file's tag, to the output; may be repeated")
 	data.registerScoring(c.Flags())

@@ -66,6 +66,8 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 		return bridge.Reply{}, m.Save(w.modelPath)
 	case "score":
 		return w.score(c, m)
+	case "interval":
+		return w.request.Intervals(m)
 	case "learn":
 		m, err = w.learn(opts)
 	default:

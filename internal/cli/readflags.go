@@ -62,6 +62,8 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	o := &f.opts
 	set.StringVar(&o.Target, "target", "", "the `column` to predict: a name, or a position from 1")
 	set.StringVar(&o.Weight, "weight", "", "the `column` of row weights")
+	set.StringVar(&o.Offset, "offset", "", "add this `column` to the score, in prediction too")
+	set.StringVar(&o.Exposure, "exposure", "", "the `column` of the time or size that a count or an amount is over; its logarithm is\nadded to the score, and the default loss is poisson")
 	set.StringArrayVar(&o.Ignore, "ignore", nil, "leave out these `columns` or VW namespaces, with commas between")
 	set.StringArrayVar(&o.Categorical, "categorical", nil, "read these `columns` as categories")
 	set.StringArrayVar(&o.Numeric, "numeric", nil, "read these `columns` as numbers")

@@ -16,6 +16,7 @@ import (
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/model/modelfile"
 	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/loss"
 )
 
 // modelFlags are those of every command that makes a model.
@@ -113,7 +114,7 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(model.Of(t.model).Fit), t.skipped, t.leftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
+		}{model.NewRecord(model.Of(t.model).Fit), t.skipped + t.leftOut[records.Unexposed], t.leftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := describeModel(t.model)
 	if leftOut != "" {
@@ -124,6 +125,9 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	}
 	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
 	s.add("model", "%s", text.Plain(f.modelPath))
+	if fit.Loss == (loss.Poisson{}).Name() && coding.Table != nil && coding.Table.Weight >= 0 && !fit.HasOffset {
+		s.add("note", "a weight repeats its row; if the target is a count over %s, give that as --exposure instead", text.Quote(coding.Table.Columns[coding.Table.Weight].Name))
+	}
 	if c.Name() == "train" && coding.Table != nil && !coding.IsExpanded() && fit.ProgressiveLoss == nil {
 		s.add("next", "descent tune also tries curves and pairs of columns, which often predict far better")
 	}

@@ -53,6 +53,12 @@ func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
+	if fit.Increasing != nil {
+		s.add("increasing", "%s", text.LongList(fit.Increasing))
+	}
+	if fit.Decreasing != nil {
+		s.add("decreasing", "%s", text.LongList(fit.Decreasing))
+	}
 	if t := fit.Tuning; t != nil {
 		rows := "the validation rows"
 		if t.Folds > 0 {
@@ -132,6 +138,7 @@ func describeProblem(fit descent.Fit) string {
 		{"quantile", fit.Quantile},
 		{"delta", fit.Delta},
 		{"tube", fit.Tube},
+		{"power", fit.Power},
 		{parameterName(fit), fit.Parameter},
 		{"L2 penalty", fit.L2},
 		{"L1 penalty", fit.L1},
@@ -147,6 +154,9 @@ func describeProblem(fit descent.Fit) string {
 	}
 	if !fit.HasIntercept {
 		parts = append(parts, "no intercept")
+	}
+	if fit.NonNegative {
+		parts = append(parts, "no weight below 0")
 	}
 	return strings.Join(parts, ", ")
 }

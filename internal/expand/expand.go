@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
 )
 
 // A Menu is all that the rows of one table could be expanded with. It depends on no label.
@@ -20,11 +21,14 @@ type Menu struct {
 	feature.Request
 	table   *feature.Table
 	factors []feature.Factor
+	// pairable counts the first factors, which may be in pairs.
+	pairable int
 }
 
 // NewMenu returns the menu of some rows, or nil if they have no expansion to add or to take away.
 // Its Kinds are those that the table has a use for. The optional ones are only for a search.
-func NewMenu(rows *block.Set, isSearch bool) *Menu {
+// A column with a sign is offered only a monotone curve.
+func NewMenu(rows *block.Set, signs *problem.Signs, isSearch bool) *Menu {
 	t := rows.Schema().Coding().Table
 	if t == nil || t.Request.Kinds == nil {
 		return nil
@@ -35,8 +39,14 @@ func NewMenu(rows *block.Set, isSearch bool) *Menu {
 	}
 	counts := countValues(rows, t.Request)
 	for at := range t.Columns {
-		if t.IsFeature(at) {
+		if t.IsFeature(at) && !signs.Bind(at) {
 			m.factors = append(m.factors, factorsOf(t, at, counts)...)
+		}
+	}
+	m.pairable = len(m.factors)
+	for at, c := range t.Columns {
+		if t.IsFeature(at) && signs.Bind(at) && c.Knots != nil {
+			m.factors = append(m.factors, feature.Factor{Column: at, Knots: c.Knots, Shares: c.KnotShares, Monotone: true})
 		}
 	}
 	m.Optional = t.Request.Optional
@@ -133,7 +143,7 @@ func (m *Menu) offers(kind string) bool {
 	case feature.Characters:
 		return m.table.Expansion.Characters != nil
 	case feature.Pairs:
-		return len(m.factors) > 1
+		return m.pairable > 1
 	}
 	return m.singles(kind) != nil
 }

@@ -28,7 +28,7 @@ func (s *screen) choosePairs(atLeastOne bool) []term {
 			candidates = append(candidates, term{first, second})
 		}
 	}
-	if len(leading) < len(s.factors) {
+	if len(leading) < s.pairable {
 		candidates = append(candidates, s.shortlist()...)
 		slices.SortFunc(candidates, compareTerms)
 	}
@@ -47,7 +47,7 @@ func (s *screen) isUnrepeated(factor int) bool {
 
 // leadingFactors returns, in order, the factors whose columns matter most to the model.
 func (s *screen) leadingFactors() []int {
-	all := make([]int, len(s.factors))
+	all := make([]int, s.pairable)
 	for k := range all {
 		all[k] = k
 	}
@@ -63,7 +63,7 @@ func (s *screen) leadingFactors() []int {
 func (s *screen) shortlist() []term {
 	derivatives := s.derivatives[0][:min(signRows, len(s.derivatives[0]))]
 	residuals := bitsOf(len(derivatives), func(i int) bool { return derivatives[i].slope > 0 })
-	splits := make([][]uint64, len(s.factors))
+	splits := make([][]uint64, s.pairable)
 	for k := range splits {
 		middle := medianNode(s.factors[k].Shares)
 		splits[k] = bitsOf(len(derivatives), func(i int) bool { return int(s.nodes[k][i]) >= middle })

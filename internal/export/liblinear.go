@@ -91,6 +91,8 @@ func checkLIBLINEAR(m *model.Model) (features uint32, err error) {
 		return 0, option.Errorf("hashed features; use %s", toJSON)
 	case m.Loss.Traits().Link == loss.Log:
 		return 0, option.Errorf("the %s loss, whose prediction is an exponential; use %s", m.Fit.Loss, toONNX)
+	case m.Fit.HasOffset:
+		return 0, option.Errorf("an offset; use %s", toJSON)
 	case m.Fit.Threshold != nil:
 		return 0, option.Errorf("a threshold; use %s or %s", toONNX, toJSON)
 	case hasZero && slices.ContainsFunc(m.Weights[int(j)*m.Scores():][:m.Scores()], func(w float64) bool { return w != 0 }):

@@ -99,7 +99,11 @@ func inputName(t *feature.Table, column string) string {
 func (g *onnxModel) terms() (terms []string, err error) {
 	t := g.Schema.Coding().Table
 	if t == nil {
-		return []string{g.matrix()}, nil
+		terms = []string{g.matrix()}
+		if g.Fit.HasOffset {
+			terms = append(terms, g.Cast(g.Input("offset", onnx.Float, 1), onnx.Double))
+		}
+		return terms, nil
 	}
 	inputFor := func(column string) string { return inputName(t, column) }
 	terms, refused := t.AddToGraph(feature.Graph{Graph: g.Graph, InputFor: inputFor, WeightsOf: g.WeightsOf, Scores: int64(g.Scores())})

@@ -17,6 +17,8 @@ import (
 type Predictions struct {
 	// Margins adds each row's margin and slack, which need its label.
 	Margins bool
+	// Interval, if not nil, adds its ends.
+	Interval *model.Interval
 	// Kept names the cells in the data's notes, which start each line.
 	Kept []string
 	// Explain adds so many of the largest contributions to the predicted class's score.
@@ -50,6 +52,9 @@ func (p *Predictions) header() []string {
 		}
 	} else if p.model.Classes() != nil {
 		names = append(names, "score")
+	}
+	if p.Interval != nil {
+		names = append(names, "lower", "upper")
 	}
 	if p.Margins {
 		names = append(names, "margin", "slack")
@@ -90,7 +95,7 @@ func (p *Predictions) Write(data *block.Set) error {
 				p.out.number(max(0, 1-margin))
 			}
 			if p.Explain > 0 {
-				p.writeReasons(b.Row(i), scores[i*k:][:k])
+				p.writeReasons(b.Row(i), b.OffsetOf(i), scores[i*k:][:k])
 			}
 			p.out.endLine()
 		}
@@ -102,6 +107,11 @@ func (p *Predictions) writePrediction(scores []float64) {
 	m := p.model
 	if m.Classes() == nil {
 		p.out.number(m.Value(scores[0]))
+		if p.Interval != nil {
+			lower, upper := p.Interval.Around(m.Value(scores[0]))
+			p.out.number(lower)
+			p.out.number(upper)
+		}
 		return
 	}
 	p.out.text(m.Classes()[m.Class(scores)])
@@ -114,7 +124,7 @@ func (p *Predictions) writePrediction(scores []float64) {
 	}
 }
 
-func (p *Predictions) writeReasons(x kernel.Row, scores []float64) {
+func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float64) {
 	if p.explainer == nil {
 		p.explainer = effect.NewExplainer(p.model)
 	}
@@ -122,7 +132,7 @@ func (p *Predictions) writeReasons(x kernel.Row, scores []float64) {
 	if len(scores) > 1 {
 		score = p.model.Class(scores)
 	}
-	reasons := p.explainer.Explain(x, score)
+	reasons := p.explainer.Explain(x, offset, score)
 	for rank := range p.Explain {
 		if rank < len(reasons) {
 			p.out.text(p.explainer.Name(reasons[rank]))

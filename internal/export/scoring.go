@@ -12,6 +12,10 @@ type scoring struct {
 	Link        string             `json:"link"`
 	Calibration *model.Calibration `json:"calibration,omitempty"`
 	Threshold   *float64           `json:"threshold,omitempty"`
+	HasOffset   bool               `json:"has_offset,omitempty"`
+	Offset      string             `json:"offset,omitempty"`
+	Exposure    string             `json:"exposure,omitempty"`
+	Residuals   *model.Residuals   `json:"residuals,omitempty"`
 
 	Input    string `json:"input"`
 	Escaped  bool   `json:"escaped"`
@@ -62,6 +66,7 @@ func describeShapes(m *model.Model, t *feature.Table) (all []shape) {
 func describeScoring(m *model.Model, naming feature.Naming) scoring {
 	c := naming.Coding
 	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Threshold: m.Fit.Threshold, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
+	s.HasOffset, s.Residuals = m.Fit.HasOffset, m.Residuals
 	if c.VW != nil {
 		s.Input = "vw"
 		s.Crosses = c.VW.Crosses
@@ -76,6 +81,12 @@ func describeScoring(m *model.Model, naming feature.Naming) scoring {
 		}
 		for _, cross := range t.Crosses {
 			s.Crosses = append(s.Crosses, [2]string{t.Columns[cross[0]].Name, t.Columns[cross[1]].Name})
+		}
+		if t.Offset != nil {
+			s.Offset = t.Columns[*t.Offset].Name
+		}
+		if t.Exposure != nil {
+			s.Exposure = t.Columns[*t.Exposure].Name
 		}
 		s.Columns = c.DescribeColumns()
 		s.Shapes = describeShapes(m, t)

@@ -18,7 +18,7 @@ type Needs struct {
 
 // Needed reports whether a file must have a column.
 func (t *Table) Needed(column int, needs Needs) bool {
-	return t.IsFeature(column) || column == t.Target && needs.Target || (column == t.Weight || t.IsGroup(column)) && needs.Weight
+	return t.IsFeature(column) || t.IsOffset(column) || column == t.Target && needs.Target || (column == t.Weight || t.IsGroup(column)) && needs.Weight
 }
 
 // Bind returns each column's place in a file, or −1 for one that it may lack.

@@ -36,7 +36,7 @@ func (c *Coding) NeedsFormat2() bool {
 		style := column.Style()
 		return column.Codes != nil || style.HasWordUnit() || cell.IsClockUnit(style.Unit) || style.Years != cell.Years{}
 	}
-	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || slices.ContainsFunc(c.Table.Columns, isNew))
+	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || c.Table.HasOffset() || slices.ContainsFunc(c.Table.Columns, isNew))
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.

@@ -17,6 +17,10 @@ func (t *Table) Use(column int, counts bool) string {
 		return "the target"
 	case column == t.Weight:
 		return "the weight"
+	case isAt(t.Offset, column):
+		return "the offset"
+	case isAt(t.Exposure, column):
+		return "the exposure"
 	case c.Kind == Omitted:
 		return "left out: " + cmp.Or(c.Why, "ignored")
 	}

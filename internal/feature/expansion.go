@@ -132,6 +132,9 @@ func (t *Table) ShapedColumns() []bool {
 func (x Expansion) MostEntries() (entries int) {
 	for _, s := range x.Shapes {
 		each := 1
+		if s.layers[0].ramps {
+			each = MostIntervals / 4
+		}
 		for _, f := range s.factors {
 			if f.Knots != nil {
 				each *= 2

@@ -17,6 +17,8 @@ type Factor struct {
 	Knots      []float64 `json:"knots,omitempty"`
 	Part       DatePart  `json:"part,omitempty"`
 	Categories []uint32  `json:"categories,omitempty"`
+	// Monotone gives a curve ramps for features, so that weights of one sign make it so.
+	Monotone bool `json:"monotone,omitempty"`
 	// Shares has each node's share of the training rows that have a position.
 	Shares []float64 `json:"shares"`
 }

@@ -57,7 +57,7 @@ func (t *Table) AddToGraph(g Graph) (terms []string, refused *Column) {
 	for _, s := range t.Expansion.Shapes {
 		terms = append(terms, g.shape(&s, hats))
 	}
-	return terms, nil
+	return append(terms, t.offsetTerms(g)...), nil
 }
 
 // hatsOfNumber returns each knot's hat function, of shape [rows, knots]. A ramp rises from 0 to 1

@@ -75,6 +75,8 @@ func (g *grid) means(shares []float64) []float64 {
 type layer struct {
 	grids [2]grid
 	scale float64
+	// ramps says that the features are not the first grid's hats, but those of ramps.go.
+	ramps bool
 	// offset counts from the shape's first index.
 	offset int
 }
@@ -83,6 +85,9 @@ func (l *layer) width() int { return len(l.grids[0].peaks) * len(l.grids[1].peak
 
 // layersOf returns the layers of a shape, and their number of features.
 func layersOf(factors []*Factor) (layers []layer, width int) {
+	if len(factors) == 1 && factors[0].Monotone {
+		return rampsOf(factors[0])
+	}
 	resolutions := curveResolutions
 	if len(factors) == 2 {
 		resolutions = pairResolutions
@@ -105,6 +110,10 @@ func layersOf(factors []*Factor) (layers []layer, width int) {
 
 // encode appends the layer's entries at a position on each factor.
 func (l *layer) encode(out *Entries, first uint32, a, b float64) {
+	if l.ramps {
+		l.encodeRamps(out, first, a)
+		return
+	}
 	i, nextA := l.grids[0].at(a)
 	j, nextB := l.grids[1].at(b)
 	stride := uint32(len(l.grids[1].peaks))

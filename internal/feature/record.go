@@ -16,6 +16,8 @@ type Record struct {
 	Entries
 	// Unseen names the columns whose category training never saw.
 	Unseen []string
+	// Offset is to be added to its score.
+	Offset float64
 
 	schema *Schema
 	keys   []string // the record's, in order
@@ -66,7 +68,8 @@ func (r *Record) encode(cells map[string]string) error {
 type tableRecord struct {
 	*Encoder
 	row *records.Single
-	// boundKeys are the keys that the encoder's places are for, if isBound.
+	// places has each needed column's among boundKeys, if isBound.
+	places    []int
 	boundKeys []string
 	isBound   bool
 	// hasTwins says that two columns of features have one name, so that no record can tell them apart.
@@ -75,7 +78,8 @@ type tableRecord struct {
 
 func newTableRecord(n *Namer) *tableRecord {
 	t := n.coding.Table
-	r := &tableRecord{Encoder: NewEncoder(n, make([]int, len(t.Columns))), row: records.NewSingle(t.Notation)}
+	r := &tableRecord{places: make([]int, len(t.Columns)), row: records.NewSingle(t.Notation)}
+	r.Encoder = NewEncoder(n, r.places)
 	seen := map[string]bool{}
 	for _, c := range r.columns {
 		r.hasTwins = r.hasTwins || seen[c.Name]
@@ -91,6 +95,9 @@ func (t *tableRecord) encode(r *Record, cells map[string]string) error {
 	}
 	unseen, err := t.Encode(&r.Entries, b, 0)
 	if err != nil {
+		return withoutLine(err)
+	}
+	if r.Offset, err = t.coding.Table.ReadOffset(b, 0, t.places); err != nil {
 		return withoutLine(err)
 	}
 	for _, c := range t.columns {
@@ -125,9 +132,10 @@ func (t *tableRecord) bind(record *records.Layout) error {
 		if err != nil {
 			return err
 		}
-		for k := range t.columns {
-			t.columns[k].place = places[t.columns[k].at]
-		}
+		t.places = places
+	}
+	for k := range t.columns {
+		t.columns[k].place = t.places[t.columns[k].at]
 	}
 	t.boundKeys = append(t.boundKeys[:0], record.Names...)
 	t.isBound = true
@@ -135,12 +143,13 @@ func (t *tableRecord) bind(record *records.Layout) error {
 }
 
 func (t *tableRecord) bindExactly(sortedKeys []string) bool {
-	for k := range t.columns {
-		place, found := slices.BinarySearch(sortedKeys, t.columns[k].Name)
-		if !found {
+	table := t.coding.Table
+	for at := range table.Columns {
+		place, found := slices.BinarySearch(sortedKeys, table.Columns[at].Name)
+		if !found && table.Needed(at, Needs{}) {
 			return false
 		}
-		t.columns[k].place = place
+		t.places[at] = place
 	}
 	return true
 }

@@ -23,6 +23,10 @@ type Table struct {
 	Target  int      `json:"target"`
 	Weight  int      `json:"weight"`
 	Crosses [][2]int `json:"crosses,omitempty"`
+	// Offset and Exposure are the places of any columns that are added to the score: the first as it
+	// is, and the second as its logarithm.
+	Offset   *int `json:"offset,omitempty"`
+	Exposure *int `json:"exposure,omitempty"`
 	// Group is the place of the column that groups the training rows, if one does.
 	// No model stores it.
 	Group *int `json:"-"`
@@ -47,6 +51,9 @@ type Table struct {
 
 // Size returns the number of indices that the table has to itself.
 func (t *Table) Size() uint32 { return t.size }
+
+// Constant is why a column that never varies is omitted.
+const Constant = "constant"
 
 // A Column is what training learned of one.
 type Column struct {
@@ -134,11 +141,13 @@ func (c *Column) Style() cell.Style {
 
 // IsFeature reports whether a column gives features.
 func (t *Table) IsFeature(column int) bool {
-	return t.Columns[column].Kind != Omitted && column != t.Target && column != t.Weight
+	return t.Columns[column].Kind != Omitted && column != t.Target && column != t.Weight && !t.IsOffset(column)
 }
 
 // IsGroup reports whether a column groups the training rows.
-func (t *Table) IsGroup(column int) bool { return t.Group != nil && *t.Group == column }
+func (t *Table) IsGroup(column int) bool { return isAt(t.Group, column) }
+
+func isAt(place *int, column int) bool { return place != nil && *place == column }
 
 func (t *Table) hasColumn(at int) bool { return 0 <= at && at < len(t.Columns) }
 
@@ -146,6 +155,9 @@ func (t *Table) hasColumn(at int) bool { return 0 <= at && at < len(t.Columns) }
 func (t *Table) Prepare(hashed bool) error {
 	if !t.hasColumn(t.Target) || !t.hasColumn(t.Weight) && t.Weight != -1 {
 		return errors.New("its target or its weight is not a column")
+	}
+	if t.Offset != nil && !t.hasColumn(*t.Offset) || t.Exposure != nil && !t.hasColumn(*t.Exposure) {
+		return errors.New("its offset or its exposure is not a column")
 	}
 	if target := t.Columns[t.Target]; target.Kind != Number && target.Categories == nil {
 		return errors.New("its target has no classes")

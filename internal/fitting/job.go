@@ -10,10 +10,12 @@ import (
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/inference"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/loss"
 )
 
 // A Job is a problem with its rows, ready to be fitted any number of times.
@@ -42,14 +44,18 @@ type claim struct {
 
 // New returns the job that valid options pose for rows that [Adapt] has returned, or some of them.
 func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
+	opts.Options = opts.For(given.Schema().Coding())
 	rows := withoutZeroWeights(given)
 	source := problem.SourceOf(rows, opts.Options)
 	source.Pilot = func(median, scale float64) (float64, error) {
-		return noiseShare(ctx, rows, !opts.NoIntercept, median, scale)
+		return noiseShare(ctx, rows.LessOffsets(), !opts.NoIntercept, median, scale)
 	}
 	p, err := problem.New(opts.Options, source)
 	if err != nil {
 		return nil, err
+	}
+	if p.HasOffset && opts.Plan != nil {
+		return nil, problem.Invalid("%s cannot take an offset or an exposure; use the default solver", opts.Plan.Kind)
 	}
 	if start := opts.Start; start != nil && (!mayStartFrom(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
@@ -65,6 +71,9 @@ func mayStartFrom(start, rows *feature.Schema) bool {
 func newJob(opts Options, p *problem.Problem, given *block.Set) *Job {
 	rows := withoutZeroWeights(given)
 	j := &Job{Options: opts, Problem: p, Rows: rows, given: given, weighted: problem.WeighClasses(rows, p.Classes, p.ClassWeights)}
+	if traits := p.Loss.Traits(); !traits.Classes && traits.Link == loss.Identity {
+		j.weighted = j.weighted.LessOffsets() // which rounds less than adding them to the scores would
+	}
 	j.classLabels = problem.ClassLabels(p.Classes, rows)
 	if p.IsOneAgainstRest() {
 		j.claim = claim{reservedBytes: j.WeightBytes(), sharers: min(j.Subproblems(), parallel.Threads(opts.Threads))}
@@ -172,6 +181,17 @@ func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
 	m.Fit.Rows = j.GivenRows()
 	m.Fit.Tolerance = j.Options.Tolerance
 	return m, nil
+}
+
+// Infer returns the standard errors of the job's model, or nil if it is of a kind that has none.
+func (j *Job) Infer(ctx context.Context, m *model.Model) (*model.Inference, error) {
+	switch {
+	case m.WhyNoInference() != "":
+		return nil, nil
+	case j.Problem.ClassWeights != nil:
+		return &model.Inference{Void: "class weights make the loss no longer a likelihood"}, nil
+	}
+	return inference.Infer(ctx, m, j.subproblem(0).Source, parallel.Threads(j.Options.Threads))
 }
 
 // target returns the function that turns a label into a subproblem's y: the number itself,

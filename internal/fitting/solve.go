@@ -44,7 +44,7 @@ func (j *Job) subproblem(k int) solver.Problem {
 	budget := matrix.Budget{Reserved: j.claim.reservedBytes, Sharers: j.claim.sharers, Lasting: j.claim.lasting}
 	return solver.Problem{
 		Source: matrix.Source{Data: j.weighted, Target: j.target(k), Budget: budget},
-		Loss:   l, Penalty: penalty.New(p.L2, p.L1), Intercept: p.Intercept,
+		Loss:   l, Penalty: penalty.WithSigns(penalty.New(p.L2, p.L1), p.Signs.Of(j.Rows.Schema())), Intercept: p.Intercept,
 	}
 }
 

@@ -113,6 +113,23 @@ func (m *Matrix) Hessian(terms []Term, threads int) kernel.Matrix {
 	return sums[0]
 }
 
+// WholeHessian is Hessian for every row's term. It lists a few parts' at a time, to bound the memory.
+func (m *Matrix) WholeHessian(h Curvature) kernel.Matrix {
+	const mostTerms = 1 << 17
+	sum := kernel.NewMatrix(m.Features+1, m.Features+1)
+	var terms []Term
+	for at, p := range m.All() {
+		for i := range p.Len() {
+			terms = append(terms, Term{int32(at), int32(i), h(at, i)})
+		}
+		if len(terms) >= mostTerms || at == len(m.Parts)-1 {
+			floats.Add(sum.Data, m.Hessian(terms, m.Threads).Data)
+			terms = terms[:0]
+		}
+	}
+	return sum
+}
+
 // putShortFirst moves to the front, and counts, the rows that are best added pair by pair.
 func (m *Matrix) putShortFirst(terms []Term) (short int) {
 	for k, term := range terms {

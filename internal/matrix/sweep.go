@@ -37,6 +37,13 @@ func (b Batch) Of(numbers PerRow) []float64 {
 // Targets returns the y of consecutive rows.
 func (b Batch) Targets() []float64 { return b.Y[b.Rows[0]:][:len(b.Rows)] }
 
+// AddOffsets turns the products of consecutive rows with some weights into their scores.
+func (b Batch) AddOffsets() {
+	if b.Offset != nil {
+		floats.Add(b.Z, b.Offset[b.Rows[0]:][:len(b.Z)])
+	}
+}
+
 // Weigh multiplies each row's numbers by its share, and by a factor.
 func (b Batch) Weigh(factor float64) {
 	k := len(b.Z) / len(b.Rows)
@@ -147,10 +154,21 @@ func (m *Matrix) sweepPart(l *lane, pass *Pass, at int, out []float64) {
 	}
 }
 
-// Score sets scores to X·w for every row.
-func (m *Matrix) Score(scores PerRow, w []float64) {
-	m.Sweep(Pass{In: w, Visit: func(b Batch) { copy(b.Of(scores), b.Z) }})
+// Multiply sets products to X·v for every row.
+func (m *Matrix) Multiply(products PerRow, v []float64) {
+	m.Sweep(Pass{In: v, Visit: func(b Batch) { copy(b.Of(products), b.Z) }})
 }
+
+// Score sets scores to X·w, plus any offsets.
+func (m *Matrix) Score(scores PerRow, w []float64) {
+	m.Sweep(Pass{In: w, Visit: func(b Batch) {
+		b.AddOffsets()
+		copy(b.Of(scores), b.Z)
+	}})
+}
+
+// HasOffsets reports whether the rows, which then have one score, add numbers of their own to it.
+func (m *Matrix) HasOffsets() bool { return m.source.Data.HasOffsets() }
 
 // SumOver adds up a term of the scores of a sample of rows. It is not counted as work.
 func (m *Matrix) SumOver(sample RowLists, w []float64, term func(at, i int, scores []float64) float64) float64 {

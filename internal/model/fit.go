@@ -21,6 +21,8 @@ type Fit struct {
 	Quantile float64 `json:"quantile,omitempty"`
 	Delta    float64 `json:"delta,omitempty"`
 	Tube     float64 `json:"tube,omitempty"`
+	// Power is that of the Tweedie loss.
+	Power float64 `json:"power,omitempty"`
 	// Parameter is that of any other loss.
 	Parameter float64 `json:"loss_parameter,omitempty"`
 	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
@@ -29,7 +31,14 @@ type Fit struct {
 	L2           float64 `json:"-"`
 	L1           float64 `json:"l1"`
 	HasIntercept bool    `json:"has_intercept"`
-	Tolerance    float64 `json:"tol"`
+	// HasOffset is set if each row adds a number of its own to its score.
+	HasOffset bool `json:"has_offset,omitempty"`
+	// Increasing and Decreasing name the columns that may move the score only that way.
+	Increasing []string `json:"increasing,omitempty"`
+	Decreasing []string `json:"decreasing,omitempty"`
+	// NonNegative is set if no weight could be below 0.
+	NonNegative bool    `json:"nonnegative,omitempty"`
+	Tolerance   float64 `json:"tol"`
 
 	// Solver names the methods that ran, and Passes is their work, in passes
 	// over the data.
@@ -101,13 +110,19 @@ func (f *Fit) parameter(name string) *float64 {
 		return &f.Delta
 	case "tube":
 		return &f.Tube
+	case "power":
+		return &f.Power
 	}
 	return &f.Parameter
 }
 
+// HasSigns reports whether some weights were kept to one side of 0.
+func (f *Fit) HasSigns() bool { return f.NonNegative || f.Increasing != nil || f.Decreasing != nil }
+
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
 	f.Classes = slices.Clone(f.Classes)
+	f.Increasing, f.Decreasing = slices.Clone(f.Increasing), slices.Clone(f.Decreasing)
 	f.Collinear = slices.Clone(f.Collinear)
 	f.LowerBound = clone(f.LowerBound)
 	f.ProgressiveLoss = clone(f.ProgressiveLoss)

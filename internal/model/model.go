@@ -26,6 +26,10 @@ type Model struct {
 	Histories []History
 	// Parts, for a table that was fitted in memory, says how its columns and pairs bore on the training rows.
 	Parts []PartSummary
+	// Inference is set if the weights have standard errors, or if something in the data ruled those out.
+	Inference *Inference
+	// Residuals is set if a regression was tuned.
+	Residuals *Residuals
 	// Stream is set if learning can go on from the model.
 	Stream *Stream
 }

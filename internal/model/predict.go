@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
@@ -20,6 +22,9 @@ import (
 func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], error) {
 	if !feature.Same(m.Schema, data.Schema()) {
 		return nil, block.ErrSchema
+	}
+	if data.Rows() > 0 && data.HasOffsets() != m.Fit.HasOffset {
+		return nil, errors.New("rows must have offsets if the model was trained with them, and otherwise must not")
 	}
 	return func(yield func(*block.Block, []float64) bool) {
 		var batch kernel.Batch
@@ -39,6 +44,9 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 						batch.Add(b.Row(i))
 					}
 					batch.Scores(scores[first*k:], m.Weights, k)
+				}
+				if b.Offset != nil {
+					floats.Add(scores, b.Offset)
 				}
 				if !yield(b, scores) {
 					return

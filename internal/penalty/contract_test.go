@@ -29,6 +29,26 @@ func TestConjugateIsTheMaximum(t *testing.T) {
 	})
 }
 
+func TestSignsKeepTheConjugateTheMaximum(t *testing.T) {
+	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		l2, l1, signs := 0.1+rng.Float64(), naive.Pick(rng, 0, 0.5), []int8{1, -1, 0, 1}
+		g := penalty.WithSigns(penalty.New(l2, l1), signs)
+		v, errors, w := naive.Normals(rng, 4), make([]float64, 4), make([]float64, 4)
+		greatest := 0.0
+		for j, sign := range signs {
+			errors[j] = rng.Float64()
+			pull := map[int8]float64{1: v[j], -1: -v[j], 0: math.Abs(v[j])}[sign] + errors[j]
+			greatest += math.Pow(max(0, pull-l1), 2) / (2 * l2)
+			w[j] = g.Kink(j).Excess(v[j]) / l2
+		}
+		got := []float64{g.Conjugate(penalty.Estimate{V: v, Errors: errors}), g.Conjugate(penalty.Estimate{V: v})}
+		naive.CheckNear(t, "g*", got, []float64{greatest, floats.Dot(v, w) - g.Value(w)}, 1e-13)
+		if value := g.Value([]float64{1, 1e-300, 1, 1}); !math.IsInf(value, 1) {
+			t.Errorf("a wrong sign costs %v", value)
+		}
+	})
+}
+
 func TestEstimatesCoverTheTrueVector(t *testing.T) {
 	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		l1 := naive.Pick(rng, 0, 0.5, 1.5)

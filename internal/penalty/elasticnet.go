@@ -15,6 +15,7 @@ func (e elasticNet) Value(w []float64) float64 {
 }
 
 func (e elasticNet) Ridge() float64       { return e.l2 }
+func (e elasticNet) Height() float64      { return e.l1 }
 func (elasticNet) IsSmooth() bool         { return false }
 func (e elasticNet) Kink(int) Kink        { return Kink{-e.l1, e.l1} }
 func (e elasticNet) Subset([]int) Penalty { return e }

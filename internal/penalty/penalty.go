@@ -13,6 +13,8 @@ type Penalty interface {
 	Value(w []float64) float64
 	// Ridge returns λ, the curvature in every weight.
 	Ridge() float64
+	// Height returns λ₁, the least slope on either side of a kink.
+	Height() float64
 	// IsSmooth reports whether no weight has a kink.
 	IsSmooth() bool
 	// Kink returns the kink of weight j.
@@ -38,8 +40,23 @@ func New(l2, l1 float64) Penalty {
 // IsNone reports whether a penalty is 0 everywhere.
 func IsNone(p Penalty) bool { return p.IsSmooth() && p.Ridge() == 0 }
 
-// A Kink has the slopes of a penalty just below and just above 0.
+// GivesBound reports whether a penalty grows in every direction. Otherwise its conjugate is +Inf
+// after the least error in v, and no dual point proves anything.
+func GivesBound(p Penalty) bool { return p.Ridge() > 0 || p.Height() > 0 }
+
+// A Kink has the slopes of a penalty just below and just above 0. An infinite one forbids that side.
 type Kink struct{ Low, High float64 }
+
+// IsFlat reports whether there is no kink after all.
+func (k Kink) IsFlat() bool { return k.Low == k.High }
+
+// Project returns the allowed weight that is nearest to w.
+func (k Kink) Project(w float64) float64 {
+	if math.IsInf(k.Slope(w), 0) {
+		return 0
+	}
+	return w
+}
 
 // Value returns the kink's part of the penalty on one weight.
 func (k Kink) Value(w float64) float64 { return k.Slope(w) * w }
@@ -91,9 +108,11 @@ type Estimate struct {
 }
 
 // size returns the most that element j can be from 0, but for the radius.
-func (e Estimate) size(j int) float64 {
+func (e Estimate) size(j int) float64 { return math.Abs(e.V[j]) + e.errorOf(j) }
+
+func (e Estimate) errorOf(j int) float64 {
 	if e.Errors == nil {
-		return math.Abs(e.V[j])
+		return 0
 	}
-	return math.Abs(e.V[j]) + e.Errors[j]
+	return e.Errors[j]
 }

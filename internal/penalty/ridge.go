@@ -11,6 +11,7 @@ type ridge float64
 
 func (r ridge) Value(w []float64) float64 { return float64(r) / 2 * floats.Dot(w, w) }
 func (r ridge) Ridge() float64            { return float64(r) }
+func (ridge) Height() float64             { return 0 }
 func (ridge) IsSmooth() bool              { return true }
 func (ridge) Kink(int) Kink               { return Kink{} }
 func (r ridge) Subset([]int) Penalty      { return r }

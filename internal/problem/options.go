@@ -12,14 +12,16 @@ import (
 // Options are the user's choices that bear on what the model is. The fields are those
 // of descent.Options, and their zero values stand for the same defaults.
 type Options struct {
-	Task         Task
-	Loss         loss.Loss
-	Penalty      Penalty
-	NoIntercept  bool
-	Positive     string
-	ClassWeights map[string]float64
-	Balanced     bool
-	Threshold    *float64
+	Task                   Task
+	Loss                   loss.Loss
+	Penalty                Penalty
+	NoIntercept            bool
+	Positive               string
+	ClassWeights           map[string]float64
+	Balanced               bool
+	Threshold              *float64
+	Increasing, Decreasing []string
+	NonNegative            bool
 	// Constrained says that the weights stay in a ball, so the default is no penalty.
 	Constrained bool
 }
@@ -68,6 +70,8 @@ func (o Options) Check() error {
 		return Invalid("the %s loss is not for the task %s", o.Loss.Name(), o.Task)
 	case o.NamedTask() == Regress && o.mentionsClasses():
 		return Invalid("a regression has no classes to weigh or to make positive")
+	case o.HasSigns() && o.IsHardMargin():
+		return RefuseSigns("a hard margin")
 	case o.NamedTask() == Regress && o.Threshold != nil:
 		return o.CheckThreshold(0, false)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
@@ -25,6 +26,7 @@ var ErrNoRows = errors.New("there are no rows to train on")
 var (
 	defaultForClasses = firstLoss(func(t loss.Traits) bool { return t.Classes })
 	defaultForNumbers = firstLoss(func(t loss.Traits) bool { return !t.Classes })
+	defaultForRates   = firstLoss(func(t loss.Traits) bool { return t.Link == loss.Log })
 )
 
 func firstLoss(suits func(loss.Traits) bool) loss.Loss {
@@ -66,6 +68,8 @@ type Problem struct {
 	Loss      loss.Loss
 	L2, L1    float64
 	Intercept bool
+	HasOffset bool
+	Signs     Signs
 	// HardMargin replaces the loss by the constraint that every margin is at least 1.
 	HardMargin bool
 	// Threshold is only passed on to the model.
@@ -95,6 +99,13 @@ func New(opts Options, source Source) (*Problem, error) {
 		}
 	}
 	if err := opts.CheckThreshold(len(p.Classes), l.Traits().Link == loss.Logit); err != nil {
+		return nil, err
+	}
+	p.HasOffset = source.Rows != nil && source.Rows.HasOffsets()
+	if err := p.checkOffset(source.Coding); err != nil {
+		return nil, err
+	}
+	if err := p.setSigns(opts, source.Coding); err != nil {
 		return nil, err
 	}
 	if !IsSize(p.TotalWeight) || !IsSize(1/p.TotalWeight) {
@@ -133,6 +144,29 @@ func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
 		l = parameter.With(parameter.Default(t))
 	}
 	return l, t.err
+}
+
+func (p *Problem) checkOffset(c *feature.Coding) error {
+	switch {
+	case !p.HasOffset:
+		return nil
+	case len(p.Classes) > 2 || p.HardMargin:
+		return Invalid("an offset or an exposure is for a regression, or for two classes with a finite %s", option.Name("C"))
+	case hasExposure(c) && p.Loss.Traits().Link == loss.Identity:
+		return Invalid("%s multiplies the prediction, which needs a loss such as poisson, gamma or tweedie; the %s loss takes %s",
+			option.Name("Exposure"), p.Loss.Name(), option.Name("Offset"))
+	}
+	return nil
+}
+
+func hasExposure(c *feature.Coding) bool { return c.Table != nil && c.Table.Exposure != nil }
+
+// For returns the options with the loss that an exposure implies, if they leave the choice open.
+func (o Options) For(c *feature.Coding) Options {
+	if o.Loss == nil && !o.NeedClasses() && hasExposure(c) && c.Table.Columns[c.Table.Target].Categories == nil {
+		o.Loss = defaultForRates
+	}
+	return o
 }
 
 func (p *Problem) setClasses(opts Options, source Source) (err error) {
@@ -176,6 +210,7 @@ func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSo
 // Describe returns the fields of a model's Fit that state the problem.
 func (p *Problem) Describe() model.Fit {
 	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
+	fit.HasOffset, fit.Increasing, fit.Decreasing, fit.NonNegative = p.HasOffset, p.Signs.increasing, p.Signs.decreasing, p.Signs.all
 	model.SetLoss(&fit, p.Loss)
 	return fit
 }

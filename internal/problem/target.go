@@ -23,7 +23,7 @@ func (t *target) Scale() float64 {
 		return 1
 	}
 	if t.scale == 0 {
-		t.median, t.scale = RobustScale(t.Rows)
+		t.median, t.scale = RobustScale(t.Rows.LessOffsets())
 		t.scale = cmp.Or(t.scale, math.Abs(t.Mean()), 1) // a constant target has no spread
 	}
 	return t.scale

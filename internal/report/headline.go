@@ -26,6 +26,9 @@ var plainNames = map[string]string{
 	"accuracy":          "Rows classified correctly",
 	"balanced_accuracy": "The same, with every class counting equally",
 	"log_loss":          "Log loss, of which less is better",
+	"poisson_deviance":  "Poisson deviance, of which less is better",
+	"gamma_deviance":    "Gamma deviance, of which less is better",
+	"tweedie_deviance":  "Tweedie deviance, of which less is better",
 	"r2":                "R²: the share of the variation explained",
 	"mae":               "Mean size of an error",
 	"rmse":              "Root mean square error",
@@ -33,7 +36,7 @@ var plainNames = map[string]string{
 }
 
 // leadingMetrics are shown in this order, where they are defined, up to mostScores.
-var leadingMetrics = []string{"auc", "accuracy", "balanced_accuracy", "log_loss", "r2", "mae", "rmse"}
+var leadingMetrics = []string{"auc", "accuracy", "balanced_accuracy", "log_loss", "poisson_deviance", "gamma_deviance", "tweedie_deviance", "r2", "mae", "rmse"}
 
 const mostScores = 3
 

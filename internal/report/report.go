@@ -36,12 +36,13 @@ func (p Page) Write(w io.Writer) error {
 		Page
 		Headline                headline
 		Drivers                 drivers
+		Uncertainty             *uncertainty
 		FitFigures, DataFigures []*figure
 		Strongest               []ranking
 		ScoresLeftOut           int
 		Confusion               *confusion
 		Thresholds              *thresholds
-	}{Page: p, Headline: p.headline(), Drivers: driversOf(p.Model), FitFigures: fitFigures(p.Model)}
+	}{Page: p, Headline: p.headline(), Drivers: driversOf(p.Model), Uncertainty: uncertaintyOf(p.Model), FitFigures: fitFigures(p.Model)}
 	if view.Drivers.needsFeatures {
 		for score := range min(p.Model.Scores(), mostRankings) {
 			view.Strongest = append(view.Strongest, strongest(p.Model, score))

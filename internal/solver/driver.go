@@ -145,6 +145,9 @@ func (d *driver) check(f *method.Forecast) (done bool, err error) {
 	if err := d.site.err(); err != nil {
 		return false, err
 	}
+	if f.Ended && math.IsInf(c.Bound, -1) && math.IsInf(d.floor, -1) { // it fell short of a finer aim, but may be within the tolerance
+		f.Stationary = f.Stationary || 0 < f.Gap && f.Gap <= method.StationaryShare*d.settings.Tolerance*d.units.Scale(c.Objective)
+	}
 	f.Gap = c.Gap()
 	d.latest = &c
 	d.record(c, *f)

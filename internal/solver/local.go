@@ -45,6 +45,9 @@ func (l *local) adopt(start *Start) {
 	s := &l.setup
 	s.Warm = true
 	copy(s.Weights, start.Weights)
+	for j, w := range s.X.Penalised(s.Weights) {
+		s.Weights[j] = s.Penalty.Kink(j).Project(w)
+	}
 	s.FixIntercepts(s.Weights)
 	s.Level(s.Weights)
 	if start.Alpha != nil {
@@ -58,7 +61,7 @@ func (l *local) adopt(start *Start) {
 func (l *local) driver() *driver {
 	s := l.setup
 	d := &driver{site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, floor: s.Least, state: state{Double: s.X.IsDouble()}}
-	if penalty.IsNone(s.Penalty) {
+	if !penalty.GivesBound(s.Penalty) {
 		d.floor = math.Inf(-1)
 	}
 	return d

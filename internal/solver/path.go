@@ -94,7 +94,7 @@ func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
 	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.Ridge() != path.penalty.Ridge() {
 		return nil
 	}
-	ratio := s.Penalty.Kink(0).High / path.penalty.Kink(0).High
+	ratio := s.Penalty.Height() / path.penalty.Height()
 	if !(ratio < 1) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
 // excess of second order.
 func gapFor(p Problem, tolerance float64) float64 {
 	const gapPerRoot = 0.3 // which keeps held-out losses within about the tolerance
-	if p.Penalty.IsSmooth() || datafit.IsKinked(p.Loss) {
+	if p.Penalty.Height() == 0 || datafit.IsKinked(p.Loss) {
 		return tolerance
 	}
 	return max(tolerance, gapPerRoot*math.Sqrt(tolerance))
@@ -164,6 +164,7 @@ func (l *local) sampledValue() float64 {
 	for _, p := range s.X.All() {
 		for ; i < p.Len(); i += stride {
 			s.X.ScoreRow(scores, p.Row(i), s.Weights)
+			scores[0] += p.OffsetOf(i)
 			excess += p.Share(i) * (s.Loss.Value(p.Y[i], scores, scores) - s.Loss.Least(p.Y[i]))
 			shares += p.Share(i)
 		}

@@ -177,7 +177,7 @@ func MaxPenalties(ctx context.Context, p Problem, threads int) (l2, l1 float64) 
 			for place, y := range b.Targets() {
 				a := b.Z[place*k:][:k]
 				clear(a)
-				a[0] = o.Centre
+				a[0] = o.Centre + b.OffsetOf(int(b.Rows[place]))
 				o.Loss.DualAt(a, y, a)
 				floats.Sub(a, mean)
 			}

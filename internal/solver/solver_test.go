@@ -11,7 +11,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/interior"
 	"github.com/descent/descent/internal/solver/method"
@@ -45,7 +44,8 @@ func startSparse(s method.Setup) (method.Method, error) {
 }
 
 func problemOf(p naive.Problem) Problem {
-	return Problem{Source: p.Source(), Loss: p.Datafit(), Penalty: penalty.New(p.L2, p.L1), Intercept: p.Intercept}
+	source := p.Source()
+	return Problem{Source: source, Loss: p.Datafit(), Penalty: p.Penalty(source), Intercept: p.Intercept}
 }
 
 // checkAgainstNaive solves p and holds the result to its promises.
@@ -117,6 +117,37 @@ func TestNoPenaltyReachesTheOptimum(t *testing.T) {
 	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		checkAgainstNaive(t, naive.Small(rng, naive.Pick(rng, 0.5, 6)), Settings{})
 	})
+}
+
+func TestOffsetsAndSignsAreCertified(t *testing.T) {
+	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		for range 3 {
+			p := naive.SmallRestricted(rng, naive.Pick(rng, 0.5, 3))
+			p.L1, p.L2 = naive.Pick(rng, 0, math.Pow(10, -4*rng.Float64())), naive.Pick(rng, 0, math.Pow(10, -6*rng.Float64()))
+			checkAgainstNaive(t, p, Settings{})
+		}
+	})
+}
+
+// The wide problem has too many features for one Hessian. A bound proves the optimum, so these need no twin.
+func TestLargerProblemsWithSignsAreCertified(t *testing.T) {
+	for _, l := range naive.Kinds()[1:] {
+		for _, p := range []naive.Problem{naive.Medium(l, 3000, 40, 1, 1e-3), naive.Medium(l, 300, 2500, 0.01, 1e-2)} {
+			for seed, l1 := range []float64{0, 0, 1e-3} {
+				p.L1, p.Offset, p.Signs = l1, nil, nil
+				p.Restrict(rand.New(rand.NewPCG(uint64(seed), 1)))
+				problem := problemOf(p)
+				got, err := Solve(t.Context(), problem, Settings{Tolerance: tolerance, Threads: 2})
+				if err != nil {
+					t.Fatal(err)
+				}
+				objective, _ := p.Objective(p.Arrange(problem.Data.Schema(), got.Weights))
+				if !got.Converged || !(objective-got.Bound <= 1.01*tolerance*(objective-p.Perfect())) {
+					t.Errorf("%v, %d rows, seed %d: %v has the objective %v and the bound %v after %.0f passes", l, len(p.X), seed, got.Methods, objective, got.Bound, got.Passes)
+				}
+			}
+		}
+	}
 }
 
 // These sizes span several blocks and threads, and reach the sampled and the

@@ -21,6 +21,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/records"
 )
 
@@ -69,6 +70,12 @@ func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	d := &driver{Job: job, runner: r}
 	if job.Read.Group != "" {
 		return Result{}, option.Errorf("%s is for tuning, which Spark does not do", option.Name("Group"))
+	}
+	if job.Read.Offset != "" || job.Read.Exposure != "" {
+		return Result{}, problem.RefuseOffsets("Spark")
+	}
+	if fitting.OptionsOf(job.Fit).HasSigns() {
+		return Result{}, problem.RefuseSigns("Spark")
 	}
 	if _, err := d.call(ctx, command{"do": "cores"}, nil, &d.cores); err != nil {
 		return Result{}, err

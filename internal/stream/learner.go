@@ -49,6 +49,8 @@ func New(opts problem.Options, start *model.Model) (*Learner, error) {
 		return nil, problem.Invalid("a stream cannot take an L1 penalty, since averaging destroys its zeros")
 	case opts.IsConstant() || opts.IsHardMargin():
 		return nil, problem.Invalid("a stream needs a C above 0 and below infinity")
+	case opts.HasSigns():
+		return nil, problem.RefuseSigns("a stream")
 	case opts.Balanced:
 		return nil, problem.Invalid("a stream cannot balance classes that it has yet to count; give each class its weight")
 	}
@@ -106,6 +108,9 @@ func allowsLoss(opts problem.Options, l loss.Loss) bool {
 func (l *Learner) Learn(rows *block.Set) error {
 	if !rows.Schema().IsOpen() || l.schema != nil && l.schema.Coding().Size() != rows.Schema().Coding().Size() {
 		return errors.New("a learner takes rows from datafile.Stream or a dataset.Stream, made with the schema of any model that it goes on from")
+	}
+	if rows.HasOffsets() {
+		return problem.RefuseOffsets("a stream")
 	}
 	l.schema = rows.Schema()
 	l.store = rows.Home().Store

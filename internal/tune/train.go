@@ -12,7 +12,7 @@ import (
 
 // Train fits a job as it was named: with the expansions that its rows were read for, and with any calibration.
 func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *model.Model, err error) {
-	if menu := expand.NewMenu(job.Rows, false); menu != nil {
+	if menu := expand.NewMenu(job.Rows, &job.Problem.Signs, false); menu != nil {
 		var steps []step
 		for _, kind := range menu.Kinds {
 			steps = append(steps, step{kind: kind, l2: job.Problem.DefaultL2})
@@ -30,9 +30,11 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 	} else {
 		m, err = job.Fit(ctx)
 	}
-	if err == nil {
-		m.Parts = effect.Summarise(m, job.Rows)
+	if err != nil {
+		return nil, err
 	}
+	m.Parts = effect.Summarise(m, job.Rows)
+	m.Inference, err = job.Infer(ctx, m)
 	return m, err
 }
 

@@ -74,7 +74,7 @@ type tuner struct {
 
 // Run chooses a job's penalty and expansions, and returns the model of all its rows.
 func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error) {
-	t := &tuner{search: s, job: job, menu: expand.NewMenu(job.Rows, !s.L1)}
+	t := &tuner{search: s, job: job, menu: expand.NewMenu(job.Rows, &job.Problem.Signs, !s.L1)}
 	if err := t.holdOut(ctx); err != nil {
 		return nil, err
 	}
@@ -123,6 +123,12 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 			return nil, err
 		}
 	}
+	var residuals *model.Residuals
+	if t.job.Problem.Classes == nil {
+		if residuals, err = t.split.residuals(best.models); err != nil {
+			return nil, err
+		}
+	}
 	if t.search.L1 {
 		t.job.Options.Start = meanModel(best.models)
 	}
@@ -137,7 +143,7 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 		return nil, err
 	}
 	m.Parts = effect.Summarise(m, job.Rows)
-	m.Fit.Calibration = calibration
+	m.Fit.Calibration, m.Residuals = calibration, residuals
 	if best.curve.picksThreshold {
 		m.Fit.Threshold = new(m.Decision(best.cutoff))
 	}

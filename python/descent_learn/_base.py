@@ -4,7 +4,7 @@ import html
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,14 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ._arrays import add_array
 from ._labels import find_classes, names_of
-from ._parameters import ClassParameters, FitParameters, NumberParameters, flags_of
+from ._parameters import ClassParameters, FitParameters, NumberParameters, as_list, flags_of
 from ._types import Features, Floats
 from ._worker import Reply, Request
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Linear(FitParameters, BaseEstimator):
@@ -34,6 +38,18 @@ class Linear(FitParameters, BaseEstimator):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         """Starts a request with the parameters."""
         raise NotImplementedError
+
+    def _feature_of(self, column: object) -> str:
+        """Returns the command's name for a column."""
+        return str(column)
+
+    def _column_of(self, feature: str) -> object:
+        """Undoes `_feature_of`."""
+        return feature
+
+    def _flags(self) -> list[str]:
+        signs = [f"--{way}={self._feature_of(column)}" for way in ("increasing", "decreasing") for column in as_list(getattr(self, way))]
+        return [*flags_of(self), *signs]
 
     def _training_action(self, groups: object) -> str:
         if self.warm_start and (self.tune or self.solver != "auto"):
@@ -91,6 +107,25 @@ class Linear(FitParameters, BaseEstimator):
         check_is_fitted(self)
         return str(self._description["summary"])
 
+    def coef_table(self) -> "pd.DataFrame":
+        """Return the weights with their standard errors, p-values and 95% intervals, as R's glm gives them.
+
+        It needs pandas, `l2=0`, and the squared, logistic, Poisson, Gamma or Tweedie loss. A frame's categories are
+        measured `against` their commonest. Collinear features are left out, and named in the result's `attrs`.
+        """
+        import pandas as pd
+
+        check_is_fitted(self)
+        inference = dict(self._description["inference"])
+        if reason := inference.get("no_standard_errors_because"):
+            raise ValueError(f"there are no standard errors, since {reason}")
+        rows = inference.pop("coefficients", [])
+        table = pd.DataFrame(rows, index=pd.Index([self._column_of(row["feature"]) for row in rows], name="feature")).drop(columns="feature", errors="ignore")
+        if self._arrange(np.ones(1))[0] < 0:  # the model's score is for the other class
+            table = table.assign(weight=-table["weight"], low=-table["high"], high=-table["low"], ratio=1 / table["ratio"])
+        table.attrs = {key: [*map(self._column_of, value)] if isinstance(value, list) else value for key, value in inference.items()}
+        return table
+
     def _repr_mimebundle_(self, **kwargs: object) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
         if self.__sklearn_is_fitted__() and "text/html" in bundle:
@@ -107,8 +142,9 @@ def has_probabilities(classifier: "LinearClassifier") -> bool:
 class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         assert classes is not None
-        flags, weights = [*flags_of(self), "--task=classify"], None
-        if len(classes) == 2 and (self.threshold is not None or self.metric is not None):
+        flags, weights = [*self._flags(), "--task=classify"], None
+        one_sided = (self.threshold, self.metric, self.increasing, self.decreasing, self.nonnegative or None, getattr(self, "offset", None), getattr(self, "exposure", None))
+        if len(classes) == 2 and any(setting is not None for setting in one_sided):
             flags.append(f"--positive={names_of(classes)[1]}")  # the command sorts labels as text
         if isinstance(self.class_weight, Mapping):
             names = dict(zip(classes.tolist(), names_of(classes), strict=True))
@@ -184,7 +220,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
 
 class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
-        return Request(action, [*flags_of(self), "--task=regress"])
+        return Request(action, [*self._flags(), "--task=regress"])
 
     def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
         super()._adopt(reply, classes)
@@ -192,10 +228,26 @@ class LinearRegressor(RegressorMixin, Linear, NumberParameters):
 
     def predict(self, X: Features) -> Floats:
         """Return the prediction for each row of X."""
-        scores = self._scores(X)[:, 0]
+        return self._value(self._scores(X)[:, 0])
+
+    def _value(self, scores: Floats) -> Floats:
         return np.exp(scores) if self._description["has_log_link"] else scores
+
+    def predict_interval(self, X: Features, level: float = 0.9) -> Floats:
+        """Return, for each row of X, the lower and upper ends of a range that holds its target with the chance `level`.
+
+        It needs `tune=True`, whose held-out residuals it goes by.
+        """
+        return self._interval(self.predict(X), level)
+
+    def _interval(self, predictions: Floats, level: float) -> Floats:
+        with Request("interval", []) as request:
+            request.fields["level"] = float(level)
+            request.add_model(self._model_file)
+            add_array(request, "predictions", predictions, "float64")
+            return np.frombuffer(request.send().arrays[0]).reshape(-1, 2).copy()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss == "poisson"
+        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
         return tags

@@ -29,6 +29,7 @@ class Rows:
     weights: Floats | None
     groups: NDArray[np.intp] | None = None
     classes: NDArray[Any] | None = None
+    offsets: Floats | None = None
 
 
 class OfMatrices(Linear):
@@ -49,15 +50,32 @@ class OfMatrices(Linear):
         -------
         self
         """
+        return self._fit(X, y, sample_weight, groups, offsets=None)
+
+    def _fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, offsets: Floats | None) -> Self:
         action = self._training_action(groups)
         with self._unchanged_on_failure():
             rows = self._check(X, y, sample_weight, reset=True)
+            check_consistent_length(rows.y, offsets)
+            rows.offsets = offsets
             if groups is not None:
                 check_consistent_length(rows.y, groups)
                 rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
             present = rows.classes if rows.classes is None or rows.weights is None else np.unique(rows.y[rows.weights > 0])
             self._train(action, rows, from_model=self._can_start_warm(present))
         return self
+
+    def _feature_of(self, column: object) -> str:
+        names = list(getattr(self, "feature_names_in_", []))
+        position = names.index(column) if column in names else column
+        if not isinstance(position, int | np.integer) or not 0 <= position < self.n_features_in_:
+            raise ValueError(f"X has no column {column!r}; give a name, or a position from 0 to {self.n_features_in_ - 1}")
+        return str(position + 1)
+
+    def _column_of(self, feature: str) -> object:
+        if not feature.isdecimal():
+            return feature
+        return getattr(self, "feature_names_in_", range(self.n_features_in_))[int(feature) - 1]
 
     def _learn(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> None:
         for name in ("tune", "calibrate", "solver", "tol"):
@@ -117,6 +135,8 @@ class OfMatrices(Linear):
             add_array(request, "labels", labels, "float64")
             if rows.weights is not None:
                 add_array(request, "weights", rows.weights, "float64")
+            if rows.offsets is not None:
+                add_array(request, "offsets", rows.offsets, "float64")
             if rows.groups is not None:
                 add_array(request, "groups", rows.groups, "int64")
             if from_model:
@@ -178,7 +198,7 @@ class Classifier(LinearClassifier, OfMatrices):
 @document(NumberParameters, FitParameters)
 @dataclass(kw_only=True, repr=False, eq=False)
 class Regressor(LinearRegressor, OfMatrices):
-    """Least squares, the lasso, and robust, quantile or Poisson regression, for a dense or sparse matrix.
+    """Least squares, the lasso, and robust, quantile, Poisson, Gamma or Tweedie regression, for a dense or sparse matrix.
 
     Parameters
     ----------
@@ -193,6 +213,48 @@ class Regressor(LinearRegressor, OfMatrices):
     >>> Regressor(l2=0).fit([[0], [1], [2]], [1, 3, 5]).coef_.round(6).tolist()
     [2.0]
     """
+
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None, *,
+            offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As for `Classifier.fit`.
+        offset, exposure : array-like of shape (n_samples,), optional
+            Are added to the scores: the first as it is, and the second as its logarithm. `predict` then needs them too.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(X, y, sample_weight, groups, self._offsets(offset, exposure))
+
+    def predict(self, X: Matrix, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
+        """Return the prediction for each row of X, with an offset or an exposure if `fit` had one."""
+        scores, offsets = self._scores(X)[:, 0], self._offsets(offset, exposure)
+        if (offsets is not None) != self.report_.get("has_offset", False):
+            raise ValueError("give an offset or an exposure if the model was fitted with one, and otherwise do not")
+        check_consistent_length(scores, offsets)
+        return self._value(scores if offsets is None else scores + offsets)
+
+    def predict_interval(self, X: Matrix, level: float = 0.9, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
+        """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
+        return self._interval(self.predict(X, offset=offset, exposure=exposure), level)
+
+    def _offsets(self, offset: ArrayLike | None, exposure: ArrayLike | None) -> Floats | None:
+        terms = [] if offset is None else [column_or_1d(offset, dtype=float)]
+        if exposure is not None:
+            sizes = column_or_1d(exposure, dtype=float)
+            if not self.__sklearn_tags__().target_tags.positive_only:
+                raise ValueError(f"exposure multiplies the prediction, which needs a loss such as poisson; the {self.loss} loss takes offset")
+            if not (sizes > 0).all():
+                raise ValueError(f"the exposure must be above 0, but that of row {np.argmin(sizes > 0)} is not")
+            terms.append(np.log(sizes))
+        for term in terms:
+            assert_all_finite(term, input_name="offset")
+        return np.sum(terms, axis=0) if terms else None
 
     def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.

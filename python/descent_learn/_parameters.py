@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 T = TypeVar("T", bound=type)
 
 # Every other parameter is the flag of the same name, and is passed only if it is not the default.
-NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose"}
+NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing"}
 FOR_TUNING = ("penalty", "folds", "metric")
 LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing", "expand"}
 
@@ -30,6 +30,11 @@ class FitParameters:
         times their sizes. l1 alone means no L2 penalty, and l2=0 alone means no penalty at all.
     fit_intercept : bool, default=True
         The intercept is never penalised.
+    increasing, decreasing : list, optional
+        Columns that may move the prediction, or the score of `classes_[1]`, only that way. They are
+        names or, for a matrix, positions from 0.
+    nonnegative : bool, default=False
+        Keeps every weight at 0 or above.
     tol : float, default=1e-4
         The fit stops once its objective is proven to be within this share of the optimum.
     tune : bool, default=False
@@ -69,6 +74,9 @@ class FitParameters:
     l2: float | None = None
     l1: float | None = None
     fit_intercept: bool = True
+    increasing: Sequence[str | int] | None = None
+    decreasing: Sequence[str | int] | None = None
+    nonnegative: bool = False
     tol: float = 1e-4
     tune: bool = False
     penalty: str = "l2"
@@ -112,14 +120,17 @@ class ClassParameters(FitParameters):
 @dataclass(kw_only=True, repr=False, eq=False)
 class NumberParameters(FitParameters):
     """
-    loss : {"squared", "huber", "absolute", "quantile", "epsilon-insensitive", "poisson"}, default="squared"
-        The last predicts the exponential of the score.
+    loss : {"squared", "huber", "absolute", "quantile", "epsilon-insensitive", "poisson", "gamma", "tweedie"}, default="squared"
+        The last three predict the exponential of the score.
+    power : float, optional
+        That of the Tweedie loss, between 1 and 2. By default it is 1.5.
     quantile, delta, tube : float, optional
         The parameters of the quantile, Huber and epsilon-insensitive losses. By default
         the first is 0.5, and the others follow the spread of the target.
     """
 
     loss: str = "squared"
+    power: float | None = None
     quantile: float | None = None
     delta: float | None = None
     tube: float | None = None
@@ -130,6 +141,8 @@ class TableParameters:
     """
     ignore, categorical, numeric, text : list of str, optional
         Columns to leave out, or to read as that kind whatever they look like.
+    offset, exposure : str, optional
+        Columns that are added to the score: the first as it is, and the second as its logarithm.
     cross : list of (str, str), optional
         Pairs of columns whose products are features too.
     expand : str or list of str, optional
@@ -153,6 +166,8 @@ class TableParameters:
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
     text: Sequence[str] | None = None
+    offset: str | None = None
+    exposure: str | None = None
     cross: Sequence[tuple[str, str]] | None = None
     expand: Sequence[str] | None = None
     missing: Sequence[str] | None = None
@@ -195,7 +210,7 @@ def document(*groups: type) -> Callable[[T], T]:
 
 
 def as_list(value: Sequence[object] | None) -> Sequence[object]:
-    return [] if value is None else [value] if isinstance(value, str) else value
+    return [] if value is None else [value] if isinstance(value, str | Integral) else value
 
 
 def flags_of(parameters: FitParameters) -> Iterator[str]:

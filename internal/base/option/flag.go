@@ -14,6 +14,7 @@ var irregularFlags = map[string]string{
 	"ExportJSON":   "--to json",
 	"ExportONNX":   "--to onnx",
 	"Learner":      "--stream",
+	"NonNegative":  "--nonnegative",
 	"Start":        "--init",
 	"Tau":          "--quantile",
 	"Tolerance":    "--tol",

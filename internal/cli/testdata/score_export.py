@@ -109,6 +109,10 @@ def predict(model: dict, row: dict[str, str]) -> list:
         intercept + sum(weights.get(name, 0) * value for name, value in features.items()) + shapes_part(model, row, k)
         for k, (intercept, weights) in enumerate(zip(model["intercept"], model["weights"], strict=True))
     ]
+    if "offset" in model:
+        scores[0] += float(row[model["offset"]])
+    if "exposure" in model:
+        scores[0] += math.log(float(row[model["exposure"]]))
     if not model["classes"]:
         return [math.exp(scores[0]) if model["link"] == "log" else scores[0]]
     logits = scores

@@ -18,6 +18,8 @@ import (
 type Block struct {
 	Label  []float64
 	Weight []float64 // nil if every row has weight 1
+	// Offset, if not nil, is added to each row's score.
+	Offset []float64
 	// Group, if not nil, has one number for all the rows that must share a fold.
 	Group []uint64
 	// spelling, if not nil, has the code of each label in spellings. Until those
@@ -108,6 +110,14 @@ func (b *Block) WeightOf(i int) float64 {
 	return b.Weight[i]
 }
 
+// OffsetOf returns the offset of row i.
+func (b *Block) OffsetOf(i int) float64 {
+	if b.Offset == nil {
+		return 0
+	}
+	return b.Offset[i]
+}
+
 // Place records where the block came from, and the line from which its rows' count.
 func (b *Block) Place(source fault.Source, firstLine int) { b.source, b.firstLine = source, firstLine }
 
@@ -135,6 +145,9 @@ func (b *Block) Slice(from, to int) *Block {
 	view.Label, view.start, view.end, view.entries = b.Label[from:to], b.start[from:to], b.end[from:to], 0
 	if b.Weight != nil {
 		view.Weight = b.Weight[from:to]
+	}
+	if b.Offset != nil {
+		view.Offset = b.Offset[from:to]
 	}
 	if b.Group != nil {
 		view.Group = b.Group[from:to]
@@ -170,7 +183,7 @@ func (b *Block) Before(line int) *Block {
 func (b *Block) selection(rows []int, space *spill.Space) *Block {
 	view := *b
 	view.Label, view.Weight = pick(space, b.Label, rows), pick(space, b.Weight, rows)
-	view.Group = pick(space, b.Group, rows)
+	view.Offset, view.Group = pick(space, b.Offset, rows), pick(space, b.Group, rows)
 	view.spelling = pick(space, b.spelling, rows)
 	view.start, view.end = pick(space, b.start, rows), pick(space, b.end, rows)
 	view.line, view.entries = make([]uint32, len(rows)), 0

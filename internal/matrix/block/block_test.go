@@ -101,7 +101,7 @@ func TestTheOffsetOfAMatrixIsTakenOffExactly(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectRows(t, s.Less(s.Offsets(), 1<<30, 1), row{2: 5}, row{1: 1, 2: -5}, row{1: 3, 2: 0.1})
+	expectRows(t, s.Less(s.Shifts(), 1<<30, 1), row{2: 5}, row{1: 1, 2: -5}, row{1: 3, 2: 0.1})
 }
 
 func TestLabelsGetNamesOnlyIfANumberIsWrittenInTwoWays(t *testing.T) {

@@ -20,6 +20,7 @@ type Builder struct {
 
 	dense  []float64 // scratch space for pack
 	group  []uint64
+	offset []float64
 	end    []uint32
 	label  []float64
 	weight []float64
@@ -103,11 +104,14 @@ func (b *Builder) EndRow(label, weight float64, line int) {
 // SetGroup gives the open row its Block.Group. Either every row has one or none does.
 func (b *Builder) SetGroup(group uint64) { b.group = append(b.group[:b.Rows()], group) }
 
+// SetOffset does the same for its Block.Offset.
+func (b *Builder) SetOffset(offset float64) { b.offset = append(b.offset[:b.Rows()], offset) }
+
 // Reset forgets the rows gathered.
 func (b *Builder) Reset() {
 	b.Index, b.Value = b.Index[:0], b.Value[:0]
 	b.end, b.label, b.weight, b.line = b.end[:0], b.label[:0], b.weight[:0], b.line[:0]
-	b.group = b.group[:0]
+	b.group, b.offset = b.group[:0], b.offset[:0]
 	b.ShortDecimals = false
 	b.written = Written{} // the last block has its arrays
 }
@@ -163,6 +167,9 @@ func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
 	packed := &Block{Label: clone(to.Arena, b.label), written: b.written}
 	if !allOnes(b.weight) {
 		packed.Weight = clone(to.Arena, b.weight)
+	}
+	if len(b.offset) > 0 {
+		packed.Offset = clone(to.Arena, b.offset[:n])
 	}
 	if len(b.group) > 0 {
 		packed.Group = clone(to.Arena, b.group[:n])

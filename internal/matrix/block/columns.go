@@ -151,6 +151,7 @@ func (s *Set) Rewrite(spare int64, threads int, rewrite func(x kernel.Row, out *
 		}
 		b := rows.Block(shelf)
 		home.Adopt(b)
+		b.Offset = from.Offset
 		return b
 	}).At(home)
 }

@@ -21,7 +21,8 @@ func (s *Set) Fingerprint() ([16]byte, error) {
 		b = b.withOrigin()
 		s.home.Store.Touch(8 * len(b.exact))
 		for _, array := range [][]byte{
-			kernel.Bytes(b.Label), kernel.Bytes(b.Weight), kernel.Bytes(b.start), kernel.Bytes(b.end), kernel.Bytes(b.index), kernel.Bytes(b.value), kernel.Bytes(b.exact),
+			kernel.Bytes(b.Label), kernel.Bytes(b.Weight), kernel.Bytes(b.Offset),
+			kernel.Bytes(b.start), kernel.Bytes(b.end), kernel.Bytes(b.index), kernel.Bytes(b.value), kernel.Bytes(b.exact),
 		} {
 			add(array)
 		}

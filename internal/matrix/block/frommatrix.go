@@ -17,6 +17,8 @@ type Labelling struct {
 	Names  []string
 	// Weights is nil if every row has weight 1.
 	Weights []float64
+	// Offsets is nil if the rows have none.
+	Offsets []float64
 }
 
 // Set returns the matrix, whose shape has been checked, as rows under a schema. If that is
@@ -46,6 +48,9 @@ func (m *Matrix[T, I]) Set(rows Labelling, schema *feature.Schema, threads int) 
 		b.Label = clone(arena, rows.Labels[r.from:r.to])
 		if rows.Weights != nil && !allOnes(rows.Weights[r.from:r.to]) {
 			b.Weight = clone(arena, rows.Weights[r.from:r.to])
+		}
+		if rows.Offsets != nil {
+			b.Offset = clone(arena, rows.Offsets[r.from:r.to])
 		}
 		b.Place("row", r.from)
 		m.discard(r, b)

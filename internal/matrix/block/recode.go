@@ -185,7 +185,7 @@ func appendDecoded(rows *feature.Entries, x kernel.Row, indices []uint32) {
 
 // shareRowsOf gives a block everything that another has for each row, but its features.
 func (b *Block) shareRowsOf(from *Block) {
-	b.Label, b.Weight, b.Group = from.Label, from.Weight, from.Group
+	b.Label, b.Weight, b.Offset, b.Group = from.Label, from.Weight, from.Offset, from.Group
 	b.spelling, b.spellings = from.spelling, from.spellings
 	b.source, b.firstLine, b.line = from.source, from.firstLine, from.line
 }

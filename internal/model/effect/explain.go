@@ -15,8 +15,9 @@ import (
 // its mean. The features of a curve or a pair mean nothing one by one. So they are added up, with
 // those of their columns, and each such part is measured from its own mean. Characters are added up too.
 type Explainer struct {
-	model   *model.Model
-	reasons []Reason
+	model      *model.Model
+	reasons    []Reason
+	offsetName string
 
 	// The rest is set if the model has an expansion.
 	attribution *Attribution
@@ -40,7 +41,10 @@ type Reason struct {
 
 // NewExplainer returns the explainer of a model.
 func NewExplainer(m *model.Model) *Explainer {
-	e := &Explainer{model: m}
+	e := &Explainer{model: m, offsetName: "offset"}
+	if t := m.Schema.Coding().Table; t.HasOffset() {
+		e.offsetName = t.OffsetName()
+	}
 	if !m.Schema.Coding().IsExpanded() {
 		return e
 	}
@@ -63,8 +67,11 @@ func (e *Explainer) Name(r Reason) string {
 }
 
 // Explain returns the contributions to one of a row's scores, the largest first. The next call overwrites them.
-func (e *Explainer) Explain(x kernel.Row, score int) []Reason {
+func (e *Explainer) Explain(x kernel.Row, offset float64, score int) []Reason {
 	e.reasons = e.reasons[:0]
+	if offset != 0 {
+		e.reasons = append(e.reasons, Reason{Amount: offset, feature: -1, name: e.offsetName})
+	}
 	for k := range x.Len() {
 		j, value := x.Entry(k)
 		if amount := value * e.model.Weights[j*e.model.Scores()+score]; amount != 0 {

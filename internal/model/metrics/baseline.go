@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/loss"
 )
 
 // A Baseline is what the best guess that ignores the features scores on the same rows.
@@ -16,6 +18,8 @@ type Baseline struct {
 	// Values holds the guess's metrics by name. For log_loss, the guess gives each
 	// class its share of the rows.
 	Values map[string]float64
+	// IsOfRate says that for a deviance the guess is the mean rate, which the rows' offsets then multiply.
+	IsOfRate bool
 }
 
 func (t *classTally) baseline() Baseline {
@@ -49,11 +53,28 @@ func (t *numberTally) baseline() Baseline {
 	if t.spread > 0 {
 		values["r2"] = 0
 	}
-	l := t.model.Loss
-	score := l.Traits().Link.Score(t.mean)
-	if measure := l.Profile().Measure; measure.Deviance && !math.IsInf(score, 0) {
-		// Such a loss is linear in the target, so its mean is its value at the mean target.
-		values[measure.Name] = 2 * (l.Value(t.mean, score) - t.leastLoss/t.weight)
+	b := Baseline{Mean: t.mean, Values: values, IsOfRate: t.model.Fit.HasOffset}
+	if measure := t.model.Loss.Profile().Measure; measure.Deviance && t.rates.sum > 0 {
+		values[measure.Name] = 2 * t.rates.excessLoss(t.model.Loss) / t.weight
 	}
-	return Baseline{Mean: t.mean, Values: values}
+	return b
+}
+
+// A rateTally finds the loss of the best constant score, for a loss with the log link and a variance
+// of some power ρ. To such a loss, a target y with an offset o is the rate y/e^o with the weight e^((2−ρ)o).
+type rateTally struct{ weight, sum, leastLoss float64 }
+
+func (r *rateTally) add(l loss.Loss, power, y, weight, offset float64) {
+	if offset != 0 {
+		y *= math.Exp(-offset)
+		weight *= math.Exp((2 - power) * offset)
+	}
+	r.weight += weight
+	r.sum += weight * y
+	r.leastLoss += weight * l.Dual(y, 0)
+}
+
+// excessLoss is a sum over the rows. The loss is linear in the target, so its mean is its value at the mean rate.
+func (r *rateTally) excessLoss(l loss.Loss) float64 {
+	return r.weight*l.Dual(r.sum/r.weight, 0) - r.leastLoss
 }

@@ -22,18 +22,18 @@ type numberTally struct {
 
 	squaredError, absoluteError float64
 	covered                     float64 // the weight of the targets that are at most their predictions
-	leastLoss                   float64 // what perfect predictions would lose
-	excessLoss                  float64 // the model's loss beyond that
+	excessLoss                  float64 // the model's loss, beyond what perfect predictions would lose
+	rates                       rateTally
 }
 
 func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) error {
 	l := t.model.Loss
-	domain := l.Profile().Domain
+	profile := l.Profile()
 	for i, y := range b.Label {
 		if data.LabelNames() != nil {
 			return fmt.Errorf("%s: the label %s is not a number, but the model is a regression", b.Where(i), text.Quote(data.LabelName(y)))
 		}
-		if !domain.Contains(y) {
+		if !profile.Domain.Contains(y) {
 			return fmt.Errorf("%s: %w", b.Where(i), loss.CheckTarget(l, y))
 		}
 		weight := b.WeightOf(i)
@@ -49,7 +49,9 @@ func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) err
 			t.covered += weight
 		}
 		least := l.Dual(y, 0) // the minimum of the loss over all scores
-		t.leastLoss += weight * least
+		if profile.Measure.Deviance {
+			t.rates.add(l, profile.Family.Power, y, weight, b.OffsetOf(i))
+		}
 		t.excessLoss += weight * (l.Value(y, scores[i]) - least)
 	}
 	return nil

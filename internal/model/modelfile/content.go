@@ -20,6 +20,8 @@ type header struct {
 	Stream    *model.Stream       `json:"stream,omitempty"`
 	Histories []model.History     `json:"histories,omitempty"`
 	Parts     []model.PartSummary `json:"parts,omitempty"`
+	Inference *model.Inference    `json:"inference,omitempty"`
+	Residuals *model.Residuals    `json:"residuals,omitempty"`
 }
 
 type schemaHeader struct {
@@ -38,7 +40,7 @@ func describe(m *model.Model) (header, []any) {
 	if m.Stream != nil {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories, m.Parts}, arrays
+	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories, m.Parts, m.Inference, m.Residuals}, arrays
 }
 
 // withoutZeros leaves out the features whose k weights are all 0.
@@ -66,7 +68,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := json.Unmarshal(headerJSON, &h); err != nil {
 		return nil, err
 	}
-	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts}
+	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts, Inference: h.Inference, Residuals: h.Residuals}
 	var err error
 	if m.Loss, err = model.LossOf(m.Fit); err != nil {
 		return nil, err
@@ -111,6 +113,9 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	}
 	if t := m.Fit.Threshold; t != nil && model.CheckThreshold(*t, len(m.Classes()), m.HasProbabilities()) != nil {
 		return nil, errors.New("its threshold does not suit it")
+	}
+	if m.Fit.HasOffset && m.Scores() > 1 || m.Residuals != nil && (!m.Residuals.IsValid() || m.Classes() != nil) {
+		return nil, errors.New("its offset or its residuals do not suit it")
 	}
 	if slices.ContainsFunc(m.Weights, isNotFinite) || slices.ContainsFunc(state, isNotFinite) {
 		return nil, errors.New("a weight is not finite")

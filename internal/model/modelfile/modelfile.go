@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
 )
 
 // Version is the latest version of the format.
@@ -22,7 +23,8 @@ const Version = 2
 
 // versionFor returns the earliest version whose readers would use a model rightly.
 func versionFor(m *model.Model) uint32 {
-	if m.Schema.Coding().NeedsFormat2() || m.Fit.Threshold != nil {
+	isNewLoss := m.Fit.Loss == loss.Gamma{}.Name() || m.Fit.Loss == loss.Tweedie{}.Name()
+	if m.Schema.Coding().NeedsFormat2() || m.Fit.Threshold != nil || m.Fit.HasOffset || isNewLoss {
 		return 2
 	}
 	return 1

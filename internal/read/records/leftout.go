@@ -16,6 +16,8 @@ const (
 	UnitRows
 	TotalRows
 	OtherSheets
+	// Unexposed rows have an exposure and a target of 0, which every model predicts.
+	Unexposed
 	notDataKinds
 )
 
@@ -38,6 +40,7 @@ func (l LeftOut) String() string {
 		{"row", " of units"},
 		{"row", " of totals"},
 		{"other sheet", ""},
+		{"row", " whose exposure and target are both 0"},
 	} {
 		if l[kind] > 0 {
 			parts = append(parts, text.Plural(l[kind], words[0])+words[1])

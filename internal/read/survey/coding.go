@@ -79,7 +79,7 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.Miss
 		c.Undecided = e.present() == 0 && p.Forced[at] == ""
 	}
 	if constant && c.Missing == 0 && !isTarget && p.Forced[at] == "" && !p.Unending {
-		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: "constant"}
+		*c = feature.Column{Name: c.Name, Kind: feature.Omitted, Why: feature.Constant}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 // Choices are the user's. A column is a name, or a position from 1.
 type Choices struct {
 	Target, Weight, Group              string
+	Offset, Exposure                   string
 	Ignore, Categorical, Numeric, Text []string
 	Crosses                            [][2]string
 	HashBits                           int
@@ -66,7 +67,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		c.Name = name
 		c.Kind = feature.Category
 		switch {
-		case at == p.Table.Weight:
+		case at == p.Table.Weight || p.Table.IsOffset(at):
 			c.Kind = feature.Number
 		case p.Table.IsGroup(at):
 			c.Kind = feature.Omitted
@@ -93,14 +94,19 @@ func (c Choices) requestFor(columns int) feature.Request {
 	return c.Expand
 }
 
-// CheckAgainst refuses choices that a finished table does not keep.
-func (c Choices) CheckAgainst(t *feature.Table) error {
-	file := &records.Layout{File: "the model's training data", HasHeader: t.HasHeader}
+// LayoutOf returns the columns of a finished table's training data.
+func LayoutOf(t *feature.Table) *records.Layout {
+	file := &records.Layout{File: "the training data", HasHeader: t.HasHeader}
 	for _, column := range t.Columns {
 		file.Names = append(file.Names, column.Name)
 	}
+	return file
+}
+
+// CheckAgainst refuses choices that a finished table does not keep.
+func (c Choices) CheckAgainst(t *feature.Table) error {
 	c.Target = cmp.Or(c.Target, t.Columns[t.Target].Name)
-	p, err := NewPlan(file, c)
+	p, err := NewPlan(LayoutOf(t), c)
 	if err != nil {
 		return err
 	}
@@ -146,8 +152,13 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 			p.Forced[at] = kinds[k]
 		}
 	}
-	if err := p.followGroup(file, finder); err != nil {
-		return err
+	for _, role := range []struct {
+		name  string
+		place **int
+	}{{p.Group, &t.Group}, {p.Offset, &t.Offset}, {p.Exposure, &t.Exposure}} {
+		if *role.place, err = p.findUnused(role.name, file, finder); err != nil {
+			return err
+		}
 	}
 	for _, pair := range p.Crosses {
 		var cross [2]int
@@ -164,20 +175,20 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 	return nil
 }
 
-func (p *Plan) followGroup(file *records.Layout, finder Finder) error {
-	if p.Group == "" {
-		return nil
+// findUnused returns the place of a column that has no use yet, or nil if the name is empty.
+func (p *Plan) findUnused(name string, file *records.Layout, finder Finder) (*int, error) {
+	if name == "" {
+		return nil, nil
 	}
-	at, err := finder.One(p.Group)
+	at, err := finder.One(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	isGivenAKind := p.Forced[at] != "" && p.Forced[at] != feature.Omitted
-	if at == p.Table.Target || at == p.Table.Weight || isGivenAKind {
-		return fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
+	if t := &p.Table; at == t.Target || at == t.Weight || t.IsGroup(at) || t.IsOffset(at) || isGivenAKind {
+		return nil, fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
 	}
-	p.Table.Group = &at
-	return nil
+	return &at, nil
 }
 
 // Revise judges each column by a survey made under this plan, and reports whether

@@ -92,7 +92,11 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 		if err != nil {
 			return err
 		}
-		if weight > 0 {
+		offset, err := t.ReadOffset(b, row, places)
+		if err != nil {
+			return err
+		}
+		if weight > 0 && !math.IsInf(offset, -1) {
 			s.rows = append(s.rows, row)
 			s.weights = append(s.weights, weight)
 			s.Weight += weight

@@ -124,7 +124,7 @@ func (w *worker) Work(b *records.Batch) error {
 	if w.empty == nil {
 		w.piece.Notes.Empty = len(b.Empty)
 	}
-	w.piece.Notes.LeftOut = b.LeftOut
+	w.piece.Notes.LeftOut.Add(b.LeftOut)
 	return err
 }
 
@@ -168,6 +168,9 @@ func (w *worker) add(b *records.Batch, row int) error {
 	if err != nil {
 		return err
 	}
+	if isLeftOut, err := w.setOffset(b, row, label); isLeftOut || err != nil {
+		return err
+	}
 	unseen, err := w.encoder.Encode(&w.rows.Entries, b, row)
 	if err != nil {
 		return err
@@ -190,6 +193,24 @@ func (w *worker) add(b *records.Batch, row int) error {
 	w.noteNumericLabel(b, row)
 	w.rows.EndRow(label, weight, int(b.Lines[row]))
 	return nil
+}
+
+// setOffset gives a row any offset. With no exposure its prediction is 0, so it can teach nothing.
+func (w *worker) setOffset(b *records.Batch, row int, label float64) (isLeftOut bool, err error) {
+	t := w.Coding.Table
+	if !t.HasOffset() {
+		return false, nil
+	}
+	offset, err := t.ReadOffset(b, row, w.places)
+	switch {
+	case err != nil || !math.IsInf(offset, -1) || w.Unlabelled:
+		w.rows.SetOffset(offset)
+		return false, err
+	case label != 0 || t.Columns[t.Target].Categories != nil && string(b.Cell(row, w.places[t.Target])) != "0":
+		return false, b.Fault(row, w.places[*t.Exposure], "the exposure is 0, but the target is not; mend or remove the row")
+	}
+	w.piece.Notes.LeftOut[records.Unexposed]++
+	return true, nil
 }
 
 func (w *worker) keep(b *records.Batch, row, place int) string {

@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-// A Centring has taken the offsets out of a problem's columns and its target, where they
+// A Centring has taken the shifts out of a problem's columns and its target, where they
 // are so large as to drown the differences between rows. The intercept absorbs the
 // change, and every subtraction is exact.
 type Centring struct {
@@ -22,9 +22,9 @@ type Centring struct {
 	// NeedsDouble says that the rows as they were do not fit in float32.
 	NeedsDouble bool
 
-	offsets []block.Offset
-	level   float64 // the target's offset
-	scores  int
+	shifts []block.Shift
+	level  float64 // the target's shift
+	scores int
 }
 
 // Centre returns a problem's centring, which changes nothing unless it has an intercept.
@@ -33,13 +33,13 @@ func Centre(source matrix.Source, l datafit.Loss, intercept bool, threads int) C
 	if !intercept {
 		return c
 	}
-	c.offsets = source.Data.Offsets()
-	if len(c.offsets) > 0 {
+	c.shifts = source.Data.Shifts()
+	if len(c.shifts) > 0 {
 		c.NeedsDouble = source.Data.IsRounded()
-		c.Source = source.WithCopy(source.Data.Less(c.offsets, source.Spare(), threads))
+		c.Source = source.WithCopy(source.Data.Less(c.shifts, source.Spare(), threads))
 	}
 	if traits := l.Traits(); !traits.Classes && traits.Link == loss.Identity { // the loss depends on y − p alone
-		c.level = targetOffset(source)
+		c.level = targetShift(source)
 	}
 	if level := c.level; level != 0 {
 		c.Source.Target = func(label float64) float64 { return source.Target(label) - level }
@@ -47,8 +47,8 @@ func Centre(source matrix.Source, l datafit.Loss, intercept bool, threads int) C
 	return c
 }
 
-// targetOffset returns a value that every target is so near that subtracting it is exact, or else 0.
-func targetOffset(source matrix.Source) float64 {
+// targetShift returns a value that every target is so near that subtracting it is exact, or else 0.
+func targetShift(source matrix.Source) float64 {
 	const near = 0.25
 	first := source.Target(source.Data.Blocks()[0].Label[0])
 	isFar := func(label float64) bool { return math.Abs(source.Target(label)-first) > near*math.Abs(first) }
@@ -78,11 +78,11 @@ func (c Centring) Rounds(w []float64) bool {
 	return false
 }
 
-// moveIntercepts adds or takes away what the offsets give to each score. The terms may
+// moveIntercepts adds or takes away what the shifts give to each score. The terms may
 // cancel, so it rounds only their sum. It returns w itself if there is nothing to move.
 func (c Centring) moveIntercepts(w []float64, sign float64) []float64 {
 	isNotFinite := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
-	if len(c.offsets) == 0 && c.level == 0 || slices.ContainsFunc(w, isNotFinite) {
+	if len(c.shifts) == 0 && c.level == 0 || slices.ContainsFunc(w, isNotFinite) {
 		return w
 	}
 	const bits = 256 // enough for a product of two float64s, with room to add others
@@ -92,7 +92,7 @@ func (c Centring) moveIntercepts(w []float64, sign float64) []float64 {
 		intercept := &w[len(w)-c.scores+score]
 		sum := exact(*intercept)
 		sum.Add(sum, exact(sign*c.level))
-		for _, o := range c.offsets {
+		for _, o := range c.shifts {
 			term := exact(sign * o.Value)
 			sum.Sub(sum, term.Mul(term, exact(w[o.Feature*c.scores+score])))
 		}
@@ -101,9 +101,9 @@ func (c Centring) moveIntercepts(w []float64, sign float64) []float64 {
 	return w
 }
 
-// Features lists those with offsets, which are nearly collinear with the intercept.
+// Features lists those with shifts, which are nearly collinear with the intercept.
 func (c Centring) Features() (features []int) {
-	for _, o := range c.offsets {
+	for _, o := range c.shifts {
 		features = append(features, o.Feature)
 	}
 	return features

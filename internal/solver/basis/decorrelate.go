@@ -77,14 +77,14 @@ func (d Decorrelation) ChangedAny() bool { return d.rounds != nil }
 
 // readingErrors returns, for each feature that is checked, how far from their decimals
 // its values may be because they were read as large numbers, before their mean or
-// their offset was taken out.
+// their shift was taken out.
 func (c Centring) readingErrors() []float64 {
 	noise, schema := make([]float64, mostChecked), c.Source.Data.Schema()
 	for j, index := range schema.Indices()[:min(schema.Len(), mostChecked)] {
 		centre, scale := schema.Coding().Units(index)
 		noise[j] = readingRoundings * math.Abs(centre/scale)
 	}
-	for _, o := range c.offsets {
+	for _, o := range c.shifts {
 		if o.Feature < mostChecked {
 			noise[o.Feature] += readingRoundings * math.Abs(o.Value)
 		}

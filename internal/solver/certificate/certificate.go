@@ -77,7 +77,7 @@ func Certify(rows Rows, g penalty.Penalty, w []float64, goalNear func(objective 
 	c := Certificate{Objective: sums.Loss + g.Value(w), Bound: math.Inf(-1), StoredGap: math.Inf(1), Combination: sums.V.V}
 	goal := goalNear(c.Objective)
 	c.Slack = rows.RoughSlack(negligibleShare * goal)
-	if penalty.IsNone(g) {
+	if !penalty.GivesBound(g) {
 		if c.Slack > negligibleShare*goal {
 			c.Slack, _ = rows.Tighten()
 		}

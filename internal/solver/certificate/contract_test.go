@@ -26,8 +26,8 @@ func certify(o *objective.Objective, w []float64, rng *rand.Rand, noise, goal fl
 }
 
 func TestBoundHoldsForAnyDualPoint(t *testing.T) {
-	naive.ForSomeSeeds(t, 3, func(t *testing.T, rng *rand.Rand) {
-		p := naive.Small(rng, 0)
+	naive.ForSomeSeeds(t, 2, func(t *testing.T, rng *rand.Rand) {
+		p := naive.Pick(rng, naive.Small, naive.SmallRestricted)(rng, 0)
 		p.L2, p.L1 = naive.Pick(rng, 0.01, 1), naive.Pick(rng, 0, 0.05)
 		if p.L1 > 0 && rng.IntN(2) == 0 {
 			p.L2 = 0

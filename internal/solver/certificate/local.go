@@ -40,7 +40,7 @@ func (l *Local) Certify(w []float64, alpha matrix.PerRow, goalNear func(objectiv
 
 // Imbalance returns what balancing a dual point depends on, or nil if it needs none.
 func Imbalance(o *objective.Objective, alpha matrix.PerRow) []float64 {
-	if !o.Intercept || penalty.IsNone(o.Penalty) {
+	if !o.Intercept || !penalty.GivesBound(o.Penalty) {
 		return nil
 	}
 	parts := make([][]float64, len(o.X.Parts))
@@ -68,7 +68,7 @@ func (l *Local) Sum() Sums {
 	type partSums struct{ loss, slack, radius, along float64 }
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
-	isPenalised := !penalty.IsNone(l.o.Penalty)
+	isPenalised := penalty.GivesBound(l.o.Penalty)
 	// With one score, the sizes cost next to nothing beside the scores.
 	l.sized = l.x.Scores == 1 && l.x.IsRounded()
 	if l.sized {
@@ -79,6 +79,8 @@ func (l *Local) Sum() Sums {
 		var sizes [kernel.BatchRows]float64
 		if l.sized {
 			sums.slack += l.scoreWithSizes(b, sizes[:])
+		} else {
+			b.AddOffsets()
 		}
 		copy(b.Of(l.scores), b.Z)
 		sums.loss += l.o.Loss.SumValues(objective.RowsIn(b), b.Z)
@@ -120,7 +122,7 @@ func (l *Local) setCoefficients(b matrix.Batch) {
 	b.Weigh(1)
 }
 
-// Dual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ).
+// Dual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ). A row with an offset o has ℓ(y, p + o), whose Dual is less by a·o.
 func (l *Local) Dual(shrink float64) float64 {
 	k := l.x.Scores
 	return l.x.Sum(func(at int, p *matrix.Part) (sum float64) {
@@ -131,6 +133,9 @@ func (l *Local) Dual(shrink float64) float64 {
 			l.balance(a, rows.Y, l.alpha[at][from*k:][:len(a)])
 			floats.Scale(shrink, a)
 			sum += l.o.Loss.SumDuals(rows, a)
+			for i := 0; p.Offset != nil && i < len(a); i++ {
+				sum -= rows.Share(i) * a[i] * p.Offset[from+i]
+			}
 		}
 		return sum
 	})

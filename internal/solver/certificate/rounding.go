@@ -33,7 +33,7 @@ func (l *Local) scoreWithSizes(b matrix.Batch, sizes []float64) (slack float64) 
 	for place, row := range b.Rows {
 		i := int(row)
 		dot, size := kernel.DotWithSize(b.Row(i), l.w, b.Row(min(i+1, b.Len()-1)))
-		b.Z[place], sizes[place] = dot+intercept, size
+		b.Z[place], sizes[place] = dot+intercept+b.OffsetOf(i), size
 		if steepest < math.Inf(1) && b.Row(i).Len() < shortRow {
 			slack += b.Share(i) * steepest * rounding * size
 		} else {

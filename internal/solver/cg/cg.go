@@ -116,6 +116,9 @@ type Goal struct {
 	Forcing float64
 	// Largest, if not 0, is a further bound on each element of r.
 	Largest float64
+	// Negligible is an rᵀM⁻¹r that is not worth iterating on, where M is factored. If the matrix is
+	// singular, as it is for categories with no penalty, iterations would chase the rounding in r.
+	Negligible float64
 }
 
 // Solve returns a solution for the right side factor·right. It is valid until the next call.
@@ -177,7 +180,8 @@ func (s *System) solveWithWhatThereIs(goal Goal) bool {
 // iterate is the method of conjugate gradients.
 func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 	x, r, z, d, hd := s.solution, s.residual, s.preconditioned, s.search, s.product
-	s.precondition(d, r)
+	s.precondition(z, r)
+	copy(d, z)
 	size := floats.Dot(r, d)
 	if s.enough == 0 {
 		s.enough = goal.Forcing * goal.Forcing * size
@@ -185,6 +189,10 @@ func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 	for ; size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(r) > goal.Largest; used++ {
 		if used == limit || s.x.Err() != nil {
 			return used, false
+		}
+		if len(s.factors) > 0 && size <= goal.Negligible {
+			floats.Add(x, z)
+			break
 		}
 		s.multiply(hd, d)
 		curvature := floats.Dot(d, hd)

@@ -8,11 +8,13 @@
 package interior
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/method"
@@ -51,6 +53,9 @@ type interior struct {
 	// rowPairs has an array for each kink of the loss.
 	rowPairs    []matrix.PerRow
 	weightPairs []float64
+	// kinked lists the weights that have a kink, and walls has the slope that stands in for an infinite one.
+	kinked []int
+	walls  []float64
 
 	// direction is the change in w, and along is X times it.
 	direction, right []float64
@@ -70,17 +75,36 @@ func Start(s method.Setup) (method.Method, error) {
 		right: x.NewWeights(), along: s.Scores,
 	}
 	m.system.Extra = make([]float64, x.Features)
+	m.findKinks()
 	for range m.loss.Kinks() {
 		m.rowPairs = append(m.rowPairs, x.NewPerRow(pairSize))
 	}
 	s.SetToStart(m.w)
-	x.Each(func(at int, _ *matrix.Part) { floats.AddConst(s.Centre, m.scores[at]) })
+	x.Score(m.scores, m.w)
 	mu := max(s.Baseline, objective.Tiny) / float64(x.Rows)
 	m.eachPair(func(k kink) (_, _ float64) {
 		k.start(k.residual, k.low, k.high, mu)
 		return 0, 0
 	})
 	return m, nil
+}
+
+// findKinks sets the kinks of the weights. A forbidden side needs only a slope that no pull can
+// match, and a pull Σ cᵢaᵢxᵢⱼ is at most the loss's steepest slope times √Σ cᵢxᵢⱼ².
+func (m *interior) findKinks() {
+	const margin = 2
+	g := m.setup.Penalty
+	for j := range m.x.Features {
+		kink := g.Kink(j)
+		if !kink.IsFlat() {
+			m.kinked = append(m.kinked, j)
+		}
+		if math.IsInf(kink.High-kink.Low, 1) && m.walls == nil {
+			for _, moment := range m.x.Moments() {
+				m.walls = append(m.walls, g.Height()+margin*m.loss.Traits().MaxSlope*cmp.Or(math.Sqrt(moment), 1))
+			}
+		}
+	}
 }
 
 func (m *interior) Name() string                          { return "interior point" }
@@ -115,6 +139,9 @@ func (m *interior) rowKink(at, i, k int) kink {
 // weightKink is that of a row that has only feature j, and the target 0.
 func (m *interior) weightKink(j int) kink {
 	slopes := m.setup.Penalty.Kink(j)
+	if m.walls != nil {
+		slopes.Low, slopes.High = max(slopes.Low, -m.walls[j]), min(slopes.High, m.walls[j])
+	}
 	k := kink{pair: pairAt(m.weightPairs, j), low: -slopes.High, high: -slopes.Low, residual: -m.w[j]}
 	if m.direction != nil {
 		k.change = m.direction[j]
@@ -140,7 +167,7 @@ func (m *interior) reducePairs(combine func(a, b float64) float64, visit func(k 
 		}
 		results[at] = result
 	})
-	for j := range m.x.Features {
+	for _, j := range m.kinked {
 		add(&results[len(m.x.Parts)], m.weightKink(j))
 	}
 	for _, result := range results {
@@ -165,10 +192,10 @@ func (m *interior) Epoch() (method.Forecast, error) {
 	// The predictor heads straight for the optimum. The less far it gets, the nearer the
 	// corrector keeps to the central path.
 	gap, predicted := m.gaps(m.findDirection(0, cg.Goal{Forcing: forcing}))
-	products := float64(2 * (m.x.Rows*len(m.rowPairs) + m.x.Features))
+	products := float64(2 * (m.x.Rows*len(m.rowPairs) + len(m.kinked)))
 	centring, value := predicted/gap, m.value()
 	relativeGap := min(1, max(predicted, m.setup.Goal(value))/m.setup.Scale(value))
-	goal := cg.Goal{Forcing: forcing, Largest: feasibilityShare * relativeGap * m.setup.Penalty.Kink(0).High}
+	goal := cg.Goal{Forcing: forcing, Largest: feasibilityShare * relativeGap * m.setup.Penalty.Height()}
 	primal, dual := m.findDirection(centring*centring*centring*gap/products, goal)
 	primal, dual = toBoundary*primal, toBoundary*dual
 	_, gap = m.gaps(primal, dual)
@@ -180,7 +207,16 @@ func (m *interior) Epoch() (method.Forecast, error) {
 	return m.forecast(gap), nil
 }
 
-func (m *interior) value() float64 { return m.setup.MeanLoss(m.scores) + m.setup.PenaltyAt(m.w) }
+// value returns the objective at the iterate, which may be beyond a wall.
+func (m *interior) value() float64 {
+	w := m.x.Penalised(m.w)
+	sum := m.setup.MeanLoss(m.scores) + m.setup.Penalty.Ridge()/2*floats.Dot(w, w)
+	for _, j := range m.kinked {
+		k := m.weightKink(j)
+		sum += max(k.low*k.residual, k.high*k.residual)
+	}
+	return sum
+}
 
 // setEquations gives the system the pairs' curvatures.
 func (m *interior) setEquations() {
@@ -193,7 +229,7 @@ func (m *interior) setEquations() {
 			}
 		}
 	})
-	for j := range m.system.Extra {
+	for _, j := range m.kinked {
 		m.system.Extra[j] = pairAt(m.weightPairs, j).curvature()
 	}
 	m.system.Reset()
@@ -213,11 +249,12 @@ func (m *interior) findDirection(mu float64, goal cg.Goal) (primal, dual float64
 		}
 	}})
 	ridge := m.setup.Penalty.Ridge()
-	for j := range m.x.Features {
-		m.right[j] += pull(m.weightKink(j)) - ridge*m.w[j]
+	floats.AddScaled(m.x.Penalised(m.right), -ridge, m.x.Penalised(m.w))
+	for _, j := range m.kinked {
+		m.right[j] += pull(m.weightKink(j))
 	}
 	m.direction = m.system.Solve(1, m.right, goal)
-	m.x.Score(m.along, m.direction)
+	m.x.Multiply(m.along, m.direction)
 
 	primal, dual = m.eachPair(func(k kink) (float64, float64) {
 		k.aim(k.residual-k.change, mu)
@@ -234,8 +271,8 @@ func (m *interior) findDirection(mu float64, goal cg.Goal) (primal, dual float64
 func (m *interior) move(primal, dual float64) {
 	floats.AddScaled(m.w, primal, m.direction)
 	copy(m.setup.Weights, m.w)
-	for j := range m.x.Features {
-		if pairAt(m.weightPairs, j).isVanishing() {
+	for _, j := range m.kinked {
+		if m.setup.Weights[j] = m.setup.Penalty.Kink(j).Project(m.w[j]); pairAt(m.weightPairs, j).isVanishing() {
 			m.setup.Weights[j] = 0
 		}
 	}
@@ -263,7 +300,11 @@ func (m *interior) forecast(pairsGap float64) method.Forecast {
 	s := m.setup
 	goal := s.Goal(m.value())
 	f := method.Forecast{Gap: pairsGap, Keep: true, Ended: pairsGap < futileShare*goal || m.steps >= mostSteps}
-	if pairsGap <= nearGoals*goal {
+	if !penalty.GivesBound(s.Penalty) {
+		f.Gap += max(0, s.Value(s.Weights, s.Scores)-m.value()) // what the zeros cost
+		f.Stationary = f.Gap <= method.StationaryShare*goal
+		f.Check = f.Stationary
+	} else if pairsGap <= nearGoals*goal {
 		c := m.rows.Certify(s.Weights, s.Alpha, func(float64) float64 { return math.Inf(1) })
 		f.Gap = c.StoredGap
 		f.Check = f.Gap <= s.Goal(c.Objective-f.Gap)

@@ -50,20 +50,20 @@ func (m *newton) forecast(remaining, goal float64) (method.Forecast, error) {
 // gainsDigits reports whether a fit to full precision should take another step. Its weights
 // have only half as many right digits as its objective, and a step on a smooth loss doubles them.
 func (m *newton) gainsDigits(gap, remaining, goal float64) bool {
-	const fineTolerance, negligibleShare = 1e-10, 1e-7
-	return m.setup.Tolerance < fineTolerance && !datafit.IsKinked(m.setup.Loss) && min(gap, remaining) > negligibleShare*goal
+	const fineTolerance, settledShare = 1e-10, 1e-7
+	return m.setup.Tolerance < fineTolerance && !datafit.IsKinked(m.setup.Loss) && min(gap, remaining) > settledShare*goal
 }
 
 // forecastUnpenalised applies the test of stationarity that stands in for a certificate.
 func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, error) {
 	s, excess := m.setup, m.state.Value-m.setup.Least
 	f := method.Forecast{Gap: min(remaining+m.state.RowGap, excess)}
-	f.Stationary = remaining <= stationaryShare*goal && m.state.RowGap <= rowGapShare*goal || excess <= s.Goal(s.Least)
+	f.Stationary = remaining <= method.StationaryShare*goal && m.state.RowGap <= rowGapShare*goal || excess <= s.Goal(s.Least)
 	f.Check = f.Stationary
 	if s.Loss.Traits().Link != loss.Logit { // only such a loss never reaches 0
 		return f, nil
 	}
-	if least, _ := s.MarginRange(m.scores); least > 0 {
+	if s.Separates(m.scores) {
 		return f, method.ErrSeparable
 	}
 	if f.Stationary {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
@@ -37,9 +38,8 @@ const (
 	probeCost = matrix.RowOverhead / 2
 	// In double precision, a decrement under this share of the objective is beyond the line search.
 	unsearchable = 1e-11
-
-	// stationaryShare is the share of the goal that a step must promise less than, with no penalty.
-	stationaryShare = 1e-3
+	// negligibleShare of a stationary step's decrement is not worth solving for.
+	negligibleShare = 0.01
 )
 
 // Cost estimates the work of a whole solution, from the counts that are typical of public data sets.
@@ -91,7 +91,7 @@ func Start(s method.Setup) (method.Method, error) {
 		state:  state{Decrement: 1, LeastGap: math.Inf(1)},
 		scores: s.X.NewPerRow(s.X.Scores), gradient: s.X.NewWeights(), along: s.Scores,
 	}
-	if s.Warm || s.Centre != 0 {
+	if s.Warm || s.Centre != 0 || s.X.HasOffsets() {
 		m.x.Score(m.scores, s.Weights)
 	}
 	m.differentiate()
@@ -111,8 +111,12 @@ func (m *newton) Persist(c *method.Codec) {
 
 func (m *newton) Epoch() (method.Forecast, error) {
 	m.system.Reset()
-	direction := m.system.Solve(-1, m.gradient, cg.Goal{Forcing: m.forcing()})
-	m.x.Score(m.along, direction)
+	goal := cg.Goal{Forcing: m.forcing()}
+	if penalty.IsNone(m.setup.Penalty) {
+		goal.Negligible = negligibleShare * method.StationaryShare * m.setup.Goal(m.state.Value)
+	}
+	direction := m.system.Solve(-1, m.gradient, goal)
+	m.x.Multiply(m.along, direction)
 	decrement := -floats.Dot(m.gradient, direction)
 	step := 0.0
 	if decrement > 0 {

@@ -2,7 +2,9 @@
 //
 // With cᵢ the share of row i in the total weight, it is
 //
-//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b) + g(w).
+//	P(w, b) = Σ cᵢ·ℓ(yᵢ, w·xᵢ + b + oᵢ) + g(w),
+//
+// where the offsets oᵢ are usually 0.
 package objective
 
 import (
@@ -54,11 +56,17 @@ func New(x *matrix.Matrix, l datafit.Loss, g penalty.Penalty, intercept bool) *O
 	o := &Objective{X: x, Loss: l, Penalty: g, Intercept: intercept}
 	traits := l.Traits()
 	o.Curvature = traits.MaxCurvature
-	if traits.Classes {
+	switch {
+	case !traits.Classes:
+		o.measureTarget()
+	case x.HasOffsets():
+		if intercept {
+			o.Centre = -o.meanOverRows(func(_, offset float64) float64 { return offset })
+		}
+		o.measureBaseline()
+	default:
 		zeros := make([]float64, l.Scores())
 		o.Baseline = l.Value(1, zeros, zeros) // every class has the same loss there
-	} else {
-		o.measureTarget()
 	}
 	if o.Curvature == 0 {
 		o.Curvature = 1 / max(o.Baseline, Tiny)
@@ -68,23 +76,31 @@ func New(x *matrix.Matrix, l datafit.Loss, g penalty.Penalty, intercept bool) *O
 
 func (o *Objective) measureTarget() {
 	l, link := o.Loss.Scalar(), o.Loss.Traits().Link
-	mean := o.meanOverTargets(func(y float64) float64 { return y })
+	mean := o.meanOverRows(func(y, _ float64) float64 { return y })
 	if link == loss.Log {
 		const leastMean = 1e-100 // with no counts at all, as near to 0 as a score should come
 		mean = max(mean, leastMean)
 		_, o.Curvature = l.Derivatives(mean, link.Score(mean))
-		o.Least = o.meanOverTargets(o.Loss.Least)
+		o.Least = o.meanOverRows(func(y, _ float64) float64 { return o.Loss.Least(y) })
 	}
 	if o.Intercept {
 		o.Centre = link.Score(mean)
 	}
-	o.Baseline = o.meanOverTargets(func(y float64) float64 { return l.Value(y, o.Centre) })
+	if o.Intercept && o.X.HasOffsets() { // so that the predictions have the targets' mean
+		o.Centre -= link.Score(o.meanOverRows(func(_, offset float64) float64 { return link.Mean(offset) }))
+	}
+	o.measureBaseline()
 }
 
-func (o *Objective) meanOverTargets(f func(y float64) float64) float64 {
+func (o *Objective) measureBaseline() {
+	l := o.Loss.Scalar()
+	o.Baseline = o.meanOverRows(func(y, offset float64) float64 { return l.Value(y, o.Centre+offset) })
+}
+
+func (o *Objective) meanOverRows(f func(y, offset float64) float64) float64 {
 	return o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
 		for i, y := range p.Y {
-			sum += p.WeightOf(i) * f(y)
+			sum += p.WeightOf(i) * f(y, p.OffsetOf(i))
 		}
 		return sum * p.PerWeight
 	})
@@ -165,6 +181,20 @@ func (o *Objective) MarginRange(scores matrix.PerRow) (least, most float64) {
 		}
 	}
 	return least, most
+}
+
+// Separates reports whether the weights that give some scores put every row on its own class's side,
+// with no help from the offsets. Scaling them up would then lower the loss for ever.
+func (o *Objective) Separates(scores matrix.PerRow) bool {
+	k := o.X.Scores
+	for at, p := range o.X.All() {
+		for i, y := range p.Y {
+			if !(o.Loss.Margin(y, scores[at][i*k:][:k]) > y*p.OffsetOf(i)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // InterceptNorm returns the square of a feature that a stochastic method can use for the

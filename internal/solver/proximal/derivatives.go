@@ -13,6 +13,7 @@ import (
 // differentiate brings the scores and all that follows from them up to the weights.
 func (m *proximal) differentiate() {
 	m.sweep(m.setup.Weights, func(b matrix.Batch) float64 {
+		b.AddOffsets()
 		copy(b.Of(m.scores), b.Z)
 		return m.differentiateBatch(b)
 	})

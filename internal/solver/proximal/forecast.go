@@ -25,7 +25,7 @@ func (m *proximal) shrinkingCost() float64 {
 	return cost
 }
 
-func (m *proximal) kinkHeight() float64 { return m.setup.Penalty.Kink(0).High }
+func (m *proximal) kinkHeight() float64 { return m.setup.Penalty.Height() }
 
 // gapOfViolation returns what a violation adds to the gap.
 func (m *proximal) gapOfViolation(violation float64) float64 {
@@ -49,9 +49,26 @@ func (m *proximal) gapOfSlopes() float64 {
 	value, product := s.Penalty.Value(w), floats.Dot(v, w)
 
 	// Shrinking a also costs the rows, in second order.
-	shrink, excess := s.Penalty.Shrinkage(estimate), m.state.Loss-s.Least
-	shrunk := value - product + (1-shrink)*m.shrinkingCost() + (1-shrink)*(1-shrink)*excess
-	return max(0, min(shrunk, value+s.Penalty.Conjugate(estimate)-product)) + imbalance*imbalance/s.Curvature
+	gap := value + s.Penalty.Conjugate(estimate) - product
+	if shrink := s.Penalty.Shrinkage(estimate); shrink > 0 {
+		gap = min(gap, value-product+(1-shrink)*m.shrinkingCost()+(1-shrink)*(1-shrink)*(m.state.Loss-s.Least))
+	}
+	return max(0, gap) + imbalance*imbalance/s.Curvature
+}
+
+// remainingDecrease stands in for the gap under signs alone, which give no bound. It is what the last step
+// promised, plus what moving each weight by itself would give at the typical curvature.
+func (m *proximal) remainingDecrease(value float64) float64 {
+	s := m.setup
+	sum := m.state.Decrement * s.Scale(value)
+	for j, moment := range m.x.Moments() {
+		violation := math.Abs(m.gradient[j])
+		if j < m.x.Features*m.x.Scores {
+			violation = violationOf(s.Penalty.Kink(j), s.Weights[j], m.gradient[j])
+		}
+		sum += violation * violation / (s.Curvature*moment + objective.Tiny)
+	}
+	return sum
 }
 
 // conclude leaves the better dual point in the setup, and returns the forecast.
@@ -63,6 +80,10 @@ func (m *proximal) conclude(modelViolation, modelRowGap float64, noDecrease bool
 	} else {
 		m.x.Each(func(at int, _ *matrix.Part) { copy(m.setup.Alpha[at], m.alpha[at]) })
 	}
+	hasBound := penalty.GivesBound(m.setup.Penalty)
+	if !hasBound {
+		gap = m.remainingDecrease(value)
+	}
 	gap = min(gap, value-m.setup.Least)
 
 	s.Steps++
@@ -71,8 +92,13 @@ func (m *proximal) conclude(modelViolation, modelRowGap float64, noDecrease bool
 		s.IdleSteps = 0
 	}
 	s.LeastGap = min(s.LeastGap, gap)
-	return method.Forecast{
+	f := method.Forecast{
 		Gap: gap, Check: gap <= m.setup.Goal(value-gap), Keep: true,
 		Ended: s.IdleSteps >= mostIdleSteps || s.Steps >= mostSteps || math.IsNaN(gap),
 	}
+	if !hasBound {
+		f.Stationary = gap <= method.StationaryShare*m.setup.Goal(value) || value-m.setup.Least <= m.setup.Goal(m.setup.Least)
+		f.Check = f.Stationary
+	}
+	return f
 }

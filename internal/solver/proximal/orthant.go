@@ -144,7 +144,7 @@ func (o *orthant) pin() (pinned bool) {
 	direction, correction := o.m.direction, o.search
 	clear(correction)
 	for j, w := range o.x.Penalised(o.m.setup.Weights) {
-		if (w+direction[j])*o.signs[j] < 0 {
+		if (w+direction[j])*o.signs[j] < 0 && !o.m.setup.Penalty.Kink(j).IsFlat() {
 			correction[j] = -w - direction[j]
 			direction[j], o.signs[j], pinned = -w, 0, true
 		}

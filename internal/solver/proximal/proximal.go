@@ -20,11 +20,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/linesearch"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/loss"
 )
 
 const (
@@ -173,6 +175,9 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	m.level()
 	f := m.conclude(violation, modelRowGap, before-m.value() <= negligible)
 	f.Decrease = before - m.value()
+	if s := m.setup; !penalty.GivesBound(s.Penalty) && s.Loss.Traits().Link == loss.Logit && s.Separates(m.scores) {
+		return f, method.ErrSeparable
+	}
 	return f, nil
 }
 

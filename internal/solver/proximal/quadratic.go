@@ -193,7 +193,7 @@ func (q *quadratic) solveOnFace() {
 	var face []int
 	var pull []float64
 	for j, z := range q.z {
-		if z != 0 || j == last {
+		if z != 0 || q.kinks[j].IsFlat() && q.hessian.Row(j)[j] > objective.Tiny || j == last {
 			face, pull = append(face, j), append(pull, -q.slope[j]-q.kinks[j].Slope(z))
 		}
 	}
@@ -203,12 +203,12 @@ func (q *quadratic) solveOnFace() {
 		linalg.Solve(factor, step)
 		length, blocker := 1.0, -1
 		for place, j := range face {
-			if reach := -next[j] / step[place]; j != last && step[place]*q.z[j] < 0 && reach < length {
+			if reach := -next[j] / step[place]; !q.kinks[j].IsFlat() && step[place]*q.z[j] < 0 && reach < length {
 				length, blocker = max(0, reach), place
 			}
 		}
 		for place, j := range face {
-			next[j] += length * step[place]
+			next[j] = q.kinks[j].Project(next[j] + length*step[place])
 		}
 		q.x.AddWork(float64(len(face) * len(face)))
 		if blocker < 0 {

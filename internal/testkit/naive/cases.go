@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/loss"
 )
 
@@ -80,6 +82,28 @@ func SmallOf(rng *rand.Rand, kind Kind, decades float64) Problem {
 	}
 	p := kind.Random(rng, s)
 	p.Intercept = rng.IntN(2) == 0
+	return p
+}
+
+// Restrict gives a problem of one score offsets, signs or both.
+func (p *Problem) Restrict(rng *rand.Rand) {
+	what := Pick(rng, "offsets", "signs", "both")
+	if what != "signs" {
+		p.Offset = Normals(rng, len(p.X))
+		floats.AddConst(Pick(rng, 0., 4), p.Offset)
+	}
+	if what != "offsets" {
+		among := Pick(rng, []int8{1}, []int8{-1, 0, 1})
+		for range p.Features() {
+			p.Signs = append(p.Signs, Pick(rng, among...))
+		}
+	}
+}
+
+// SmallRestricted is Small, with offsets or signs.
+func SmallRestricted(rng *rand.Rand, decades float64) Problem {
+	p := SmallOf(rng, Pick(rng, Kinds()[1:]...), decades)
+	p.Restrict(rng)
 	return p
 }
 

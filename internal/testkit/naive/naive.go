@@ -22,6 +22,9 @@ type Problem struct {
 	Loss      loss.Loss
 	L2, L1    float64
 	Intercept bool
+	// Offset has one for each row, and Signs one for each feature. Either may be nil, and must be for the softmax.
+	Offset []float64
+	Signs  []int8
 }
 
 // Features returns the number of columns.
@@ -35,6 +38,14 @@ func (p Problem) Size() int { return (p.Features() + 1) * p.Scores() }
 
 // Dataset returns the rows, with column j as index j+1.
 func (p Problem) Dataset() *dataset.Dataset {
+	if p.Offset != nil {
+		x := dataset.Dense[float64]{Rows: len(p.X), Columns: p.Features(), Values: slices.Concat(p.X...)}
+		data, err := dataset.FromMatrix(x, dataset.Options{Labels: p.Y, Weights: p.Weight, Offsets: p.Offset})
+		if err != nil {
+			panic(err)
+		}
+		return data
+	}
 	var b dataset.Builder
 	for i, x := range p.X {
 		if err := b.Add(p.Y[i], nil, x); err != nil {
@@ -93,13 +104,26 @@ func (p Problem) rowLoss(y, score float64) (value, slope float64) {
 		}
 		return math.Abs(r) - l.Tube, -sign
 	case loss.Poisson:
-		const steepest = 200 // past it the loss goes on straight, so that it stays finite
-		mean := math.Exp(math.Min(score, steepest))
-		return mean*(1+math.Max(0, score-steepest)) - y*score, mean - y
+		mean, slope := tamedExp(score)
+		return mean - y*score, slope - y
+	case loss.Gamma:
+		inverse, slope := tamedExp(-score)
+		return y*inverse + score, 1 - y*slope
+	case loss.Tweedie:
+		first, firstSlope := tamedExp((2 - l.Power) * score)
+		second, secondSlope := tamedExp((1 - l.Power) * score)
+		return first/(2-l.Power) - y*second/(1-l.Power), firstSlope - y*secondSlope
 	}
 	// A loss that is not written out here goes by its own value and slope, which its package tests.
 	slope, _ = p.Loss.Derivatives(y, score)
 	return p.Loss.Value(y, score), slope
+}
+
+// tamedExp is e^x and its slope, but goes on straight once that is large, so that it stays finite.
+func tamedExp(x float64) (value, slope float64) {
+	const steepest = 200
+	slope = math.Exp(math.Min(x, steepest))
+	return slope * (1 + math.Max(0, x-steepest)), slope
 }
 
 // Term returns row i's loss at w, and adds its gradient times a factor to gradient.
@@ -111,6 +135,9 @@ func (p Problem) Term(i int, w, gradient []float64, factor float64) (value float
 	z := make([]float64, k)
 	for j := range w {
 		z[j%k] += w[j] * x[j/k]
+	}
+	if p.Offset != nil {
+		z[0] += p.Offset[i]
 	}
 	if y := p.Y[i]; k == 1 {
 		value, z[0] = p.rowLoss(y, z[0])
@@ -130,10 +157,16 @@ func (p Problem) Term(i int, w, gradient []float64, factor float64) (value float
 	return value
 }
 
-// Objective returns the objective at w, and a subgradient.
+// Objective returns the objective at w, and a subgradient. A wrong sign gives +Inf, and a steep way back.
 func (p Problem) Objective(w []float64) (value float64, gradient []float64) {
 	total := 0.0
 	gradient = make([]float64, len(w))
+	for j, sign := range p.Signs {
+		if float64(sign)*w[j] < 0 {
+			gradient[j] = -1e30 * float64(sign)
+			return math.Inf(1), gradient
+		}
+	}
 	for _, s := range p.Weight {
 		total += s
 	}
@@ -151,8 +184,9 @@ func (p Problem) Objective(w []float64) (value float64, gradient []float64) {
 func (p Problem) Perfect() float64 {
 	var sum, total float64
 	for i, y := range p.Y {
-		if total += p.Weight[i]; y > 0 && p.Loss == (loss.Poisson{}) {
-			sum += p.Weight[i] * (y - y*math.Log(y))
+		if total += p.Weight[i]; y > 0 && p.Loss.Traits().Link == loss.Log {
+			least, _ := p.rowLoss(y, math.Log(y))
+			sum += p.Weight[i] * least
 		}
 	}
 	return sum / total

@@ -25,9 +25,20 @@ func (p Problem) Datafit() datafit.Loss {
 	return datafit.Of(p.Loss)
 }
 
+// Penalty returns the problem's, for the features in the order that some of its rows have them.
+func (p Problem) Penalty(source matrix.Source) penalty.Penalty {
+	var signs []int8
+	for _, index := range source.Data.Schema().Indices() {
+		if p.Signs != nil {
+			signs = append(signs, p.Signs[index-1])
+		}
+	}
+	return penalty.WithSigns(penalty.New(p.L2, p.L1), signs)
+}
+
 // Product returns the product's objective for the problem, and the means to put its weights in the problem's order.
 func (p Problem) Product(ctx context.Context, threads int) (o *objective.Objective, arrange func(w []float64) []float64) {
 	source := p.Source()
-	o = objective.New(matrix.New(ctx, source, p.Scores(), threads), p.Datafit(), penalty.New(p.L2, p.L1), p.Intercept)
+	o = objective.New(matrix.New(ctx, source, p.Scores(), threads), p.Datafit(), p.Penalty(source), p.Intercept)
 	return o, func(w []float64) []float64 { return p.Arrange(source.Data.Schema(), w) }
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 )
 
-// An Offset is a value that a feature stays close to in every row. The two are within a
+// A Shift is a value that a feature stays close to in every row. The two are within a
 // factor of 2, so subtracting it is exact (Sterbenz's lemma).
-type Offset struct {
+type Shift struct {
 	Feature int
 	Value   float64
 }
 
-// Offsets returns the features that vary, but only a little about one value.
-func (s *Set) Offsets() (offsets []Offset) {
+// Shifts returns the features that vary, but only a little about one value.
+func (s *Set) Shifts() (shifts []Shift) {
 	steady := s.steadyFeatures()
 	if len(steady) == 0 {
 		return nil
@@ -38,15 +38,15 @@ func (s *Set) Offsets() (offsets []Offset) {
 	}
 	for k, c := range steady {
 		if varies[k] {
-			offsets = append(offsets, Offset{c.Feature, first[k]})
+			shifts = append(shifts, Shift{c.Feature, first[k]})
 		}
 	}
-	return offsets
+	return shifts
 }
 
 // steadyFeatures returns those whose float32 value stays near the first row's. On most
 // data the first few rows rule out every feature.
-func (s *Set) steadyFeatures() (steady []Offset) {
+func (s *Set) steadyFeatures() (steady []Shift) {
 	const longest = 1 << 12 // searching longer sparse rows for each candidate would be slow
 	first := s.blocks[0].Row(0)
 	if first.Len() > longest && !s.blocks[0].Dense() {
@@ -55,15 +55,15 @@ func (s *Set) steadyFeatures() (steady []Offset) {
 	for k := range first.Len() {
 		// A value that is too small for a float32 has kept only its sign.
 		if j, value := first.Entry(k); math.Abs(value) > smallestNormal {
-			steady = append(steady, Offset{j, value})
+			steady = append(steady, Shift{j, value})
 		}
 	}
 	for _, b := range s.All() {
 		for i := range b.Len() {
-			if len(steady) == 0 || b.Binary() { // a feature that is 1 or absent has no offset to speak of
+			if len(steady) == 0 || b.Binary() { // a feature that is 1 or absent has no shift to speak of
 				return nil
 			}
-			steady = slices.DeleteFunc(steady, func(c Offset) bool {
+			steady = slices.DeleteFunc(steady, func(c Shift) bool {
 				at := b.find(i, c.Feature)
 				return at < 0 || !(math.Abs(float64(b.value[at])/c.Value-1) < 0.25)
 			})
@@ -85,8 +85,8 @@ func (b *Block) find(i, feature int) int {
 	return from + at
 }
 
-// Less returns a copy of the rows with their offsets subtracted, kept as by Columns.
-func (s *Set) Less(offsets []Offset, spare int64, threads int) *Set {
+// Less returns a copy of the rows with their shifts subtracted, kept as by Columns.
+func (s *Set) Less(shifts []Shift, spare int64, threads int) *Set {
 	home := s.copyHome(spare)
 	shelf := Shelf{Attic: home.Store.NewAttic()}
 	return s.derive(threads, func(_ int, from *Block) *Block {
@@ -96,7 +96,7 @@ func (s *Set) Less(offsets []Offset, spare int64, threads int) *Set {
 			values[k] = read.exactValue(k)
 		}
 		for i := range from.Len() {
-			for _, o := range offsets {
+			for _, o := range shifts {
 				values[from.find(i, o.Feature)] -= o.Value
 			}
 		}

@@ -1,0 +1,172 @@
+package inference
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/model"
+)
+
+const (
+	// A feature is collinear if under collinearShare of its spread sets it apart from the earlier ones,
+	// or under roundingShare of its size. Both are of squares.
+	collinearShare, roundingShare = 1e-8, 1e-13
+)
+
+// A design is the features that have weights of their own. The indicators of a column's categories add
+// up to the intercept's, so its commonest goes last, is found to depend on the others, and is dropped.
+//
+// The features are numbered as in the model, with the intercept last. The kept ones are made orthonormal
+// under the information H, by Gram and Schmidt. If Q has the combinations that do that, H⁻¹ = Σ qqᵀ.
+type design struct {
+	model *model.Model
+	// isReference marks the commonest categories, and their products. against names the one for each other category.
+	isReference []bool
+	against     []string
+
+	isKept []bool
+	// combinations has each q, and products each H·q.
+	combinations, products [][]float64
+	// weights give the model's scores, by the kept features alone.
+	weights []float64
+}
+
+func newDesign(m *model.Model, s sums) *design {
+	n := len(m.Weights)
+	d := &design{model: m, isReference: make([]bool, n), against: make([]string, n), isKept: make([]bool, n), weights: make([]float64, n)}
+	d.findReferences(s.weights)
+	for _, references := range []bool{false, true} {
+		for _, j := range d.all() {
+			if d.isReference[j] == references {
+				d.take(j, s)
+			}
+		}
+	}
+	return d
+}
+
+// all lists any intercept, and then the features in the order of the file.
+func (d *design) all() (features []int) {
+	if d.model.Fit.HasIntercept {
+		features = append(features, d.model.Schema.Len())
+	}
+	for _, j := range d.model.Schema.FileOrder() {
+		features = append(features, int(j))
+	}
+	return features
+}
+
+// listed is all, without the references that were dropped.
+func (d *design) listed() []int {
+	return slices.DeleteFunc(d.all(), func(j int) bool { return d.isReference[j] && !d.isKept[j] })
+}
+
+func (d *design) rank() int { return len(d.combinations) }
+
+func (d *design) name(j int) string {
+	if j == d.model.Schema.Len() {
+		return model.InterceptName
+	}
+	return d.model.Schema.Name(j)
+}
+
+// findReferences takes the weight of the rows that have each feature. One that none has is dropped quietly too.
+func (d *design) findReferences(weights []float64) {
+	schema := d.model.Schema
+	c := schema.Coding()
+	for at := 0; c.Table != nil && at < len(c.Table.Columns); at++ {
+		if !c.Table.IsFeature(at) || c.Table.Columns[at].Categories == nil {
+			continue
+		}
+		var own []int
+		commonest := -1
+		for index, end := c.Table.Columns[at].Indices(); index < end; index++ {
+			if j, known := schema.Feature(index); known {
+				if own = append(own, int(j)); commonest < 0 || weights[j] > weights[commonest] {
+					commonest = int(j)
+				}
+			}
+		}
+		for _, j := range own {
+			d.isReference[j], d.against[j] = j == commonest, schema.Name(commonest)
+		}
+	}
+	isReference := func(index uint32) bool {
+		j, known := schema.Feature(index)
+		return known && d.isReference[j]
+	}
+	for j, index := range schema.Indices() {
+		if a, b, isProduct := c.Factors(index); weights[j] == 0 || isProduct && (isReference(a) || isReference(b)) {
+			d.isReference[j] = true
+		}
+	}
+}
+
+// take keeps a feature, unless it is a combination of the earlier ones. Those then take over its weight.
+func (d *design) take(j int, s sums) {
+	combination, product := make([]float64, len(d.weights)), make([]float64, len(d.weights))
+	for k := range product {
+		product[k] = s.information.Row(min(j, k))[max(j, k)]
+	}
+	size, spread := product[j], product[j]
+	for k, earlier := range d.products {
+		floats.AddScaled(combination, -earlier[j], d.combinations[k])
+		floats.AddScaled(product, -earlier[j], earlier)
+		if k == 0 && d.model.Fit.HasIntercept {
+			spread = product[j]
+		}
+	}
+	if left := product[j]; !(left > max(collinearShare*spread, roundingShare*size)) {
+		floats.AddScaled(d.weights, -d.model.Weights[j], combination)
+		return
+	}
+	d.isKept[j], combination[j] = true, 1
+	d.weights[j] += d.model.Weights[j]
+	scale := 1 / math.Sqrt(product[j])
+	floats.Scale(scale, combination)
+	floats.Scale(scale, product)
+	d.combinations, d.products = append(d.combinations, combination), append(d.products, product)
+	if d.isReference[j] { // as the first column's is, when there is no intercept
+		name := d.against[j]
+		for k := range d.against {
+			if d.against[k] == name {
+				d.against[k] = ""
+			}
+		}
+	}
+}
+
+// solve returns H⁻¹v, among the kept features.
+func (d *design) solve(v []float64) []float64 {
+	solution := make([]float64, len(v))
+	for _, q := range d.combinations {
+		floats.AddScaled(solution, floats.Dot(q, v), q)
+	}
+	return solution
+}
+
+// variances returns the diagonal of H⁻¹, in the file's units.
+func (d *design) variances() []float64 {
+	variances := make([]float64, len(d.weights))
+	for _, q := range d.combinations {
+		for j, part := range d.inFileUnits(q) {
+			variances[j] += part * part
+		}
+	}
+	return variances
+}
+
+// inFileUnits restates some weights, which is a linear map.
+func (d *design) inFileUnits(w []float64) []float64 {
+	schema, restated := d.model.Schema, make([]float64, len(w))
+	terms, shift := schema.Terms(func(j int) float64 { return w[j] })
+	for _, t := range terms {
+		if j, known := schema.Feature(t.Index); known {
+			restated[j] = t.Weight
+		}
+	}
+	restated[schema.Len()] = w[schema.Len()] + shift
+	return restated
+}

@@ -1,0 +1,89 @@
+// Package inference finds the standard errors of a generalised linear model that was fitted with no penalty.
+//
+// The weights' covariance is φ·(XᵀWX)⁻¹, where W has each row's weight times the expected curvature
+// of its loss, and φ is the dispersion (McCullagh and Nelder 1989). The conventions are those of R's glm:
+// a row's weight is its precision, φ is Pearson's estimate, and tests are Wald's.
+package inference
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/loss"
+)
+
+const (
+	// MostFeatures keeps the work that is cubic in them under a second.
+	MostFeatures = 1000
+	level        = 0.95
+	// At an optimum, Newton's step is next to nothing. Towards one at infinity, it moves some scores by about 1.
+	recedingStep = 0.1
+)
+
+// Infer returns the inference of a model that suits one, from the rows that it was fitted to.
+func Infer(ctx context.Context, m *model.Model, rows matrix.Source, threads int) (*model.Inference, error) {
+	if features := m.Schema.Len(); features > MostFeatures {
+		return &model.Inference{Void: fmt.Sprintf("there are %s, and the limit is %s", text.Plural(features, "feature"), text.Count(MostFeatures))}, nil
+	}
+	x := matrix.New(ctx, rows, 1, threads)
+	defer x.Close()
+	x.UseDouble()
+	if !x.HasRoomForHessians(x.Features) {
+		return &model.Inference{Void: "the cap on memory leaves no room for them"}, nil
+	}
+	s := measure(m, x)
+	if err := x.Err(); err != nil {
+		return nil, err
+	}
+	d := newDesign(m, s)
+	freedom := float64(x.Rows - d.rank())
+	if freedom < 1 && m.Loss.Profile().Family.HasDispersion {
+		return &model.Inference{Void: "the weights fit every row, which leaves none to show the noise"}, nil
+	}
+	return tabulate(m, s, d, freedom), nil
+}
+
+type distribution interface {
+	Quantile(p float64) float64
+	Survival(x float64) float64
+}
+
+func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inference {
+	result := &model.Inference{}
+	if dispersion := s.pearson / freedom; freedom > 0 && model.Finite(dispersion) != nil {
+		result.Dispersion = dispersion
+	}
+	dispersion, statistic := 1.0, distribution(distuv.UnitNormal)
+	if m.Loss.Profile().Family.HasDispersion {
+		dispersion, statistic = result.Dispersion, distuv.StudentsT{Sigma: 1, Nu: freedom}
+	}
+	reach, hasLink := statistic.Quantile((1+level)/2), m.Loss.Traits().Link != loss.Identity
+	weights, variances, step := d.inFileUnits(d.weights), d.variances(), d.solve(s.gradient)
+	for _, j := range d.listed() {
+		c := model.Coefficient{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: math.Sqrt(dispersion * variances[j])}
+		switch {
+		case !d.isKept[j]:
+			result.Collinear = append(result.Collinear, c.Feature)
+			continue
+		case hasLink && math.Abs(step[j])*s.largest[j] > recedingStep || model.Finite(c.StandardError) == nil:
+			result.Unbounded = append(result.Unbounded, c.Feature)
+			continue
+		case c.Weight == 0:
+			c.PValue = 1
+		default:
+			c.PValue = 2 * statistic.Survival(math.Abs(c.Weight)/c.StandardError)
+		}
+		c.Low, c.High = c.Weight-reach*c.StandardError, c.Weight+reach*c.StandardError
+		if hasLink {
+			c.Ratio = model.Finite(math.Exp(c.Weight))
+		}
+		result.Coefficients = append(result.Coefficients, c)
+	}
+	return result
+}

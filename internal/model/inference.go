@@ -1,0 +1,138 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/loss"
+)
+
+// An Inference has the standard errors of a generalised linear model's weights.
+type Inference struct {
+	// Coefficients has the intercept, and then the features in the order of the file.
+	Coefficients []Coefficient `json:"coefficients,omitempty"`
+	// Dispersion is Pearson's estimate. Only a family that has one uses it.
+	Dispersion float64 `json:"dispersion,omitempty"`
+	// Collinear names the features that are combinations of earlier ones, and Unbounded those whose best weight
+	// is infinite. Neither has a coefficient.
+	Collinear []string `json:"collinear_features,omitempty"`
+	Unbounded []string `json:"unbounded_features,omitempty"`
+	// Void says why there are no coefficients at all.
+	Void string `json:"no_standard_errors_because,omitempty"`
+}
+
+// A Coefficient is a weight in the file's units, with its uncertainty. descent.Estimate is its public twin.
+type Coefficient struct {
+	Feature string `json:"feature"`
+	// Against is the category, if any, from which the weight is measured.
+	Against       string  `json:"against,omitempty"`
+	Weight        float64 `json:"weight"`
+	StandardError float64 `json:"standard_error"`
+	PValue        float64 `json:"p_value"`
+	// Low and High are the ends of a 95% interval.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Ratio is e^Weight, which is an odds ratio or a rate ratio. It is nil under the identity link.
+	Ratio *float64 `json:"ratio,omitempty"`
+}
+
+// InterceptName stands for the intercept among features.
+const InterceptName = "(intercept)"
+
+// WhyNoInference says what in the way a model was fitted rules out standard errors, or returns "".
+func (m *Model) WhyNoInference() string {
+	switch fit, c := &m.Fit, m.Schema.Coding(); {
+	case m.Loss.Profile().Family == nil:
+		return fmt.Sprintf("the %s loss is not that of a generalised linear model", fit.Loss)
+	case fit.L2 > 0 || fit.L1 > 0:
+		return "a penalty biases the weights"
+	case m.Scores() > 1:
+		return "there are over two classes"
+	case fit.HasSigns():
+		return "signs constrain the weights"
+	case c.IsExpanded() || c.HashBits > 0:
+		return "the weights of expanded or hashed features mean nothing one by one"
+	case fit.Run != nil || !fit.Converged:
+		return "they need a fit that the default solver has brought to the optimum"
+	}
+	return ""
+}
+
+// Infer returns the model's standard errors, or why it has none.
+func (m *Model) Infer() Inference {
+	if m.Inference != nil {
+		return *m.Inference
+	}
+	if why := m.WhyNoInference(); why != "" {
+		return Inference{Void: why}
+	}
+	return Inference{Void: "the model was stored without them; train it again on one machine"}
+}
+
+// RatioName returns what e^weight is under the model's link, or "" if it means nothing.
+func (m *Model) RatioName() string {
+	return map[loss.Link]string{loss.Log: "rate ratio", loss.Logit: "odds ratio"}[m.Loss.Traits().Link]
+}
+
+// MostSignificant returns up to so many of the coefficients, in their own order.
+func (i Inference) MostSignificant(most int) []Coefficient {
+	order := make([]int, len(i.Coefficients))
+	for k := range order {
+		order[k] = k
+	}
+	strength := func(k int) float64 { return math.Abs(i.Coefficients[k].Weight) / i.Coefficients[k].StandardError }
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(strength(b), strength(a)) })
+	var chosen []Coefficient
+	for _, k := range slices.Sorted(slices.Values(order[:min(most, len(order))])) {
+		chosen = append(chosen, i.Coefficients[k])
+	}
+	return chosen
+}
+
+// PValueText writes the p-value, with no digits that the normal approximation could not support.
+func (c Coefficient) PValueText() string {
+	const least = 1e-4
+	if c.PValue < least {
+		return "<0.0001"
+	}
+	return fmt.Sprintf("%.2g", c.PValue)
+}
+
+// RatioText writes any ratio, with its interval.
+func (c Coefficient) RatioText() string {
+	if c.Ratio == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.4g (%.4g to %.4g)", *c.Ratio, math.Exp(c.Low), math.Exp(c.High))
+}
+
+// InferenceNotes returns what a reader of the coefficients needs to know, as pairs of a name and a sentence.
+func (m *Model) InferenceNotes() (notes [][2]string) {
+	const overdispersed = 1.5 // which makes the errors a fifth too small
+	i := m.Infer()
+	var references []string
+	for _, c := range i.Coefficients {
+		if c.Against != "" {
+			references = append(references, c.Against)
+		}
+	}
+	if references != nil {
+		notes = append(notes, [2]string{"measured from", text.LongList(slices.Compact(references))})
+	}
+	if i.Collinear != nil {
+		notes = append(notes, [2]string{"collinear", text.LongList(i.Collinear) + ": each is a combination of earlier features, which take its weight"})
+	}
+	if i.Unbounded != nil {
+		notes = append(notes, [2]string{"unbounded", text.LongList(i.Unbounded) + ": some rows are fitted ever better as these weights grow"})
+	}
+	switch {
+	case m.Loss.Profile().Family.HasDispersion:
+		notes = append(notes, [2]string{"dispersion", fmt.Sprintf("%.6g", i.Dispersion)})
+	case m.Classes() == nil && i.Dispersion > overdispersed:
+		notes = append(notes, [2]string{"dispersion", fmt.Sprintf("%.3g, where the loss assumes 1; the true errors are about %.2g times these", i.Dispersion, math.Sqrt(i.Dispersion))})
+	}
+	return notes
+}

@@ -1,0 +1,147 @@
+package problem
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/survey"
+)
+
+// Signs say which weights must keep to one side of 0.
+type Signs struct {
+	// named has +1 or −1 for a table's columns, by place, or for numbered features, by index.
+	named                  map[int]int8
+	increasing, decreasing []string
+	// all says that every weight is at least 0.
+	all bool
+}
+
+// HasSigns reports whether the options keep any weight to one side of 0.
+func (o Options) HasSigns() bool { return o.NonNegative || len(o.Increasing)+len(o.Decreasing) > 0 }
+
+// RefuseSigns returns the error of a way of training that cannot keep to signs.
+func RefuseSigns(way string) error {
+	return Invalid("%s cannot take %s, %s or %s", way, option.Name("Increasing"), option.Name("Decreasing"), option.Name("NonNegative"))
+}
+
+// RefuseOffsets returns that of one that cannot add offsets.
+func RefuseOffsets(way string) error {
+	return Invalid("%s cannot take %s or %s", way, option.Name("Offset"), option.Name("Exposure"))
+}
+
+func (p *Problem) setSigns(opts Options, c *feature.Coding) (err error) {
+	switch {
+	case !opts.HasSigns():
+		return nil
+	case len(p.Classes) > 2:
+		return RefuseSigns("a model of over two classes")
+	}
+	s := &p.Signs
+	*s = Signs{named: map[int]int8{}, all: opts.NonNegative}
+	if s.increasing, err = s.add(opts.Increasing, 1, c); err != nil {
+		return err
+	}
+	if s.decreasing, err = s.add(opts.Decreasing, -1, c); err != nil {
+		return err
+	}
+	if s.all && s.decreasing != nil {
+		return Invalid("%s and %s contradict each other", option.Name("NonNegative"), option.Name("Decreasing"))
+	}
+	return s.checkProducts(c.Table)
+}
+
+// add gives a sign to some lists of columns, and returns their own names.
+func (s *Signs) add(lists []string, sign int8, c *feature.Coding) (names []string, err error) {
+	if len(lists) == 0 {
+		return nil, nil
+	}
+	places, err := findSigned(lists, c)
+	for _, at := range places {
+		name := strconv.Itoa(at)
+		if c.Table != nil {
+			name = c.Table.Columns[at].Name
+		}
+		switch s.named[at] {
+		case -sign:
+			return nil, Invalid("column %s cannot be both increasing and decreasing", text.Quote(name))
+		case 0:
+			s.named[at], names = sign, append(names, name)
+		}
+	}
+	return names, err
+}
+
+// findSigned returns the places or the indices of some columns that can have a sign.
+func findSigned(lists []string, c *feature.Coding) (places []int, err error) {
+	t := c.Table
+	if t == nil {
+		return findIndices(strings.Split(strings.Join(lists, ","), ","), c)
+	}
+	if places, err = survey.NewFinder(survey.LayoutOf(t)).List(lists); err != nil {
+		return nil, Invalid("%w", err)
+	}
+	for _, at := range places {
+		if column := &t.Columns[at]; column.Why != feature.Constant && (!t.IsFeature(at) || !column.IsNumeric()) {
+			return nil, Invalid("only a column of numbers or dates can have a sign; %s is not one (%s)", text.Quote(column.Name), t.Use(at, false))
+		}
+	}
+	return places, nil
+}
+
+func findIndices(names []string, c *feature.Coding) (indices []int, err error) {
+	if c.IsNamed() || c.HashBits > 0 {
+		return nil, Invalid("VW's features and hashed ones cannot be given signs one by one; only %s applies", option.Name("NonNegative"))
+	}
+	for _, name := range names {
+		index, err := strconv.ParseUint(strings.TrimSpace(name), 10, 32)
+		if err != nil {
+			return nil, Invalid("the features are numbered, so a sign is for an index, not %s", text.Quote(name))
+		}
+		indices = append(indices, int(index))
+	}
+	return indices, nil
+}
+
+// checkProducts refuses the features through which a column could move the score either way.
+func (s *Signs) checkProducts(t *feature.Table) error {
+	if t == nil {
+		return nil
+	}
+	if s.all && t.Request.IsNamed() && (t.Request.Has(feature.Pairs) || t.Request.Has(feature.Calendar)) {
+		return Invalid("under %s, %s can add only curves and characters", option.Name("NonNegative"), option.Name("Expand"))
+	}
+	for _, cross := range t.Crosses {
+		for _, at := range cross {
+			if s.Bind(at) && t.Columns[at].IsNumeric() {
+				return Invalid("column %s has a sign, so it cannot be crossed", text.Quote(t.Columns[at].Name))
+			}
+		}
+	}
+	return nil
+}
+
+// Bind reports whether a table's column has a sign.
+func (s *Signs) Bind(column int) bool { return s.all || s.named[column] != 0 }
+
+// Of returns each feature's sign, which is 0 if it is free. It returns nil if there are none.
+func (s *Signs) Of(schema *feature.Schema) []int8 {
+	switch {
+	case s.all:
+		return slices.Repeat([]int8{1}, schema.Len())
+	case len(s.named) == 0:
+		return nil
+	}
+	c, signs := schema.Coding(), make([]int8, schema.Len())
+	for j, index := range schema.Indices() {
+		if c.Table == nil {
+			signs[j] = s.named[int(index)]
+		} else if column, rises := c.RisesWith(index); rises {
+			signs[j] = s.named[column]
+		}
+	}
+	return signs
+}
