@@ -1,6 +1,7 @@
-"""Gamma and Tweedie fits to a frame of categoricals, against glum's. Both are timed around `fit`."""
+"""Gamma and Tweedie fits to a frame of categoricals, against glum's."""
 
 import functools
+import tempfile
 import timeit
 import warnings
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from descent_learn import TableRegressor
 from race import Check
 
 POWERS = {"gamma": 2.0, "tweedie": 1.5}
-# Each leaves about half of the lasso's weights at 0.
+# Each leaves about a quarter of the lasso's weights at 0.
 PENALTIES = {"gamma": 3e-4, "tweedie": 5e-3}
 GLUM_TOLERANCES = (1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5)
 
@@ -44,8 +45,11 @@ def contest(loss: str, penalty: str) -> race.Contest:
         size = np.abs(model.coef_).sum() if penalty == "l1" else model.coef_ @ model.coef_ / 2
         return float(mean_tweedie_deviance(y, model.predict(frame), power=power) / 2 + alpha * size)
 
-    def run(_binary: str, with_peers: bool) -> Iterator[Check]:
-        portfolio(loss)
+    def run(binary: str, with_peers: bool) -> Iterator[Check]:
+        frame, y = portfolio(loss)
+        with tempfile.TemporaryDirectory() as tmp:
+            frame.assign(y=y).to_parquet(f"{tmp}/table")
+            alone = race.fit_seconds(race.timed(binary, "train", f"{tmp}/table", "--loss", loss, f"--{penalty}", repr(alpha)))
         model = TableRegressor(loss=loss).set_params(**{penalty: alpha})
         ours, reached = seconds(model), objective(model)
         yield model.converged_, f"certified in {ours:.2f} s, with {np.count_nonzero(model.coef_)} of {len(model.coef_)} weights"
@@ -58,6 +62,8 @@ def contest(loss: str, penalty: str) -> race.Contest:
                 break
         excess = reached / objective(peer) - 1
         yield abs(excess) <= race.TOLERANCE, f"the objective is {excess:+.1e} from glum's, at its gradient_tol of {tolerance}"
-        yield race.speed("fit", ours, "glum", seconds(peer), 2)
+        theirs = seconds(peer)
+        yield race.speed("fit alone", alone, "glum", theirs, 2)
+        yield race.speed("fit from Python, with the reading of the frame", ours, "glum", theirs, 2)
 
     return run

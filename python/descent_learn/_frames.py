@@ -20,8 +20,9 @@ def to_arrow(frame: Frame) -> pa.Table:
 
 def column_to_arrow(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype):  # whose categories may be anything, such as intervals
-        column = column.astype("string").astype("category")
-    elif isinstance(column.dtype, pd.PeriodDtype):
+        codes = column.cat.codes.to_numpy()
+        return pa.DictionaryArray.from_arrays(codes, pa.array(column.cat.categories.astype("string"), pa.string()), mask=codes < 0)
+    if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     elif isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()

@@ -18,6 +18,7 @@ type chunkReader struct {
 	chunk   chunk
 
 	dictionary   parquet.Dictionary
+	spelled      spelledDictionary
 	longestEntry int64 // of the dictionary, if it is of text
 	hugeBytes    int64 // of the huge entries that the chunk's rows have used
 
@@ -41,6 +42,8 @@ const (
 	hugeEntry     = 1 << 20
 	mostHugeBytes = 256 << 20 // beyond the chunk's own size
 )
+
+var errNotInDictionary = errors.New("a value is not in the dictionary")
 
 var errRepeated = limitError{fmt.Errorf("the column repeats cells of %d MiB or more past the limit of %d MiB in a row group",
 	hugeEntry>>20, mostHugeBytes>>20)}
@@ -77,29 +80,38 @@ func (r *chunkReader) start(c chunk) error {
 	return nil
 }
 
-// read fills some of values, which stay valid until the next call.
-func (r *chunkReader) read(values []parquet.Value) (int, error) {
+// A stretch is some rows of one page. Its levels tell values from nulls, unless all are present.
+type stretch struct {
+	rows, present int
+	levels        []int32
+}
+
+// advance moves past up to so many rows, whose values must be read next.
+func (r *chunkReader) advance(most int) (stretch, error) {
 	for r.left == 0 {
 		if err := r.nextPage(); err != nil {
-			return 0, err
+			return stretch{}, err
 		}
 	}
-	values = values[:min(int64(len(values)), r.left)]
-	r.left -= int64(len(values))
+	rows := min(int64(most), r.left)
+	r.left -= rows
 	if !r.column.optional {
-		return len(values), r.readPresent(values)
+		return stretch{rows: int(rows), present: int(rows)}, nil
 	}
-	r.scratch.levels = resized(r.scratch.levels, int64(len(values)))
-	levels := r.scratch.levels
-	if err := r.levels.read(levels); err != nil {
-		return 0, err
+	r.scratch.levels = resized(r.scratch.levels, rows)
+	s := stretch{rows: int(rows), levels: r.scratch.levels}
+	err := r.levels.read(s.levels)
+	for _, level := range s.levels {
+		s.present += int(level & 1)
 	}
-	present := 0
-	for _, level := range levels {
-		present += int(level & 1)
-	}
+	return s, err
+}
+
+// read sets values to those of a stretch. They stay valid until the next call.
+func (r *chunkReader) read(s stretch, values []parquet.Value) error {
+	levels, present := s.levels, s.present
 	if err := r.readPresent(values[:present]); err != nil {
-		return 0, err
+		return err
 	}
 	for row := len(values) - 1; row >= present; row-- { // spread them among the nulls
 		if levels[row]&1 == 0 {
@@ -109,7 +121,7 @@ func (r *chunkReader) read(values []parquet.Value) (int, error) {
 			values[row] = values[present]
 		}
 	}
-	return len(values), nil
+	return nil
 }
 
 // readPresent fills values with the next that are not null.
@@ -141,7 +153,7 @@ func (r *chunkReader) lookUp(indices []int32, values []parquet.Value) error {
 	entries := uint32(r.dictionary.Len())
 	for _, index := range indices {
 		if uint32(index) >= entries {
-			return errors.New("a value is not in the dictionary")
+			return errNotInDictionary
 		}
 	}
 	r.dictionary.Lookup(indices, values)

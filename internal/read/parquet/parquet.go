@@ -221,6 +221,11 @@ func (c *cursor) nextGroup() error {
 		rowBytes += max(group.chunks[at].cellBytes, r.longestEntry)
 	}
 	c.batchRows = int(max(1, min(int64(len(c.values)), batchText/max(1, rowBytes))))
+	for _, r := range c.readers {
+		if r != nil {
+			r.spellDictionary(c.batchRows)
+		}
+	}
 	return c.store.Reserve(longCells, costOfRow(rowBytes))
 }
 
@@ -247,20 +252,42 @@ func (c *cursor) next(b *records.Batch) error {
 		b.Floats = make([][]float64, width)
 	}
 	for at, r := range c.readers {
-		for row, n := 0, 0; r != nil && row < rows; row += n {
-			err := guard(func() (err error) {
-				n, err = r.read(c.values[:rows-row])
-				return err
-			})
-			if err != nil {
-				return b.Fault(row, at, "%w", err)
-			}
-			if err := c.columns[at].store(b, at, row, c.values[:n]); err != nil {
-				return err
-			}
+		if r == nil {
+			continue
+		}
+		if err := c.fill(b, at); err != nil {
+			return err
 		}
 	}
 	c.left -= int64(rows)
 	c.row += rows
+	return nil
+}
+
+// fill reads one column of a batch.
+func (c *cursor) fill(b *records.Batch, at int) error {
+	r, shared := c.readers[at], uint32(len(b.Text))
+	b.Text = append(b.Text, r.spelled.text...)
+	for row := 0; row < b.Len(); {
+		var s stretch
+		err := guard(func() (err error) {
+			if s, err = r.advance(b.Len() - row); err != nil {
+				return err
+			}
+			if r.isSpelled() {
+				return r.point(s, b.Spans[row*len(c.columns)+at:], len(c.columns), shared)
+			}
+			return r.read(s, c.values[:s.rows])
+		})
+		if err != nil {
+			return b.Fault(row, at, "%w", err)
+		}
+		if !r.isSpelled() {
+			if err := c.columns[at].store(b, at, row, c.values[:s.rows]); err != nil {
+				return err
+			}
+		}
+		row += s.rows
+	}
 	return nil
 }
