@@ -93,13 +93,14 @@ linters:
         # Fitting lies under the public package and the interfaces.
         fitting:
           list-mode: lax
-          files: ["**/internal/problem/**", "**/internal/fitting/**", "**/internal/tune/**", "**/internal/expand/**", "**/internal/stream/**", "!$test"]
+          files: ["**/internal/problem/**", "**/internal/fitting/**", "**/internal/tune/**", "**/internal/expand/**", "**/internal/inference/**", "**/internal/stream/**", "!$test"]
           allow:
             - github.com/descent/descent/dataset
             - github.com/descent/descent/internal/base/
             - github.com/descent/descent/internal/feature
             - github.com/descent/descent/internal/expand
             - github.com/descent/descent/internal/fitting
+            - github.com/descent/descent/internal/inference
             - github.com/descent/descent/internal/kernel
             - github.com/descent/descent/internal/matrix
             - github.com/descent/descent/internal/model

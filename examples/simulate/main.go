@@ -20,7 +20,10 @@ func main() {
 	}
 }
 
-func bump(x, centre, width float64) float64 { return math.Exp(-math.Pow((x-centre)/width, 2)) }
+func bump(x, centre, width float64) float64 {
+	z := (x - centre) / width
+	return math.Exp(-z * z)
+}
 
 // hires has a row for each hour. Weekdays have two rush hours and weekends a busy afternoon.
 // People ride most at 22 °C, and less in the rain.

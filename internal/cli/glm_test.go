@@ -25,11 +25,11 @@ func policyTable(rows int) string {
 	table := []byte("age,year,area,make,w,years,shift," + strings.Join(glmTargets, ",") + "\n")
 	for range rows {
 		age, year, years, shift := 18+60*random.Float64(), 2015+random.IntN(10), 0.05+random.Float64(), random.NormFloat64()/2
-		area, make := max(random.IntN(3), random.IntN(3)), min(5, int(random.ExpFloat64()*1.1))
-		score := 0.3*float64(area) - age/60 + 0.05*float64(year-2020) + 0.1*float64(make)
+		area, maker := max(random.IntN(3), random.IntN(3)), min(5, int(random.ExpFloat64()*1.1))
+		score := 0.3*float64(area) - age/60 + 0.05*float64(year-2020) + 0.1*float64(maker)
 		count := distuv.Poisson{Lambda: 2 * years * math.Exp(score), Src: random}.Rand()
 		size := 900 * math.Exp(score+shift) * random.ExpFloat64()
-		table = fmt.Appendf(table, "%.3f,%d,%c,%c,%.2f,%.3f,%.3f,%.5f,%d,%.0f,%.4f,%.4f\n", age, year, 'p'+area, 'a'+make, 0.5+2*random.Float64(), years, shift,
+		table = fmt.Appendf(table, "%.3f,%d,%c,%c,%.2f,%.3f,%.3f,%.5f,%d,%.0f,%.4f,%.4f\n", age, year, 'p'+area, 'a'+maker, 0.5+2*random.Float64(), years, shift,
 			score+shift+random.NormFloat64(), int(random.Float64()+1/(1+math.Exp(-score-shift))), count, size+0.01, count*size)
 	}
 	return string(table)

@@ -121,12 +121,12 @@ func (v inspection) describe(m *model.Model) summary {
 		s.add("units", "the weights below are in the file's units; train with --no-scale for a margin in those too")
 	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
-	if v.Inference.Void != "" && m.Loss.Profile().Family != nil {
+	if v.Void != "" && m.Loss.Profile().Family != nil {
 		advice := ""
 		if m.Fit.L2 > 0 || m.Fit.L1 > 0 {
 			advice = "; --l2 0 fits with none"
 		}
-		s.add("standard errors", "none, since %s%s", v.Inference.Void, advice)
+		s.add("standard errors", "none, since %s%s", v.Void, advice)
 	}
 	return append(s, describeEffects(v.Effects, v.Classes)...)
 }

@@ -82,3 +82,15 @@ func (t *Table) bindByPosition(file *records.Layout, needs Needs) ([]int, error)
 	}
 	return places, nil
 }
+
+// Layout returns the columns of the training data.
+func (t *Table) Layout() *records.Layout {
+	file := &records.Layout{File: "the training data", HasHeader: t.HasHeader}
+	for _, column := range t.Columns {
+		file.Names = append(file.Names, column.Name)
+	}
+	return file
+}
+
+// Find returns the places of the columns that a user has listed, by name or by position.
+func (t *Table) Find(lists []string) ([]int, error) { return records.NewFinder(t.Layout()).List(lists) }

@@ -52,10 +52,7 @@ func (d *design) all() (features []int) {
 	if d.model.Fit.HasIntercept {
 		features = append(features, d.model.Schema.Len())
 	}
-	for _, j := range d.model.Schema.FileOrder() {
-		features = append(features, int(j))
-	}
-	return features
+	return append(features, d.model.Schema.FileOrder()...)
 }
 
 // listed is all, without the references that were dropped.

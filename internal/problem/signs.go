@@ -8,7 +8,6 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/read/survey"
 )
 
 // Signs say which weights must keep to one side of 0.
@@ -81,7 +80,7 @@ func findSigned(lists []string, c *feature.Coding) (places []int, err error) {
 	if t == nil {
 		return findIndices(strings.Split(strings.Join(lists, ","), ","), c)
 	}
-	if places, err = survey.NewFinder(survey.LayoutOf(t)).List(lists); err != nil {
+	if places, err = t.Find(lists); err != nil {
 		return nil, Invalid("%w", err)
 	}
 	for _, at := range places {

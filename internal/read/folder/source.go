@@ -39,7 +39,8 @@ func (s *widened) Each(ctx context.Context, wanted []bool, newWorker func() reco
 
 // widen sets a batch to a copy of another, with the values after each row.
 func (s *widened) widen(wide, b *records.Batch) *records.Batch {
-	text, spans := append(wide.Text[:0], b.Text...), wide.Spans[:0]
+	text, spans := wide.Text[:0], wide.Spans[:0]
+	text = append(text, b.Text...)
 	added := make([]records.Span, len(s.values))
 	for k, value := range s.values {
 		added[k] = records.Span{Start: uint32(len(text)), End: uint32(len(text) + len(value))}

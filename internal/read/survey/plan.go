@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
@@ -94,19 +95,10 @@ func (c Choices) requestFor(columns int) feature.Request {
 	return c.Expand
 }
 
-// LayoutOf returns the columns of a finished table's training data.
-func LayoutOf(t *feature.Table) *records.Layout {
-	file := &records.Layout{File: "the training data", HasHeader: t.HasHeader}
-	for _, column := range t.Columns {
-		file.Names = append(file.Names, column.Name)
-	}
-	return file
-}
-
 // CheckAgainst refuses choices that a finished table does not keep.
 func (c Choices) CheckAgainst(t *feature.Table) error {
 	c.Target = cmp.Or(c.Target, t.Columns[t.Target].Name)
-	p, err := NewPlan(LayoutOf(t), c)
+	p, err := NewPlan(t.Layout(), c)
 	if err != nil {
 		return err
 	}
@@ -127,8 +119,8 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 // follow finds the columns that the choices name.
 func (p *Plan) follow(file *records.Layout) (err error) {
 	t := &p.Table
-	finder := NewFinder(file)
-	if t.Target, err = finder.target(p.Target); err != nil {
+	finder := records.NewFinder(file)
+	if t.Target, err = findTarget(file, p.Target); err != nil {
 		return err
 	}
 	if p.Weight != "" {
@@ -176,7 +168,7 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 }
 
 // findUnused returns the place of a column that has no use yet, or nil if the name is empty.
-func (p *Plan) findUnused(name string, file *records.Layout, finder Finder) (*int, error) {
+func (p *Plan) findUnused(name string, file *records.Layout, finder records.Finder) (*int, error) {
 	if name == "" {
 		return nil, nil
 	}
@@ -283,4 +275,24 @@ func (p *Plan) Surveyed() *feature.Table {
 		}
 	}
 	return &t
+}
+
+// findTarget finds the column that is named or, failing that, the one with a usual name.
+func findTarget(file *records.Layout, named string) (int, error) {
+	f := records.NewFinder(file)
+	if named != "" {
+		return f.One(named)
+	}
+	var found []int
+	for _, name := range DefaultTargets {
+		for at, column := range file.Names {
+			if string(cell.Fold(nil, []byte(column))) == name {
+				found = append(found, at)
+			}
+		}
+	}
+	if len(found) != 1 {
+		return 0, option.Errorf("name the column of %s to predict with %s. %s", file.File, option.Name("Target"), f.Describe())
+	}
+	return found[0], nil
 }

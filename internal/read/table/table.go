@@ -17,7 +17,6 @@ import (
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/records"
-	"github.com/descent/descent/internal/read/survey"
 )
 
 // A File is an open table, with the way that it writes numbers and dates.
@@ -62,7 +61,7 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 		places[t.Weight] = -1
 	}
 	kept := make([]int, len(r.Keep))
-	finder := survey.NewFinder(file.Layout())
+	finder := records.NewFinder(file.Layout())
 	for k, name := range r.Keep {
 		if kept[k], err = finder.One(name); err != nil {
 			return err

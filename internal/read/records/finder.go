@@ -1,24 +1,22 @@
-package survey
+package records
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
-	"github.com/descent/descent/internal/read/records"
 )
 
 // A Finder finds the columns that a user names.
 type Finder struct {
-	file   *records.Layout
+	file   *Layout
 	header *cell.Matcher
 }
 
 // NewFinder returns the finder for a file.
-func NewFinder(file *records.Layout) Finder { return Finder{file, cell.NewMatcher(file.Names)} }
+func NewFinder(file *Layout) Finder { return Finder{file, cell.NewMatcher(file.Names)} }
 
 // One finds a column by its name or, failing that, its position.
 func (f Finder) One(column string) (int, error) {
@@ -32,7 +30,7 @@ func (f Finder) One(column string) (int, error) {
 	case err == nil && 1 <= position && position <= len(f.file.Names):
 		return position - 1, nil
 	}
-	return 0, fmt.Errorf("%s has no column %s. %s", f.file.File, text.Quote(column), f.describe())
+	return 0, fmt.Errorf("%s has no column %s. %s", f.file.File, text.Quote(column), f.Describe())
 }
 
 // List finds columns, of which one entry may name several with commas between.
@@ -53,7 +51,8 @@ func (f Finder) List(entries []string) (columns []int, err error) {
 	return columns, nil
 }
 
-func (f Finder) describe() string {
+// Describe says what columns there are to choose from.
+func (f Finder) Describe() string {
 	switch n := len(f.file.Names); {
 	case n == 1 && f.file.Separator != 0:
 		return "It has no comma, semicolon or tab between columns."
@@ -61,22 +60,4 @@ func (f Finder) describe() string {
 		return fmt.Sprintf("It has no header, so its columns are 1 to %d.", n)
 	}
 	return "Its columns are " + text.LongList(f.file.Names) + "."
-}
-
-func (f Finder) target(named string) (int, error) {
-	if named != "" {
-		return f.One(named)
-	}
-	var found []int
-	for _, name := range DefaultTargets {
-		for at, column := range f.file.Names {
-			if string(cell.Fold(nil, []byte(column))) == name {
-				found = append(found, at)
-			}
-		}
-	}
-	if len(found) != 1 {
-		return 0, option.Errorf("name the column of %s to predict with %s. %s", f.file.File, option.Name("Target"), f.describe())
-	}
-	return found[0], nil
 }
