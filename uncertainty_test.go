@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/testkit/naive"
+	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
 )
 
@@ -137,5 +138,48 @@ func TestARecordHasItsExposure(t *testing.T) {
 	expectNear(t, "the count", p.Value, 30, 1e-5)
 	if err := m.PredictRecord(&p, map[string]string{"x": "1"}); err == nil {
 		t.Error("a record with no exposure has a prediction")
+	}
+}
+
+// A curve's features are collinear, and with no penalty nothing holds them apart.
+func TestSignsAndCurvesNeedNoPenalty(t *testing.T) {
+	data := readFile(t, testenv.Data(t, "tables/diamonds.csv"), datafile.Options{Target: "price", Expand: []string{"curves"}})
+	data = data.Subset(func(row int) bool { return row%18 == 0 })
+	free := train(t, data, descent.Options{Penalty: descent.L2(0)}).Fit()
+	signed := train(t, data, descent.Options{Penalty: descent.L2(0), Increasing: []string{"carat"}}).Fit()
+	if !signed.Converged || signed.Objective > 1.05*free.Objective {
+		t.Errorf("the objective is %v, and with no sign %v; converged: %t", signed.Objective, free.Objective, signed.Converged)
+	}
+}
+
+func TestALargeConstantInAColumnChangesNoStandardError(t *testing.T) {
+	var estimates []descent.Estimate
+	for _, constant := range []float64{0, 1e9} {
+		rows := generate(200, func(r *rand.Rand, i int) string {
+			return fmt.Sprintf("%v,%.0f", float64(i%7)+r.NormFloat64(), constant+float64(i%7))
+		})
+		m := train(t, parse(t, append([]string{"y,x"}, rows...), datafile.Options{NoScale: true}), descent.Options{Penalty: descent.L2(0)})
+		estimates = append(estimates, succeed(m.Inference()).Estimates...)
+	}
+	expectNear(t, "the error", estimates[3].StandardError, estimates[1].StandardError, 1e-9)
+	expectNear(t, "the intercept's", estimates[2].StandardError/1e9, estimates[1].StandardError, 1e-9)
+}
+
+func TestEveryWayOfFittingAmountsIsFreeOfTheirUnit(t *testing.T) {
+	for _, l := range []loss.Loss{loss.Gamma{}, loss.Tweedie{}} {
+		for _, unit := range []float64{1e-12, 1e9} {
+			rows := generate(3000, func(r *rand.Rand, _ int) string {
+				x := r.NormFloat64()
+				return fmt.Sprintf("%v 1:%v", unit*math.Exp(x/2)*r.ExpFloat64(), x)
+			})
+			streamed := succeed(learn(t, rows, descent.Options{Loss: l}))
+			stepped, _, err := descent.Train(t.Context(), parse(t, rows, datafile.Options{}), descent.Options{Loss: l, Solver: descent.ASGD{}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, m := range []*descent.Model{streamed, stepped} {
+				expectNear(t, l.Name(), predictions(t, m, "1 1:1")[0].Value/unit, math.Exp(0.5), 0.25)
+			}
+		}
 	}
 }

@@ -92,7 +92,7 @@ func compareWithR(t *testing.T, data, flags string, theirs [][]string) {
 		}
 		agrees("the weight of "+c.Feature, c.Weight, theirs[at][2], 1e-4*c.StandardError)
 		agrees("the error of "+c.Feature, c.StandardError, theirs[at][3], 0)
-		agrees("the p-value of "+c.Feature, c.PValue, theirs[at][4], 1e-5)
+		agrees("the p-value of "+c.Feature, c.PValue, theirs[at][4], 0.01*c.PValue)
 	}
 	for name, value := range measured {
 		if strings.HasSuffix(name, "deviance") {

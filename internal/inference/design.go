@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/solver/basis"
 )
 
 const (
@@ -22,20 +23,28 @@ const (
 // under the information H, by Gram and Schmidt. If Q has the combinations that do that, H⁻¹ = Σ qqᵀ.
 type design struct {
 	model *model.Model
+	// centring has taken large constants out of the features and out of fitted, which are the model's weights.
+	centring basis.Centring
+	fitted   []float64
 	// isReference marks the commonest categories, and their products. against names the one for each other category.
 	isReference []bool
 	against     []string
 
 	isKept []bool
+	// isAdrift marks what is measured from a category whose own weight is infinite.
+	isAdrift []bool
 	// combinations has each q, and products each H·q.
 	combinations, products [][]float64
 	// weights give the model's scores, by the kept features alone.
 	weights []float64
 }
 
-func newDesign(m *model.Model, s sums) *design {
+func newDesign(m *model.Model, centring basis.Centring, fitted []float64, s sums) *design {
 	n := len(m.Weights)
-	d := &design{model: m, isReference: make([]bool, n), against: make([]string, n), isKept: make([]bool, n), weights: make([]float64, n)}
+	d := &design{
+		model: m, centring: centring, fitted: fitted, isReference: make([]bool, n), against: make([]string, n),
+		isKept: make([]bool, n), isAdrift: make([]bool, n), weights: make([]float64, n),
+	}
 	d.findReferences(s.weights)
 	for _, references := range []bool{false, true} {
 		for _, j := range d.all() {
@@ -116,23 +125,29 @@ func (d *design) take(j int, s sums) {
 		}
 	}
 	if left := product[j]; !(left > max(collinearShare*spread, roundingShare*size)) {
-		floats.AddScaled(d.weights, -d.model.Weights[j], combination)
+		floats.AddScaled(d.weights, -d.fitted[j], combination)
 		return
 	}
 	d.isKept[j], combination[j] = true, 1
-	d.weights[j] += d.model.Weights[j]
+	d.weights[j] += d.fitted[j]
 	scale := 1 / math.Sqrt(product[j])
 	floats.Scale(scale, combination)
 	floats.Scale(scale, product)
 	d.combinations, d.products = append(d.combinations, combination), append(d.products, product)
-	if d.isReference[j] { // as the first column's is, when there is no intercept
-		name := d.against[j]
-		for k := range d.against {
-			if d.against[k] == name {
-				d.against[k] = ""
-			}
+	if d.isReference[j] && d.against[j] != "" {
+		d.keepReference(d.against[j])
+	}
+}
+
+// keepReference is for a commonest category that does not depend on the others. With no intercept, that is so of the
+// first column's. With one, it is so only if the category's rows have no curvature left, as its weight heads for infinity.
+func (d *design) keepReference(name string) {
+	for k := range d.against {
+		if d.against[k] == name {
+			d.against[k], d.isAdrift[k] = "", d.model.Fit.HasIntercept
 		}
 	}
+	d.isAdrift[len(d.isAdrift)-1] = d.model.Fit.HasIntercept
 }
 
 // solve returns H⁻¹v, among the kept features.
@@ -148,7 +163,7 @@ func (d *design) solve(v []float64) []float64 {
 func (d *design) variances() []float64 {
 	variances := make([]float64, len(d.weights))
 	for _, q := range d.combinations {
-		for j, part := range d.inFileUnits(q) {
+		for j, part := range d.inFileUnits(d.centring.LeaveChange(q)) {
 			variances[j] += part * part
 		}
 	}

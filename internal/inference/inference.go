@@ -15,6 +15,8 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/solver/basis"
+	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/loss"
 )
 
@@ -31,17 +33,19 @@ func Infer(ctx context.Context, m *model.Model, rows matrix.Source, threads int)
 	if features := m.Schema.Len(); features > MostFeatures {
 		return &model.Inference{Void: fmt.Sprintf("there are %s, and the limit is %s", text.Plural(features, "feature"), text.Count(MostFeatures))}, nil
 	}
-	x := matrix.New(ctx, rows, 1, threads)
+	centring := basis.Centre(rows, datafit.Of(m.Loss), m.Fit.HasIntercept, threads)
+	x := matrix.New(ctx, centring.Source, 1, threads)
 	defer x.Close()
 	x.UseDouble()
 	if !x.HasRoomForHessians(x.Features) {
 		return &model.Inference{Void: "the cap on memory leaves no room for them"}, nil
 	}
-	s := measure(m, x)
+	weights := centring.Enter(m.Weights)
+	s := measure(m, weights, x)
 	if err := x.Err(); err != nil {
 		return nil, err
 	}
-	d := newDesign(m, s)
+	d := newDesign(m, centring, weights, s)
 	freedom := float64(x.Rows - d.rank())
 	if freedom < 1 && m.Loss.Profile().Family.HasDispersion {
 		return &model.Inference{Void: "the weights fit every row, which leaves none to show the noise"}, nil
@@ -51,7 +55,7 @@ func Infer(ctx context.Context, m *model.Model, rows matrix.Source, threads int)
 
 type distribution interface {
 	Quantile(p float64) float64
-	Survival(x float64) float64
+	CDF(x float64) float64
 }
 
 func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inference {
@@ -64,10 +68,13 @@ func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inferen
 		dispersion, statistic = result.Dispersion, distuv.StudentsT{Sigma: 1, Nu: freedom}
 	}
 	reach, hasLink := statistic.Quantile((1+level)/2), m.Loss.Traits().Link != loss.Identity
-	weights, variances, step := d.inFileUnits(d.weights), d.variances(), d.solve(s.gradient)
+	weights, variances, step := d.inFileUnits(d.centring.Leave(d.weights)), d.variances(), d.solve(s.gradient)
 	for _, j := range d.listed() {
 		c := model.Coefficient{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: math.Sqrt(dispersion * variances[j])}
 		switch {
+		case d.isAdrift[j]:
+			result.Unbounded = append(result.Unbounded, c.Feature)
+			continue
 		case !d.isKept[j]:
 			result.Collinear = append(result.Collinear, c.Feature)
 			continue
@@ -77,7 +84,7 @@ func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inferen
 		case c.Weight == 0:
 			c.PValue = 1
 		default:
-			c.PValue = 2 * statistic.Survival(math.Abs(c.Weight)/c.StandardError)
+			c.PValue = 2 * statistic.CDF(-math.Abs(c.Weight)/c.StandardError)
 		}
 		c.Low, c.High = c.Weight-reach*c.StandardError, c.Weight+reach*c.StandardError
 		if hasLink {

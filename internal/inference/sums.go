@@ -19,10 +19,10 @@ type sums struct {
 	weights, largest []float64
 }
 
-func measure(m *model.Model, x *matrix.Matrix) sums {
+func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 	s := sums{gradient: x.NewWeights(), weights: x.NewWeights(), largest: x.NewWeights()}
 	curvature, link := x.NewPerRow(1), m.Loss.Traits().Link
-	x.Score(curvature, m.Weights)
+	x.Score(curvature, weights)
 	add := func(j int, value, weight, slope float64) {
 		s.gradient[j] += weight * slope * value
 		s.weights[j] += weight

@@ -123,7 +123,7 @@ func (m *Model) InferenceNotes() (notes [][2]string) {
 		notes = append(notes, [2]string{"measured from", text.LongList(slices.Compact(references))})
 	}
 	if i.Collinear != nil {
-		notes = append(notes, [2]string{"collinear", text.LongList(i.Collinear) + ": each is a combination of earlier features, which take its weight"})
+		notes = append(notes, [2]string{"collinear", text.LongList(i.Collinear) + ": each is nearly or exactly a combination of earlier features, so these estimates are for a model without it"})
 	}
 	if i.Unbounded != nil {
 		notes = append(notes, [2]string{"unbounded", text.LongList(i.Unbounded) + ": some rows are fitted ever better as these weights grow"})

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/descent/descent/dataset"
@@ -39,8 +40,8 @@ func (s *sgd) offset() float64 {
 	switch {
 	case !s.Intercept || s.traits.Classes:
 		return 0
-	case s.traits.Link == loss.Log: // the added term keeps it finite while every target is 0
-		return math.Log(s.Mean + 1/float64(s.Rows+1))
+	case s.traits.Link == loss.Log: // which must stay finite while every target is 0
+		return math.Log(cmp.Or(s.Mean, 1/float64(s.Rows+1)))
 	}
 	return s.Mean
 }

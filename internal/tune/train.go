@@ -35,6 +35,7 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 	}
 	m.Parts = effect.Summarise(m, job.Rows)
 	m.Inference, err = job.Infer(ctx, m)
+	m.Fit.Receding = m.Fit.Receding || m.Inference != nil && m.Inference.Unbounded != nil
 	return m, err
 }
 

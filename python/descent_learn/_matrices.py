@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_regressor
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
@@ -30,6 +31,16 @@ class Rows:
     groups: NDArray[np.intp] | None = None
     classes: NDArray[Any] | None = None
     offsets: Floats | None = None
+
+    def set_offsets(self, offsets: Floats) -> None:
+        """A row with no exposure, whose offset is −∞, can teach nothing."""
+        unexposed = np.isneginf(offsets)
+        if (impossible := unexposed & (self.y != 0)).any():
+            raise ValueError(f"the exposure of row {impossible.argmax()} is 0, but its target is not")
+        if unexposed.any():
+            warnings.warn(f"left out {unexposed.sum()} of the rows, whose exposure and target are both 0", stacklevel=4)
+            self.weights = np.where(unexposed, 0.0, 1.0 if self.weights is None else self.weights)
+        self.offsets = np.where(unexposed, 0.0, offsets)
 
 
 class OfMatrices(Linear):
@@ -57,7 +68,8 @@ class OfMatrices(Linear):
         with self._unchanged_on_failure():
             rows = self._check(X, y, sample_weight, reset=True)
             check_consistent_length(rows.y, offsets)
-            rows.offsets = offsets
+            if offsets is not None:
+                rows.set_offsets(offsets)
             if groups is not None:
                 check_consistent_length(rows.y, groups)
                 rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
@@ -68,7 +80,7 @@ class OfMatrices(Linear):
     def _feature_of(self, column: object) -> str:
         names = list(getattr(self, "feature_names_in_", []))
         position = names.index(column) if column in names else column
-        if not isinstance(position, int | np.integer) or not 0 <= position < self.n_features_in_:
+        if isinstance(position, bool) or not isinstance(position, int | np.integer) or not 0 <= position < self.n_features_in_:
             raise ValueError(f"X has no column {column!r}; give a name, or a position from 0 to {self.n_features_in_ - 1}")
         return str(position + 1)
 
@@ -229,13 +241,14 @@ class Regressor(LinearRegressor, OfMatrices):
         -------
         self
         """
-        return self._fit(X, y, sample_weight, groups, self._offsets(offset, exposure))
+        return self._fit(X, y, sample_weight, groups, self._offsets(X, offset, exposure))
 
     def predict(self, X: Matrix, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return the prediction for each row of X, with an offset or an exposure if `fit` had one."""
-        scores, offsets = self._scores(X)[:, 0], self._offsets(offset, exposure)
+        scores, offsets = self._scores(X)[:, 0], self._offsets(X, offset, exposure)
         if (offsets is not None) != self.report_.get("has_offset", False):
-            raise ValueError("give an offset or an exposure if the model was fitted with one, and otherwise do not")
+            raise ValueError("give an offset or an exposure if the model was fitted with one, and otherwise do not; "
+                             "a search passes them to score only under metadata routing")
         check_consistent_length(scores, offsets)
         return self._value(scores if offsets is None else scores + offsets)
 
@@ -243,18 +256,27 @@ class Regressor(LinearRegressor, OfMatrices):
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
         return self._interval(self.predict(X, offset=offset, exposure=exposure), level)
 
-    def _offsets(self, offset: ArrayLike | None, exposure: ArrayLike | None) -> Floats | None:
-        terms = [] if offset is None else [column_or_1d(offset, dtype=float)]
-        if exposure is not None:
-            sizes = column_or_1d(exposure, dtype=float)
-            if not self.__sklearn_tags__().target_tags.positive_only:
-                raise ValueError(f"exposure multiplies the prediction, which needs a loss such as poisson; the {self.loss} loss takes offset")
-            if not (sizes > 0).all():
-                raise ValueError(f"the exposure must be above 0, but that of row {np.argmin(sizes > 0)} is not")
-            terms.append(np.log(sizes))
-        for term in terms:
-            assert_all_finite(term, input_name="offset")
-        return np.sum(terms, axis=0) if terms else None
+    def score(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
+              offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> float:
+        """Return the R² of `predict`."""
+        return float(r2_score(y, self.predict(X, offset=offset, exposure=exposure), sample_weight=sample_weight))
+
+    def _offsets(self, X: Matrix, offset: ArrayLike | None, exposure: ArrayLike | None) -> Floats | None:
+        def for_each_row(values: ArrayLike, name: str) -> Floats:
+            column = np.asarray(values, dtype=float).ravel()
+            assert_all_finite(column, input_name=name)
+            return np.full(np.shape(X)[0], column[0]) if np.ndim(values) == 0 else column
+
+        offsets = None if offset is None else for_each_row(offset, "offset")
+        if exposure is None:
+            return offsets
+        sizes = for_each_row(exposure, "exposure")
+        if not self.__sklearn_tags__().target_tags.positive_only:
+            raise ValueError(f"exposure multiplies the prediction, which needs a loss such as poisson; the {self.loss} loss takes offset")
+        if (sizes < 0).any():
+            raise ValueError(f"the exposure of row {sizes.argmin()} is negative")
+        with np.errstate(divide="ignore"):
+            return np.log(sizes) + (0 if offsets is None else offsets)
 
     def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.

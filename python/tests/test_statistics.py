@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.optimize
+import sklearn
 from numpy.testing import assert_allclose
 from sklearn.linear_model import TweedieRegressor
+from sklearn.model_selection import GridSearchCV
 
 from descent_learn import Classifier, Regressor, TableRegressor
 
@@ -52,6 +54,17 @@ def test_a_count_over_an_exposure_is_a_weighted_rate(policies):
         table.predict(X)
     with pytest.raises(ValueError, match="row 0"):
         counts.fit(X, policies["claims"], exposure=years * 0)
+
+
+def test_a_search_can_route_the_exposure(policies):
+    X, y, years = policies[["age", "power"]], policies["claims"], policies["years"].where(policies.index != 1, 0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = Regressor(loss="poisson").set_fit_request(exposure=True).set_score_request(exposure=True)
+        search = GridSearchCV(model, {"l2": [1e6, 1e-4]}, cv=2, error_score="raise")
+        with pytest.warns(UserWarning, match="left out 1 of the rows"):
+            search.fit(X, y, exposure=years)
+    assert search.best_params_ == {"l2": 1e-4}
+    assert_allclose(search.best_estimator_.predict(X, exposure=years), years * search.best_estimator_.predict(X, exposure=1))
 
 
 def test_signs_and_errors_are_of_the_second_class(rows):

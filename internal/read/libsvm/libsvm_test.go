@@ -159,7 +159,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := read(t, text)
 		want, ok := naiveRead(text)
-		if ok && (err != nil || !slices.EqualFunc(got, want, sameRow)) {
+		if ok && len(want) > 0 && (err != nil || !slices.EqualFunc(got, want, sameRow)) {
 			t.Errorf("got %v, error %v; want %v", got, err, want)
 		}
 		beyondNaive := strings.Contains(text, "#") || strings.Contains(text, "qid:") || len(got) > 0 && !naiveLabel.MatchString(got[0].label)

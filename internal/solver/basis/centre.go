@@ -66,6 +66,12 @@ func (c Centring) Enter(w []float64) []float64 { return c.moveIntercepts(w, -1) 
 // Leave undoes Enter.
 func (c Centring) Leave(w []float64) []float64 { return c.moveIntercepts(w, 1) }
 
+// LeaveChange is Leave for a difference of two weights.
+func (c Centring) LeaveChange(change []float64) []float64 {
+	c.level = 0
+	return c.Leave(change)
+}
+
 // Rounds reports whether Leave makes some weights' intercepts so large that rounding them matters.
 func (c Centring) Rounds(w []float64) bool {
 	const negligible = 1e-12 // of an intercept

@@ -78,7 +78,11 @@ func newBlock(m *proximal) *block {
 		for j := range x.Features {
 			kinks[j] = m.setup.Penalty.Kink(j*m.x.Scores + score)
 		}
-		b.quadratics = append(b.quadratics, &quadratic{x: x, kinks: kinks, interceptScale: m.x.TypicalValue()})
+		q := &quadratic{x: x, kinks: kinks, interceptScale: m.x.TypicalValue(), jitter: jitter}
+		if !penalty.GivesBound(m.setup.Penalty) {
+			q.jitter = looseJitter
+		}
+		b.quadratics = append(b.quadratics, q)
 	}
 	return b
 }

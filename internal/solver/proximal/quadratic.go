@@ -18,6 +18,8 @@ const (
 	// jitter is the share of a feature's second moment that is added to its variance, which
 	// keeps that above its own rounding.
 	jitter = 1e-14
+	// With no penalty, nothing else holds a step along collinear features, so they get looseJitter.
+	looseJitter = 1e-9
 	// mostRounds bounds how often coordinate descent and a solution on its face take turns.
 	mostRounds = 20
 	// leastSecantCurvature is the share of the expected curvature that an update needs to see.
@@ -41,6 +43,7 @@ type quadratic struct {
 	kinks   []penalty.Kink
 	// interceptScale makes the intercept's violation comparable with the others.
 	interceptScale float64
+	jitter         float64
 
 	// z is the variables of the present solution, and slope the quadratic's gradient there.
 	z, slope []float64
@@ -75,7 +78,7 @@ func (q *quadratic) set(h kernel.Matrix, ridge float64, intercept bool) {
 		row := h.Row(j)
 		moment := row[j]
 		floats.AddScaled(row[j:last], -total*q.means[j], q.means[j:])
-		row[j] = max(0, row[j]) + jitter*moment + ridge + objective.Tiny
+		row[j] = max(0, row[j]) + q.jitter*moment + ridge + objective.Tiny
 	}
 	linalg.Mirror(h)
 }

@@ -166,7 +166,7 @@ func (s *stepper) longestStep() float64 {
 		return 1 / (s.lambda + objective.Tiny)
 	}
 	norm, weight := extremes(s.o)
-	return 2 / (greatestCurvature(s.o)*(norm+s.interceptNorm)*weight + s.lambda)
+	return 2 / (greatestCurvature(s.o, s.o.Centre)*(norm+s.interceptNorm)*weight + s.lambda)
 }
 
 func (s *stepper) restart() {

@@ -163,8 +163,8 @@ func steepestWithin(o *objective.Objective, score float64) (slope float64) {
 }
 
 // greatestCurvature returns the most that a run is likely to meet. Under a log link that
-// is at the start, or where a row is fitted perfectly.
-func greatestCurvature(o *objective.Objective) float64 {
+// is at the score that it starts from, or where a row is fitted perfectly.
+func greatestCurvature(o *objective.Objective, start float64) float64 {
 	curvature, link := o.Curvature, o.Loss.Traits().Link
 	if link != loss.Log {
 		return curvature
@@ -172,7 +172,7 @@ func greatestCurvature(o *objective.Objective) float64 {
 	l := o.Loss.Scalar()
 	for _, p := range o.X.All() {
 		for _, y := range p.Y {
-			_, atStart := l.Derivatives(y, 0)
+			_, atStart := l.Derivatives(y, start)
 			_, atFit := l.Derivatives(y, link.Score(y))
 			curvature = max(curvature, atStart, atFit)
 		}
@@ -184,7 +184,7 @@ func greatestCurvature(o *objective.Objective) float64 {
 // objective. A long run of noisy steps gets a shorter one, like B/(ρ√T).
 func safeStep(o *objective.Objective, batch, steps int) float64 {
 	longest, weight := extremes(o)
-	mean, curvature := o.X.MeanNorm+interceptFeature(o), greatestCurvature(o)
+	mean, curvature := o.X.MeanNorm+interceptFeature(o), greatestCurvature(o, 0)
 	noise := float64(o.X.Rows-batch) / float64(batch*max(1, o.X.Rows-1)) // a batch's variance over a row's
 	if datafit.IsKinked(o.Loss) {
 		noise = max(noise, kinkNoise)

@@ -17,6 +17,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/loss"
 )
 
 // vectorsPerLane is how many vectors of weights a stepper keeps: the iterate, their sum and a gradient.
@@ -170,6 +171,12 @@ func (m *sgd) finish() error {
 	if atZero := s.MeanLoss(s.Scores); value > atZero+rounding*math.Abs(atZero) {
 		return fmt.Errorf("after iteration %s the objective is %.4g, worse than the %.4g of w = 0; "+
 			"take shorter steps or more of them, or use the default solver", text.Count(m.theory.Steps), value, atZero)
+	}
+	// Under a log link, w = 0 predicts 1, which may be so far off that a useless model beats it.
+	const farWorse = 2
+	if s.Loss.Traits().Link == loss.Log && value-s.Least > farWorse*(s.Baseline-s.Least)+rounding*math.Abs(s.Least) {
+		return fmt.Errorf("after iteration %s the fit is far worse than the target's mean, since it starts from a prediction of 1; "+
+			"rescale the target to a mean near 1, take more steps, or use the default solver", text.Count(m.theory.Steps))
 	}
 	return nil
 }
