@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/loss"
@@ -267,4 +269,20 @@ func TestAHingeThatIgnoresTheFeaturesIsNotPassedOffAsTuned(t *testing.T) {
 	} else if !strings.Contains(err.Error(), "ClassWeights") {
 		t.Error(err)
 	}
+}
+
+// z matters only where x is missing. So that is the pair's doing, and the effect of z is small and as it is drawn.
+func TestAnEffectIsAsDrawnWhereItsPartnerIsMissing(t *testing.T) {
+	rows := generate(3000, func(r *rand.Rand, i int) string {
+		x, z := r.NormFloat64(), 2*r.Float64()-1
+		if i%3 == 0 {
+			return fmt.Sprintf("%v,,%v", 6*z+r.NormFloat64(), z)
+		}
+		return fmt.Sprintf("%v,%v,%v", r.NormFloat64(), x, z)
+	})
+	m := train(t, parse(t, append([]string{"y,x,z"}, rows...), datafile.Options{Expand: []string{"pairs"}}), descent.Options{})
+	z := effectNamed(t, m, "z")
+	_, drawn := stat.PopMeanStdDev(z.Values[0], z.Axes[0].Shares)
+	expectNear(t, "the importance of z", z.Importance, drawn, 0.1)
+	expectNear(t, "the pair's", effectNamed(t, m, "x*z").Importance, 2, 0.2)
 }

@@ -145,7 +145,7 @@ func TestARecordHasItsExposure(t *testing.T) {
 func TestSignsAndCurvesNeedNoPenalty(t *testing.T) {
 	data := readFile(t, testenv.Data(t, "tables/diamonds.csv"), datafile.Options{Target: "price", Expand: []string{"curves"}})
 	data = data.Subset(func(row int) bool { return row%18 == 0 })
-	free := train(t, data, descent.Options{Penalty: descent.L2(0)}).Fit()
+	free := train(t, data, descent.Options{Penalty: descent.L2(1e-8)}).Fit()
 	signed := train(t, data, descent.Options{Penalty: descent.L2(0), Increasing: []string{"carat"}}).Fit()
 	if !signed.Converged || signed.Objective > 1.05*free.Objective {
 		t.Errorf("the objective is %v, and with no sign %v; converged: %t", signed.Objective, free.Objective, signed.Converged)

@@ -42,6 +42,15 @@ func (s *Shape) encode(out *Entries, positions []float64) {
 	}
 }
 
+// EncodeSide sets hats to a pair's entries, by offset, at a row's position on one side and the other's first node.
+func (s *Shape) EncodeSide(hats *Entries, side int, positions []float64) {
+	hats.truncate(0)
+	var at [2]float64
+	if at[side] = positions[s.Factors[side]]; at[side] != Nowhere {
+		s.encodeAt(hats, 0, at[0], at[1])
+	}
+}
+
 func (s *Shape) encodeAt(out *Entries, first uint32, a, b float64) {
 	for k := range s.layers {
 		s.layers[k].encode(out, first, a, b)

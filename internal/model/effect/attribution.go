@@ -11,7 +11,8 @@ import (
 // An Attribution shares out a row's scores among the parts of a model. It is for one thread.
 //
 // A pair's features can also express an effect of either column alone. That much of their
-// weights counts as the column's, so a pair has only what the two do together.
+// weights counts as the column's, so a pair has only what the two do together. A row that lacks one of
+// the two has none of those features. The other column keeps its effect, and the pair takes it back.
 type Attribution struct {
 	// Parts has all that the model's features bear on.
 	Parts []model.Part
@@ -24,10 +25,14 @@ type Attribution struct {
 	partOf    []int32 // by feature; for one of a pair's, −1 − the place of its shape
 	pairs     []pair  // by shape
 	isTouched []bool
+
+	locator   *feature.Locator
+	row, hats feature.Entries
 }
 
 // A pair has the weights of a shape, split among three parts: each of its sides, and itself.
 type pair struct {
+	shape   *feature.Shape
 	first   uint32
 	parts   [3]int
 	weights [3][]float64
@@ -52,6 +57,7 @@ func NewAttribution(m *model.Model) *Attribution {
 		if s := &shapes[at]; s.IsPair() {
 			whole := partOfShape(s)
 			alone, interaction := s.Split(m.WeightsOf(s.Indices()), m.Scores())
+			a.pairs[at].shape = s
 			a.pairs[at].first, _ = s.Indices()
 			a.pairs[at].parts = [3]int{a.place(model.Part{First: whole.First}), a.place(model.Part{First: whole.Second}), a.place(whole)}
 			a.pairs[at].weights = [3][]float64{alone[0], alone[1], interaction}
@@ -66,6 +72,7 @@ func NewAttribution(m *model.Model) *Attribution {
 	}
 	a.Amounts = make([]float64, len(a.Parts)*m.Scores())
 	a.isTouched = make([]bool, len(a.Parts))
+	a.locator = feature.NewLocator(coding.Table, coding.Table.Expansion.Factors)
 	return a
 }
 
@@ -119,6 +126,37 @@ func (a *Attribution) Attribute(x kernel.Row) {
 		offset := int(a.model.Schema.Indices()[j] - p.first)
 		for which, part := range p.parts {
 			a.add(part, value, p.weights[which][offset*k:])
+		}
+	}
+	var positions []float64
+	for at := range a.pairs {
+		if p := &a.pairs[at]; p.shape != nil && !a.isTouched[p.parts[2]] {
+			if positions == nil {
+				positions = a.locate(x)
+			}
+			a.addLoneSides(p, positions)
+		}
+	}
+}
+
+func (a *Attribution) locate(x kernel.Row) []float64 {
+	a.row.Index, a.row.Value = a.row.Index[:0], a.row.Value[:0]
+	for entry := range x.Len() {
+		if j, value := x.Entry(entry); value != 0 {
+			a.row.Add(a.model.Schema.Indices()[j], value)
+		}
+	}
+	return a.locator.Locate(&a.row, 0, nil)
+}
+
+// addLoneSides is for a pair whose features the row lacks.
+func (a *Attribution) addLoneSides(p *pair, positions []float64) {
+	k := a.model.Scores()
+	for side := range 2 {
+		p.shape.EncodeSide(&a.hats, side, positions)
+		for hat, offset := range a.hats.Index {
+			a.add(p.parts[side], a.hats.Value[hat], p.weights[side][int(offset)*k:])
+			a.add(p.parts[2], -a.hats.Value[hat], p.weights[side][int(offset)*k:])
 		}
 	}
 }
