@@ -47,7 +47,7 @@ def penalties(binary: str, with_peers: bool) -> Iterator[Check]:
 
 
 def tune(binary: str, with_peers: bool) -> Iterator[Check]:
-    ours = race.timed(binary, "tune", workloads.path("imdb"))
+    ours = race.timed(binary, "tune", workloads.path("imdb"), "--metric", "accuracy")  # which LIBLINEAR goes by
     tuning, theirs = ours.report["tuning"], 91.85
     if with_peers:
         out, seconds, _ = peers.process(["liblinear-train", "-q", "-C", "-s", "0", workloads.path("imdb")])

@@ -40,7 +40,7 @@ type Store struct {
 }
 
 // program is the memory of the executable's own pages, and of the runtime.
-const program = 25 << 20
+const program = 23 << 20
 
 // NewStore returns a store with a folder and a cap in bytes. Either may be zero,
 // for the default.

@@ -22,6 +22,7 @@ type Attribution struct {
 
 	model     *model.Model
 	places    map[model.Part]int
+	latest    int     // the last that was looked up
 	partOf    []int32 // by feature; for one of a pair's, −1 − the place of its shape
 	pairs     []pair  // by shape
 	isTouched []bool
@@ -90,12 +91,16 @@ func partOfIndex(c *feature.Coding, index uint32) model.Part {
 }
 
 func (a *Attribution) place(part model.Part) int {
+	if a.latest < len(a.Parts) && a.Parts[a.latest] == part { // as for nearly every word of a text
+		return a.latest
+	}
 	at, known := a.places[part]
 	if !known {
 		at = len(a.Parts)
 		a.places[part] = at
 		a.Parts = append(a.Parts, part)
 	}
+	a.latest = at
 	return at
 }
 

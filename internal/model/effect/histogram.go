@@ -34,7 +34,7 @@ func addHistograms(parts []model.PartSummary, rows *block.Set) {
 	observed := make([][]observation, len(columns))
 	cells := feature.NewCellFinder(t, columns)
 	var row feature.Entries
-	for b, i := range rows.Decoded(&row) {
+	for b, i := range rows.DecodedAsStored(&row) {
 		cells.Find(&row, 0)
 		for k, at := range columns {
 			if value, isPresent := cells.Value(at); isPresent {

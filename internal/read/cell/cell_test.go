@@ -95,7 +95,7 @@ func FuzzCell(f *testing.F) {
 		split(text)
 		got := Number(b)
 		want, err := strconv.ParseFloat(string(b), 64)
-		if err == nil && len(b) < 400 && !strings.ContainsAny(string(b), "xX_nN") && got[0] != want {
+		if err == nil && len(b) < 400 && !strings.ContainsAny(string(b), "xX_nN") && got.First != want {
 			t.Errorf("%q: got %v, want %v", b, got, want)
 		}
 	})

@@ -13,7 +13,8 @@ import (
 // Readings are the values of a cell under two conventions, each NaN if the cell
 // breaks that one. For a number they are the decimal point and the decimal comma;
 // for a date, the month first and the day first.
-type Readings [2]float64
+// It is not an array, which Go would pass through memory.
+type Readings struct{ First, Second float64 }
 
 func neither() Readings { return Readings{math.NaN(), math.NaN()} }
 
@@ -21,22 +22,22 @@ func neither() Readings { return Readings{math.NaN(), math.NaN()} }
 func sure(x float64) Readings { return Readings{x, x} }
 
 // Valid reports whether the cell has a value under some convention.
-func (r Readings) Valid() bool { return !math.IsNaN(r[0]) || !math.IsNaN(r[1]) }
+func (r Readings) Valid() bool { return !math.IsNaN(r.First) || !math.IsNaN(r.Second) }
 
 // Proves returns the convention under which the cell is valid, if there is just one.
 func (r Readings) Proves() (convention int, proven bool) {
-	if math.IsNaN(r[0]) {
-		return 1, !math.IsNaN(r[1])
+	if math.IsNaN(r.First) {
+		return 1, !math.IsNaN(r.Second)
 	}
-	return 0, math.IsNaN(r[1])
+	return 0, math.IsNaN(r.Second)
 }
 
 // Either returns the value under the first convention that the cell is valid in.
 func (r Readings) Either() float64 {
-	if math.IsNaN(r[0]) {
-		return r[1]
+	if math.IsNaN(r.First) {
+		return r.Second
 	}
-	return r[0]
+	return r.First
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
@@ -178,4 +179,12 @@ func unsigned(b []byte, mark byte) float64 {
 		return math.NaN()
 	}
 	return x
+}
+
+// Under returns the value under a convention, which is 0 or 1.
+func (r Readings) Under(convention int) float64 {
+	if convention == 0 {
+		return r.First
+	}
+	return r.Second
 }

@@ -41,7 +41,7 @@ func (d dialect) quotings(text []byte) iter.Seq[quoting] {
 }
 
 // opensCell reports whether only spaces stand between the start of a cell and some place.
-func (d dialect) opensCell(text []byte, at int) bool {
+func (d *dialect) opensCell(text []byte, at int) bool {
 	for at > 0 && text[at-1] == ' ' && !d.isAligned() {
 		at--
 	}

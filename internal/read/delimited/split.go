@@ -35,13 +35,13 @@ const (
 	blanks, gaps = ' ', '_'
 )
 
-func (d dialect) isAligned() bool { return d.separator == blanks || d.separator == gaps }
+func (d *dialect) isAligned() bool { return d.separator == blanks || d.separator == gaps }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
-func (d dialect) ends(c byte) bool {
+func (d *dialect) ends(c byte) bool {
 	if d.isAligned() {
 		return isBlank(c) || isBreak(c)
 	}
@@ -60,7 +60,7 @@ const (
 )
 
 // quoted looks for the quote that closes text[open], and the end of that cell.
-func (d dialect) quoted(text []byte, open int) (q quoting, closing, end int) {
+func (d *dialect) quoted(text []byte, open int) (q quoting, closing, end int) {
 	q, closing, end = d.quotedByRFC(text, open)
 	if inner := bytes.IndexByte(text[open+1:], '"'); inner > 0 && text[open+inner] == '\\' && (q != closed || d.escapes) {
 		if other, closing, end := d.quotedWithEscapes(text, open); other == escaped || other == unclosed && d.escapes {
@@ -73,7 +73,7 @@ func (d dialect) quoted(text []byte, open int) (q quoting, closing, end int) {
 	return q, closing, end
 }
 
-func (d dialect) quotedByRFC(text []byte, open int) (q quoting, closing, end int) {
+func (d *dialect) quotedByRFC(text []byte, open int) (q quoting, closing, end int) {
 	for closing = open + 1; ; closing += 2 {
 		next := bytes.IndexByte(text[closing:], '"')
 		if next < 0 {
@@ -85,7 +85,7 @@ func (d dialect) quotedByRFC(text []byte, open int) (q quoting, closing, end int
 	}
 }
 
-func (d dialect) quotedWithEscapes(text []byte, open int) (q quoting, closing, end int) {
+func (d *dialect) quotedWithEscapes(text []byte, open int) (q quoting, closing, end int) {
 	for closing = open + 1; closing < len(text); closing++ {
 		switch text[closing] {
 		case '\\':
@@ -98,7 +98,7 @@ func (d dialect) quotedWithEscapes(text []byte, open int) (q quoting, closing, e
 }
 
 // closedAt returns q if a closing quote ends its cell, and else malformed.
-func (d dialect) closedAt(text []byte, closing int, q quoting) (_ quoting, _, end int) {
+func (d *dialect) closedAt(text []byte, closing int, q quoting) (_ quoting, _, end int) {
 	for end = closing + 1; text[end] == ' ' && !d.isAligned(); {
 		end++
 	}
@@ -109,7 +109,7 @@ func (d dialect) closedAt(text []byte, closing int, q quoting) (_ quoting, _, en
 }
 
 // swallowsRows reports whether the later lines of a quoted text look like rows of their own.
-func (d dialect) swallowsRows(quoted []byte) bool {
+func (d *dialect) swallowsRows(quoted []byte) bool {
 	_, later, spans := bytes.Cut(quoted, []byte("\n"))
 	separators := bytes.Count(later, []byte{d.separator})
 	if d.hasBareQuotes {
@@ -121,7 +121,7 @@ func (d dialect) swallowsRows(quoted []byte) bool {
 }
 
 // cut is a lines.Job's Cut.
-func (d dialect) cut(text []byte) int {
+func (d *dialect) cut(text []byte) int {
 	for at := 0; ; at++ {
 		next := bytes.IndexByte(text[at:], '"')
 		if next < 0 {
@@ -142,7 +142,7 @@ func (d dialect) cut(text []byte) int {
 }
 
 // bareEnd returns the place of the next separator or line break.
-func (d dialect) bareEnd(padded []byte, at int) int {
+func (d *dialect) bareEnd(padded []byte, at int) int {
 	if d.isAligned() {
 		for !d.ends(padded[at]) || d.separator == gaps && padded[at] == ' ' && !d.ends(padded[at+1]) {
 			at++
@@ -178,7 +178,7 @@ var (
 
 // record appends the cells of the record at text[at:], undoing their quoting in
 // place. It returns where the next starts, and how many lines it has.
-func (d dialect) record(spans []records.Span, text []byte, at int) (_ []records.Span, next, count int, err error) {
+func (d *dialect) record(spans []records.Span, text []byte, at int) (_ []records.Span, next, count int, err error) {
 	padded := text[:len(text)+lines.Slack]
 	limit := len(spans) + records.MaxColumns
 	for {

@@ -113,7 +113,7 @@ func (l ledger) add(row []cell.Readings) {
 	for column, r := range row {
 		if r.Valid() && r.Either() != 0 {
 			l.addends[column]++
-			for convention, x := range r {
+			for convention, x := range [2]float64{r.First, r.Second} {
 				l.sums[column][convention] += cmp.Or(orZero(x), r.Either())
 			}
 		}
@@ -135,7 +135,7 @@ func (l ledger) match(row []cell.Readings, addends int) (sums, numbers int) {
 			continue
 		}
 		numbers++
-		isSum := func(k int) bool { return math.Abs(r[k]-l.sums[column][k]) <= rounding*math.Abs(r[k]) }
+		isSum := func(k int) bool { return math.Abs(r.Under(k)-l.sums[column][k]) <= rounding*math.Abs(r.Under(k)) }
 		if l.addends[column] >= addends && (isSum(0) || isSum(1)) {
 			sums++
 		}

@@ -119,21 +119,21 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 	own, proven := r.Proves()
 	kind = kind.notated()
 	words := wording[kind]
-	isLikeDecimal := kind == Numbers && math.Abs(r[0]) < math.Abs(r[1]) // as 1.234 is, and 1,234 is not
+	isLikeDecimal := kind == Numbers && math.Abs(r.First) < math.Abs(r.Second) // as 1.234 is, and 1,234 is not
 	switch {
 	case isLikeDecimal && b.HasPointDecimals && !v.firm:
-		return r[0], nil
-	case v.known && !math.IsNaN(r[v.convention]):
-		return r[v.convention], nil
+		return r.First, nil
+	case v.known && !math.IsNaN(r.Under(v.convention)):
+		return r.Under(v.convention), nil
 	case proven && !v.firm:
-		return r[own], nil
+		return r.Under(own), nil
 	case proven && c.stated[kind] != "":
 		return 0, b.Fault(row, column, "%s has %s, against %s", text.Quote(b.Cell(row, column)), words.has[own], option.Set(words.option, c.stated[kind]))
 	case proven:
 		return 0, b.Fault(row, column, "%s has %s, but other cells of the column have %s.\nWrite them all one way.",
 			text.Quote(b.Cell(row, column)), words.has[own], words.has[1-own])
 	case isLikeDecimal && b.Separator != ';':
-		return r[0], nil
+		return r.First, nil
 	}
 	return 0, b.Fault(row, column, "%s %s, and no other cell shows which.\nSay which with %s or %s.",
 		text.Quote(b.Cell(row, column)), words.question, option.Set(words.option, Choices[kind][0]), option.Set(words.option, Choices[kind][1]))

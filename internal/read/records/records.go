@@ -129,7 +129,7 @@ func (b *Batch) Read(row, column int, style *cell.Style) (_ cell.Readings, unit 
 	if style.IsDate || math.IsInf(x, 0) || cell.IsClockUnit(style.Unit) {
 		x = math.NaN()
 	}
-	return cell.Readings{x, x}, nil
+	return cell.Readings{First: x, Second: x}, nil
 }
 
 // Number is Read for a plain number.
@@ -145,8 +145,8 @@ func (b *Batch) IsPadded(row, column int) bool {
 
 // Choose returns the reading of a cell that its file's conventions call for.
 func (b *Batch) Choose(r cell.Readings, row, column int, style *cell.Style) (float64, error) {
-	if r[0] == r[1] {
-		return r[0], nil
+	if r.First == r.Second {
+		return r.First, nil
 	}
 	return b.Conventions.choose(r, b, row, column, kindOf(style))
 }
