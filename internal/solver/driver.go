@@ -192,6 +192,13 @@ func (d *driver) isWithin(tolerance float64) bool {
 	return s.Objective+s.Slack-s.Bound <= tolerance*d.units.Scale(s.Bound)
 }
 
+// isLatestBest reports whether the present point is surely as good as the best. One that is stationary
+// may not be, if its weights are so large that rounding has spoilt its scores.
+func (d *driver) isLatestBest(tolerance float64) bool {
+	c, s := d.latest, d.state
+	return c != nil && max(c.Objective-s.Objective, 0)+c.Slack <= tolerance*d.units.Scale(s.Objective)
+}
+
 // needsDouble reports whether the method has done what it can with the rows in float32,
 // and rounding stands in the way of the goal.
 func (d *driver) needsDouble(c certificate.Certificate, f method.Forecast) bool {
@@ -236,7 +243,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 	r := Result{
 		Start: Start{Weights: d.best}, Objective: s.Objective,
 		Bound:     min(s.Bound, s.Objective), // which rounding alone could cross
-		Converged: d.isWithin(tolerance) || last.Stationary && s.Slack <= tolerance*d.units.Scale(s.Objective),
+		Converged: d.isWithin(tolerance) || last.Stationary && d.isLatestBest(tolerance),
 		Receding:  last.Receding, Double: s.Double, Methods: s.Methods, History: s.History, Passes: d.site.passes(),
 	}
 	const largestGap = 1e30           // within the range of a float32

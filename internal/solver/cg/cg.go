@@ -152,6 +152,15 @@ func (s *System) Solve(factor float64, right []float64, goal Goal) []float64 {
 	return s.solution
 }
 
+// Approximate is Solve by the last preconditioner alone. Iterations can break down on a singular
+// matrix, but this always has a positive product with the right side.
+func (s *System) Approximate(factor float64, right []float64) []float64 {
+	floats.ScaleTo(s.residual, factor, right)
+	s.restrict(s.residual)
+	s.precondition(s.solution, s.residual)
+	return s.solution
+}
+
 // solveWithWhatThereIs uses the old factors or the diagonal, and reports whether new factors can be spared.
 func (s *System) solveWithWhatThereIs(goal Goal) bool {
 	cost := s.iterationCost()

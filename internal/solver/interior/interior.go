@@ -301,8 +301,9 @@ func (m *interior) forecast(pairsGap float64) method.Forecast {
 	goal := s.Goal(m.value())
 	f := method.Forecast{Gap: pairsGap, Keep: true, Ended: pairsGap < futileShare*goal || m.steps >= mostSteps}
 	if !penalty.GivesBound(s.Penalty) {
-		f.Gap += max(0, s.Value(s.Weights, s.Scores)-m.value()) // what the zeros cost
-		f.Stationary = f.Gap <= method.StationaryShare*goal
+		value := s.Value(s.Weights, s.Scores)
+		f.Gap += max(0, value-m.value()) // what the zeros cost
+		f.Stationary = f.Gap <= method.StationaryShare*goal || value-s.Least <= s.Goal(s.Least)
 		f.Check = f.Stationary
 	} else if pairsGap <= nearGoals*goal {
 		c := m.rows.Certify(s.Weights, s.Alpha, func(float64) float64 { return math.Inf(1) })

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/loss"
 )
 
@@ -57,6 +58,9 @@ func (m *newton) gainsDigits(gap, remaining, goal float64) bool {
 // forecastUnpenalised applies the test of stationarity that stands in for a certificate.
 func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, error) {
 	s, excess := m.setup, m.state.Value-m.setup.Least
+	if !datafit.IsKinked(s.Loss) {
+		remaining = max(remaining, m.coordinateDecrease())
+	}
 	f := method.Forecast{Gap: min(remaining+m.state.RowGap, excess)}
 	f.Stationary = remaining <= method.StationaryShare*goal && m.state.RowGap <= rowGapShare*goal || excess <= s.Goal(s.Least)
 	f.Check = f.Stationary
@@ -73,4 +77,13 @@ func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, 
 		f.Receding = most > raised && least > -lowered*most
 	}
 	return f, nil
+}
+
+// coordinateDecrease returns about the most that moving one weight would give. Where the Hessian
+// is singular, rounding can spoil a step so that it promises less than that.
+func (m *newton) coordinateDecrease() (most float64) {
+	for j, moment := range m.x.Moments() {
+		most = max(most, m.gradient[j]*m.gradient[j]/(2*m.setup.Curvature*moment+objective.Tiny))
+	}
+	return most
 }

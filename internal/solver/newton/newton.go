@@ -116,6 +116,9 @@ func (m *newton) Epoch() (method.Forecast, error) {
 		goal.Negligible = negligibleShare * method.StationaryShare * m.setup.Goal(m.state.Value)
 	}
 	direction := m.system.Solve(-1, m.gradient, goal)
+	if slope := floats.Dot(m.gradient, direction); !(slope <= 0) || math.IsInf(slope, 0) {
+		direction = m.system.Approximate(-1, m.gradient)
+	}
 	m.x.Multiply(m.along, direction)
 	decrement := -floats.Dot(m.gradient, direction)
 	step := 0.0

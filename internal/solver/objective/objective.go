@@ -8,6 +8,7 @@
 package objective
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/descent/descent/internal/matrix"
@@ -64,6 +65,7 @@ func New(x *matrix.Matrix, l datafit.Loss, g penalty.Penalty, intercept bool) *O
 			o.Centre = -o.meanOverRows(func(_, offset float64) float64 { return offset })
 		}
 		o.measureBaseline()
+		o.Curvature = cmp.Or(o.Curvature, 1) // a margin is 1 wide, however well the offsets do by themselves
 	default:
 		zeros := make([]float64, l.Scores())
 		o.Baseline = l.Value(1, zeros, zeros) // every class has the same loss there
