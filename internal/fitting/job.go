@@ -60,7 +60,7 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 	if start := opts.Start; start != nil && (!mayStartFrom(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
-	return newJob(opts, p, given), nil
+	return newJob(opts, p, given, rows), nil
 }
 
 // mayStartFrom reports whether a model's schema is that of some rows, or may be once they are expanded.
@@ -68,8 +68,7 @@ func mayStartFrom(start, rows *feature.Schema) bool {
 	return feature.Same(start, rows) || start.Coding().IsExpanded() && rows.Coding().Table != nil
 }
 
-func newJob(opts Options, p *problem.Problem, given *block.Set) *Job {
-	rows := withoutZeroWeights(given)
+func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 	j := &Job{Options: opts, Problem: p, Rows: rows, given: given, weighted: problem.WeighClasses(rows, p.Classes, p.ClassWeights)}
 	if traits := p.Loss.Traits(); !traits.Classes && traits.Link == loss.Identity {
 		j.weighted = j.weighted.LessOffsets() // which rounds less than adding them to the scores would
@@ -88,7 +87,7 @@ func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
 	if opts.Start != nil && !feature.Same(opts.Start.Schema, given.Schema()) {
 		opts.Start = nil
 	}
-	other := newJob(opts, new(*j.Problem), given)
+	other := newJob(opts, new(*j.Problem), given, withoutZeroWeights(given))
 	other.claim.reservedBytes += reservedBytes
 	return other
 }

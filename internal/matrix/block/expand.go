@@ -95,7 +95,7 @@ func (s *Set) decoded(row *feature.Entries, valuesOf func(*Block) *Block) iter.S
 			values := valuesOf(b)
 			for i := range b.Len() {
 				row.Index, row.Value = row.Index[:0], row.Value[:0]
-				appendDecoded(row, values.Row(i), s.schema.Indices())
+				AppendDecoded(row, values.Row(i), s.schema.Indices())
 				if !yield(b, i) {
 					return
 				}

@@ -164,7 +164,7 @@ func (s *Set) recode(r recoding, threads int) (*Set, error) {
 func (b *Builder) addEdited(from *Block, indices []uint32, change edit) error {
 	for i := range from.Len() {
 		start := len(b.Index)
-		appendDecoded(&b.Entries, from.Row(i), indices)
+		AppendDecoded(&b.Entries, from.Row(i), indices)
 		if err := change(&b.Entries, start); err != nil {
 			b.DiscardRow()
 			return from.Fault(i, err)
@@ -175,7 +175,8 @@ func (b *Builder) addEdited(from *Block, indices []uint32, change edit) error {
 	return nil
 }
 
-func appendDecoded(rows *feature.Entries, x kernel.Row, indices []uint32) {
+// AppendDecoded adds a row's nonzeros to some entries, each under the index that a schema gives its feature.
+func AppendDecoded(rows *feature.Entries, x kernel.Row, indices []uint32) {
 	for k := range x.Len() {
 		if j, value := x.Entry(k); value != 0 {
 			rows.Add(indices[j], value)

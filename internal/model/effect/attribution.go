@@ -5,6 +5,7 @@ package effect
 import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 )
 
@@ -146,11 +147,7 @@ func (a *Attribution) Attribute(x kernel.Row) {
 
 func (a *Attribution) locate(x kernel.Row) []float64 {
 	a.row.Index, a.row.Value = a.row.Index[:0], a.row.Value[:0]
-	for entry := range x.Len() {
-		if j, value := x.Entry(entry); value != 0 {
-			a.row.Add(a.model.Schema.Indices()[j], value)
-		}
-	}
+	block.AppendDecoded(&a.row, x, a.model.Schema.Indices())
 	return a.locator.Locate(&a.row, 0, nil)
 }
 

@@ -126,14 +126,13 @@ func (t *Tally) Merge(later *Tally) {
 
 // Obstacle takes the tally of a whole file, and names what keeps it from being read in parts, if anything does.
 func (t *Tally) Obstacle() string {
-	sums, numbers := t.ledger().match(t.Last, fewestSummed)
 	isCategory := t.Named > mostTotals
 	switch {
 	case t.CutsCell:
 		return "line breaks inside quotes"
 	case t.CutsTitles:
 		return "a header that recurs"
-	case !isCategory && (t.Named > 0 || t.LastIsNamed), sums > 0 && 2*sums > numbers:
+	case !isCategory && (t.Named > 0 || t.LastIsNamed), t.ledger().isSummedBy(t.Last):
 		return "what may be a row of totals"
 	}
 	return ""

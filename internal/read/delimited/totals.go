@@ -143,6 +143,12 @@ func (l ledger) match(row []cell.Readings, addends int) (sums, numbers int) {
 	return sums, numbers
 }
 
+// isSummedBy reports whether most of a row's numbers are the sums, which marks a total even with no such word.
+func (l ledger) isSummedBy(row []cell.Readings) bool {
+	sums, numbers := l.match(row, fewestSummed)
+	return 2*sums > numbers
+}
+
 // An audit goes through a file's rows in order.
 type audit struct {
 	// all has every row but the totals, and block those since the last total.
@@ -172,7 +178,7 @@ func (t *Table) findTotals(ctx context.Context) map[string]bool {
 	if a.isCategory {
 		clear(a.found)
 	}
-	if sums, numbers := a.all.match(a.row, fewestSummed); a.isNamed && a.isSum() || sums > 0 && 2*sums > numbers {
+	if a.isNamed && a.isSum() || a.all.isSummedBy(a.row) {
 		a.found[a.text] = true
 	}
 	return a.found

@@ -57,11 +57,11 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 		previous = o.Like.Notation
 	}
 	// Without a header, a column that the table was not written with would move the others.
-	if columns := o.Place.Partition; file.Layout().HasHeader {
-		file.Source = folder.WithColumns(file.Source, slices.Concat(o.Place.Above, columns))
-	} else {
-		file.Source = folder.WithColumns(file.Source, columns)
+	columns := o.Place.Partition
+	if file.Layout().HasHeader {
+		columns = slices.Concat(o.Place.Above, columns)
 	}
+	file.Source = folder.WithColumns(file.Source, columns)
 	file.Store = o.Store
 	file.Conventions = records.NewConventions(ctx, file.Source, o.Notation, previous)
 	return file, nil

@@ -303,7 +303,7 @@ func (m *interior) forecast(pairsGap float64) method.Forecast {
 	if !penalty.GivesBound(s.Penalty) {
 		value := s.Value(s.Weights, s.Scores)
 		f.Gap += max(0, value-m.value()) // what the zeros cost
-		f.Stationary = f.Gap <= method.StationaryShare*goal || value-s.Least <= s.Goal(s.Least)
+		f.Stationary = f.Gap <= method.StationaryShare*goal || s.IsPerfect(value)
 		f.Check = f.Stationary
 	} else if pairsGap <= nearGoals*goal {
 		c := m.rows.Certify(s.Weights, s.Alpha, func(float64) float64 { return math.Inf(1) })

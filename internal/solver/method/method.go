@@ -47,6 +47,9 @@ type Setup struct {
 // Goal returns the gap to aim for near a given objective.
 func (s Setup) Goal(objective float64) float64 { return s.Tolerance * s.Scale(objective) }
 
+// IsPerfect reports whether an objective is within the goal of the least that any fit could have.
+func (s Setup) IsPerfect(objective float64) bool { return objective-s.Least <= s.Goal(s.Least) }
+
 // A Point is weights and a dual point. Methods change their contents, but never replace them.
 type Point struct {
 	Weights []float64

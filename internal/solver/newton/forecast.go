@@ -57,12 +57,12 @@ func (m *newton) gainsDigits(gap, remaining, goal float64) bool {
 
 // forecastUnpenalised applies the test of stationarity that stands in for a certificate.
 func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, error) {
-	s, excess := m.setup, m.state.Value-m.setup.Least
+	s := m.setup
 	if !datafit.IsKinked(s.Loss) {
 		remaining = max(remaining, m.coordinateDecrease())
 	}
-	f := method.Forecast{Gap: min(remaining+m.state.RowGap, excess)}
-	f.Stationary = remaining <= method.StationaryShare*goal && m.state.RowGap <= rowGapShare*goal || excess <= s.Goal(s.Least)
+	f := method.Forecast{Gap: min(remaining+m.state.RowGap, m.state.Value-s.Least)}
+	f.Stationary = remaining <= method.StationaryShare*goal && m.state.RowGap <= rowGapShare*goal || s.IsPerfect(m.state.Value)
 	f.Check = f.Stationary
 	if s.Loss.Traits().Link != loss.Logit { // only such a loss never reaches 0
 		return f, nil

@@ -116,11 +116,12 @@ func (m *newton) Epoch() (method.Forecast, error) {
 		goal.Negligible = negligibleShare * method.StationaryShare * m.setup.Goal(m.state.Value)
 	}
 	direction := m.system.Solve(-1, m.gradient, goal)
-	if slope := floats.Dot(m.gradient, direction); !(slope <= 0) || math.IsInf(slope, 0) {
+	decrement := -floats.Dot(m.gradient, direction)
+	if !(decrement >= 0) || math.IsInf(decrement, 0) {
 		direction = m.system.Approximate(-1, m.gradient)
+		decrement = -floats.Dot(m.gradient, direction)
 	}
 	m.x.Multiply(m.along, direction)
-	decrement := -floats.Dot(m.gradient, direction)
 	step := 0.0
 	if decrement > 0 {
 		step = m.search(direction, decrement)

@@ -97,7 +97,7 @@ func (m *proximal) conclude(modelViolation, modelRowGap float64, noDecrease bool
 		Ended: s.IdleSteps >= mostIdleSteps || s.Steps >= mostSteps || math.IsNaN(gap),
 	}
 	if !hasBound {
-		f.Stationary = gap <= method.StationaryShare*m.setup.Goal(value) || value-m.setup.Least <= m.setup.Goal(m.setup.Least)
+		f.Stationary = gap <= method.StationaryShare*m.setup.Goal(value) || m.setup.IsPerfect(value)
 		f.Check = f.Stationary
 	}
 	return f
