@@ -6,7 +6,7 @@ import "github.com/descent/descent/internal/model/effect"
 type Effect struct {
 	// Name is such as "age", "time (hour)" or "age*income".
 	Name string `json:"name"`
-	// Kind is "number", "date", "category", "text", "curve", "calendar", "pair", "cross" or "hashed".
+	// Kind is "number", "date", "category", "text", "curve", "calendar", "codes", "pair", "cross" or "hashed".
 	Kind string `json:"kind"`
 	// Importance is the standard deviation of its contribution to the training rows' scores.
 	Importance float64 `json:"importance"`

@@ -183,21 +183,6 @@ func TestAwkwardColumnsExpandToASmallCertifiedModel(t *testing.T) {
 	}
 }
 
-func TestBeyondItsKnotsACurveGoesOnByItsLineAlone(t *testing.T) {
-	rows := tableOf(1, 2000, 1, func(x []float64, _ *rand.Rand) any { return x[0] + math.Exp(-50*(x[0]-1)*(x[0]-1)) })
-	m := train(t, parse(t, rows, datafile.Options{Expand: []string{"curves"}}), descent.Options{})
-	at := func(x string) float64 {
-		var p descent.Prediction
-		if err := m.PredictRecord(&p, map[string]string{"x0": x}); err != nil {
-			t.Fatal(err)
-		}
-		return p.Value
-	}
-	expectNear(t, "the end of the curve", at("1"), 2, 0.1)
-	expectNear(t, "the slope beyond it", (at("1001")-at("1"))/1000, weight(m, "x0"), 1e-4)
-	expectNear(t, "the line's slope", weight(m, "x0"), 1.3, 0.4) // the last interval's is about 5
-}
-
 func TestKnotsDependOnNeitherTheOrderNorTheThreads(t *testing.T) {
 	rows := append([]string{"x,y"}, generate(60_000, func(r *rand.Rand, _ int) string { return fmt.Sprint(math.Exp(r.NormFloat64()), ",", r.Float64()) })...)
 	knots := func(threads int) []float64 {

@@ -12,6 +12,14 @@ type Fit struct {
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string `json:"classes"`
 
+	// MeasuredClass is the one of two whose precision, recall and F1 are meant. It is [Options.Positive]
+	// if that was given, or a label such as 1, true or yes, or else the rarer.
+	MeasuredClass string `json:"measured_class,omitempty"`
+	// PositiveIsNamed says that the options chose the positive class.
+	PositiveIsNamed bool `json:"positive_is_named,omitempty"`
+	// ClassWeights and Balanced are as the options had them.
+	ClassWeights map[string]float64 `json:"class_weights,omitempty"`
+	Balanced     bool               `json:"balanced,omitempty"`
 	// Loss is the name of the loss, such as "logistic".
 	Loss string `json:"loss"`
 	// Quantile is τ of the quantile loss.
@@ -72,6 +80,8 @@ type Fit struct {
 	// the fit from converging.
 	Collinear []string `json:"collinear,omitempty"`
 
+	// Leaks names the columns that give the target away, and may not be known when it is to be predicted.
+	Leaks []string `json:"likely_leaks,omitempty"`
 	// Tuning is set if the penalty was chosen by [Tune].
 	Tuning *Tuning `json:"tuning,omitempty"`
 	// Calibration is set if a hinge loss was given probabilities.
@@ -80,7 +90,7 @@ type Fit struct {
 	// Threshold, if not nil, is the probability, or else the score, above which the positive class is predicted.
 	Threshold *float64 `json:"threshold,omitempty"`
 
-	// SupportVectors is set for the hinge loss.
+	// SupportVectors is set for the hinge loss, if the default solver fitted it.
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
 
@@ -116,6 +126,10 @@ type Tuning struct {
 	Penalty string `json:"penalty"`
 	// Metric is what the penalties were compared by.
 	Metric string `json:"metric"`
+	// Split says how rows were held out: at "random", by "groups", forward in "time", or as a "file" of their own.
+	Split string `json:"split"`
+	// Time names the column that the folds went forward in. It is [NoTime] if the search was told that there is none.
+	Time string `json:"time,omitempty"`
 	// Folds is the number of folds, or 0 if validation data was held out instead.
 	Folds int `json:"folds"`
 	// Curve has each penalty that was tried, the largest first.
@@ -124,13 +138,15 @@ type Tuning struct {
 	Best int `json:"best"`
 	// Baseline is the metric of a guess that ignores the features, if that is defined.
 	Baseline *float64 `json:"baseline,omitempty"`
+	// Expand has the kinds of expansion that the user named, or "none". It is nil if the search chose them.
+	Expand []string `json:"expand,omitempty"`
 	// Expansions has each of a table's that was tried, in order.
 	Expansions []ExpansionTrial `json:"expansions,omitempty"`
 }
 
 // An ExpansionTrial is one kind of expansion, added to those that were kept before it.
 type ExpansionTrial struct {
-	// Expansion is "calendar", "curves", "characters" or "pairs".
+	// Expansion is "calendar", "curves", "codes", "characters" or "pairs".
 	Expansion string `json:"expansion"`
 	// Kept says that the model has it.
 	Kept bool `json:"kept"`
@@ -174,6 +190,11 @@ func publicFit(f model.Fit) Fit {
 		Rows:            f.Rows,
 		Features:        f.Features,
 		Classes:         f.Classes,
+		MeasuredClass:   f.MeasuredClass,
+		PositiveIsNamed: f.PositiveIsNamed,
+		ClassWeights:    f.ClassWeights,
+		Balanced:        f.Balanced,
+		Leaks:           f.Leaks,
 		Loss:            f.Loss,
 		Quantile:        f.Quantile,
 		Delta:           f.Delta,
@@ -214,7 +235,7 @@ func publicTuning(t *model.Tuning) *Tuning {
 	for k, trial := range t.Curve {
 		curve[k] = Trial(trial)
 	}
-	public := &Tuning{Penalty: t.Penalty, Metric: t.Metric, Folds: t.Folds, Curve: curve, Best: t.Best, Baseline: t.Baseline}
+	public := &Tuning{Penalty: t.Penalty, Metric: t.Metric, Split: t.Split, Time: t.Time, Expand: t.Expand, Folds: t.Folds, Curve: curve, Best: t.Best, Baseline: t.Baseline}
 	for _, trial := range t.Expansions {
 		public.Expansions = append(public.Expansions, ExpansionTrial(trial))
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/stream"
@@ -35,6 +36,8 @@ func NewLearner(opts Options) (*Learner, error) {
 	switch o := opts.internal(); {
 	case o.Plan != nil || o.Checkpoint != "":
 		return nil, problem.Invalid("a stream has its own solver, and its model is its checkpoint")
+	case o.Errors != "":
+		return nil, problem.Invalid("a stream has no standard errors, so it cannot take %s", option.Name("Errors"))
 	case o.Calibrate:
 		return nil, problem.Invalid("a stream holds no rows out to calibrate on; use the logistic loss")
 	default:

@@ -9,11 +9,15 @@ import (
 type Metrics struct {
 	// Rows counts the rows that were measured.
 	Rows int
+	// AreTrainingRows says that most seem to be those that the model learned from, which flatter it.
+	AreTrainingRows bool
 	// Values holds each metric under its name in the manual, such as "accuracy"
 	// or "auc". One that the model or the rows leave undefined is NaN.
 	Values map[string]float64
 	// Baseline is what always guessing the commonest class, or the mean, would score.
 	Baseline Baseline
+	// MeasuredClass is the one of two that "precision", "recall" and "f1" are of.
+	MeasuredClass string
 	// Classes has an entry for each of the model's classes, in their order.
 	Classes []ClassMetrics
 	// UnknownRows counts the rows whose label is none of the model's classes. They
@@ -68,7 +72,7 @@ func (m *Model) Evaluate(data *dataset.Dataset) (Metrics, error) {
 
 func publicMetrics(m metrics.Metrics) Metrics {
 	public := Metrics{
-		Rows: m.Rows, Values: m.Values, Baseline: Baseline(m.Baseline),
+		Rows: m.Rows, AreTrainingRows: m.AreTrainingRows, Values: m.Values, Baseline: Baseline(m.Baseline), MeasuredClass: m.MeasuredClass,
 		UnknownRows: m.UnknownRows, UnknownLabels: m.UnknownLabels,
 	}
 	for _, class := range m.Classes {

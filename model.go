@@ -80,9 +80,10 @@ func (m *Model) Predict(data *dataset.Dataset) ([]Prediction, error) {
 		return nil, err
 	}
 	predictions := make([]Prediction, 0, rows.Rows())
-	for _, scores := range scored {
-		for row := range slices.Chunk(slices.Clone(scores), m.model().Scores()) {
-			p := Prediction{Scores: row}
+	for b, scores := range scored {
+		own, k := slices.Clone(scores), m.model().Scores()
+		for i := range b.Len() {
+			p := Prediction{Scores: own[i*k:][:k:k], spreadSum: m.model().SpreadSum(b.Row(i))}
 			m.conclude(&p)
 			predictions = append(predictions, p)
 		}

@@ -20,12 +20,12 @@ type Options struct {
 	// Loss is by default logistic for classes and squared for numbers.
 	Loss loss.Loss
 	// Penalty is by default an L2 penalty that does not depend on the target's
-	// units: C(1) for classes.
+	// units: C(1) for classes. Weights that add up to less than the number of rows do not strengthen it.
 	Penalty Penalty
 	// NoIntercept fixes b at 0.
 	NoIntercept bool
 	// Positive names the class that scores above 0 stand for. By default it is
-	// the second of the two, sorted.
+	// the second of the two, sorted. Naming it also makes it the [Fit.MeasuredClass].
 	Positive string
 	// ClassWeights multiplies the weights of the rows of the classes it names.
 	ClassWeights map[string]float64
@@ -46,6 +46,8 @@ type Options struct {
 	// Calibrate gives a hinge loss probabilities, fitted to the scores of held-out rows.
 	Calibrate bool
 
+	// Errors says which standard errors a fit with no penalty gets. By default they are [Robust].
+	Errors Errors
 	// Solver, if not nil, takes a set number of gradient steps. By default
 	// training picks its own methods and stops at Tolerance.
 	Solver Solver
@@ -147,7 +149,7 @@ func (o Options) internal() fitting.Options {
 			Positive: o.Positive, ClassWeights: o.ClassWeights, Balanced: o.Balanced,
 			Increasing: o.Increasing, Decreasing: o.Decreasing, NonNegative: o.NonNegative,
 		},
-		Calibrate: o.Calibrate, Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Start: model.Of(o.Start),
+		Calibrate: o.Calibrate, Errors: string(o.Errors), Tolerance: cmp.Or(o.Tolerance, DefaultTolerance), Start: model.Of(o.Start),
 		Checkpoint: o.Checkpoint, Seed: o.Seed, Threads: o.Threads,
 	}
 	if o.Threshold != nil {

@@ -17,9 +17,13 @@ type Prediction struct {
 	Scores []float64
 	// Probabilities holds one for each class, or is nil if the model gives none.
 	Probabilities []float64
-	// Unseen is set by [Model.PredictRecord]. It names the columns whose category training
-	// never saw, and which therefore added nothing to the scores. A hashed model cannot tell.
+	// Unseen is set by [Model.PredictRecord]. It names the columns whose category training never saw, or
+	// the keys that a model of VW data does not know. They added nothing to the scores. A hashed table cannot tell.
 	Unseen []string
+	// Far is set with it, and names the columns whose number is far outside the training data's range.
+	Far []string
+
+	spreadSum float64 // for IntervalOf
 }
 
 // PredictSparse sets p to the prediction for a row in which feature indices[k] has
@@ -62,7 +66,7 @@ func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 	}
 	defer row.Release()
 	m.start(p)
-	p.Unseen = append(p.Unseen, row.Unseen...)
+	p.Unseen, p.Far = append(p.Unseen, row.Unseen...), append(p.Far, row.Far...)
 	p.Scores[0] += row.Offset
 	for k, index := range row.Index {
 		m.add(p, index, row.Value[k])
@@ -74,7 +78,7 @@ func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 // start sets the scores to their intercepts.
 func (m *Model) start(p *Prediction) {
 	weights := m.model().Weights
-	p.Unseen = p.Unseen[:0]
+	p.Unseen, p.Far, p.spreadSum = p.Unseen[:0], p.Far[:0], 0
 	p.Scores = append(p.Scores[:0], weights[len(weights)-m.model().Scores():]...)
 }
 
@@ -83,6 +87,7 @@ func (m *Model) add(p *Prediction, index uint32, value float64) {
 	if !m.model().Fit.DoublePrecision {
 		value = float64(float32(value)) // as for a data set
 	}
+	p.spreadSum += value * m.model().SpreadWeight(index)
 	if j, known := m.model().Schema.Feature(index); known {
 		for score, w := range m.model().Weights[int(j)*len(p.Scores):][:len(p.Scores)] {
 			p.Scores[score] += w * value

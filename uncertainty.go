@@ -7,10 +7,26 @@ import (
 	"github.com/descent/descent/internal/model"
 )
 
-// An Inference has the standard errors of a generalised linear model, by the conventions of R's glm.
+// Errors are a kind of standard error.
+type Errors string
+
+const (
+	// Robust errors hold whatever the variance of the noise. They are HC3 or, if the rows
+	// have groups, they allow for any dependence within a group. Unless they are asked for by name, they
+	// do the same for stretches of a table's dates, if rows near in time are alike.
+	Robust Errors = "robust"
+	// Classical errors are those of R's glm. They assume independent rows, with the variance that the loss expects.
+	Classical Errors = "classical"
+)
+
+// An Inference has the standard errors of a generalised linear model.
 type Inference struct {
+	// Errors says which kind they are.
+	Errors Errors
+	// Clusters counts the groups, if the errors allow for those.
+	Clusters int
 	// Estimates has the intercept, and then the features in the order of the file. Each column's
-	// commonest category is left out.
+	// commonest category, or the first of two, is left out.
 	Estimates []Estimate
 	// Dispersion is Pearson's estimate. The logistic and Poisson losses take it to be 1 all the same.
 	Dispersion float64
@@ -47,7 +63,13 @@ func (m *Model) Inference() (Inference, error) {
 	if inner.Void != "" {
 		return Inference{}, errors.New("there are no standard errors, since " + inner.Void)
 	}
-	public := Inference{Dispersion: inner.Dispersion, Collinear: slices.Clone(inner.Collinear), Unbounded: slices.Clone(inner.Unbounded)}
+	public := Inference{
+		Errors: Classical, Clusters: inner.Clusters, Dispersion: inner.Dispersion,
+		Collinear: slices.Clone(inner.Collinear), Unbounded: slices.Clone(inner.Unbounded),
+	}
+	if inner.AreRobust() {
+		public.Errors = Robust
+	}
 	for _, c := range inner.Coefficients {
 		if c.Ratio != nil {
 			c.Ratio = model.Finite(*c.Ratio)
@@ -57,8 +79,18 @@ func (m *Model) Inference() (Inference, error) {
 	return public, nil
 }
 
-// Interval returns the range about a [Prediction.Value] that holds the target with some chance, such
-// as 0.9. It is for a regression from [Tune], and for rows like those that were held out there.
+// IntervalOf returns the range about a prediction that holds the target with some chance, such as 0.9. Its
+// width follows the row. It is for a regression from [Tune], and for rows like those that were held out there.
+func (m *Model) IntervalOf(p Prediction, level float64) (lower, upper float64, err error) {
+	interval, err := m.model().Interval(level)
+	if err != nil {
+		return 0, 0, err
+	}
+	lower, upper = interval.AroundRow(p.Value, p.spreadSum)
+	return lower, upper, nil
+}
+
+// Interval is [Model.IntervalOf] when only a [Prediction.Value] is at hand. Its width follows that alone.
 func (m *Model) Interval(value, level float64) (lower, upper float64, err error) {
 	interval, err := m.model().Interval(level)
 	if err != nil {

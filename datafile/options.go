@@ -45,18 +45,21 @@ type Options struct {
 
 	// Target is the column to predict, and Weight the column of row weights.
 	Target, Weight string
+	// Frequency is a column that says how many rows each one stands for, in standard errors and folds too.
+	// A weight is instead a precision or an importance.
+	Frequency string
 	// Offset is a column that is added to the score, and Exposure one whose logarithm is, such as
 	// the time over which events were counted. Later files need them too.
 	Offset, Exposure string
 	// Group is a column whose equal cells mark rows that descent.Tune must keep in
-	// one fold. It gives no features, and later files need not have it. Cells match
+	// one fold, and that standard errors take as one cluster. It gives no features, and later files need not have it. Cells match
 	// as categories do, and a row whose cell is missing is a group of its own.
 	Group string
 	// Ignore leaves out columns or VW namespaces, and the others set a column's kind.
 	Ignore, Categorical, Numeric, Text []string
 	// Cross adds the products of pairs of columns or namespaces.
 	Cross [][2]string
-	// Expand gives a table more features: any of "curves", "calendar", "characters" and "pairs", or
+	// Expand gives a table more features: any of "calendar", "curves", "codes", "characters" and "pairs", or
 	// "all". descent.Train and descent.Tune then both use those. By default Train uses none, and
 	// Tune keeps those that help; "none" stops that. Tune tries characters only under "auto",
 	// since they slow the reading.
@@ -213,6 +216,7 @@ func (o Options) checkFor(kind, file string) error {
 	}{
 		{"Target", o.Target != "", isTable},
 		{"Weight", o.Weight != "", isTable},
+		{"Frequency", o.Frequency != "", isTable},
 		{"Offset", o.Offset != "", isTable},
 		{"Exposure", o.Exposure != "", isTable},
 		{"Group", o.Group != "", isTable},
@@ -267,7 +271,7 @@ func (o Options) notation() records.Notation {
 
 func (o Options) choices() survey.Choices {
 	return survey.Choices{
-		Target: o.Target, Weight: o.Weight, Group: o.Group, Offset: o.Offset, Exposure: o.Exposure,
+		Target: o.Target, Weight: o.Weight, Frequency: o.Frequency, Group: o.Group, Offset: o.Offset, Exposure: o.Exposure,
 		Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
 		Missing: splitLists(o.Missing), Labels: o.Labels.target(), Expand: o.request(), DateOrder: o.DateOrder,

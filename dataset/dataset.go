@@ -45,7 +45,10 @@ func (d *Dataset) Schema() Schema { return d.set().Schema() }
 func (d *Dataset) Skipped() int { return d.set().Notes().Skipped }
 
 // Unfamiliar returns how many rows have a category that training never saw.
-func (d *Dataset) Unfamiliar() int { return d.set().Notes().Unfamiliar }
+func (d *Dataset) Unfamiliar() int { return d.set().Notes().Odd[feature.UnseenCategory].Rows }
+
+// Far returns how many rows have a number far outside the usual range of the training data.
+func (d *Dataset) Far() int { return d.set().Notes().Odd[feature.FarNumber].Rows }
 
 // Kept returns the cells that the reader was asked to keep, row after row.
 func (d *Dataset) Kept() []string { return d.set().Notes().Kept }
@@ -94,7 +97,7 @@ func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
 		if fault := checkWeight(weights[row]); fault != nil && err == nil {
 			err = b.Fault(i, fault)
 		}
-		return weights[row]
+		return weights[row] * b.FrequencyOf(i)
 	})
 	if err != nil {
 		return nil, err
@@ -102,9 +105,19 @@ func (d *Dataset) Weighted(weights []float64) (*Dataset, error) {
 	return d.sameRows(weighted), nil
 }
 
+// Counted returns the same rows, each standing for as many as its frequency says. Unlike a weight,
+// that holds in standard errors and in folds too. Any weight is that of each of those rows.
+func (d *Dataset) Counted(frequencies []float64) (*Dataset, error) {
+	counted, err := d.set().WithFrequencies(frequencies)
+	if err != nil {
+		return nil, err
+	}
+	return d.sameRows(counted), nil
+}
+
 // Grouped returns the same rows in the given groups, one for each, such as the
 // patient that a visit was of. Tuning and calibration keep a group in one fold, so
-// that a model is judged on groups that it has not seen.
+// that a model is judged on groups that it has not seen. Standard errors take each group as a cluster.
 func (d *Dataset) Grouped(groups []string) (*Dataset, error) {
 	if len(groups) != d.Rows() {
 		return nil, fmt.Errorf("there are %d groups for %d rows", len(groups), d.Rows())

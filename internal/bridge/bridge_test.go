@@ -62,7 +62,7 @@ func TestRowsSurviveTheDiscardingOfTheirFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		data, err := request.Dataset(3, nil)
+		data, err := request.Dataset(nil, 3, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

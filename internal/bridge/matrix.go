@@ -3,16 +3,20 @@ package bridge
 import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/parallel"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 )
 
-// Dataset returns the request's matrix as rows to train on. If they were rounded, and a fit
+// Dataset returns the request's matrix as rows for a model's schema or, if that is nil, to train on. If they were rounded, and a fit
 // needs their other digits, it calls needDigits, which must not return.
-func (r *Request) Dataset(threads int, needDigits func()) (*dataset.Dataset, error) {
+func (r *Request) Dataset(schema dataset.Schema, threads int, needDigits func()) (*dataset.Dataset, error) {
 	if !r.Rounded {
 		needDigits = nil
 	}
-	set, err := r.matrix().set(parallel.Threads(threads), needDigits)
+	set, err := r.matrix().set(feature.Of(schema), parallel.Threads(threads), needDigits)
+	if frequencies := view[float64](r, "frequencies"); frequencies != nil && err == nil {
+		set, err = set.WithFrequencies(frequencies)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +40,7 @@ func (r *Request) Batch(schema dataset.Schema, threads int) (*dataset.Dataset, e
 
 // A matrix hides the types of the values and the indices.
 type matrix interface {
-	set(threads int, needDigits func()) (*block.Set, error)
+	set(schema *feature.Schema, threads int, needDigits func()) (*block.Set, error)
 	public() dataset.Matrix
 }
 
@@ -61,7 +65,7 @@ func (m typedMatrix[T, I]) arrays() *block.Matrix[T, I] {
 	}
 }
 
-func (m typedMatrix[T, I]) set(threads int, needDigits func()) (*block.Set, error) {
+func (m typedMatrix[T, I]) set(schema *feature.Schema, threads int, needDigits func()) (*block.Set, error) {
 	x := m.arrays()
 	x.NeedDigits, x.Discard = needDigits, discard
 	if err := x.CheckShape(); err != nil {
@@ -69,7 +73,7 @@ func (m typedMatrix[T, I]) set(threads int, needDigits func()) (*block.Set, erro
 	}
 	rows := block.Labelling{Labels: view[float64](m.Request, "labels"), Names: m.Classes, Weights: view[float64](m.Request, "weights")}
 	rows.Offsets = view[float64](m.Request, "offsets")
-	return x.Set(rows, nil, threads)
+	return x.Set(rows, schema, threads)
 }
 
 func (m typedMatrix[T, I]) public() dataset.Matrix {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -24,6 +25,11 @@ type Description struct {
 	HasLogLink       bool            `json:"has_log_link"`
 	IsStream         bool            `json:"is_stream"`
 	Inference        model.Inference `json:"inference"`
+	// Parameters are those that would fit the model again. ColumnNames are a matrix's, if it had any.
+	Parameters  map[string]any `json:"parameters"`
+	ColumnNames []string       `json:"column_names"`
+	// HasShapes says that the Features leave out some of the model: a table's curves, calendar, codes or pairs.
+	HasShapes bool `json:"has_shapes"`
 	// Columns, Features and Effects are a table's.
 	Columns  []Column        `json:"columns"`
 	Features []string        `json:"features"`
@@ -34,7 +40,7 @@ type Description struct {
 type Column struct {
 	Name string `json:"name"`
 	Use  string `json:"use"`
-	// IsInput is false for the target and the weight.
+	// IsInput is false for the target, the weight, the frequency and the group.
 	IsInput bool `json:"is_input"`
 }
 
@@ -52,6 +58,7 @@ func Describe(public *descent.Model, summary string) (reply Reply, err error) {
 	d := &Description{
 		Fit: model.NewRecord(m.Fit), Summary: summary, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
+		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
 	}
 	coefficients := make([][]float64, m.Scores())
 	for score := range coefficients {
@@ -77,16 +84,23 @@ func Describe(public *descent.Model, summary string) (reply Reply, err error) {
 	return reply, err
 }
 
-// describeTable also shortens the coefficients to those that it names. It leaves out unused hashes, which may be millions.
+// describeTable also shortens the coefficients to those that it names. It leaves out unused hashes, which may be
+// millions, and the weights of a column that has a curve or is in a pair, which are only some of its effect.
 func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
 	coding := m.Schema.Coding()
 	d.Input, d.Effects = "table", effect.All(m)
 	firstShape, endOfShapes := coding.Table.ShapeIndices()
+	d.HasShapes = firstShape < endOfShapes
+	isShaped := coding.Table.ShapedColumns()
 	for at, c := range coding.Table.Columns {
-		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), at != coding.Table.Target && at != coding.Table.Weight})
+		isInput := at != coding.Table.Target && !coding.Table.IsWeight(at) && c.Why != feature.TheGroup
+		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), isInput})
 	}
 	for index := range coefficients[0] {
 		if coding.HashBits > 0 && !slices.ContainsFunc(coefficients, func(ofScore []float64) bool { return ofScore[index] != 0 }) {
+			continue
+		}
+		if at, found := coding.Table.PlaceOf(uint32(index)); found && isShaped[at] {
 			continue
 		}
 		for _, ofScore := range coefficients {
@@ -115,15 +129,18 @@ func Scores(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
 	return Reply{Arrays: [][]byte{kernel.Bytes(all)}}, nil
 }
 
-// Intervals returns a reply whose array has the two ends for each of the request's predictions in turn.
-func (r *Request) Intervals(m *descent.Model) (Reply, error) {
-	interval, err := model.Of(m).Interval(r.Level)
+// Intervals returns a reply whose array has the two ends for each row in turn.
+func (r *Request) Intervals(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
+	predictions, err := public.Predict(rows)
 	if err != nil {
 		return Reply{}, err
 	}
 	var ends []float64
-	for _, prediction := range view[float64](r, "predictions") {
-		lower, upper := interval.Around(prediction)
+	for _, p := range predictions {
+		lower, upper, err := public.IntervalOf(p, r.Level)
+		if err != nil {
+			return Reply{}, err
+		}
 		ends = append(ends, lower, upper)
 	}
 	return Reply{Arrays: [][]byte{kernel.Bytes(ends)}}, nil

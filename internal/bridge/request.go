@@ -33,10 +33,12 @@ type Request struct {
 	Rounded bool `json:"rounded"`
 	// Classes, if not nil, are what the labels are positions in.
 	Classes []string `json:"classes"`
+	// ColumnNames are a matrix's, to be saved with its model.
+	ColumnNames []string `json:"column_names"`
 	// Declared are all the classes that a stream will have.
 	Declared []string `json:"declared"`
-	// Arrays are a matrix's values, starts, indices, labels, weights, offsets and groups; a table
-	// in Parquet; predictions; and a model.
+	// Arrays are a matrix's values, starts, indices, labels, weights, frequencies, offsets and groups; a table
+	// in Parquet; and a model.
 	Arrays map[string]Array `json:"arrays"`
 
 	content []byte

@@ -26,6 +26,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			examples, err := filepath.Abs("../../examples")
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("FIXTURES", filepath.Join(examples, "../internal/model/modelfile/testdata"))
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "field": field},

@@ -83,6 +83,12 @@ func metricsJSON(result *metrics.Metrics) map[string]any {
 	if result.Classes != nil {
 		object["per_class"] = classesJSON(result.Classes)
 	}
+	if result.AreTrainingRows {
+		object["are_training_rows"] = true
+	}
+	if result.MeasuredClass != "" {
+		object["measured_class"] = result.MeasuredClass
+	}
 	if result.UnknownRows > 0 {
 		object["unknown_label_rows"] = result.UnknownRows
 	}
@@ -112,10 +118,14 @@ func classesJSON(classes []metrics.ClassMetrics) (list []map[string]any) {
 }
 
 func describeMetrics(result metrics.Metrics) (s summary) {
-	s.add("rows", "%s", text.Count(result.Rows))
+	if result.AreTrainingRows {
+		s.add("rows", "%s; these are training rows, not held out, so they flatter the model", text.Count(result.Rows))
+	} else {
+		s.add("rows", "%s", text.Count(result.Rows))
+	}
 	for _, name := range metrics.Names {
 		if value, measured := result.Values[name]; measured && !math.IsNaN(value) {
-			s.add(name, "%s", describeMetric(name, value))
+			s.add(nameMetric(name, result.MeasuredClass), "%s", describeMetric(name, value))
 		}
 	}
 	s.add("baseline", "%s", describeBaseline(result))

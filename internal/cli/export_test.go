@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
@@ -88,13 +89,58 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 	}
 }
 
+// shopTable has no gaps unless it is of later rows. Those also have numbers out of range, and a new code and category.
+func shopTable(rows int, later bool) string {
+	random := rand.New(rand.NewPCG(uint64(rows), 2))
+	table := "when,size,shop,area,y\n"
+	for range rows {
+		size, shop, area := 10*random.Float64(), 100+random.IntN(40), random.IntN(3)
+		if later {
+			size, shop, area = 4*size-15, shop+5, random.IntN(4)
+		}
+		when := time.Date(2024, 1, 1, random.IntN(24*60), 0, 0, 0, time.FixedZone("", 3600*random.IntN(3)))
+		mean := 3 + math.Sqrt(math.Abs(size))*float64(1+area) + float64(shop%5+when.Hour()/12)
+		row := []string{when.Format(time.RFC3339), fmt.Sprintf("%.2f", size), strconv.Itoa(shop), string(rune('a' + area))}
+		for k := range row {
+			if later && random.IntN(4) == 0 {
+				row[k] = ""
+			}
+		}
+		table += fmt.Sprintf("%s,%.3f\n", strings.Join(row, ","), mean*math.Exp(0.1*float64(1+2*area)*random.NormFloat64()))
+	}
+	return table
+}
+
+func TestTheExportsGoBeyondWhatTrainingSaw(t *testing.T) {
+	python := testenv.Need(t, "DESCENT_PYTHON", "a Python with onnxruntime")
+	train, test := testenv.File(t, shopTable(2000, false)), testenv.File(t, shopTable(200, true))
+	for _, flags := range []string{"", "--expand all", "--expand pairs --no-intercept", "--cross size,area --expand curves --loss gamma"} {
+		exported, ours := exportAndPredict(t, "json", train, flags, test)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/score_export.py", exported, test)))
+	}
+	headless := func(table string) string { return testenv.File(t, table[strings.Index(table, "\n")+1:]) }
+	for _, flags := range []string{"--target 5 --ignore 1", "--target 5 --ignore 1 --expand all"} {
+		test := headless(shopTable(200, true))
+		exported, ours := exportAndPredict(t, "onnx", headless(shopTable(2000, false)), flags, test)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/run_onnx.py", exported, test)))
+	}
+
+	model, exported := filepath.Join(t.TempDir(), "m"), filepath.Join(t.TempDir(), "json")
+	for _, flags := range []string{"", "--penalty l1 --loss gamma"} {
+		run(t, "descent", append([]string{"tune", train, "-o", model}, strings.Fields(flags)...)...)
+		run(t, "descent", "export", model, "--to", "json", "-o", exported)
+		ours := cells(t, run(t, "descent", "predict", model, test, "--interval", "0.8"))[1:]
+		agree(t, "intervals", ours, cells(t, run(t, python, "testdata/score_export.py", exported, test, "0.8")))
+	}
+}
+
 func TestTheExportsHaveOffsetsAndMonotoneCurves(t *testing.T) {
 	python := testenv.Need(t, "DESCENT_PYTHON", "a Python with onnxruntime")
 	table := policyTable(300)
 	_, body, _ := strings.Cut(table, "\n")
 	for _, flags := range []string{
-		"--target 12 --ignore 8,9,10,11 --loss tweedie --exposure 6 --offset 7 --decreasing 1 --expand curves,pairs",
-		"--target 9 --ignore 8,10,11,12 --offset 7 --increasing 2 --expand curves",
+		"--target 12 --ignore 8,9,10,11,13 --loss tweedie --exposure 6 --offset 7 --decreasing 1 --expand curves,pairs",
+		"--target 9 --ignore 8,10,11,12,13 --offset 7 --increasing 2 --expand curves",
 	} {
 		data, headless := testenv.File(t, table), testenv.File(t, body)
 		exported, ours := exportAndPredict(t, "json", data, flags, data)

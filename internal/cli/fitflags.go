@@ -35,12 +35,16 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.opts.Increasing, "increasing", nil, "the prediction may only rise with these `columns`, with commas between")
 	set.StringArrayVar(&f.opts.Decreasing, "decreasing", nil, "the prediction may only fall with these `columns`")
 	set.BoolVar(&f.opts.NonNegative, "nonnegative", false, "keep every weight at 0 or above")
-	set.StringVar(&f.opts.Positive, "positive", "", "the positive `class` of two (default: the second, sorted)")
+	set.StringVar(&f.opts.Positive, "positive", "", "the positive `class` of two (default: the second, sorted; for F1, the rarer)")
 	set.StringSliceVar(&f.classWeights, "class-weight", nil, "balanced, or `class=weight` pairs with commas between")
 	set.Float64Var(&f.threshold, "threshold", 0, thresholdUsage)
 	set.Float64Var(&f.opts.Tolerance, "tol", descent.DefaultTolerance, "stop within this relative `gap` of the optimum")
 	set.Uint64Var(&f.opts.Seed, "seed", 0, "seed the random order of rows with `n`")
 	set.IntVar(&f.opts.Threads, "threads", 0, "use at most `n` threads (default: one for each processor)")
+}
+
+func (f *fitFlags) registerErrors(set *pflag.FlagSet) {
+	set.StringVar((*string)(&f.opts.Errors), "errors", "", "the `kind` of standard errors under --l2 0: robust (default), or classical as in R's glm")
 }
 
 // registerLosses adds --loss, and a flag for each parameter that a loss has.

@@ -34,7 +34,7 @@ func inspectCommand() *cobra.Command {
 			view.Effects = effect.All(m)
 			view.Effects = view.Effects[:min(uint(len(view.Effects)), top)]
 			for score := range m.Scores() {
-				if m.Fit.SupportVectors != nil || m.Loss.Traits().HasMargin() && m.Loss.Traits().MaxCurvature > 0 {
+				if m.Loss.Traits().HasMargin() {
 					view.widths = append(view.widths, m.MarginWidth(score))
 				}
 				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, math.MaxInt32))))

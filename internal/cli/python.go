@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,7 @@ type pythonWorker struct {
 	request  *bridge.Request
 	line     *bridge.Line
 	progress progress
-	warnings []string
+	warnings cautions
 }
 
 func pythonWorkerCommand() *cobra.Command {
@@ -63,11 +64,14 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	case "open":
 		return describeToPython(m)
 	case "save":
+		if w.request.ColumnNames != nil {
+			model.Of(m).ColumnNames = w.request.ColumnNames
+		}
 		return bridge.Reply{}, m.Save(w.modelPath)
 	case "score":
-		return w.score(c, m)
+		return w.score(c, m, bridge.Scores)
 	case "interval":
-		return w.request.Intervals(m)
+		return w.score(c, m, w.request.Intervals)
 	case "learn":
 		m, err = w.learn(opts)
 	default:
@@ -76,7 +80,7 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	w.warnings = append(w.warnings, cautionsAbout(m.Fit())...)
+	w.warnings = slices.Concat(w.warnings, cautionsAboutFit(model.Of(m)), cautionsInSummary(model.Of(m)))
 	return describeToPython(m)
 }
 
@@ -85,6 +89,7 @@ func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err erro
 	w.register(c)
 	w.registerSearch(c.Flags())
 	w.fit.register(c.Flags())
+	w.fit.registerErrors(c.Flags())
 	w.fit.steps.register(c.Flags())
 	if err := c.Flags().Parse(w.request.Flags); err != nil {
 		return opts, err
@@ -124,7 +129,7 @@ func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent
 
 func (w *pythonWorker) read(c *cobra.Command, opts descent.Options) (*dataset.Dataset, error) {
 	if w.request.Shape != nil {
-		return w.request.Dataset(opts.Threads, func() { w.line.Finish(bridge.Reply{NeedDigits: true}) })
+		return w.request.Dataset(nil, opts.Threads, func() { w.line.Finish(bridge.Reply{NeedDigits: true}) })
 	}
 	read, err := w.fit.data.forTraining(opts)
 	if err != nil {
@@ -142,18 +147,26 @@ func (w *pythonWorker) readTable(c *cobra.Command, read datafile.Options) (*data
 		return nil, fmt.Errorf("y has a word that means a missing cell, such as NA or null, in %s.\n"+
 			"Drop those rows or, if it is a class, list the words that do mean missing in --missing", text.Plural(data.Skipped(), "row"))
 	}
-	w.warnings = cautionsAboutRows(*block.Of(data).Notes())
+	if w.warnings = cautionsAboutLaterRows(*block.Of(data).Notes()); read.Schema == nil {
+		w.warnings = cautionsAboutTrainingRows(*block.Of(data).Notes())
+	}
 	return data, nil
 }
 
-func (w *pythonWorker) score(c *cobra.Command, m *descent.Model) (bridge.Reply, error) {
-	read := w.fit.data.forLater()
-	read.Schema, read.Unlabelled = m.Schema(), true
-	data, err := w.readTable(c, read)
+// score reads the request's rows for a model, and replies with what it makes of them.
+func (w *pythonWorker) score(c *cobra.Command, m *descent.Model, reply func(*descent.Model, *dataset.Dataset) (bridge.Reply, error)) (_ bridge.Reply, err error) {
+	var data *dataset.Dataset
+	if w.request.Shape != nil {
+		data, err = w.request.Dataset(m.Schema(), 0, nil)
+	} else {
+		read := w.fit.data.forLater()
+		read.Schema, read.Unlabelled = m.Schema(), true
+		data, err = w.readTable(c, read)
+	}
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	return bridge.Scores(m, data)
+	return reply(m, data)
 }
 
 func (w *pythonWorker) learn(opts descent.Options) (*descent.Model, error) {

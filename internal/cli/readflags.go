@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -16,8 +15,8 @@ import (
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
-	"github.com/descent/descent/internal/read/records"
 )
 
 // readFlags say how a file is written and, for training, what to make of it.
@@ -61,7 +60,9 @@ func (f *readFlags) register(set *pflag.FlagSet) {
 func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	o := &f.opts
 	set.StringVar(&o.Target, "target", "", "the `column` to predict: a name, or a position from 1")
-	set.StringVar(&o.Weight, "weight", "", "the `column` of row weights")
+	set.StringVar(&o.Weight, "weight", "", "the `column` of each row's precision or importance")
+	set.StringVar(&o.Frequency, "frequency", "", "the `column` of how many rows each stands for, in standard errors and folds too")
+	set.StringVar(&o.Group, "group", "", "rows that share this `column`'s value share a fold, and are one cluster in standard\nerrors; it is not a feature")
 	set.StringVar(&o.Offset, "offset", "", "add this `column` to the score, in prediction too")
 	set.StringVar(&o.Exposure, "exposure", "", "the `column` of the time or size that a count or an amount is over; its logarithm is\nadded to the score, and the default loss is poisson")
 	set.StringArrayVar(&o.Ignore, "ignore", nil, "leave out these `columns` or VW namespaces, with commas between")
@@ -69,7 +70,7 @@ func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	set.StringArrayVar(&o.Numeric, "numeric", nil, "read these `columns` as numbers")
 	set.StringArrayVar(&o.Text, "text", nil, "read these `columns` as free text")
 	set.StringArrayVar(&f.crosses, "cross", nil, "add the products of two columns or namespaces, `a,b`; may be repeated")
-	set.StringArrayVar(&o.Expand, "expand", nil, "give a table these `kinds` of feature: curves, calendar, characters, pairs; or all, or none\n(default: none for train; tune keeps those that help)")
+	set.StringArrayVar(&o.Expand, "expand", nil, "give a table these `kinds` of feature: calendar, curves, codes, characters, pairs;\nor all, or none (default: none for train; tune keeps those that help)")
 	set.StringArrayVar(&o.Missing, "missing", nil, "these `words`, with commas between, mean a missing cell (default: NA, null, ? and the like)")
 	set.BoolVar(&o.NoScale, "no-scale", false, "use a table's numbers as written (default: standardise them)")
 	set.IntVar(&o.HashBits, "hash-bits", 0, "hash names to 2^`b` features (default: keep them exact)")
@@ -133,7 +134,7 @@ func (f *readFlags) readLater(c *cobra.Command, path string, schema dataset.Sche
 	o.Schema = schema
 	data, err := datafile.Read(c.Context(), path, o)
 	if err == nil {
-		warnOfRows(c, *block.Of(data).Notes())
+		warnOf(c, cautionsAboutLaterRows(*block.Of(data).Notes()))
 	}
 	return data, err
 }
@@ -144,44 +145,19 @@ func (f *readFlags) scan(c *cobra.Command, path string, schema dataset.Schema, v
 	o.Schema = schema
 	debug.SetMemoryLimit(max(o.HeapLimit(), 8<<20))
 	var notes block.Notes
+	var all, featureless int
 	err := datafile.Scan(c.Context(), path, o, func(rows *dataset.Dataset) error {
 		notes.Add(*block.Of(rows).Notes())
 		notes.Kept = nil
+		all, featureless = all+rows.Rows(), featureless+block.Of(rows).EmptyRows()
 		return visit(block.Of(rows))
 	})
 	if err == nil {
-		warnOfRows(c, notes)
+		warnOf(c, cautionsAboutLaterRows(notes))
+	}
+	// A table's columns are checked by name, and a model with a Span may have dropped its zero weights.
+	if coding := feature.Of(schema).Coding(); err == nil && 2*featureless > all && coding.Table == nil && coding.Span == nil {
+		warn(c, "%s had no feature that the model knows, so only its intercept scored them.", text.Plural(featureless, "row"))
 	}
 	return err
-}
-
-func warnOfRows(c *cobra.Command, notes block.Notes) {
-	for _, caution := range cautionsAboutRows(notes) {
-		warn(c, "%s", caution)
-	}
-}
-
-func cautionsAboutRows(notes block.Notes) (cautions []string) {
-	if notes.Skipped > 0 {
-		cautions = append(cautions, fmt.Sprintf("skipped %s with no target.", text.Plural(notes.Skipped, "row")))
-	}
-	if leftOut := describeLeftOut(notes.LeftOut); leftOut != "" {
-		cautions = append(cautions, "left out "+leftOut+".")
-	}
-	if notes.Empty > 0 {
-		cautions = append(cautions, fmt.Sprintf("ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row")))
-	}
-	if notes.Unfamiliar > 0 {
-		cautions = append(cautions, fmt.Sprintf("%s had a category that training never saw, such as %s; it counts for nothing.",
-			text.Plural(notes.Unfamiliar, "row"), notes.Example))
-	}
-	return cautions
-}
-
-// describeLeftOut says what a file had that is not data, if anything.
-func describeLeftOut(leftOut records.LeftOut) string {
-	if leftOut[records.OtherSheets] > 0 {
-		return leftOut.String() + "; --sheet names the one to read"
-	}
-	return leftOut.String()
 }

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,8 +47,7 @@ func (f *modelFlags) check(inputs []string) error {
 // trained is what a fit has to report.
 type trained struct {
 	model      *descent.Model
-	skipped    int
-	leftOut    records.LeftOut
+	notes      block.Notes
 	partitions int
 	took       seconds
 	validation *metrics.Metrics
@@ -74,7 +73,7 @@ func (f *modelFlags) batch(c *cobra.Command, paths []string, opts descent.Option
 	}
 	read := time.Now()
 	paceCollector()
-	t.skipped, t.leftOut = data.Skipped(), block.Of(data).Notes().LeftOut
+	t.notes = *block.Of(data).Notes()
 	if t.model, err = fit(data, opts, bar); err != nil {
 		return t, err
 	}
@@ -96,16 +95,15 @@ func (f *modelFlags) validateAndReport(c *cobra.Command, t trained) error {
 }
 
 func (f *modelFlags) report(c *cobra.Command, t trained) error {
-	fit, coding := t.model.Fit(), model.Of(t.model).Schema.Coding()
-	warnOfRows(c, block.Notes{Skipped: t.skipped})
-	for _, caution := range cautionsAbout(fit) {
-		warn(c, "%s", caution)
+	m, notes := model.Of(t.model), t.notes
+	fit, coding := &m.Fit, m.Schema.Coding()
+	notes.Empty = 0 // there is nothing to learn from those
+	if !f.asJSON {
+		notes.LeftOut = records.LeftOut{} // the summary has it
 	}
-	leftOut := describeLeftOut(t.leftOut)
-	if f.asJSON && leftOut != "" {
-		warnOfRows(c, block.Notes{LeftOut: t.leftOut})
-	}
+	warnOf(c, slices.Concat(cautionsAboutTrainingRows(notes), cautionsAboutFit(m)))
 	if f.asJSON {
+		warnOf(c, cautionsInSummary(m))
 		return printJSON(c, struct {
 			model.Record
 			Skipped    int            `json:"skipped_rows,omitempty"`
@@ -114,11 +112,17 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(model.Of(t.model).Fit), t.skipped + t.leftOut[records.Unexposed], t.leftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
+		}{model.NewRecord(m.Fit), notes.Skipped + notes.LeftOut[records.Unexposed], notes.LeftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := describeModel(t.model)
-	if leftOut != "" {
+	if leftOut := describeLeftOut(t.notes.LeftOut); leftOut != "" {
 		s.add("left out", "%s", leftOut)
+	}
+	if merged := describeMergedLabels(coding.Table); merged != "" {
+		s.add("labels", "%s", merged)
+	}
+	if overdispersion := m.Overdispersion(); overdispersion != "" {
+		s.add("dispersion", "%s", overdispersion)
 	}
 	if t.partitions > 0 {
 		s.add("partitions", "%s; each pass is one round", text.Count(t.partitions))
@@ -126,7 +130,7 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	s.add("time", "%s to read, %s to fit", duration(t.took.Read), duration(t.took.Fit))
 	s.add("model", "%s", text.Plain(f.modelPath))
 	if fit.Loss == (loss.Poisson{}).Name() && coding.Table != nil && coding.Table.Weight >= 0 && !fit.HasOffset {
-		s.add("note", "a weight repeats its row; if the target is a count over %s, give that as --exposure instead", text.Quote(coding.Table.Columns[coding.Table.Weight].Name))
+		s.add("note", "a weight only makes its row count for more; if the target is a count over %s, give that as --exposure instead", text.Quote(coding.Table.Columns[coding.Table.Weight].Name))
 	}
 	if c.Name() == "train" && coding.Table != nil && !coding.IsExpanded() && fit.ProgressiveLoss == nil {
 		s.add("next", "descent tune also tries curves and pairs of columns, which often predict far better")
@@ -135,19 +139,4 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 		s = append(append(s, "", "validation\t"+text.Plain(f.validate)), describeMetrics(*t.validation)...)
 	}
 	return s.print(c)
-}
-
-func cautionsAbout(fit descent.Fit) (cautions []string) {
-	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
-		cautions = append(cautions, fmt.Sprintf("the fit stopped %s, short of --tol %g.\n"+
-			"A larger penalty, features of like size or a looser --tol would help.", shortfall(fit), fit.Tolerance))
-	}
-	if fit.Features == 0 {
-		cautions = append(cautions, "the data gave no features, so the model says the same of every row.")
-	}
-	if fit.Receding {
-		cautions = append(cautions, "some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
-			"The predictions are settled but those weights are not; a small --l2 would settle them.")
-	}
-	return cautions
 }

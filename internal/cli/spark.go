@@ -29,7 +29,7 @@ type sparkFlags struct {
 }
 
 // notOnSpark lists train's flags that a cluster cannot heed.
-var notOnSpark = append([]string{"l1", "calibrate", "expand", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
+var notOnSpark = append([]string{"l1", "calibrate", "group", "expand", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
 
 func lossParameterFlags() (flags []string) {
 	for _, l := range loss.All() {
@@ -144,7 +144,7 @@ func (f *sparkFlags) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	t := trained{
-		model: model.Wrap[descent.Model](result.Model), skipped: result.Skipped, leftOut: result.LeftOut, partitions: result.Partitions,
+		model: model.Wrap[descent.Model](result.Model), notes: result.Notes, partitions: result.Partitions,
 		took: seconds{result.Read.Sub(start).Seconds(), time.Since(result.Read).Seconds()},
 	}
 	if err := modelfile.Kind.Write(c.Context(), f.modelPath, t.model.Write); err != nil {

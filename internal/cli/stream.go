@@ -59,8 +59,7 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 	start, learning := time.Now(), time.Duration(0)
 	fault := datafile.Stream(ctx, paths, read, func(rows *dataset.Dataset) error {
 		defer func(began time.Time) { learning += time.Since(began) }(time.Now())
-		t.skipped += rows.Skipped()
-		t.leftOut.Add(block.Of(rows).Notes().LeftOut)
+		t.notes.Add(*block.Of(rows).Notes())
 		err := learner.Learn(rows)
 		if n, loss := learner.Progress(); bar != nil {
 			bar.say(fmt.Sprintf("%s, progressive loss %.6g", text.Plural(n, "row"), loss))

@@ -64,7 +64,10 @@ func describeFit(fit descent.Fit) (s summary) {
 		if t.Folds > 0 {
 			rows = text.Plural(t.Folds, "fold")
 		}
-		s.add("tuned", "%s %s on %s", t.Metric, describeTrial(t.Metric, t.Curve[t.Best]), rows)
+		s.add("tuned", "%s %s on %s", nameMetric(t.Metric, fit.MeasuredClass), describeTrial(t.Metric, t.Curve[t.Best]), rows)
+		if t.Split == model.TimeSplit {
+			s.add("folds", "each is tested forward in time, by %s; if that is not when the rows happened, say --time none", text.Quote(t.Time))
+		}
 	}
 	if fit.Threshold != nil {
 		measure := "score"
@@ -113,6 +116,14 @@ func describeFit(fit descent.Fit) (s summary) {
 		s.add("support vectors", "%s on the margin, %s inside it", text.Count(sv.OnMargin), text.Count(sv.Inside))
 	}
 	return s
+}
+
+// nameMetric says which class a metric is of, if that matters.
+func nameMetric(metric, measuredClass string) string {
+	if measuredClass != "" && slices.Contains([]string{"precision", "recall", "f1"}, metric) {
+		return metric + " of " + text.Plain(measuredClass)
+	}
+	return metric
 }
 
 func describeTask(fit descent.Fit) string {

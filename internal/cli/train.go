@@ -45,6 +45,7 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 	}
 	f.register(c)
 	f.fit.register(c.Flags())
+	f.fit.registerErrors(c.Flags())
 	f.fit.steps.register(c.Flags())
 	c.Flags().StringVar(&f.checkpoint, "checkpoint", "", "save progress in `FILE`, and resume from it if it is there")
 	c.Flags().BoolVar(&f.streaming, "stream", false, "learn from each row once, as it comes")
@@ -82,7 +83,7 @@ func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
 			return wrongCallf("--%s is for --stream", flag)
 		}
 	}
-	for _, flag := range []string{"tol", "solver", "checkpoint", "calibrate"} {
+	for _, flag := range []string{"tol", "solver", "checkpoint", "calibrate", "group", "errors"} {
 		if c.Flags().Changed(flag) && f.streaming {
 			return wrongCallf("--stream would ignore --%s", flag)
 		}

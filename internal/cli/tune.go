@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 )
 
@@ -26,11 +27,12 @@ func tuneCommand() *cobra.Command {
 		Long: `Try a falling series of penalties on held-out rows, until they stop gaining.
 Then fit all the data with the best one, as train does. Folds keep each class's
 share, and copies of a row together. Name with --group other rows that belong
-together, such as one patient's. For data in time order, hold out a later file
-with --validate.
+together, such as one patient's. If a column of dates is the rows' time, each
+fold is tested on later rows than it learned from.
 
-For a table it also tries a calendar for dates, curves in numbers, characters of
-text and pairs of columns, and keeps those that the held-out rows support.
+For a table it also tries a calendar for dates, curves in numbers, whole numbers
+as codes, characters of text and pairs of columns, and keeps those that the
+held-out rows support.
 --metric f1 or balanced_accuracy also chooses the threshold.`,
 		Example: `  descent tune churn.csv --target Churn -o churn.model
   descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
@@ -51,7 +53,7 @@ func (f *tuneFlags) registerSearch(set *pflag.FlagSet) {
 	set.StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
 	set.IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
 	set.StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
-	set.StringVar(&f.fit.data.opts.Group, "group", "", "keep rows that share this `COLUMN`'s value in one fold; it is not a feature")
+	set.StringVar(&f.search.Time, "time", "", "test each fold on rows later in this `column` than those it learned from, or none\n(default: a column of dates, if rows near in it are alike)")
 }
 
 func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
@@ -88,6 +90,9 @@ func (f *tuneFlags) settleSearch(c *cobra.Command, opts descent.Options) (err er
 	}
 	if f.validate != "" && f.fit.data.opts.Group != "" {
 		return wrongCallf("--group is for folds, which --validate takes the place of; give only one of the two")
+	}
+	if f.validate != "" && f.search.Time != "" && f.search.Time != descent.NoTime {
+		return wrongCallf("--time is for folds, which --validate takes the place of; give only one of the two")
 	}
 	return f.search.Check(opts)
 }
@@ -132,7 +137,9 @@ func describeCurve(t *descent.Tuning) (s summary) {
 		remark := ""
 		if k == t.Best {
 			remark = "  ← best"
-		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && k < t.Best {
+		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && t.Split == model.TimeSplit {
+			remark = "  no better in the typical fold"
+		} else if looksBetter && k < t.Best {
 			remark = "  too strong, by the held-out loss"
 		} else if looksBetter {
 			remark = "  no better, within the errors"

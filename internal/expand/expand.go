@@ -4,8 +4,8 @@
 package expand
 
 import (
-	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,6 +16,9 @@ import (
 	"github.com/descent/descent/internal/problem"
 )
 
+// Trend is the curve in the rows' time, which a search tries apart from the other curves.
+const Trend = "trend"
+
 // A Menu is all that the rows of one table could be expanded with. It depends on no label.
 type Menu struct {
 	feature.Request
@@ -23,6 +26,8 @@ type Menu struct {
 	factors []feature.Factor
 	// pairable counts the first factors, which may be in pairs.
 	pairable int
+	// time, if not nil, is the place of the column that the folds go forward in.
+	time *int
 }
 
 // NewMenu returns the menu of some rows, or nil if they have no expansion to add or to take away.
@@ -44,14 +49,56 @@ func NewMenu(rows *block.Set, signs *problem.Signs, isSearch bool) *Menu {
 		}
 	}
 	m.pairable = len(m.factors)
+	var whole []int
 	for at, c := range t.Columns {
-		if t.IsFeature(at) && signs.Bind(at) && c.Knots != nil {
-			m.factors = append(m.factors, feature.Factor{Column: at, Knots: c.Knots, Shares: c.KnotShares, Monotone: true})
+		switch {
+		case !t.IsFeature(at):
+		case signs.Bind(at) && c.Knots != nil:
+			m.factors = append(m.factors, feature.Factor{Column: at, Knots: c.Knots, Shares: c.KnotShares, Averaged: !c.Flagged, Monotone: true})
+		case !signs.Bind(at) && c.IsWhole && !c.IsTruths && t.Request.Has(feature.Codes):
+			whole = append(whole, at)
 		}
 	}
+	m.factors = append(m.factors, codesOf(rows, whole)...)
 	m.Optional = t.Request.Optional
 	m.Kinds = slices.DeleteFunc(slices.Clone(t.Request.Kinds), func(kind string) bool { return !m.offers(kind) })
 	return m
+}
+
+// SetTime names the column that the folds go forward in.
+func (m *Menu) SetTime(column int) {
+	m.time = &column
+	for k, f := range m.factors {
+		m.factors[k].StraightInPairs = f.StraightInPairs || f.Column == column && f.Knots != nil
+	}
+}
+
+// Within returns the menu with its knots cut to the range of some rows. Their model then meets later rows
+// beyond its knots, as the final model will.
+func (m *Menu) Within(rows *block.Set) *Menu {
+	within := *m
+	within.factors = slices.Clone(m.factors)
+	var columns, places []int
+	for k, f := range m.factors {
+		if f.Knots != nil {
+			columns, places = append(columns, f.Column), append(places, k)
+		}
+	}
+	ranges := slices.Repeat([][2]float64{{math.Inf(1), math.Inf(-1)}}, len(columns))
+	cells := feature.NewCellFinder(m.table, columns)
+	var row feature.Entries
+	for range rows.Decoded(&row) {
+		cells.Find(&row, 0)
+		for k, at := range columns {
+			if x, isPresent := cells.Value(at); isPresent {
+				ranges[k] = [2]float64{min(ranges[k][0], x), max(ranges[k][1], x)}
+			}
+		}
+	}
+	for k, place := range places {
+		within.factors[place] = m.factors[place].Within(ranges[k][0], ranges[k][1])
+	}
+	return &within
 }
 
 // A counted is a column of categories, or a part of a date.
@@ -90,6 +137,7 @@ func countValues(rows *block.Set, request feature.Request) map[counted][]float64
 		for k, key := range keys {
 			value, isPresent := cells.Value(key.column)
 			if key.part != "" {
+				value, _ = cells.Clock(key.column)
 				value = float64(key.part.Of(value))
 			}
 			if isPresent {
@@ -102,11 +150,12 @@ func countValues(rows *block.Set, request feature.Request) map[counted][]float64
 
 // factorsOf returns those of a column's factors that vary.
 func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []feature.Factor) {
-	if c := &t.Columns[at]; c.Knots != nil {
-		all = append(all, feature.Factor{Column: at, Knots: c.Knots, Shares: slices.Clone(c.KnotShares)})
+	c := &t.Columns[at]
+	if c.Knots != nil {
+		all = append(all, feature.Factor{Column: at, Knots: c.Knots, Shares: slices.Clone(c.KnotShares), StraightInPairs: c.Kind == feature.Date})
 	}
 	if weights := counts[counted{column: at}]; varies(weights) {
-		f := feature.Factor{Column: at, Categories: commonest(weights)}
+		f := feature.Factor{Column: at, Categories: feature.Commonest(weights)}
 		for _, category := range f.Categories {
 			f.Shares = append(f.Shares, weights[category])
 		}
@@ -114,10 +163,11 @@ func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []fe
 	}
 	for _, part := range feature.DateParts {
 		if weights := counts[counted{at, part}]; varies(weights) {
-			all = append(all, feature.Factor{Column: at, Part: part, Shares: weights})
+			all = append(all, feature.Factor{Column: at, Part: part, Local: true, Shares: weights})
 		}
 	}
-	for _, f := range all {
+	for k, f := range all {
+		all[k].Averaged = c.LacksMissingFeature() && (f.Categories == nil || f.Nodes() == c.Categories.Len())
 		floats.Scale(1/floats.Sum(f.Shares), f.Shares)
 	}
 	return all
@@ -125,16 +175,6 @@ func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []fe
 
 func varies(weights []float64) bool {
 	return floats.Count(func(weight float64) bool { return weight > 0 }, weights) > 1
-}
-
-// commonest returns the heaviest categories, in their own order.
-func commonest(weights []float64) []uint32 {
-	categories := make([]uint32, len(weights))
-	for k := range categories {
-		categories[k] = uint32(k)
-	}
-	slices.SortStableFunc(categories, func(a, b uint32) int { return cmp.Compare(weights[b], weights[a]) })
-	return slices.Sorted(slices.Values(categories[:min(len(categories), feature.MostCategories)]))
 }
 
 // offers reports whether the table has anything to expand in some way.
@@ -148,10 +188,14 @@ func (m *Menu) offers(kind string) bool {
 	return m.singles(kind) != nil
 }
 
-// singles returns the factors that the calendar, or curves, would each give a shape.
+// singles returns the factors that the calendar, the trend, curves or codes would each give a shape.
 func (m *Menu) singles(kind string) (all []term) {
 	for k, f := range m.factors {
-		if kind == feature.Calendar && f.Part != "" || kind == feature.Curves && len(f.Knots) > 2 {
+		curves := feature.Curves
+		if m.Optional && m.time != nil && *m.time == f.Column {
+			curves = Trend
+		}
+		if kind == feature.Calendar && f.Part != "" || kind == curves && len(f.Knots) > 2 || kind == feature.Codes && f.Codes != nil {
 			all = append(all, term{k, none})
 		}
 	}
@@ -179,7 +223,10 @@ func (m *Menu) Add(x feature.Expansion, kind string, r Residuals) (_ feature.Exp
 		x.Characters = m.table.Expansion.Characters
 		return x, x.Characters != nil, nil
 	}
-	terms := m.singles(kind)
+	terms := slices.DeleteFunc(m.singles(kind), func(t term) bool {
+		codes := &m.factors[t.first] // which add nothing to a curve with a knot at each of them
+		return codes.Codes != nil && slices.ContainsFunc(x.Factors, func(f feature.Factor) bool { return f.Column == codes.Column && len(f.Knots) >= len(codes.Codes) })
+	})
 	if m.NeedsResiduals(kind) {
 		s, err := newScreen(m, r)
 		if err != nil {

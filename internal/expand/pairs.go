@@ -42,7 +42,7 @@ func (s *screen) isUnrepeated(factor int) bool {
 	const twoYears = 2*365 - 31 // from the first January to the second December
 	f := &s.factors[factor]
 	span := s.table.Columns[f.Column].Knots
-	return f.Part == feature.Month && span[1]-span[0] < twoYears
+	return f.Part == feature.Month && span[len(span)-1]-span[0] < twoYears
 }
 
 // leadingFactors returns, in order, the factors whose columns matter most to the model.

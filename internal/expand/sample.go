@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
@@ -27,7 +26,7 @@ const (
 type screen struct {
 	*Menu
 	// nodes has, for each factor, each row's nearest node. A row with no position has the one after the last.
-	nodes [][]uint8
+	nodes [][]uint16
 	// derivatives has those of each row's weighted loss, for each score.
 	derivatives [][]derivative
 	// importance has that of each column, in a table too wide for all its pairs to be evaluated.
@@ -47,23 +46,22 @@ const priorRows = 10
 
 func newScreen(m *Menu, r Residuals) (*screen, error) {
 	const derivativeBytes = 16
-	rowBytes := len(m.factors) + derivativeBytes*min(r.Model.Scores(), mostScores)
+	rowBytes := 2*len(m.factors) + derivativeBytes*min(r.Model.Scores(), mostScores)
 	affordable := r.Rows.Home().Store.Room() / int64(roomShare*max(1, r.Sharers)*rowBytes)
-	count, wanted := uint64(r.Rows.Rows()), uint64(min(mostRows, affordable))
-	rows := r.Rows.Filter(func(_ *block.Block, _, row int) bool { return sample.Mix(uint64(row))%count < wanted })
+	rows := r.Rows.Sample(int(min(mostRows, affordable)))
 
-	s := &screen{Menu: m, nodes: make([][]uint8, len(m.factors))}
+	s := &screen{Menu: m, nodes: make([][]uint16, len(m.factors))}
 	for k := range s.nodes {
-		s.nodes[k] = make([]uint8, 0, rows.Rows())
+		s.nodes[k] = make([]uint16, 0, rows.Rows())
 	}
 	locator := feature.NewLocator(m.table, m.factors)
 	var row feature.Entries
 	for range rows.Decoded(&row) {
-		for k, position := range locator.Locate(&row, 0, nil) {
+		for k, position := range locator.Locate(&row, 0) {
 			if position == feature.Nowhere {
 				position = float64(m.factors[k].Nodes())
 			}
-			s.nodes[k] = append(s.nodes[k], uint8(position+0.5))
+			s.nodes[k] = append(s.nodes[k], uint16(position+0.5))
 		}
 	}
 	return s, s.differentiate(r.Model, rows)
@@ -78,7 +76,7 @@ func (s *screen) differentiate(m *model.Model, rows *block.Set) error {
 	if err != nil {
 		return err
 	}
-	if len(s.factors) > fullyPaired {
+	if s.pairable > fullyPaired {
 		s.importance = map[int]float64{}
 		for _, part := range effect.Summarise(m, expanded) {
 			s.importance[part.First.Column-1] += part.Importance

@@ -110,7 +110,7 @@ func (s *screen) width(factor int) int {
 }
 
 // cellOf says how to find a row's cell, which is major[row]·stride + minor[row].
-func (s *screen) cellOf(t term) (minor, major []uint8, stride int) {
+func (s *screen) cellOf(t term) (minor, major []uint16, stride int) {
 	if t.second == none {
 		return s.nodes[t.first], s.nodes[t.first], 0
 	}
@@ -137,11 +137,14 @@ func resized(cells []cell, size int) []cell {
 
 // groups returns, for each node of a factor, its group when a number is cut so many ways. The
 // group of no position is −1.
-func (s *screen) groups(factor, cuts int) (of []int, count int) {
+func (s *screen) groups(factor, cuts int, isPair bool) (of []int, count int) {
 	if factor == none {
 		return []int{0}, 1
 	}
 	f := &s.factors[factor]
+	if isPair && f.StraightInPairs {
+		cuts = 2
+	}
 	if count = f.Nodes(); f.Knots != nil {
 		count = min(count, cuts)
 	}
@@ -153,8 +156,8 @@ func (s *screen) groups(factor, cuts int) (of []int, count int) {
 
 // pool sums the cells into wider ones. It returns the wider one of each, or −1.
 func (s *screen) pool(t term, cuts int) []int {
-	rows, height := s.groups(t.first, cuts)
-	columns, width := s.groups(t.second, cuts)
+	rows, height := s.groups(t.first, cuts, t.second != none)
+	columns, width := s.groups(t.second, cuts, true)
 	s.pooled, s.poolOf = resized(s.pooled, height*width), s.poolOf[:0]
 	for _, row := range rows {
 		for _, column := range columns {

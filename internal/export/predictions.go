@@ -85,7 +85,7 @@ func (p *Predictions) Write(data *block.Set) error {
 				p.out.text(kept[0])
 				kept = kept[1:]
 			}
-			p.writePrediction(scores[i*k:][:k])
+			p.writePrediction(b.Row(i), scores[i*k:][:k])
 			if p.Margins {
 				margin, err := p.model.Margin(data, b, i, scores[i])
 				if err != nil {
@@ -103,12 +103,12 @@ func (p *Predictions) Write(data *block.Set) error {
 	return p.out.flush()
 }
 
-func (p *Predictions) writePrediction(scores []float64) {
+func (p *Predictions) writePrediction(x kernel.Row, scores []float64) {
 	m := p.model
 	if m.Classes() == nil {
 		p.out.number(m.Value(scores[0]))
 		if p.Interval != nil {
-			lower, upper := p.Interval.Around(m.Value(scores[0]))
+			lower, upper := p.Interval.AroundRow(m.Value(scores[0]), m.SpreadSum(x))
 			p.out.number(lower)
 			p.out.number(upper)
 		}

@@ -1,6 +1,10 @@
 package export
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/read/records"
@@ -15,6 +19,7 @@ type scoring struct {
 	HasOffset   bool               `json:"has_offset,omitempty"`
 	Offset      string             `json:"offset,omitempty"`
 	Exposure    string             `json:"exposure,omitempty"`
+	Intervals   *intervals         `json:"intervals,omitempty"`
 	Residuals   *model.Residuals   `json:"residuals,omitempty"`
 
 	Input    string `json:"input"`
@@ -31,42 +36,101 @@ type scoring struct {
 	Shapes    []shape               `json:"shapes,omitempty"`
 }
 
-// A shape is a curve, a part of a date or a pair, as a table of what it adds to each score.
+// A shape is a curve, a part of a date, some codes or a pair, as a table of what it adds to each score. It has
+// just one of its last three fields. A scorer that knows only Values then fails, where it would otherwise be wrong.
 type shape struct {
-	Axes   []axis      `json:"axes"`
-	Values [][]float64 `json:"values"`
+	Axes []axis `json:"axes"`
+	// Values is for axes that have no Clock, Codes or Shares, and Table for the others.
+	Values [][]float64 `json:"values,omitempty"`
+	Table  [][]float64 `json:"table,omitempty"`
+	// Slopes are what each unit below the first knot adds, and each above the last.
+	Slopes [][]float64 `json:"slopes,omitempty"`
 }
 
 type axis struct {
 	Column     string           `json:"column"`
 	Knots      []float64        `json:"knots,omitempty"`
 	Part       feature.DatePart `json:"part,omitempty"`
+	Clock      feature.DatePart `json:"clock,omitempty"`
 	Categories []string         `json:"categories,omitempty"`
+	Codes      []float64        `json:"codes,omitempty"`
+	Shares     []float64        `json:"shares,omitempty"`
+}
+
+func describeAxis(f *feature.Factor, t *feature.Table) axis {
+	a := axis{Column: t.Columns[f.Column].Name, Knots: f.Knots, Part: f.Part, Codes: f.Codes}
+	if f.Local {
+		a.Part, a.Clock = "", f.Part
+	}
+	if f.Categories != nil {
+		a.Categories = f.Labels(t)
+	}
+	if f.Averaged {
+		a.Shares = f.Shares
+	}
+	return a
 }
 
 func describeShapes(m *model.Model, t *feature.Table) (all []shape) {
 	k := m.Scores()
-	for _, s := range t.Expansion.Shapes {
-		described := shape{Values: make([][]float64, k)}
-		for _, f := range s.Sides() {
-			a := axis{Column: t.Columns[f.Column].Name, Knots: f.Knots, Part: f.Part}
-			if f.Categories != nil {
-				a.Categories = f.Labels(t)
-			}
-			described.Axes = append(described.Axes, a)
+	byScore := func(values []float64) [][]float64 {
+		lists := make([][]float64, k)
+		for at, value := range values {
+			lists[at%k] = append(lists[at%k], value)
 		}
-		for at, value := range s.Tabulate(m.WeightsOf(s.Indices()), k) {
-			described.Values[at%k] = append(described.Values[at%k], value)
+		return lists
+	}
+	for _, s := range t.Expansion.Shapes {
+		var described shape
+		for _, f := range s.Sides() {
+			described.Axes = append(described.Axes, describeAxis(f, t))
+		}
+		switch weights, f := m.WeightsOf(s.Indices()), s.Sides()[0]; {
+		case s.Ends:
+			floats.Scale(1/t.Columns[f.Column].Scale, weights)
+			described.Axes[0].Knots, described.Axes[0].Shares = []float64{f.Knots[0], f.Knots[f.Nodes()-1]}, nil
+			described.Slopes = byScore(weights)
+		case slices.ContainsFunc(described.Axes, func(a axis) bool { return a.Clock != "" || a.Codes != nil || a.Shares != nil }):
+			described.Table = byScore(s.Tabulate(weights, k))
+		default:
+			described.Values = byScore(s.Tabulate(weights, k))
 		}
 		all = append(all, described)
 	}
 	return all
 }
 
+// intervals are a model's, with the weights of their spread by name and in the file's units.
+type intervals struct {
+	Least    *float64           `json:"least,omitempty"`
+	Most     *float64           `json:"most,omitempty"`
+	Floor    float64            `json:"floor"`
+	Exponent float64            `json:"exponent"`
+	Weights  map[string]float64 `json:"weights"`
+	Limits   [2]float64         `json:"limits"`
+	Bands    []model.Band       `json:"bands"`
+}
+
+func describeIntervals(m *model.Model, naming feature.Naming) *intervals {
+	if m.Intervals == nil {
+		return nil
+	}
+	best := m.Intervals.Best()
+	terms, shift := m.Schema.Terms(func(j int) float64 { return m.SpreadWeight(m.Schema.Indices()[j]) })
+	described := &intervals{
+		Least: m.Intervals.Least, Most: m.Intervals.Most, Floor: best.Floor, Exponent: best.Exponent,
+		Weights: map[string]float64{}, Limits: [2]float64{best.Limits[0] - shift, best.Limits[1] - shift}, Bands: best.Bands,
+	}
+	for _, w := range nameWeights(terms, naming) {
+		described.Weights[w.name] = w.weight
+	}
+	return described
+}
+
 func describeScoring(m *model.Model, naming feature.Naming) scoring {
 	c := naming.Coding
 	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Threshold: m.Fit.Threshold, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
-	s.HasOffset, s.Residuals = m.Fit.HasOffset, m.Residuals
+	s.HasOffset, s.Intervals, s.Residuals = m.Fit.HasOffset, describeIntervals(m, naming), m.Residuals
 	if c.VW != nil {
 		s.Input = "vw"
 		s.Crosses = c.VW.Crosses

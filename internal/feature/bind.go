@@ -18,7 +18,7 @@ type Needs struct {
 
 // Needed reports whether a file must have a column.
 func (t *Table) Needed(column int, needs Needs) bool {
-	return t.IsFeature(column) || t.IsOffset(column) || column == t.Target && needs.Target || (column == t.Weight || t.IsGroup(column)) && needs.Weight
+	return t.IsFeature(column) || t.IsOffset(column) || column == t.Target && needs.Target || (t.IsWeight(column) || t.IsGroup(column)) && needs.Weight
 }
 
 // Bind returns each column's place in a file, or −1 for one that it may lack.
@@ -45,7 +45,7 @@ func (t *Table) bindByName(file *records.Layout, needs Needs) ([]int, error) {
 			return !slices.Contains(back.Match(file.Names[place]), at)
 		})
 		switch needed := t.Needed(at, needs); {
-		case !needed && (at != t.Weight || len(found) != 1):
+		case !needed && (!t.IsWeight(at) || len(found) != 1):
 		case len(found) == 0 || taken[found[0]]:
 			absent = append(absent, c.Name)
 		case len(found) > 1:
@@ -76,7 +76,7 @@ func (t *Table) bindByPosition(file *records.Layout, needs Needs) ([]int, error)
 		if lacksTarget && at > t.Target {
 			places[at]--
 		}
-		if !t.Needed(at, needs) && at != t.Weight {
+		if !t.Needed(at, needs) && !t.IsWeight(at) {
 			places[at] = -1
 		}
 	}

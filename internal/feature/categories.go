@@ -1,7 +1,11 @@
 package feature
 
 import (
+	"cmp"
+	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/feature/names"
 	"github.com/descent/descent/internal/read/cell"
@@ -13,6 +17,9 @@ type Categories struct {
 	// Spellings, if not nil, are other ways in which the training data wrote them.
 	// Prediction does without; they are for an ONNX graph, which can only match a list.
 	Spellings *names.Table `json:"spellings,omitempty"`
+	// Commonest and their Shares of the rows stand in for a missing cell. They are nil if that is a category.
+	Commonest []uint32  `json:"commonest,omitempty"`
+	Shares    []float32 `json:"shares,omitempty"`
 
 	indexed        sync.Once
 	tidied, folded respelling
@@ -40,6 +47,32 @@ func (r *respelling) find(form []byte) (category uint32, known bool) {
 		return 0, false
 	}
 	return uint32(r.category[at]), true
+}
+
+// Commonest returns, in their own order, the MostCategories that have the most weight.
+func Commonest(weights []float64) []uint32 {
+	categories := make([]uint32, len(weights))
+	for k := range categories {
+		categories[k] = uint32(k)
+	}
+	if len(categories) > MostCategories {
+		slices.SortFunc(categories, func(a, b uint32) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
+		categories = slices.Sorted(slices.Values(categories[:MostCategories]))
+	}
+	return categories
+}
+
+// SetShares takes the weight of the rows that have each category.
+func (c *Categories) SetShares(weights []float64) {
+	total := floats.Sum(weights)
+	c.Commonest = Commonest(weights)
+	for _, category := range c.Commonest {
+		c.Shares = append(c.Shares, float32(weights[category]/total))
+	}
+}
+
+func (c *Categories) hasValidShares() bool {
+	return len(c.Shares) == len(c.Commonest) && !slices.ContainsFunc(c.Commonest, func(k uint32) bool { return int(k) >= c.Len() })
 }
 
 // Len returns the number of categories.

@@ -3,6 +3,8 @@ package feature
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/read/cell"
@@ -10,22 +12,38 @@ import (
 )
 
 // categoryTransform is one-hot encoding. A category that training never saw gives no feature.
+// If training had no missing cell, a later one is the mean of the rows: each category's share.
 type categoryTransform struct{ unscaled }
 
 func (categoryTransform) statistic() Statistic { return ValueCounts }
 
-func (categoryTransform) isValid(c *Column) bool { return c.Categories != nil }
+func (categoryTransform) isValid(c *Column) bool {
+	return c.Categories != nil && c.Categories.hasValidShares()
+}
 
 func (categoryTransform) width(c *Column) int { return c.Categories.Len() }
 
 func (categoryTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
 	value := b.Cell(row, place)
-	if category, known := c.Categories.find(value, c.missing, &e.key); known {
+	switch category, known := c.Categories.find(value, c.missing, &e.key); {
+	case known:
 		out.Add(c.first+category, 1)
-	} else if !c.missing.IsAbsent(value) {
-		e.unseen = append(e.unseen, place)
+	case c.missing.IsAbsent(value):
+		for k, common := range c.Categories.Commonest {
+			out.Add(c.first+common, float64(c.Categories.Shares[k]))
+		}
+	default:
+		e.oddities = append(e.oddities, Oddity{UnseenCategory, place})
 	}
 	return nil
+}
+
+func (t categoryTransform) cases(c *Column, offset uint32, n Naming) []Case {
+	all := t.unscaled.cases(c, offset, n)
+	if k := slices.Index(c.Categories.Commonest, offset); k >= 0 {
+		all = append(all, Case{Name: n.missing(c), Value: float64(c.Categories.Shares[k]), IsMissing: true})
+	}
+	return all
 }
 
 func (categoryTransform) name(c *Column, offset uint32, n Naming) string {
@@ -51,14 +69,14 @@ func (categoryTransform) describe(c *Column, d *Description, _ bool) {
 	// A word such as None is missing unless the column has a category of that name.
 	for _, word := range cell.UsualVague {
 		category, known := c.Find([]byte(word))
-		if known && c.Categories.Name(category) == cell.Missing && c.missing.IsVague([]byte(word)) {
+		if (!known || c.Categories.Name(category) == cell.Missing) && c.missing.IsVague([]byte(word)) {
 			d.Missing = append(d.Missing, word)
 		}
 	}
 }
 
 // onnx looks a cell up as it is written and, failing that, in lower case. The result
-// picks a row of weights, or a last row of zeros for an unseen category.
+// picks a row of weights. After the categories' come one for an unseen category, and one for a missing cell.
 func (categoryTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool) {
 	const notListed = -1
 	unseen := int64(c.Categories.Len())
@@ -70,8 +88,12 @@ func (categoryTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool)
 	loweredRow := g.Lookup(g.LowerASCII(cells, needsLowering), lowered, unseen)
 	row = g.Op("Where", needsLowering, loweredRow, row)
 
-	weights := slices.Concat(g.Weights, make([]float64, g.Scores))
-	return columnNodes{scores: g.Op("Gather", g.Constant(weights, unseen+1, g.Scores), row), value: row}, true
+	mean := make([]float64, g.Scores)
+	for k, common := range c.Categories.Commonest {
+		floats.AddScaled(mean, float64(c.Categories.Shares[k]), g.Weights[int64(common)*g.Scores:][:g.Scores])
+	}
+	weights := slices.Concat(g.Weights, make([]float64, g.Scores), mean)
+	return columnNodes{scores: g.Op("Gather", g.Constant(weights, unseen+2, g.Scores), row), value: row}, true
 }
 
 // hashedCategoryTransform is the hashing trick (Weinberger et al. 2009): a category's

@@ -4,12 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/descent/descent/internal/feature/names"
-	"github.com/descent/descent/internal/read/cell"
 )
 
 // A Coding gives an index to each thing in a record. The zero value is for
@@ -28,15 +26,6 @@ type Coding struct {
 	Span []uint32 `json:"span,omitempty"`
 	// NamedLabels says that the labels of a LIBSVM or VW file name classes, even if they are numbers.
 	NamedLabels bool `json:"named_labels,omitempty"`
-}
-
-// NeedsFormat2 reports whether a reader of model format 1 would misread records.
-func (c *Coding) NeedsFormat2() bool {
-	isNew := func(column Column) bool {
-		style := column.Style()
-		return column.Codes != nil || style.HasWordUnit() || cell.IsClockUnit(style.Unit) || style.Years != cell.Years{}
-	}
-	return c.NamedLabels || c.IsExpanded() || c.Table != nil && (c.Table.MissingWords != nil || c.Table.HasOffset() || slices.ContainsFunc(c.Table.Columns, isNew))
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.

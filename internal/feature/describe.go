@@ -17,6 +17,8 @@ func (t *Table) Use(column int, counts bool) string {
 		return "the target"
 	case column == t.Weight:
 		return "the weight"
+	case isAt(t.Frequency, column):
+		return "the frequency"
 	case isAt(t.Offset, column):
 		return "the offset"
 	case isAt(t.Exposure, column):
@@ -40,8 +42,8 @@ func (t *Table) expansionsOf(column int) (all []string) {
 		all = append(all, Characters)
 	}
 	for _, s := range t.Expansion.Shapes {
-		if f := s.factors[0]; f.Column == column && !s.IsPair() {
-			all = append(all, cmp.Or(string(f.Part), "a curve"))
+		if f := s.factors[0]; f.Column == column && !s.IsPair() && !s.Ends {
+			all = append(all, cmp.Or(f.Aspect(), "a curve"))
 		}
 	}
 	return all

@@ -7,28 +7,57 @@ import (
 )
 
 // An Expansion is the features that a table has beyond its columns' own. Their indices follow the
-// columns': first the characters, and then the shapes.
+// columns': first the characters, then the zones, and then the shapes.
 //
 // Shapes are a function of the columns' entries, so rows in memory can be given other shapes.
 // Characters need the cells, so they can only be taken away.
 type Expansion struct {
-	Characters []Grams  `json:"characters,omitempty"`
-	Factors    []Factor `json:"factors,omitempty"`
-	Shapes     []Shape  `json:"shapes,omitempty"`
+	Characters []Grams `json:"characters,omitempty"`
+	// Zones lists columns of dates. Each has an entry for the days by which its clock is ahead of UTC, which a
+	// calendar needs. Only rows that are yet to be expanded have them; no model does.
+	Zones   []int    `json:"zones,omitempty"`
+	Factors []Factor `json:"factors,omitempty"`
+	Shapes  []Shape  `json:"shapes,omitempty"`
 }
 
 // IsZero reports whether it has no features.
-func (x Expansion) IsZero() bool { return len(x.Characters) == 0 && len(x.Shapes) == 0 }
+func (x Expansion) IsZero() bool { return len(x.Characters)+len(x.Zones)+len(x.Shapes) == 0 }
+
+// Kinds returns those that it has.
+func (x Expansion) Kinds() (kinds []string) {
+	has := map[string]bool{Characters: x.Characters != nil}
+	for _, s := range x.Shapes {
+		switch f := x.Factors[s.Factors[0]]; {
+		case s.IsPair():
+			has[Pairs] = true
+		case f.Part != "":
+			has[Calendar] = true
+		case f.Codes != nil:
+			has[Codes] = true
+		case !s.Ends:
+			has[Curves] = true
+		}
+	}
+	for _, kind := range expansionKinds {
+		if has[kind] {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
 
 // Equal reports whether two expansions of one table have the same features.
 func (x Expansion) Equal(other Expansion) bool {
-	return len(x.Characters) == len(other.Characters) && slices.EqualFunc(x.Factors, other.Factors, Factor.isSame) &&
+	return len(x.Characters) == len(other.Characters) &&
+		slices.EqualFunc(x.Factors, other.Factors, func(a, b Factor) bool { return a.isSame(b) && slices.Equal(a.Knots, b.Knots) }) &&
 		slices.EqualFunc(x.Shapes, other.Shapes, func(a, b Shape) bool { return slices.Equal(a.Factors, b.Factors) })
 }
 
-func (f Factor) isSame(other Factor) bool { return f.Column == other.Column && f.Part == other.Part }
+func (f Factor) isSame(other Factor) bool {
+	return f.Column == other.Column && f.Aspect() == other.Aspect()
+}
 
-// With returns the expansion with one more shape.
+// With returns the expansion with one more shape, and with the Ends of any number that this is the first to bend.
 func (x Expansion) With(factors ...Factor) Expansion {
 	var shape Shape
 	for _, f := range factors {
@@ -36,6 +65,9 @@ func (x Expansion) With(factors ...Factor) Expansion {
 		if at < 0 {
 			at = len(x.Factors)
 			x.Factors = append(slices.Clip(x.Factors), f)
+			if len(f.Knots) > 2 {
+				x.Shapes = append(slices.Clip(x.Shapes), Shape{Factors: []int{at}, Ends: true})
+			}
 		}
 		shape.Factors = append(shape.Factors, at)
 	}
@@ -56,6 +88,11 @@ func (t *Table) prepareExpansion(first int64, hashed bool) (end int64, err error
 		g.first = uint32(end)
 		end += int64(g.Vocabulary.Len())
 	}
+	t.firstZone = uint32(end)
+	if slices.ContainsFunc(x.Zones, func(at int) bool { return !t.hasColumn(at) || t.Columns[at].Kind != Date }) {
+		return 0, errors.New("its zones are not those of dates")
+	}
+	end += int64(len(x.Zones))
 	t.firstShape = uint32(end)
 	if slices.ContainsFunc(x.Factors, func(f Factor) bool { return !f.isValid(t, hashed) }) {
 		return 0, errors.New("a curve or a pair does not suit its column")
@@ -69,8 +106,12 @@ func (t *Table) prepareExpansion(first int64, hashed bool) (end int64, err error
 		for _, at := range s.Factors {
 			s.factors = append(s.factors, &x.Factors[at])
 		}
-		var width int
-		s.layers, width = layersOf(s.factors)
+		width := 2
+		if !s.Ends {
+			s.layers, width = layersOf(s.factors)
+		} else if s.IsPair() || s.factors[0].Knots == nil {
+			return 0, errors.New("it continues what is not a curve")
+		}
 		s.first = uint32(end)
 		end += int64(width)
 		s.end = uint32(end)
@@ -80,7 +121,7 @@ func (t *Table) prepareExpansion(first int64, hashed bool) (end int64, err error
 
 // gramsOf returns the characters that have an index, or nil.
 func (t *Table) gramsOf(index uint32) *Grams {
-	if index < t.columnsEnd || index >= t.firstShape {
+	if index < t.columnsEnd || index >= t.firstZone {
 		return nil
 	}
 	all := t.Expansion.Characters
@@ -95,6 +136,16 @@ func (c *Coding) ShapeOf(index uint32) (at int, isShape bool) {
 	}
 	shapes := t.Expansion.Shapes
 	return sort.Search(len(shapes), func(k int) bool { return shapes[k].end > index }), true
+}
+
+// EndIndices returns those of the shapes that are Ends.
+func (t *Table) EndIndices() (indices []uint32) {
+	for _, s := range t.Expansion.Shapes {
+		if s.Ends {
+			indices = append(indices, s.first, s.first+1)
+		}
+	}
+	return indices
 }
 
 // ShapeIndices returns the range that all the shapes have.
@@ -132,7 +183,7 @@ func (t *Table) ShapedColumns() []bool {
 func (x Expansion) MostEntries() (entries int) {
 	for _, s := range x.Shapes {
 		each := 1
-		if s.layers[0].ramps {
+		if s.IsMonotone() {
 			each = MostIntervals / 4
 		}
 		for _, f := range s.factors {
@@ -151,21 +202,25 @@ type shaper struct {
 	shapes  []Shape
 }
 
-func newShaper(t *Table) shaper {
-	if len(t.Expansion.Shapes) == 0 {
+// newShaper returns the shaper of one table, for rows that have the entries of another with the same columns.
+func newShaper(from, to *Table) shaper {
+	if len(to.Expansion.Shapes) == 0 {
 		return shaper{}
 	}
-	return shaper{NewLocator(t, t.Expansion.Factors), t.Expansion.Shapes}
+	return shaper{NewLocator(from, to.Expansion.Factors), to.Expansion.Shapes}
 }
 
-// encode extends the last row of some entries, which starts at a given place. It passes missing to Locate.
-func (s shaper) encode(out *Entries, start int, missing []int) {
-	if s.locator == nil {
-		return
+// locate finds the last row of some entries, which starts at a given place.
+func (s shaper) locate(rows *Entries, start int, h hints) {
+	if s.locator != nil {
+		s.locator.locate(rows, start, h)
 	}
-	positions := s.locator.Locate(out, start, missing)
+}
+
+// encode appends the entries of the row that was found.
+func (s shaper) encode(out *Entries) {
 	for k := range s.shapes {
-		s.shapes[k].encode(out, positions)
+		s.shapes[k].encode(out, s.locator)
 	}
 }
 
@@ -173,8 +228,9 @@ func (s shaper) encode(out *Entries, start int, missing []int) {
 // expansion, which has the same characters or none. The edit is for one thread, and changes the
 // last row of some entries.
 func Reexpansion(from, to *Table) func(rows *Entries, start int) error {
-	s := newShaper(to)
+	s := newShaper(from, to)
 	return func(rows *Entries, start int) error {
+		s.locate(rows, start, hints{})
 		kept := start
 		for k := start; k < len(rows.Index); k++ {
 			index := rows.Index[k]
@@ -187,7 +243,7 @@ func Reexpansion(from, to *Table) func(rows *Entries, start int) error {
 			kept++
 		}
 		rows.truncate(kept)
-		s.encode(rows, start, nil)
+		s.encode(rows)
 		return nil
 	}
 }

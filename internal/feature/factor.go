@@ -6,17 +6,27 @@ import (
 	"sort"
 	"strconv"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Factor gives each row a position among some nodes, by one of its cells. The nodes are the
-// knots of a number, the values of a part of a date, or a column's commonest categories. Only
-// a number can lie between two nodes.
+// knots of a number, the values of a part of a date, a column's commonest categories, or its
+// whole numbers taken as codes. Only between two knots is there a position.
 type Factor struct {
 	Column int `json:"column"`
-	// Exactly one of these three is set.
+	// Exactly one of these four is set.
 	Knots      []float64 `json:"knots,omitempty"`
 	Part       DatePart  `json:"part,omitempty"`
 	Categories []uint32  `json:"categories,omitempty"`
+	Codes      []float64 `json:"codes,omitempty"`
+	// Local says that the Part is of the clock as it is written. Otherwise it is of UTC.
+	Local bool `json:"local,omitempty"`
+	// Averaged says that every training row had a position, so a row with none gets the mean over the nodes.
+	// Otherwise it gets nothing.
+	Averaged bool `json:"averaged,omitempty"`
+	// StraightInPairs is for a time. A pair then has its trend alone, and not what happened in the last few weeks.
+	StraightInPairs bool `json:"straight_in_pairs,omitempty"`
 	// Monotone gives a curve ramps for features, so that weights of one sign make it so.
 	Monotone bool `json:"monotone,omitempty"`
 	// Shares has each node's share of the training rows that have a position.
@@ -28,7 +38,9 @@ const (
 	MostIntervals = 32
 	// MostCategories are the nodes of a column of categories, which bounds the size of a pair.
 	MostCategories = 32
-	// Nowhere is the position of a missing cell, and of a category that is not a node.
+	// MostCodes are the nodes of a column of codes. They are enough for a country's postcodes.
+	MostCodes = 50_000
+	// Nowhere is the position of a missing cell, and of a category or a code that is not a node.
 	Nowhere = -1.0
 )
 
@@ -40,6 +52,13 @@ func (f *Factor) Place(x float64) float64 {
 	if f.Part != "" {
 		return float64(f.Part.Of(x))
 	}
+	if f.Codes != nil {
+		const rounding = 0.01 // from standardising x
+		if node, isNode := slices.BinarySearch(f.Codes, math.Round(x)); isNode && math.Abs(x-f.Codes[node]) < rounding {
+			return float64(node)
+		}
+		return Nowhere
+	}
 	above := sort.SearchFloat64s(f.Knots, x)
 	if above == 0 || above == len(f.Knots) {
 		return float64(max(0, above-1))
@@ -50,12 +69,42 @@ func (f *Factor) Place(x float64) float64 {
 	return float64(above-1) + math.RoundToEven((x-low)/(high-low)*grid)/grid
 }
 
-// Name returns what the user would call the factor.
-func (f *Factor) Name(t *Table) string {
-	if f.Part != "" {
-		return t.Columns[f.Column].Name + " (" + string(f.Part) + ")"
+// Within returns the factor of the rows whose numbers lie in a range, or else f if that is empty.
+func (f Factor) Within(low, high float64) Factor {
+	first, last := int(f.Place(low)), int(math.Ceil(f.Place(high)))
+	if !(low < high) || first >= last {
+		return f
 	}
-	return t.Columns[f.Column].Name
+	within := f
+	within.Knots, within.Shares = slices.Clone(f.Knots[first:last+1]), slices.Clone(f.Shares[first:last+1])
+	if f.Place(low) > float64(first) {
+		within.Knots[0] = low
+	}
+	if f.Place(high) < float64(last) {
+		within.Knots[last-first] = high
+	}
+	floats.Scale(1/floats.Sum(within.Shares), within.Shares)
+	return within
+}
+
+// Aspect tells the factor from the others of its column. It is a part of a date, or "codes", or
+// empty for the column's own knots or categories.
+func (f *Factor) Aspect() string {
+	if f.Codes != nil {
+		return Codes
+	}
+	return string(f.Part)
+}
+
+// Name returns what the user would call the factor.
+func (f *Factor) Name(t *Table) string { return t.NameOfAspect(f.Column, f.Aspect()) }
+
+// NameOfAspect returns a name such as "age" or "time (hour)".
+func (t *Table) NameOfAspect(column int, aspect string) string {
+	if aspect == "" {
+		return t.Columns[column].Name
+	}
+	return t.Columns[column].Name + " (" + aspect + ")"
 }
 
 // Labels returns the names of the nodes, or nil if they are knots.
@@ -66,16 +115,21 @@ func (f *Factor) Labels(t *Table) (labels []string) {
 	for _, category := range f.Categories {
 		labels = append(labels, t.Columns[f.Column].Categories.Name(category))
 	}
+	for _, code := range f.Codes {
+		labels = append(labels, strconv.FormatFloat(code, 'f', -1, 64))
+	}
 	return labels
 }
 
 func (f *Factor) isValid(t *Table, hashed bool) bool {
-	if !t.hasColumn(f.Column) || !t.IsFeature(f.Column) || f.Nodes() < 2 || len(f.Knots)+f.Part.Values()+len(f.Categories) != f.Nodes() {
+	if !t.hasColumn(f.Column) || !t.IsFeature(f.Column) || f.Nodes() < 2 || len(f.Knots)+f.Part.Values()+len(f.Categories)+len(f.Codes) != f.Nodes() {
 		return false
 	}
 	switch c := &t.Columns[f.Column]; {
 	case f.Part != "":
 		return c.Kind == Date && f.Nodes() == f.Part.Values()
+	case f.Codes != nil:
+		return c.Kind == Number && f.Nodes() == len(f.Codes) && f.Nodes() <= MostCodes && isAscending(f.Codes) && !f.Averaged
 	case f.Knots != nil:
 		return c.IsNumeric() && f.Nodes() == len(f.Knots) && f.Nodes() <= MostIntervals+1 && isAscending(f.Knots)
 	default:
@@ -88,7 +142,7 @@ func isAscending[T float64 | uint32](values []T) bool {
 	return slices.IsSorted(values) && len(slices.Compact(slices.Clone(values))) == len(values)
 }
 
-// A DatePart is one of the cycles of the calendar, in UTC.
+// A DatePart is one of the cycles of the calendar.
 type DatePart string
 
 // The parts.

@@ -21,6 +21,8 @@ type columnGraph struct {
 	Graph
 	InputName string
 	Weights   []float64
+	// NeedsEveryDigit says that a float would not tell the column's codes apart.
+	NeedsEveryDigit bool
 }
 
 // columnNodes are what a graph computes of a column.
@@ -28,7 +30,7 @@ type columnNodes struct {
 	// scores is its part of them, of shape [rows, scores].
 	scores string
 	// A number's value and isMissing have the shape [rows, 1]. A category's value, of shape [rows],
-	// is its offset, or the number of categories if it is unseen.
+	// is its offset, or the number of categories if it is unseen, or one more if it is missing.
 	value, isMissing string
 }
 
@@ -41,28 +43,58 @@ func (t *Table) AddToGraph(g Graph) (terms []string, refused *Column) {
 			continue
 		}
 		c, ok := &t.Columns[at], false
-		if columns[at], ok = c.transform.onnx(c, columnGraph{g, g.InputFor(c.Name), g.WeightsOf(c.Indices())}); !ok {
+		if columns[at], ok = c.transform.onnx(c, columnGraph{g, g.InputFor(c.Name), g.WeightsOf(c.Indices()), t.hasLongCodes(at)}); !ok {
 			return nil, c
 		}
 		terms = append(terms, columns[at].scores)
 	}
 	var hats []string
 	for _, f := range t.Expansion.Factors {
-		if f.Knots != nil {
-			hats = append(hats, g.hatsOfNumber(f.Knots, columns[f.Column]))
-		} else {
-			hats = append(hats, g.hatsOfCategory(f.Categories, t.Columns[f.Column].Categories.Len(), columns[f.Column]))
+		switch column := columns[f.Column]; {
+		case f.Knots != nil:
+			hats = append(hats, g.hatsOfNumber(&f, column))
+		case f.Codes != nil:
+			isCode := g.Cast(g.Op("Equal", column.value, g.Constant(f.Codes, int64(f.Nodes()))), onnx.Double)
+			hats = append(hats, g.Op("Where", column.isMissing, g.Scalar(0), isCode))
+		default:
+			hats = append(hats, g.hatsOfCategory(&f, t.Columns[f.Column].Categories.Len(), column))
 		}
 	}
 	for _, s := range t.Expansion.Shapes {
-		terms = append(terms, g.shape(&s, hats))
+		if f := s.factors[0]; s.Ends {
+			terms = append(terms, g.ends(&s, t.Columns[f.Column].Scale, columns[f.Column]))
+		} else {
+			terms = append(terms, g.shape(&s, hats))
+		}
 	}
 	return append(terms, t.offsetTerms(g)...), nil
 }
 
+func (t *Table) hasLongCodes(column int) bool {
+	isLong := func(code float64) bool { return float64(float32(code)) != code }
+	return slices.ContainsFunc(t.Expansion.Factors, func(f Factor) bool { return f.Column == column && slices.ContainsFunc(f.Codes, isLong) })
+}
+
+// hatsOfNowhere returns the height of each node's hat in a row that has no position.
+func (f *Factor) hatsOfNowhere() []float64 {
+	if f.Averaged {
+		return f.Shares
+	}
+	return make([]float64, f.Nodes())
+}
+
+// ends multiplies a number's distances beyond its knots by their weights.
+func (g Graph) ends(s *Shape, scale float64, column columnNodes) string {
+	knots := s.factors[0].Knots
+	fromEnds := g.Op("Sub", column.value, g.Constant([]float64{knots[0], knots[len(knots)-1]}, 2))
+	distances := g.Op("Max", g.Op("Mul", fromEnds, g.Constant([]float64{-1 / scale, 1 / scale}, 2)), g.Scalar(0))
+	return g.Op("MatMul", g.Op("Where", column.isMissing, g.Scalar(0), distances), g.Constant(g.WeightsOf(s.Indices()), 2, g.Scores))
+}
+
 // hatsOfNumber returns each knot's hat function, of shape [rows, knots]. A ramp rises from 0 to 1
 // across each interval, and a hat is the ramp before its knot less the one after.
-func (g Graph) hatsOfNumber(knots []float64, column columnNodes) string {
+func (g Graph) hatsOfNumber(f *Factor, column columnNodes) string {
+	knots := f.Knots
 	intervals := len(knots) - 1
 	widths, differences := make([]float64, intervals), make([]float64, intervals*len(knots))
 	for k := range intervals {
@@ -74,19 +106,19 @@ func (g Graph) hatsOfNumber(knots []float64, column columnNodes) string {
 	ramps := g.Op("Div", g.Op("Sub", column.value, g.Constant(knots[:intervals], n)), g.Constant(widths, n))
 	ramps = g.Op("Min", g.Op("Max", ramps, g.Scalar(0)), g.Scalar(1))
 	hats := g.Op("Add", g.Op("MatMul", ramps, g.Constant(differences, n, n+1)), g.Constant(firstHat, n+1))
-	return g.Op("Where", column.isMissing, g.Scalar(0), hats)
+	return g.Op("Where", column.isMissing, g.Constant(f.hatsOfNowhere(), n+1), hats)
 }
 
 // hatsOfCategory returns an indicator for each node, of shape [rows, nodes].
-func (g Graph) hatsOfCategory(nodes []uint32, categories int, column columnNodes) string {
-	n := len(nodes)
-	nodeOf := slices.Repeat([]int64{int64(n)}, categories+1)
-	identity := make([]float64, (n+1)*n) // with a last row of zeros, for no node
-	for node, category := range nodes {
+func (g Graph) hatsOfCategory(f *Factor, categories int, column columnNodes) string {
+	n := f.Nodes()
+	nodeOf := slices.Repeat([]int64{int64(n)}, categories+2)
+	identity := slices.Concat(make([]float64, n*n), f.hatsOfNowhere())
+	for node, category := range f.Categories {
 		nodeOf[category] = int64(node)
 		identity[node*n+node] = 1
 	}
-	node := g.Op("Gather", g.Constant(nodeOf, int64(categories+1)), column.value)
+	node := g.Op("Gather", g.Constant(nodeOf, int64(len(nodeOf))), column.value)
 	return g.Op("Gather", g.Constant(identity, int64(n+1), int64(n)), node)
 }
 

@@ -95,7 +95,9 @@ func layersOf(factors []*Factor) (layers []layer, width int) {
 	for _, r := range resolutions {
 		l := layer{grids: [2]grid{1: flatGrid}, scale: r.scale, offset: width}
 		for side, f := range factors {
-			l.grids[side] = newGrid(f, r.intervals)
+			if l.grids[side] = newGrid(f, r.intervals); f.StraightInPairs && len(factors) == 2 {
+				l.grids[side] = newGrid(f, 1)
+			}
 		}
 		// Under an L2 penalty, two copies of a feature act as one whose scale is their hypotenuse.
 		if last := len(layers) - 1; last >= 0 && layers[last].width() == l.width() {

@@ -16,17 +16,36 @@ type CellFinder struct {
 type foundCell struct {
 	value     float64
 	isMissing bool
+	// ahead is the days by which a date's clock is ahead of UTC.
+	ahead float64
+}
+
+// hints say what a row's cells show, but its entries may not.
+type hints struct {
+	// missing lists the columns of numbers whose cell has no value and no indicator.
+	missing []int
+	zones   []zone
+}
+
+type zone struct {
+	column int
+	ahead  float64
 }
 
 // NewCellFinder returns the finder for some columns of a prepared table.
 func NewCellFinder(t *Table, columns []int) *CellFinder {
 	f := &CellFinder{table: t, columns: columns, cells: make([]foundCell, len(t.Columns))}
-	for _, at := range columns {
-		c := &t.Columns[at]
-		f.ofIndex = append(f.ofIndex, make([]int32, max(0, int(c.end)-len(f.ofIndex)))...)
-		for index := c.first; index < c.end; index++ {
+	watch := func(at int, first, end uint32) {
+		f.ofIndex = append(f.ofIndex, make([]int32, max(0, int(end)-len(f.ofIndex)))...)
+		for index := first; index < end; index++ {
 			f.ofIndex[index] = int32(at + 1)
 		}
+	}
+	for _, at := range columns {
+		watch(at, t.Columns[at].first, t.Columns[at].end)
+	}
+	for k, at := range t.Expansion.Zones {
+		watch(at, t.firstZone+uint32(k), t.firstZone+uint32(k)+1)
 	}
 	return f
 }
@@ -43,7 +62,9 @@ func (f *CellFinder) Find(rows *Entries, start int) {
 		at := f.ofIndex[index] - 1
 		switch c := &f.table.Columns[at]; {
 		case c.Categories != nil:
-			f.cells[at] = foundCell{value: float64(index - c.first)}
+			f.cells[at] = foundCell{value: float64(index - c.first), isMissing: rows.Value[start+k] != 1} // it may be a share
+		case index >= c.end:
+			f.cells[at].ahead = rows.Value[start+k]
 		case index == c.first+indicatorOffset:
 			f.cells[at].isMissing = true
 		default:
@@ -59,6 +80,12 @@ func (f *CellFinder) Value(column int) (value float64, isPresent bool) {
 		found.value = found.value*c.Scale + c.Centre
 	}
 	return found.value, !found.isMissing
+}
+
+// Clock is Value for a date, as its own clock shows it.
+func (f *CellFinder) Clock(column int) (days float64, isPresent bool) {
+	days, isPresent = f.Value(column)
+	return days + f.cells[column].ahead, isPresent
 }
 
 // A Locator finds a row's position on each of some factors, on one thread.
@@ -77,12 +104,16 @@ func NewLocator(t *Table, factors []Factor) *Locator {
 	return &Locator{NewCellFinder(t, columns), factors, make([]float64, len(factors))}
 }
 
-// Locate returns the positions of the last row of some entries, in a slice that the next call
-// overwrites. The columns in missing have no value, even though the entries do not show that.
-func (l *Locator) Locate(rows *Entries, start int, missing []int) []float64 {
+// Locate returns the positions of the last row of some entries, in a slice that the next call overwrites.
+func (l *Locator) Locate(rows *Entries, start int) []float64 { return l.locate(rows, start, hints{}) }
+
+func (l *Locator) locate(rows *Entries, start int, h hints) []float64 {
 	l.cells.Find(rows, start)
-	for _, at := range missing {
+	for _, at := range h.missing {
 		l.cells.cells[at].isMissing = true
+	}
+	for _, z := range h.zones {
+		l.cells.cells[z.column].ahead = z.ahead
 	}
 	for k := range l.factors {
 		l.positions[k] = l.place(&l.factors[k])
@@ -92,6 +123,9 @@ func (l *Locator) Locate(rows *Entries, start int, missing []int) []float64 {
 
 func (l *Locator) place(f *Factor) float64 {
 	value, isPresent := l.cells.Value(f.Column)
+	if f.Local {
+		value, isPresent = l.cells.Clock(f.Column)
+	}
 	if !isPresent {
 		return Nowhere
 	}

@@ -44,7 +44,7 @@ func (c *Coding) DistinctNaming() Naming {
 			clashes = clashes || t.Crosses != nil && strings.Contains(name, "*") || c.HashBits > 0 && strings.HasPrefix(name, "#")
 		}
 		for at := range t.Columns {
-			if column := &t.Columns[at]; t.IsFeature(at) && column.IsNumeric() && !column.Flagged {
+			if column := &t.Columns[at]; t.IsFeature(at) && column.LacksMissingFeature() {
 				note(plain.missing(column))
 			}
 		}
@@ -84,6 +84,9 @@ func (n Naming) nameInTable(index uint32) string {
 	}
 	if g := t.gramsOf(index); g != nil {
 		return g.name(t, index, n)
+	}
+	if index < t.firstShape {
+		return t.NameOfAspect(t.Expansion.Zones[index-t.firstZone], "zone")
 	}
 	at, _ := n.Coding.ShapeOf(index)
 	return t.Expansion.Shapes[at].Name(t) // its features have no names of their own

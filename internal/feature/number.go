@@ -49,13 +49,16 @@ func (numberTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Ba
 	if !(math.Abs(z) <= math.MaxFloat32) {
 		return b.Fault(row, place, "%g is too far from the training data's values, which are near %g", x, c.Mean)
 	}
+	if c.isFar(x) && !isMissing {
+		e.oddities = append(e.oddities, Oddity{FarNumber, place})
+	}
 	if z != 0 {
 		out.Add(c.first+valueOffset, z)
 	}
 	if isMissing && c.Flagged {
 		out.Add(c.first+indicatorOffset, 1)
 	} else if isMissing {
-		e.missing = append(e.missing, c.place)
+		e.hints.missing = append(e.hints.missing, c.place)
 	}
 	return nil
 }
@@ -105,6 +108,9 @@ func (numberTransform) describe(c *Column, d *Description, hashed bool) {
 
 func (numberTransform) onnx(c *Column, g columnGraph) (_ columnNodes, ok bool) {
 	element := onnx.ElementFor(c.Mean, c.Scale)
+	if g.NeedsEveryDigit {
+		element = onnx.Double
+	}
 	x := g.Cast(g.Input(g.InputName, element, 1), onnx.Double)
 	isMissing := g.Op("IsNaN", x)
 	for _, marker := range c.missing.Numbers() {

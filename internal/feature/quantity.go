@@ -82,18 +82,35 @@ func (c *Column) readOther(b *records.Batch, row, place int) (float64, error) {
 		text.Quote(value), kind, text.Plural(c.Present, "cell"), option.Set("Categorical", text.Argument(c.Name)))
 }
 
-// ReadWeight returns a row's weight, which is 1 if the file has no column for it.
-func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight float64, err error) {
-	if t.Weight < 0 || places[t.Weight] < 0 {
-		return 1, nil
+// ReadWeight returns a row's frequency, and its weight times that. Each is 1 if the file has no column for it.
+func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight, frequency float64, err error) {
+	weight, frequency = 1, 1
+	if t.Weight >= 0 && places[t.Weight] >= 0 {
+		if weight, err = t.Columns[t.Weight].readSize(b, row, places[t.Weight], "weight"); err != nil {
+			return 0, 0, err
+		}
 	}
-	place := places[t.Weight]
-	if t.Columns[t.Weight].isMarkedMissing(b, row, place) {
-		return 0, b.Fault(row, place, "the weight %s is missing; mend or remove the row", text.Quote(b.Cell(row, place)))
+	if t.Frequency == nil || places[*t.Frequency] < 0 {
+		return weight, 1, nil
+	}
+	place := places[*t.Frequency]
+	if frequency, err = t.Columns[*t.Frequency].readSize(b, row, place, "frequency"); err == nil && !IsCount(frequency) {
+		err = b.Fault(row, place, "the frequency %s is not a whole number of rows; for a precision or an importance, use %s", text.Quote(b.Cell(row, place)), option.Name("Weight"))
+	}
+	return weight * frequency, frequency, err
+}
+
+// IsCount reports whether a number can be that of some rows.
+func IsCount(x float64) bool { return x >= 0 && cell.IsSmallWhole(x) }
+
+// readSize reads a number that may be neither missing nor negative.
+func (c *Column) readSize(b *records.Batch, row, place int, role string) (float64, error) {
+	if c.isMarkedMissing(b, row, place) {
+		return 0, b.Fault(row, place, "the %s %s is missing; mend or remove the row", role, text.Quote(b.Cell(row, place)))
 	}
 	r := b.Number(row, place)
 	if !(r.Either() >= 0 && r.Either() <= MaxNumber) {
-		return 0, b.Fault(row, place, "the weight %s is not a number from 0 to %g", text.Quote(b.Cell(row, place)), MaxNumber)
+		return 0, b.Fault(row, place, "the %s %s is not a number from 0 to %g", role, text.Quote(b.Cell(row, place)), MaxNumber)
 	}
 	return b.Choose(r, row, place, &cell.Style{})
 }

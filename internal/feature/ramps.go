@@ -29,7 +29,7 @@ func (c *Coding) RisesWith(index uint32) (column int, rises bool) {
 	}
 	if at, isShape := c.ShapeOf(index); isShape {
 		s := &c.Table.Expansion.Shapes[at]
-		return s.factors[0].Column, s.layers[0].ramps
+		return s.factors[0].Column, s.IsMonotone()
 	}
 	return 0, false
 }

@@ -14,8 +14,10 @@ import (
 // memory from one use to the next, so that encoding allocates nothing once warm.
 type Record struct {
 	Entries
-	// Unseen names the columns whose category training never saw.
+	// Unseen names the columns whose category training never saw, or the keys that a VW model does not know.
 	Unseen []string
+	// Far names the columns whose number is far outside the training data's range.
+	Far []string
 	// Offset is to be added to its score.
 	Offset float64
 
@@ -52,7 +54,7 @@ func (s *Schema) newRecord() *Record {
 
 func (r *Record) encode(cells map[string]string) error {
 	r.truncate(0)
-	r.Unseen = r.Unseen[:0]
+	r.Unseen, r.Far = r.Unseen[:0], r.Far[:0]
 	r.keys = r.keys[:0]
 	for key := range cells {
 		r.keys = append(r.keys, key)
@@ -93,7 +95,7 @@ func (t *tableRecord) encode(r *Record, cells map[string]string) error {
 	if err := t.bind(b.Layout); err != nil {
 		return err
 	}
-	unseen, err := t.Encode(&r.Entries, b, 0)
+	oddities, err := t.Encode(&r.Entries, b, 0)
 	if err != nil {
 		return withoutLine(err)
 	}
@@ -101,8 +103,11 @@ func (t *tableRecord) encode(r *Record, cells map[string]string) error {
 		return withoutLine(err)
 	}
 	for _, c := range t.columns {
-		if slices.Contains(unseen, c.place) {
+		if slices.Contains(oddities, Oddity{UnseenCategory, c.place}) {
 			r.Unseen = append(r.Unseen, c.Name)
+		}
+		if slices.Contains(oddities, Oddity{FarNumber, c.place}) {
+			r.Far = append(r.Far, c.Name)
 		}
 	}
 	return nil

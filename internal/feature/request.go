@@ -11,11 +11,12 @@ import (
 const (
 	Calendar   = "calendar"
 	Curves     = "curves"
+	Codes      = "codes"
 	Characters = "characters"
 	Pairs      = "pairs"
 )
 
-var expansionKinds = []string{Calendar, Curves, Characters, Pairs}
+var expansionKinds = []string{Calendar, Curves, Codes, Characters, Pairs}
 
 // A Request says which expansions the user wants of a table. The zero value is none.
 type Request struct {
@@ -29,7 +30,7 @@ type Request struct {
 func ParseRequest(words []string) (Request, error) {
 	switch strings.Join(words, ",") {
 	case "":
-		return Request{Kinds: []string{Calendar, Curves, Pairs}, Optional: true}, nil
+		return Request{Kinds: []string{Calendar, Curves, Codes, Pairs}, Optional: true}, nil
 	case "auto":
 		return Request{Kinds: expansionKinds, Optional: true}, nil
 	case "all":

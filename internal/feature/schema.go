@@ -35,6 +35,15 @@ func NewSchema(indices []uint32, coding Coding) *Schema {
 	return &Schema{coding: coding, indices: indices}
 }
 
+// WithEnds returns the schema with a feature for each end of its curves, though no row may have that yet.
+func (s *Schema) WithEnds() *Schema {
+	if s.coding.Table == nil {
+		return s
+	}
+	absent := slices.DeleteFunc(s.coding.Table.EndIndices(), func(index uint32) bool { return slices.Contains(s.indices, index) })
+	return NewSchema(append(slices.Clip(s.indices), absent...), s.coding)
+}
+
 // Coding returns how records become indices. The caller must not change it.
 func (s *Schema) Coding() *Coding { return &s.coding }
 

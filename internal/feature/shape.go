@@ -1,12 +1,20 @@
 package feature
 
-import "slices"
+import (
+	"math"
+	"slices"
 
-// A Shape is a curve in one number, the effect of one part of a date, or a surface over a pair of
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Shape is a function of one factor, such as a curve in a number, or a surface over a pair of
 // factors. hats.go has its features.
 type Shape struct {
 	// Factors are one or two places in the expansion's.
 	Factors []int `json:"factors"`
+	// Ends makes it the continuation of a number's other shapes beyond its knots. Its two features are the
+	// distances below the first knot and above the last. No training row has those, so they get their weights after the fit.
+	Ends bool `json:"ends,omitempty"`
 
 	// Table.Prepare sets the rest.
 	factors    []*Factor
@@ -31,16 +39,57 @@ func (s *Shape) Name(t *Table) string {
 	return s.factors[0].Name(t)
 }
 
-// encode appends the entries of a row, given its position on each of the expansion's factors.
-func (s *Shape) encode(out *Entries, positions []float64) {
-	a, b := positions[s.Factors[0]], 0.0
+// encode appends the entries of the row that a locator of the expansion's factors has found.
+func (s *Shape) encode(out *Entries, l *Locator) {
+	a, b := l.positions[s.Factors[0]], 0.0
 	if s.IsPair() {
-		b = positions[s.Factors[1]]
+		b = l.positions[s.Factors[1]]
 	}
-	if a != Nowhere && b != Nowhere {
+	switch {
+	case s.Ends:
+		s.encodeEnds(out, l.cells)
+	case a != Nowhere && b != Nowhere:
 		s.encodeAt(out, s.first, a, b)
+	case (a != Nowhere || s.factors[0].Averaged) && (b != Nowhere || s.factors[1].Averaged):
+		start := len(out.Index)
+		s.encodeMean(out, a, b, 1)
+		out.Merge(start)
 	}
 }
+
+// encodeMean appends a multiple of the entries at two positions. For one that is Nowhere it takes the mean over the nodes.
+func (s *Shape) encodeMean(out *Entries, a, b, multiple float64) {
+	switch {
+	case a == Nowhere:
+		for node, share := range s.factors[0].Shares {
+			s.encodeMean(out, float64(node), b, multiple*share)
+		}
+	case b == Nowhere:
+		for node, share := range s.factors[1].Shares {
+			s.encodeMean(out, a, float64(node), multiple*share)
+		}
+	default:
+		start := len(out.Value)
+		s.encodeAt(out, s.first, a, b)
+		floats.Scale(multiple, out.Value[start:])
+	}
+}
+
+// encodeEnds measures the distance in the column's Scale.
+func (s *Shape) encodeEnds(out *Entries, cells *CellFinder) {
+	f := s.factors[0]
+	c := &cells.table.Columns[f.Column]
+	x, isPresent := cells.Value(f.Column)
+	rounding := 1e-12 * (math.Abs(x) + math.Abs(c.Centre)) // from standardising x
+	for end, distance := range [2]float64{f.Knots[0] - x, x - f.Knots[len(f.Knots)-1]} {
+		if isPresent && distance > rounding {
+			out.Add(s.first+uint32(end), min(distance/c.Scale, math.MaxFloat32))
+		}
+	}
+}
+
+// IsMonotone reports whether its features all rise with its one factor.
+func (s *Shape) IsMonotone() bool { return len(s.layers) > 0 && s.layers[0].ramps }
 
 // EncodeSide sets hats to a pair's entries, by offset, at a row's position on one side and the other's first node.
 func (s *Shape) EncodeSide(hats *Entries, side int, positions []float64) {

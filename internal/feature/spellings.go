@@ -59,13 +59,16 @@ func (c *Column) spellings() (all []string) {
 	return all
 }
 
-// lookupTables maps spellings to their categories, or to unseen. A cell is looked up
+// lookupTables maps spellings to their categories, or to unseen, or if missing to unseen + 1. A cell is looked up
 // first in exact, and then, in ASCII lower case, in lowered. So a spelling goes in
 // lowered only if letter case makes no difference to its category.
 func (c *Column) lookupTables(unseen int64) (exact, lowered map[string]int64) {
 	categoryOf := func(spelling string) int64 {
 		if category, known := c.Find(cell.Trim([]byte(spelling))); known {
 			return int64(category)
+		}
+		if c.missing.IsAbsent(cell.Trim([]byte(spelling))) {
+			return unseen + 1
 		}
 		return unseen
 	}

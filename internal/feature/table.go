@@ -27,6 +27,8 @@ type Table struct {
 	// is, and the second as its logarithm.
 	Offset   *int `json:"offset,omitempty"`
 	Exposure *int `json:"exposure,omitempty"`
+	// Frequency is the place of any column that says how many rows each one stands for.
+	Frequency *int `json:"frequency,omitempty"`
 	// Group is the place of the column that groups the training rows, if one does.
 	// No model stores it.
 	Group *int `json:"-"`
@@ -45,15 +47,19 @@ type Table struct {
 	Separator byte             `json:"separator"`
 	Notation  records.Notation `json:"notation"`
 
-	// The columns' indices end, the shapes' start, and all the table's own end.
-	columnsEnd, firstShape, size uint32
+	// The columns' indices end, the zones' and the shapes' start, and all the table's own end.
+	columnsEnd, firstZone, firstShape, size uint32
 }
 
 // Size returns the number of indices that the table has to itself.
 func (t *Table) Size() uint32 { return t.size }
 
-// Constant is why a column that never varies is omitted.
-const Constant = "constant"
+// These are some of the reasons why a column is omitted.
+const (
+	Constant   = "constant"
+	Identifier = "an identifier"
+	TheGroup   = "the group"
+)
 
 // A Column is what training learned of one.
 type Column struct {
@@ -61,6 +67,8 @@ type Column struct {
 	Kind Kind   `json:"kind"`
 	// Why is the reason that it is omitted.
 	Why string `json:"why,omitempty"`
+	// Overruled is set if the column has its kind only because the user named it.
+	Overruled bool `json:"overruled,omitempty"`
 	// Present counts the cells that were of its kind, and Missing those with no value.
 	Present int `json:"present"`
 	Missing int `json:"missing"`
@@ -74,6 +82,10 @@ type Column struct {
 	// Noise is set if the column had one value. A number this near Mean is taken as Mean.
 	Noise float64 `json:"noise,omitempty"`
 
+	// Range, if not nil, has the least and the greatest number, apart from a few that are far from all the others.
+	Range []float64 `json:"range,omitempty"`
+	// Zoning is that of most of a date's times of day.
+	Zoning cell.Zoning `json:"zoning,omitempty"`
 	// Unit is the one that a number's cells have, if they have any, and Years says how to read a date's.
 	Unit  string     `json:"unit,omitempty"`
 	Years cell.Years `json:"years,omitzero"`
@@ -86,6 +98,10 @@ type Column struct {
 	Knots      []float64 `json:"-"`
 	KnotShares []float64 `json:"-"`
 
+	// IsWhole marks a column of whole numbers, and MergedLabels has two spellings that a target takes for one class.
+	// No model stores them.
+	IsWhole      bool     `json:"-"`
+	MergedLabels []string `json:"-"`
 	// Codes are cells such as NA that are values here, though on the usual list of missing ones.
 	Codes []string `json:"codes,omitempty"`
 
@@ -134,6 +150,11 @@ func (c *Column) Indices() (first, end uint32) { return c.first, c.end }
 // IsNumeric reports whether a column's cells are read as quantities, as numbers and dates are.
 func (c *Column) IsNumeric() bool { return c.Kind.Statistic(false).AreMoments() }
 
+// LacksMissingFeature reports whether a missing cell is taken as the column's mean, since training had none.
+func (c *Column) LacksMissingFeature() bool {
+	return c.IsNumeric() && !c.Flagged || c.Categories != nil && c.Categories.Commonest != nil
+}
+
 // Style returns how a numeric column's cells are written.
 func (c *Column) Style() cell.Style {
 	return cell.Style{IsDate: c.Kind == Date, Years: c.Years, Unit: c.Unit}
@@ -141,8 +162,11 @@ func (c *Column) Style() cell.Style {
 
 // IsFeature reports whether a column gives features.
 func (t *Table) IsFeature(column int) bool {
-	return t.Columns[column].Kind != Omitted && column != t.Target && column != t.Weight && !t.IsOffset(column)
+	return t.Columns[column].Kind != Omitted && column != t.Target && !t.IsWeight(column) && !t.IsOffset(column)
 }
+
+// IsWeight reports whether a column is the weight or the frequency.
+func (t *Table) IsWeight(column int) bool { return column == t.Weight || isAt(t.Frequency, column) }
 
 // IsGroup reports whether a column groups the training rows.
 func (t *Table) IsGroup(column int) bool { return isAt(t.Group, column) }
@@ -156,8 +180,8 @@ func (t *Table) Prepare(hashed bool) error {
 	if !t.hasColumn(t.Target) || !t.hasColumn(t.Weight) && t.Weight != -1 {
 		return errors.New("its target or its weight is not a column")
 	}
-	if t.Offset != nil && !t.hasColumn(*t.Offset) || t.Exposure != nil && !t.hasColumn(*t.Exposure) {
-		return errors.New("its offset or its exposure is not a column")
+	if slices.ContainsFunc([]*int{t.Offset, t.Exposure, t.Frequency}, func(at *int) bool { return at != nil && !t.hasColumn(*at) }) {
+		return errors.New("its offset, exposure or frequency is not a column")
 	}
 	if target := t.Columns[t.Target]; target.Kind != Number && target.Categories == nil {
 		return errors.New("its target has no classes")

@@ -37,8 +37,15 @@ func (v *vwRecord) encode(r *Record, cells map[string]string) error {
 			continue
 		}
 		v.features = append(v.features, f)
-		if index, known := v.Index(f.name, len(f.namespace)+len("|")); known {
+		index, known := v.Index(f.name, len(f.namespace)+len("|"))
+		if known {
 			r.Add(index, f.value)
+		}
+		if v.coding.HashBits > 0 && v.coding.Span == nil { // a hash is known by its weight, unless zero weights were dropped
+			_, known = r.schema.Feature(index)
+		}
+		if !known {
+			r.Unseen = append(r.Unseen, key)
 		}
 	}
 	for _, cross := range v.coding.VW.Crosses {

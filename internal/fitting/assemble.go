@@ -41,7 +41,7 @@ func Assemble(p *problem.Problem, schema *feature.Schema, results []result) *mod
 	fit.Passes = math.Round(10*passes) / 10
 	fit.LowerBound = model.Finite(bound)
 	fit.Run = sumRuns(results)
-	if _, kinked := p.Loss.(loss.PiecewiseLinear); kinked && p.Classes != nil || p.HardMargin {
+	if _, kinked := p.Loss.(loss.PiecewiseLinear); kinked && p.Classes != nil && fit.Run == nil || p.HardMargin {
 		fit.SupportVectors = countSupportVectors(results)
 	}
 	return m

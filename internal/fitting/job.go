@@ -6,13 +6,16 @@ package fitting
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/inference"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"
@@ -30,6 +33,7 @@ type Job struct {
 	weighted    *block.Set // Rows, after the class weights
 	classLabels []float64  // the label of each class in the rows
 	claim       claim
+	tails       *tails // nil unless the loss is straight far from the target
 	// paths, if not nil, has one for each subproblem.
 	paths []solver.Path
 }
@@ -57,6 +61,9 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 	if p.HasOffset && opts.Plan != nil {
 		return nil, problem.Invalid("%s cannot take an offset or an exposure; use the default solver", opts.Plan.Kind)
 	}
+	if opts.Errors == model.ClassicalErrors && rows.HasGroups() && !opts.Calibrate {
+		return nil, problem.Invalid("classical errors take the rows as independent, and %s says that they are not; give only one of the two", option.Name("Group"))
+	}
 	if start := opts.Start; start != nil && (!mayStartFrom(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
 		return nil, errors.New("the model to start from has another schema or other classes than the data")
 	}
@@ -65,13 +72,17 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 
 // mayStartFrom reports whether a model's schema is that of some rows, or may be once they are expanded.
 func mayStartFrom(start, rows *feature.Schema) bool {
-	return feature.Same(start, rows) || start.Coding().IsExpanded() && rows.Coding().Table != nil
+	areTables := start.Coding().Table != nil && rows.Coding().Table != nil
+	return feature.Same(start, rows) || areTables && (start.Coding().IsExpanded() || rows.Coding().IsExpanded())
 }
 
 func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 	j := &Job{Options: opts, Problem: p, Rows: rows, given: given, weighted: problem.WeighClasses(rows, p.Classes, p.ClassWeights)}
 	if traits := p.Loss.Traits(); !traits.Classes && traits.Link == loss.Identity {
 		j.weighted = j.weighted.LessOffsets() // which rounds less than adding them to the scores would
+	}
+	if traits := p.Loss.Traits(); !traits.Classes && !math.IsInf(traits.MaxSlope, 1) && opts.Plan == nil {
+		j.tails = findTails(j.weighted)
 	}
 	j.classLabels = problem.ClassLabels(p.Classes, rows)
 	if p.IsOneAgainstRest() {
@@ -177,6 +188,7 @@ func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
 		return nil, err
 	}
 	m := Assemble(j.Problem, j.Rows.Schema(), results)
+	effect.ExtendCurves(m)
 	m.Fit.Rows = j.GivenRows()
 	m.Fit.Tolerance = j.Options.Tolerance
 	return m, nil
@@ -190,7 +202,7 @@ func (j *Job) Infer(ctx context.Context, m *model.Model) (*model.Inference, erro
 	case j.Problem.ClassWeights != nil:
 		return &model.Inference{Void: "class weights make the loss no longer a likelihood"}, nil
 	}
-	return inference.Infer(ctx, m, j.subproblem(0).Source, parallel.Threads(j.Options.Threads))
+	return inference.Infer(ctx, m, j.subproblem(0).Source, j.Options.Errors == model.ClassicalErrors, parallel.Threads(j.Options.Threads))
 }
 
 // target returns the function that turns a label into a subproblem's y: the number itself,
@@ -198,6 +210,8 @@ func (j *Job) Infer(ctx context.Context, m *model.Model) (*model.Inference, erro
 func (j *Job) target(subproblem int) func(label float64) float64 {
 	classes := j.Problem.Classes
 	switch {
+	case j.tails != nil:
+		return j.tails.clip
 	case classes == nil:
 		return func(label float64) float64 { return label }
 	case j.Problem.IsSoftmax():

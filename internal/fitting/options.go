@@ -1,6 +1,7 @@
 package fitting
 
 import (
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
@@ -10,6 +11,8 @@ import (
 type Options struct {
 	problem.Options
 	Calibrate bool
+	// Errors is "", model.RobustErrors or model.ClassicalErrors.
+	Errors string
 	// Plan, if not nil, asks for a set number of gradient steps.
 	Plan *Plan
 	// Tolerance has its default filled in.
@@ -43,6 +46,8 @@ func (o Options) Check() error {
 	switch {
 	case !problem.IsSize(o.Tolerance):
 		return problem.Invalid("the tolerance must be a number above 0, such as 1e-4")
+	case o.Errors != "" && o.Errors != model.RobustErrors && o.Errors != model.ClassicalErrors:
+		return problem.Invalid("%s must be %s or %s; not %q", option.Name("Errors"), model.RobustErrors, model.ClassicalErrors, o.Errors)
 	case o.Threads < 0:
 		return problem.Invalid("the number of threads must not be negative")
 	case o.Checkpoint != "" && o.IsHardMargin():

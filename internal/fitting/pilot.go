@@ -3,7 +3,6 @@ package fitting
 import (
 	"context"
 
-	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
@@ -31,13 +30,12 @@ const (
 // outliers push the fit to the edge of that width. So a pilot fit, by least absolute
 // deviations on a sample, finds how small the noise is.
 func noiseShare(ctx context.Context, rows *block.Set, intercept bool, median, scale float64) (float64, error) {
-	count := rows.Rows()
-	if min(count, pilotRows) < pilotRowsPerFeature*rows.Schema().Len() {
+	if min(rows.Rows(), pilotRows) < pilotRowsPerFeature*rows.Schema().Len() {
 		return 1, nil
 	}
-	drawn := rows.Filter(func(_ *block.Block, _, row int) bool { return sample.Mix(uint64(row))%uint64(count) < pilotRows })
+	drawn := rows.Sample(pilotRows)
 	clip := func(y float64) float64 { return min(max(y, median-pilotClip*scale), median+pilotClip*scale) }
-	weights, err := solvePilot(ctx, drawn, clip, 1/scale/drawn.TotalWeight(), intercept)
+	weights, err := solvePilot(ctx, drawn, clip, 1/scale/max(drawn.TotalWeight(), float64(drawn.Rows())), intercept)
 	if err != nil {
 		return 0, err
 	}

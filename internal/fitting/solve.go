@@ -124,6 +124,9 @@ func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (resul
 	case j.Options.IsConstant():
 		solve = solver.Constant
 	}
+	if j.tails.areLong() {
+		solve = j.allowingForTails(solve)
+	}
 	r, err := solve(ctx, j.subproblem(k), settings)
 	if err != nil {
 		return result{}, j.explain(ctx, k, err)

@@ -1,12 +1,15 @@
 package inference
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/solver/basis"
 )
 
@@ -17,7 +20,7 @@ const (
 )
 
 // A design is the features that have weights of their own. The indicators of a column's categories add
-// up to the intercept's, so its commonest goes last, is found to depend on the others, and is dropped.
+// up to the intercept's, so one, the reference, goes last, is found to depend on the others, and is dropped.
 //
 // The features are numbered as in the model, with the intercept last. The kept ones are made orthonormal
 // under the information H, by Gram and Schmidt. If Q has the combinations that do that, H⁻¹ = Σ qqᵀ.
@@ -26,7 +29,7 @@ type design struct {
 	// centring has taken large constants out of the features and out of fitted, which are the model's weights.
 	centring basis.Centring
 	fitted   []float64
-	// isReference marks the commonest categories, and their products. against names the one for each other category.
+	// isReference marks the references, and their products. against names the one for each other category.
 	isReference []bool
 	against     []string
 
@@ -86,17 +89,9 @@ func (d *design) findReferences(weights []float64) {
 		if !c.Table.IsFeature(at) || c.Table.Columns[at].Categories == nil {
 			continue
 		}
-		var own []int
-		commonest := -1
-		for index, end := c.Table.Columns[at].Indices(); index < end; index++ {
-			if j, known := schema.Feature(index); known {
-				if own = append(own, int(j)); commonest < 0 || weights[j] > weights[commonest] {
-					commonest = int(j)
-				}
-			}
-		}
+		own, reference := referenceOf(&c.Table.Columns[at], schema, weights)
 		for _, j := range own {
-			d.isReference[j], d.against[j] = j == commonest, schema.Name(commonest)
+			d.isReference[j], d.against[j] = j == reference, schema.Name(reference)
 		}
 	}
 	isReference := func(index uint32) bool {
@@ -108,6 +103,28 @@ func (d *design) findReferences(weights []float64) {
 			d.isReference[j] = true
 		}
 	}
+}
+
+// referenceOf returns the features of a column of categories that some rows have, and the one to measure from. That
+// is the commonest. But of two values it is the first, so that the sign of an A/B test does not hang on the arms' sizes.
+func referenceOf(c *feature.Column, schema *feature.Schema, weights []float64) (own []int, reference int) {
+	first, end := c.Indices()
+	values := 0
+	for index := first; index < end; index++ {
+		if j, known := schema.Feature(index); known && weights[j] > 0 {
+			own = append(own, int(j))
+			if c.Categories.Name(index-first) != cell.Missing {
+				values++
+			}
+		}
+	}
+	switch {
+	case own == nil:
+		return nil, 0
+	case values == 2:
+		return own, own[0]
+	}
+	return own, slices.MaxFunc(own, func(a, b int) int { return cmp.Compare(weights[a], weights[b]) })
 }
 
 // take keeps a feature, unless it is a combination of the earlier ones. Those then take over its weight.
@@ -139,7 +156,7 @@ func (d *design) take(j int, s sums) {
 	}
 }
 
-// keepReference is for a commonest category that does not depend on the others. With no intercept, that is so of the
+// keepReference is for a reference that does not depend on the others. With no intercept, that is so of the
 // first column's. With one, it is so only if the category's rows have no curvature left, as its weight heads for infinity.
 func (d *design) keepReference(name string) {
 	for k := range d.against {

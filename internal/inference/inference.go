@@ -1,8 +1,8 @@
 // Package inference finds the standard errors of a generalised linear model that was fitted with no penalty.
 //
-// The weights' covariance is φ·(XᵀWX)⁻¹, where W has each row's weight times the expected curvature
+// The classical covariance is φ·(XᵀWX)⁻¹, where W has each row's weight times the expected curvature
 // of its loss, and φ is the dispersion (McCullagh and Nelder 1989). The conventions are those of R's glm:
-// a row's weight is its precision, φ is Pearson's estimate, and tests are Wald's.
+// a row's weight is its precision, φ is Pearson's estimate, and tests are Wald's. sandwich.go has the robust covariance.
 package inference
 
 import (
@@ -29,7 +29,7 @@ const (
 )
 
 // Infer returns the inference of a model that suits one, from the rows that it was fitted to.
-func Infer(ctx context.Context, m *model.Model, rows matrix.Source, threads int) (*model.Inference, error) {
+func Infer(ctx context.Context, m *model.Model, rows matrix.Source, classical bool, threads int) (*model.Inference, error) {
 	if features := m.Schema.Len(); features > MostFeatures {
 		return &model.Inference{Void: fmt.Sprintf("there are %s, and the limit is %s", text.Plural(features, "feature"), text.Count(MostFeatures))}, nil
 	}
@@ -46,11 +46,44 @@ func Infer(ctx context.Context, m *model.Model, rows matrix.Source, threads int)
 		return nil, err
 	}
 	d := newDesign(m, centring, weights, s)
-	freedom := float64(x.Rows - d.rank())
+	freedom := rows.Data.TotalFrequency() - float64(d.rank())
 	if freedom < 1 && m.Loss.Profile().Family.HasDispersion {
 		return &model.Inference{Void: "the weights fit every row, which leaves none to show the noise"}, nil
 	}
-	return tabulate(m, s, d, freedom), nil
+	result := &model.Inference{Errors: model.ClassicalErrors}
+	if dispersion := s.pearson / freedom; freedom > 0 && model.Finite(dispersion) != nil {
+		result.Dispersion = dispersion
+	}
+	dispersion, tailFreedom := 1.0, math.Inf(1)
+	if m.Loss.Profile().Family.HasDispersion {
+		dispersion, tailFreedom = result.Dispersion, freedom
+	}
+	var errors []standardError
+	switch {
+	case classical:
+		for _, variance := range d.variances() {
+			errors = append(errors, standardError{math.Sqrt(dispersion * variance), tailFreedom})
+		}
+	case rows.Data.HasGroups():
+		result.Errors = model.ClusteredErrors
+		if errors, result.Clusters = clusteredErrors(x, s, d, rows.Data, freedom); result.Clusters < 2 {
+			return &model.Inference{Void: "the rows are all in one group"}, x.Err()
+		}
+	default:
+		result.Errors, errors = model.RobustErrors, robustErrors(x, s, d, dispersion, freedom)
+	}
+	tabulate(result, m, s, d, errors)
+	return result, x.Err()
+}
+
+// A standardError comes with the degrees of freedom of its estimate, which are infinite if it is known.
+type standardError struct{ size, freedom float64 }
+
+func (e standardError) statistic() distribution {
+	if math.IsInf(e.freedom, 1) {
+		return distuv.UnitNormal
+	}
+	return distuv.StudentsT{Sigma: 1, Nu: e.freedom}
 }
 
 type distribution interface {
@@ -58,19 +91,13 @@ type distribution interface {
 	CDF(x float64) float64
 }
 
-func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inference {
-	result := &model.Inference{}
-	if dispersion := s.pearson / freedom; freedom > 0 && model.Finite(dispersion) != nil {
-		result.Dispersion = dispersion
-	}
-	dispersion, statistic := 1.0, distribution(distuv.UnitNormal)
-	if m.Loss.Profile().Family.HasDispersion {
-		dispersion, statistic = result.Dispersion, distuv.StudentsT{Sigma: 1, Nu: freedom}
-	}
-	reach, hasLink := statistic.Quantile((1+level)/2), m.Loss.Traits().Link != loss.Identity
-	weights, variances, step := d.inFileUnits(d.centring.Leave(d.weights)), d.variances(), d.solve(s.gradient)
+// tabulate adds the coefficients to a result.
+func tabulate(result *model.Inference, m *model.Model, s sums, d *design, errors []standardError) {
+	hasLink := m.Loss.Traits().Link != loss.Identity
+	weights, step := d.inFileUnits(d.centring.Leave(d.weights)), d.solve(s.gradient)
 	for _, j := range d.listed() {
-		c := model.Coefficient{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: math.Sqrt(dispersion * variances[j])}
+		c := model.Coefficient{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: errors[j].size}
+		statistic := errors[j].statistic()
 		switch {
 		case d.isAdrift[j]:
 			result.Unbounded = append(result.Unbounded, c.Feature)
@@ -86,11 +113,11 @@ func tabulate(m *model.Model, s sums, d *design, freedom float64) *model.Inferen
 		default:
 			c.PValue = 2 * statistic.CDF(-math.Abs(c.Weight)/c.StandardError)
 		}
+		reach := statistic.Quantile((1 + level) / 2)
 		c.Low, c.High = c.Weight-reach*c.StandardError, c.Weight+reach*c.StandardError
 		if hasLink {
 			c.Ratio = model.Finite(math.Exp(c.Weight))
 		}
 		result.Coefficients = append(result.Coefficients, c)
 	}
-	return result
 }

@@ -17,11 +17,14 @@ type sums struct {
 	pearson float64
 	// weights has the total weight of the rows that have each feature, and largest its greatest size.
 	weights, largest []float64
+	// slopes and curvatures are each row's terms of the gradient and of W.
+	slopes, curvatures matrix.PerRow
 }
 
 func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 	s := sums{gradient: x.NewWeights(), weights: x.NewWeights(), largest: x.NewWeights()}
-	curvature, link := x.NewPerRow(1), m.Loss.Traits().Link
+	s.slopes, s.curvatures = x.NewPerRow(1), x.NewPerRow(1)
+	curvature, link := s.curvatures, m.Loss.Traits().Link
 	x.Score(curvature, weights)
 	add := func(j int, value, weight, slope float64) {
 		s.gradient[j] += weight * slope * value
@@ -35,7 +38,7 @@ func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 			if m.Classes() == nil { // the curvature is linear in y, so its mean is its value at the mean
 				_, expected = m.Loss.Derivatives(link.Mean(score), score)
 			}
-			curvature[at][i] = weight * expected
+			curvature[at][i], s.slopes[at][i] = weight*expected, weight*slope
 			if slope != 0 {
 				s.pearson += weight * slope * slope / expected
 			}

@@ -5,6 +5,9 @@ type Tuning struct {
 	// Penalty is "l2" or "l1".
 	Penalty string `json:"penalty"`
 	Metric  string `json:"metric"`
+	// Split says how rows were held out, and Time names the column of a split in time.
+	Split string `json:"split"`
+	Time  string `json:"time,omitempty"`
 	// Folds is 0 if other rows were held out instead.
 	Folds int `json:"folds"`
 	// Curve has the largest penalty first, and Best is the place of the one chosen.
@@ -12,9 +15,19 @@ type Tuning struct {
 	Best  int     `json:"best"`
 	// Baseline is the metric of a guess that ignores the features, if that is defined.
 	Baseline *float64 `json:"baseline,omitempty"`
+	// Expand has the kinds of expansion that the user named, or "none". It is nil if the search chose them.
+	Expand []string `json:"expand,omitempty"`
 	// Expansions has each that was tried, in order.
 	Expansions []ExpansionTrial `json:"expansions,omitempty"`
 }
+
+// The ways to hold rows out. A model from before format 3 that has folds does not say which.
+const (
+	RandomSplit = "random"
+	GroupSplit  = "groups"
+	TimeSplit   = "time"
+	FileSplit   = "file"
+)
 
 // An ExpansionTrial is one kind of expansion, added to those that were kept before it.
 type ExpansionTrial struct {

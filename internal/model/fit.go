@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -15,6 +16,14 @@ type Fit struct {
 	Features int `json:"features"`
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string `json:"classes"`
+
+	// MeasuredClass is the one of two whose precision, recall and F1 are meant.
+	MeasuredClass string `json:"measured_class,omitempty"`
+	// PositiveIsNamed says that the options chose the positive class.
+	PositiveIsNamed bool `json:"positive_is_named,omitempty"`
+	// ClassWeights and Balanced are as the options had them.
+	ClassWeights map[string]float64 `json:"class_weights,omitempty"`
+	Balanced     bool               `json:"balanced,omitempty"`
 
 	Loss string `json:"loss"`
 	// Quantile, Delta and Tube are the parameters of the losses that have them.
@@ -70,6 +79,8 @@ type Fit struct {
 	// the fit from converging.
 	Collinear []string `json:"collinear,omitempty"`
 
+	// Leaks names the columns that give the target away, and may not be known when it is to be predicted.
+	Leaks []string `json:"likely_leaks,omitempty"`
 	// Tuning is set if the penalty was chosen, and Calibration if a hinge loss gives probabilities.
 	Tuning      *Tuning      `json:"tuning,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
@@ -116,6 +127,17 @@ func (f *Fit) parameter(name string) *float64 {
 	return &f.Parameter
 }
 
+// Measured returns the position of the MeasuredClass. A model that names none means the second.
+func (f *Fit) Measured() int {
+	if f.MeasuredClass != "" && f.MeasuredClass == f.Classes[0] {
+		return 0
+	}
+	return 1
+}
+
+// MeasuredSign returns the sign of a score that favours the MeasuredClass.
+func (f *Fit) MeasuredSign() float64 { return float64(2*f.Measured() - 1) }
+
 // HasSigns reports whether some weights were kept to one side of 0.
 func (f *Fit) HasSigns() bool { return f.NonNegative || f.Increasing != nil || f.Decreasing != nil }
 
@@ -123,7 +145,7 @@ func (f *Fit) HasSigns() bool { return f.NonNegative || f.Increasing != nil || f
 func (f Fit) Clone() Fit {
 	f.Classes = slices.Clone(f.Classes)
 	f.Increasing, f.Decreasing = slices.Clone(f.Increasing), slices.Clone(f.Decreasing)
-	f.Collinear = slices.Clone(f.Collinear)
+	f.Collinear, f.Leaks, f.ClassWeights = slices.Clone(f.Collinear), slices.Clone(f.Leaks), maps.Clone(f.ClassWeights)
 	f.LowerBound = clone(f.LowerBound)
 	f.ProgressiveLoss = clone(f.ProgressiveLoss)
 	f.SupportVectors = clone(f.SupportVectors)
@@ -132,7 +154,7 @@ func (f Fit) Clone() Fit {
 		f.Tuning = clone(f.Tuning)
 		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
 		f.Tuning.Baseline = clone(f.Tuning.Baseline)
-		f.Tuning.Expansions = slices.Clone(f.Tuning.Expansions)
+		f.Tuning.Expand, f.Tuning.Expansions = slices.Clone(f.Tuning.Expand), slices.Clone(f.Tuning.Expansions)
 	}
 	if f.Calibration != nil {
 		f.Calibration = clone(f.Calibration)

@@ -14,6 +14,12 @@ import (
 type Inference struct {
 	// Coefficients has the intercept, and then the features in the order of the file.
 	Coefficients []Coefficient `json:"coefficients,omitempty"`
+	// Errors says which kind they are. Before format 3 it is empty, and they are classical.
+	Errors string `json:"errors,omitempty"`
+	// Clusters counts those of clustered errors.
+	Clusters int `json:"clusters,omitempty"`
+	// ClusteredBy names the column of dates, if the clusters are stretches of time.
+	ClusteredBy string `json:"clustered_by,omitempty"`
 	// Dispersion is Pearson's estimate. Only a family that has one uses it.
 	Dispersion float64 `json:"dispersion,omitempty"`
 	// Collinear names the features that are combinations of earlier ones, and Unbounded those whose best weight
@@ -23,6 +29,16 @@ type Inference struct {
 	// Void says why there are no coefficients at all.
 	Void string `json:"no_standard_errors_because,omitempty"`
 }
+
+// The kinds of standard error.
+const (
+	RobustErrors    = "robust"
+	ClusteredErrors = "clustered"
+	ClassicalErrors = "classical"
+)
+
+// AreRobust reports whether the errors hold whatever the variance of the noise.
+func (i Inference) AreRobust() bool { return i.Errors == RobustErrors || i.Errors == ClusteredErrors }
 
 // A Coefficient is a weight in the file's units, with its uncertainty. descent.Estimate is its public twin.
 type Coefficient struct {
@@ -111,7 +127,6 @@ func (c Coefficient) RatioText() string {
 
 // InferenceNotes returns what a reader of the coefficients needs to know, as pairs of a name and a sentence.
 func (m *Model) InferenceNotes() (notes [][2]string) {
-	const overdispersed = 1.5 // which makes the errors a fifth too small
 	i := m.Infer()
 	var references []string
 	for _, c := range i.Coefficients {
@@ -128,11 +143,33 @@ func (m *Model) InferenceNotes() (notes [][2]string) {
 	if i.Unbounded != nil {
 		notes = append(notes, [2]string{"unbounded", text.LongList(i.Unbounded) + ": some rows are fitted ever better as these weights grow"})
 	}
-	switch {
-	case m.Loss.Profile().Family.HasDispersion:
+	if m.Loss.Profile().Family.HasDispersion {
 		notes = append(notes, [2]string{"dispersion", fmt.Sprintf("%.6g", i.Dispersion)})
-	case m.Classes() == nil && i.Dispersion > overdispersed:
-		notes = append(notes, [2]string{"dispersion", fmt.Sprintf("%.3g, where the loss assumes 1; the true errors are about %.2g times these", i.Dispersion, math.Sqrt(i.Dispersion))})
+	} else if overdispersion := m.Overdispersion(); overdispersion != "" {
+		notes = append(notes, [2]string{"dispersion", overdispersion})
 	}
-	return notes
+	assumed := "classical: they assume independent rows, with the variance that the loss expects"
+	switch i.Errors {
+	case RobustErrors:
+		assumed = "robust: they assume independent rows, of any variance"
+	case ClusteredErrors:
+		assumed = "clustered: they assume only that the " + text.Plural(i.Clusters, "group") + " are independent"
+	}
+	if i.ClusteredBy != "" {
+		assumed = fmt.Sprintf("clustered in %d stretches of %s, since rows near in time are alike", i.Clusters, text.Quote(i.ClusteredBy))
+	}
+	return append(notes, [2]string{"errors", assumed})
+}
+
+// Overdispersion says by how much counts vary more than their loss assumes, or returns "" if they do not.
+func (m *Model) Overdispersion() string {
+	const least = 1.5 // which makes classical errors a fifth too small
+	i := m.Inference
+	if i == nil || i.Dispersion <= least || m.Classes() != nil || m.Loss.Profile().Family.HasDispersion {
+		return ""
+	}
+	if i.AreRobust() {
+		return fmt.Sprintf("%.3g, where the loss assumes 1; the standard errors allow for that", i.Dispersion)
+	}
+	return fmt.Sprintf("%.3g, where the loss assumes 1; the true errors are about %.2g times these", i.Dispersion, math.Sqrt(i.Dispersion))
 }

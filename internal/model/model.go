@@ -28,8 +28,13 @@ type Model struct {
 	Parts []PartSummary
 	// Inference is set if the weights have standard errors, or if something in the data ruled those out.
 	Inference *Inference
-	// Residuals is set if a regression was tuned.
+	// Intervals is set if a regression was tuned. Before format 3, it had only Residuals.
+	Intervals *Intervals
 	Residuals *Residuals
+	// TrainingScores are the first scores of a few training rows, by which a file of those can be recognised.
+	TrainingScores []float64
+	// ColumnNames are those of a matrix, if it had any.
+	ColumnNames []string
 	// Stream is set if learning can go on from the model.
 	Stream *Stream
 }

@@ -15,10 +15,11 @@ type Part struct {
 	IsCross bool `json:"cross,omitempty"`
 }
 
-// A Side is a column, counted from 1, or a part of its date. The zero value is none.
+// A Side is a column, counted from 1, or an aspect of it. The zero value is none.
 type Side struct {
-	Column int              `json:"column"`
-	Date   feature.DatePart `json:"date_part,omitempty"`
+	Column int `json:"column"`
+	// Aspect is as in a feature.Factor.
+	Aspect string `json:"date_part,omitempty"`
 }
 
 // A PartSummary says how a part bore on the training rows.
@@ -71,6 +72,4 @@ func (p Part) Name(t *feature.Table) string {
 	return p.First.name(t) + "*" + p.Second.name(t)
 }
 
-func (s Side) name(t *feature.Table) string {
-	return (&feature.Factor{Column: s.Column - 1, Part: s.Date}).Name(t)
-}
+func (s Side) name(t *feature.Table) string { return t.NameOfAspect(s.Column-1, s.Aspect) }

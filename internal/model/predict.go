@@ -159,8 +159,14 @@ func (m *Model) Margin(data *block.Set, b *block.Block, i int, score float64) (f
 // MarginWidth returns 2/‖w‖ for a score: the distance between the planes where it is ±1.
 func (m *Model) MarginWidth(score int) float64 {
 	norm := 0.0
-	for j := range m.Schema.Len() {
-		norm = math.Hypot(norm, m.Weights[j*m.Scores()+score])
+	var unfitted []uint32
+	if t := m.Schema.Coding().Table; t != nil {
+		unfitted = t.EndIndices()
+	}
+	for j, index := range m.Schema.Indices() {
+		if !slices.Contains(unfitted, index) {
+			norm = math.Hypot(norm, m.Weights[j*m.Scores()+score])
+		}
 	}
 	return 2 / norm
 }

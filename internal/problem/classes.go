@@ -70,6 +70,45 @@ func ArrangeClasses(classes []string, positive string) error {
 	return err
 }
 
+// checkNotQuantities refuses classes that are shares or measurements, unless the task says that they are classes.
+func checkNotQuantities(classes []string, opts Options) error {
+	fraction, areShares := "", true
+	for _, class := range classes {
+		x, err := strconv.ParseFloat(class, 64)
+		if err != nil {
+			return nil //nolint:nilerr // a word is a class
+		}
+		if x != math.Trunc(x) && fraction == "" {
+			fraction = class
+		}
+		areShares = areShares && 0 <= x && x <= 1
+	}
+	if opts.Task == Classify || fraction == "" || len(classes) <= 2 || len(classes) <= fewLabels && !areShares {
+		return nil
+	}
+	advice := option.Errorf("To predict them as numbers, use %s", option.Set("Loss", defaultForNumbers.Name()))
+	if areShares {
+		advice = option.Errorf("For a logistic model of a share s, give its row twice: as 1 with the %s s, and as 0 with 1 − s", option.Name("Weight"))
+	}
+	return Invalid("the labels are %s such as %s, and each would be a class.\n%w.\nIf they are classes, say %s",
+		text.Plural(len(classes), "distinct number"), text.Quote(fraction), advice, option.Set("Task", string(Classify)))
+}
+
+// MeasuredClass returns the one of two classes whose precision, recall and F1 are meant, given the weight of each.
+// That is the positive one if the user named it, or one whose name means yes, or else the rarer. It is "" for more classes.
+func MeasuredClass(classes []string, weights []float64, positive string) string {
+	if len(classes) != 2 {
+		return ""
+	}
+	meansYes := func(class, other string) bool {
+		return slices.Contains([]string{"true", "yes", "t", "y"}, strings.ToLower(class)) || class == "1" && other != "2"
+	}
+	if positive != "" || meansYes(classes[1], classes[0]) || !meansYes(classes[0], classes[1]) && weights[1] <= weights[0] {
+		return classes[1]
+	}
+	return classes[0]
+}
+
 // findClass returns the position of the class that a user means by a name.
 func findClass(classes []string, name string) (int, error) {
 	if found := block.MatchClass(classes, name); len(found) == 1 {

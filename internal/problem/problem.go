@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -60,6 +61,8 @@ func SourceOf(rows *block.Set, opts Options) Source {
 type Problem struct {
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string
+	// MeasuredClass is the one of two whose precision, recall and F1 are meant.
+	MeasuredClass string
 	// ClassWeights multiply the weights of each class's rows. They are nil if all are 1.
 	ClassWeights []float64
 	// TotalWeight is Σs, after the class weights.
@@ -77,6 +80,7 @@ type Problem struct {
 	// DefaultL2 is what L2 would be if no penalty were named.
 	DefaultL2 float64
 
+	options     Options
 	classTotals []float64 // Σs of each class
 	mean        float64   // of a regression's target
 }
@@ -92,7 +96,7 @@ func New(opts Options, source Source) (*Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Problem{Loss: l, TotalWeight: labels.Weight, Intercept: !opts.NoIntercept, HardMargin: opts.IsHardMargin(), Threshold: opts.Threshold, mean: target.Mean()}
+	p := &Problem{options: opts, Loss: l, TotalWeight: labels.Weight, Intercept: !opts.NoIntercept, HardMargin: opts.IsHardMargin(), Threshold: opts.Threshold, mean: target.Mean()}
 	if l.Traits().Classes {
 		if err := p.setClasses(opts, source); err != nil {
 			return nil, err
@@ -173,6 +177,10 @@ func (p *Problem) setClasses(opts Options, source Source) (err error) {
 	if p.Classes, p.classTotals, err = source.classes(opts.Positive); err != nil {
 		return err
 	}
+	if err := checkNotQuantities(p.Classes, opts); err != nil {
+		return err
+	}
+	p.MeasuredClass = MeasuredClass(p.Classes, p.classTotals, opts.Positive)
 	if p.ClassWeights, err = classWeights(p.Classes, p.classTotals, opts); err != nil {
 		return err
 	}
@@ -183,13 +191,14 @@ func (p *Problem) setClasses(opts Options, source Source) (err error) {
 	return nil
 }
 
-func (p *Problem) setPenalty(opts Options, target loss.Target) {
+func (p *Problem) setPenalty(opts Options, target *target) {
 	strength := 1.0
 	// The loss as it was named knows whether its parameter is the default.
 	if penaltyFor := cmp.Or(opts.Loss, p.Loss).Profile().Penalty; penaltyFor != nil {
 		strength = penaltyFor(target)
 	}
-	p.DefaultL2 = strength / p.TotalWeight
+	// Weights that add up to less than the rows, as shares do, say how much each counts but not how many there are.
+	p.DefaultL2 = strength / max(p.TotalWeight, target.rowCount())
 	p.L1 = opts.Penalty.L1
 	switch named := opts.Penalty; {
 	case named.PerRow:
@@ -211,6 +220,10 @@ func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSo
 func (p *Problem) Describe() model.Fit {
 	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
 	fit.HasOffset, fit.Increasing, fit.Decreasing, fit.NonNegative = p.HasOffset, p.Signs.increasing, p.Signs.decreasing, p.Signs.all
+	fit.MeasuredClass, fit.PositiveIsNamed, fit.Balanced = p.MeasuredClass, p.options.Positive != "", p.options.Balanced
+	if len(p.options.ClassWeights) > 0 {
+		fit.ClassWeights = maps.Clone(p.options.ClassWeights)
+	}
 	model.SetLoss(&fit, p.Loss)
 	return fit
 }

@@ -15,6 +15,14 @@ type target struct {
 	err error
 }
 
+// rowCount returns the number of rows that the rows stand for.
+func (t *target) rowCount() float64 {
+	if t.Rows == nil {
+		return float64(t.Labels.Rows)
+	}
+	return t.Rows.TotalFrequency()
+}
+
 func (t *target) Mean() float64 { return t.Labels.Sum / t.Labels.Weight }
 
 func (t *target) Scale() float64 {

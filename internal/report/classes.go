@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/report/chart"
@@ -18,7 +19,7 @@ type classTally struct {
 	model   *model.Model
 	classOf map[string]int
 
-	rankings []metrics.Ranking // of the positive class, or of the first few against the rest
+	rankings []metrics.Ranking // of the measured class, or of the first few against the rest
 	bins     [calibrationBins]calibrationBin
 	counts   map[outcome]float64
 
@@ -59,8 +60,12 @@ func (t *classTally) add(class int, weight float64, scores []float64) {
 			scores = t.probabilities
 		}
 	}
+	if fit := &t.model.Fit; len(scores) == 1 {
+		t.rankings[0].Add(fit.MeasuredSign()*scores[0], class == fit.Measured(), weight)
+		return
+	}
 	for score := range t.rankings {
-		t.rankings[score].Add(scores[score], class == firstScored+score, weight)
+		t.rankings[score].Add(scores[score], class == score, weight)
 	}
 }
 
@@ -84,6 +89,9 @@ func (t *classTally) figures() []*figure {
 		Title:   "Precision and recall",
 		Chart:   unitSquare("recall", "precision"),
 		Caption: "Each point is a threshold.",
+	}
+	if len(t.rankings) == 1 {
+		precisionRecall.Caption += " The class is " + text.Plain(t.model.Classes()[t.model.Fit.Measured()]) + "."
 	}
 	for score := range t.rankings {
 		cuts := t.rankings[score].Cuts(curvePoints)

@@ -42,9 +42,15 @@ const mostScores = 3
 
 func (p Page) headline() headline {
 	h := headline{Subject: subject(p.Model), Rows: text.Plural(p.Model.Fit.Rows, "row")}
+	isTrainingData := p.Metrics.AreTrainingRows
 	switch t := p.Model.Fit.Tuning; {
-	case p.Data != nil:
-		h.Evidence = fmt.Sprintf("Measured on the %s of %s.", text.Plural(p.Metrics.Rows, "row"), p.DataName)
+	case p.Data != nil && (t == nil || !isTrainingData):
+		h.Evidence = fmt.Sprintf("Measured on the %s of %s", text.Plural(p.Metrics.Rows, "row"), p.DataName)
+		if isTrainingData {
+			h.Evidence += ". These are its training rows, not held out, so it will do worse on others."
+		} else {
+			h.Evidence += ", which is a fair test if it was trained on none of them."
+		}
 		for _, name := range leadingMetrics {
 			if value, known := p.Metrics.Values[name]; known && !math.IsNaN(value) && len(h.Scores) < mostScores {
 				baseline, known := p.Metrics.Baseline.Values[name]
@@ -53,6 +59,12 @@ func (p Page) headline() headline {
 		}
 	case t != nil:
 		h.Evidence = "Measured on rows that were held out while the model was tuned."
+		if t.Split == model.TimeSplit {
+			h.Evidence += " Each was later than those that it was predicted from."
+		}
+		if isTrainingData {
+			h.Evidence += fmt.Sprintf(" The figures for %s further down are of its training rows, not held out, so they flatter it.", p.DataName)
+		}
 		h.add(t.Metric, t.Curve[t.Best].Mean, *cmp.Or(t.Baseline, new(0.0)), t.Baseline != nil)
 	default:
 		h.Evidence = "It has not been measured on other rows. Give descent report a labelled file to see how well it does."

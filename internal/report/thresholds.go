@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,17 +33,18 @@ func (t *Tally) thresholds() *thresholds {
 	if cuts == nil {
 		return nil
 	}
-	all := &thresholds{Positive: text.Plain(t.model.Classes()[1]), Measure: "score", Own: "0"}
+	fit := &t.model.Fit
+	all, neutral := &thresholds{Positive: text.Plain(fit.Classes[fit.Measured()]), Measure: "score"}, 0.0
 	if t.model.HasProbabilities() {
-		all.Measure, all.Own = "probability", "0.5"
+		all.Measure, neutral = "probability", 0.5
 	}
-	if own := t.model.Fit.Threshold; own != nil {
-		all.Own = text.Round(*own)
-	}
+	// The model's own decisions are for its second class.
+	forMeasured := func(decision float64) float64 { return neutral + fit.MeasuredSign()*(decision-neutral) }
+	all.Own = text.Round(forMeasured(*cmp.Or(fit.Threshold, &neutral)))
 	for _, share := range actedOn {
 		cut := cuts[slices.IndexFunc(cuts, func(c metrics.Cut) bool { return c.Share >= share })]
 		all.Rows = append(all.Rows, threshold{
-			Share: asPercent(cut.Share), Threshold: fmt.Sprintf("%.3g", t.model.Decision(cut.Score)),
+			Share: asPercent(cut.Share), Threshold: fmt.Sprintf("%.3g", forMeasured(t.model.Decision(fit.MeasuredSign()*cut.Score))),
 			Precision: asPercent(cut.Precision), Recall: asPercent(cut.Recall), Lift: fmt.Sprintf("%.1f×", cut.Recall/cut.Share),
 		})
 	}

@@ -7,13 +7,12 @@ import (
 
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/problem"
-	"github.com/descent/descent/internal/read/records"
 )
 
 // A census counts the indices and the labels of some rows.
 type census struct {
-	Rows, Skipped int
-	LeftOut       records.LeftOut
+	Rows  int
+	Notes block.Notes
 	// Uses is in order of index.
 	Uses   []use
 	Labels problem.Labels
@@ -27,8 +26,8 @@ type use struct {
 // add counts rows whose entries are indices.
 func (c *census) add(rows *block.Set, uses *counter, opts problem.Options) {
 	c.Rows += rows.Rows()
-	c.Skipped += rows.Notes().Skipped
-	c.LeftOut.Add(rows.Notes().LeftOut)
+	c.Notes.Add(*rows.Notes())
+	c.Notes.Place("", 0) // a partition does not know its lines in the user's file
 	c.Labels.Add(rows, opts)
 	for _, b := range rows.All() {
 		for i := range b.Len() {
@@ -74,8 +73,7 @@ func (c *counter) uses() (uses []use) {
 
 func (c *census) merge(later *census) {
 	c.Rows += later.Rows
-	c.Skipped += later.Skipped
-	c.LeftOut.Add(later.LeftOut)
+	c.Notes.Add(later.Notes)
 	c.Labels.Merge(&later.Labels)
 	c.Uses = mergeUses(c.Uses, later.Uses)
 }

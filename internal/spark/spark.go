@@ -20,9 +20,9 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
-	"github.com/descent/descent/internal/read/records"
 )
 
 // A Job is what to fit. Its loss must be smooth, and its penalty L2.
@@ -37,8 +37,7 @@ type Job struct {
 // A Result is a finished job.
 type Result struct {
 	Model      *model.Model
-	Skipped    int
-	LeftOut    records.LeftOut
+	Notes      block.Notes
 	Partitions int
 	// Read is when the rows had been counted.
 	Read time.Time
@@ -69,7 +68,7 @@ type driver struct {
 func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	d := &driver{Job: job, runner: r}
 	if job.Read.Group != "" {
-		return Result{}, option.Errorf("%s is for tuning, which Spark does not do", option.Name("Group"))
+		return Result{}, option.Errorf("%s is for folds and standard errors, and Spark has neither", option.Name("Group"))
 	}
 	if job.Read.Offset != "" || job.Read.Exposure != "" {
 		return Result{}, problem.RefuseOffsets("Spark")
@@ -94,7 +93,7 @@ func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Skipped: c.Skipped, LeftOut: c.LeftOut, Partitions: len(d.partitions), Read: time.Now()}
+	result := Result{Notes: c.Notes, Partitions: len(d.partitions), Read: time.Now()}
 	result.Model, err = d.fit(ctx, c)
 	return result, err
 }

@@ -172,8 +172,8 @@ func compareWithLocal(t *testing.T, job Job) Result {
 		f.Objective > *f.LowerBound*(1+descent.DefaultTolerance) || f.Features != want.Features || f.Rows != want.Rows || !slices.Equal(f.Classes, want.Classes) {
 		t.Errorf("%+v\ngot  %+v\nwant %+v (error %v)", job, f, want, err)
 	}
-	if leftOut := block.Of(data).Notes().LeftOut; got.LeftOut != leftOut || got.Skipped != data.Skipped() {
-		t.Errorf("it left out %q and skipped %d, not %q and %d", got.LeftOut, got.Skipped, leftOut, data.Skipped())
+	if leftOut := block.Of(data).Notes().LeftOut; got.Notes.LeftOut != leftOut || got.Notes.Skipped != data.Skipped() {
+		t.Errorf("it left out %q and skipped %d, not %q and %d", got.Notes.LeftOut, got.Notes.Skipped, leftOut, data.Skipped())
 	}
 	if table := block.Of(data).Schema().Coding().Table; table != nil && table.Notation != got.Model.Schema.Coding().Table.Notation {
 		t.Errorf("the notation is not %v", table.Notation)

@@ -43,6 +43,7 @@ func (l *Learner) Model() (*model.Model, error) {
 	for _, class := range order {
 		state.ClassRows = append(state.ClassRows, l.order.Count(class))
 	}
+	fit.MeasuredClass = problem.MeasuredClass(fit.Classes, state.ClassRows, l.opts.Positive)
 	return &model.Model{
 		Schema: feature.NewSchema(indices, coding), Loss: l.sgd.Loss, Weights: weights, Fit: fit, Stream: state,
 		Histories: []model.History{slices.Clone(l.sgd.History)},

@@ -31,9 +31,9 @@ type assignment struct {
 }
 
 // assign spreads rows over so many folds. For a regression, classes is nil.
-func assign(rows *block.Set, classes []string, folds int, seed uint64) (*assignment, error) {
+func assign(rows *block.Set, classes []string, copies *copyFinder, folds int, seed uint64) (*assignment, error) {
 	a := &assignment{
-		data: rows, userGroups: isGrouped(rows), folds: folds, seed: seed, classes: classes,
+		data: rows, userGroups: rows.HasGroups(), folds: folds, seed: seed, classes: classes,
 		classOf: func(float64) int { return 0 }, totals: make([]int, max(1, len(classes))),
 	}
 	if classes != nil {
@@ -42,17 +42,16 @@ func assign(rows *block.Set, classes []string, folds int, seed uint64) (*assignm
 	if err := a.countClasses(); err != nil {
 		return nil, err
 	}
-	copies := findCopies(a.data)
 	if !a.userGroups && copies == nil {
 		return a, nil
 	}
 	if !a.userGroups {
-		a.data = a.data.Regroup(func(b *block.Block, i, _ int) uint64 { return copies.key(b.Row(i)) })
+		a.data = a.data.Regroup(func(b *block.Block, i, _ int) uint64 { return copies.candidateKey(b.Row(i)) })
 	}
-	a.countGroups()
+	a.countGroups(copies)
 	switch {
 	case !a.userGroups:
-		a.releaseLookalikes()
+		a.releaseLookalikes(copies)
 	case len(a.groups) < folds:
 		return nil, option.Errorf("%s cannot fill %d folds; give fewer %s, but at least 2, or finer groups",
 			text.Plural(len(a.groups), "group"), folds, option.Name("Search.Folds"))
@@ -155,7 +154,6 @@ func (a *assignment) replay() func(b *block.Block, i int) int {
 	}
 }
 
-// divide returns a fold's rows, from the assignment's own or a copy of them with other features.
 func (a *assignment) divide(rows *block.Set, fold int) (training, heldOut *block.Set) {
 	next := a.replay()
 	training = rows.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) != fold })

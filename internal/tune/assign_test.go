@@ -28,7 +28,7 @@ func numberedRows(t *testing.T, count int, valueOf func(i int) int) *block.Set {
 // foldsOf returns each row's fold.
 func foldsOf(t *testing.T, rows *block.Set, folds int, seed uint64) (foldOf []int) {
 	t.Helper()
-	a, err := assign(rows, []string{"0", "1"}, folds, seed)
+	a, err := assign(rows, []string{"0", "1"}, findCopies(rows), folds, seed)
 	if err != nil {
 		t.Fatal(err)
 	}

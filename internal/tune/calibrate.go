@@ -11,7 +11,7 @@ import (
 // fitCalibrated fits a job, and gives the model probabilities by cross-validation.
 func fitCalibrated(ctx context.Context, job *fitting.Job, foldCount int) (*model.Model, error) {
 	// The rows are split first, so that too few of them are reported before a long fit.
-	s, err := crossValidation(ctx, job, foldCount)
+	s, err := crossValidation(ctx, job, foldCount, noTime)
 	if err != nil {
 		return nil, err
 	}

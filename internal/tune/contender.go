@@ -12,6 +12,8 @@ type contender struct {
 	// expansions has each fold's, or is nil for the features as they were read.
 	expansions []feature.Expansion
 	curve      curve
+	// shown is the curve as it is reported.
+	shown []model.Trial
 
 	// The rest is of the best trial, whose place in the curve is at.
 	at     int
@@ -20,6 +22,9 @@ type contender struct {
 	// merits are for comparing contenders: see measureMerits.
 	merits []float64
 }
+
+// bestShown returns the best trial as it is reported.
+func (c *contender) bestShown() model.Trial { return c.shown[c.curve.best] }
 
 // weakPenalty is a multiple of the default, below which fits take tens of passes.
 const weakPenalty = 10
@@ -44,17 +49,19 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 	}
 	isExpanded := !t.search.L1 && folds[0].job.Rows.Schema().Coding().IsExpanded()
 	c := &contender{expansions: expansions, curve: newCurve(t.search.Metric, t.job.Problem)}
+	c.curve.isForward = t.split.time != nil
 	for _, lambda := range p.penalties {
 		v, err := t.try(ctx, folds, &c.curve, lambda, c.curve.tolerance())
 		if err != nil {
 			return nil, err
 		}
 		c.curve.add(v.trial, v.outcomes)
+		c.shown = append(c.shown, model.Trial{Lambda: lambda, Mean: v.reported, Error: v.trial.Error})
 		if c.curve.best == len(c.curve.trials)-1 {
 			c.at, c.models, c.verdict = c.curve.best, modelsOf(folds), v
 		}
 		if t.search.Progress != nil {
-			t.search.Progress(v.trial)
+			t.search.Progress(c.shown[len(c.shown)-1])
 		}
 		isWeak := lambda <= weakPenalty*t.job.Problem.DefaultL2
 		// The columns' own features come in first. If they are noise, the loss rises before an expansion can lower it.

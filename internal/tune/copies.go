@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
@@ -14,7 +16,8 @@ import (
 // Were the features independent, a row would have the probability p that is the
 // product of the frequencies of its values. Among n rows there are under n² pairs,
 // so if p < 1/n² chance is not expected to repeat any such row: one that is repeated
-// was copied. Rows of a few categories have a far larger p.
+// was copied. A row of a few categories has a far larger p, and is a copy only if it
+// recurs far more often than n·p times.
 //
 // Its tables are hashed, so they take 3 MiB at most, however many the rows. A collision
 // may report a row that has no copy, which only means that it is assigned a fold alone.
@@ -22,6 +25,8 @@ type copyFinder struct {
 	repeated []uint64 // a bit for each hash of a row
 	counts   []uint32 // of the rows, for each hash of a feature and its value
 	rows     float64
+	// ignored, if not nil, marks the features in which copies differ.
+	ignored []bool
 }
 
 // findCopies returns nil if no row is repeated.
@@ -31,12 +36,12 @@ func findCopies(data *block.Set) *copyFinder {
 		countSlots = 1 << 18 // and 1 MiB of counts
 	)
 	words := min(mostWords, 1<<bits.Len(uint(16*data.Rows())))
-	f := &copyFinder{repeated: make([]uint64, words), rows: float64(data.Rows())}
+	f := &copyFinder{repeated: make([]uint64, words), rows: float64(data.Rows()), ignored: findStamps(data)}
 	seen := make([]uint64, words)
 	found := false
 	for _, b := range data.All() {
 		for i := range b.Len() {
-			word, bit := f.place(hashRow(b.Row(i)))
+			word, bit := f.place(f.hash(b.Row(i)))
 			if seen[word]&bit != 0 {
 				f.repeated[word] |= bit
 				found = true
@@ -65,29 +70,75 @@ func (f *copyFinder) place(hash uint64) (word int, bit uint64) {
 	return int(hash>>6) & (len(f.repeated) - 1), 1 << (hash % 64)
 }
 
-// key returns a number that a row shares with its copies, or 0 if it has none.
-func (f *copyFinder) key(row kernel.Row) uint64 {
-	hash := hashRow(row)
-	if word, bit := f.place(hash); f.repeated[word]&bit == 0 {
-		return 0
-	}
-	expectedPairs := f.rows * f.rows
-	for k := range row.Len() {
-		if feature, value := row.Entry(k); value != 0 {
-			count := f.counts[hashEntry(feature, value)&uint64(len(f.counts)-1)]
-			expectedPairs *= min(1, float64(count)/f.rows)
-		}
-		if expectedPairs < 1 {
-			return hash
-		}
-	}
-	return 0
+// A rarity says how common chance would make a row.
+type rarity struct {
+	// expected is n·p, and rarest counts the rows that have the least common of its values.
+	expected, rarest float64
 }
 
-// hashRow depends on neither the order of a row's entries nor whether it stores its zeros.
-func hashRow(row kernel.Row) (hash uint64) {
+func (f *copyFinder) rarityOf(row kernel.Row) rarity {
+	r := rarity{f.rows, f.rows}
+	for k := 0; k < row.Len() && !f.isUnrepeatable(r); k++ {
+		if feature, value := row.Entry(k); f.compares(feature, value) {
+			count := min(f.rows, float64(f.counts[hashEntry(feature, value)&uint64(len(f.counts)-1)]))
+			r = rarity{r.expected * count / f.rows, min(r.rarest, count)}
+		}
+	}
+	return r
+}
+
+// isUnrepeatable reports whether chance is not expected to repeat any row that is so rare.
+func (f *copyFinder) isUnrepeatable(r rarity) bool { return r.expected*f.rows < 1 }
+
+// areCopies reports whether so many equal rows are more than chance would give.
+func (f *copyFinder) areCopies(r rarity, rows int) bool {
+	const (
+		chance = 0.05
+		// Rows that are a large part of a category are equal because their other columns follow from it.
+		rowsPerCopy = 8
+	)
+	return f.isUnrepeatable(r) || rowsPerCopy*float64(rows) <= r.rarest && distuv.Poisson{Lambda: r.expected}.Survival(float64(rows-2)) < chance
+}
+
+// key returns a number that a row surely shares only with its copies, or 0 if it has none.
+func (f *copyFinder) key(row kernel.Row) uint64 { return f.keyIf(row, f.isUnrepeatable) }
+
+// candidateKey is key for rows that may be copies, if there prove to be enough of them.
+func (f *copyFinder) candidateKey(row kernel.Row) uint64 {
+	const mostExpected = 3 // beyond which later rows will have been seen before too
+	return f.keyIf(row, func(r rarity) bool { return r.expected < mostExpected })
+}
+
+func (f *copyFinder) keyIf(row kernel.Row, isRare func(rarity) bool) uint64 {
+	hash := f.hash(row)
+	if word, bit := f.place(hash); f.repeated[word]&bit == 0 || !isRare(f.rarityOf(row)) {
+		return 0
+	}
+	return hash
+}
+
+// oneOfEach returns a few of the rows without their copies. The finder may be nil.
+func (f *copyFinder) oneOfEach(rows *block.Set) *block.Set {
+	if f == nil {
+		return rows
+	}
+	seen := map[uint64]bool{}
+	return rows.Filter(func(b *block.Block, i, _ int) bool {
+		key := f.key(b.Row(i))
+		isFirst := key == 0 || !seen[key]
+		seen[key] = true
+		return isFirst
+	})
+}
+
+func (f *copyFinder) compares(feature int, value float64) bool {
+	return value != 0 && (f.ignored == nil || !f.ignored[feature])
+}
+
+// hash depends on neither the order of a row's entries nor whether it stores its zeros.
+func (f *copyFinder) hash(row kernel.Row) (hash uint64) {
 	for k := range row.Len() {
-		if feature, value := row.Entry(k); value != 0 {
+		if feature, value := row.Entry(k); f.compares(feature, value) {
 			hash += hashEntry(feature, value)
 		}
 	}

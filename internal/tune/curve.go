@@ -47,6 +47,8 @@ type curve struct {
 	// to the size of the scores, so they can favour a penalty that shrinks them all to nearly
 	// nothing. The strongest penalties are then ruled out if their loss is poor.
 	guarded bool
+	// isForward says that the folds go forward in time.
+	isForward bool
 
 	trials []model.Trial
 	losses []float64 // the held-out loss of each trial
@@ -67,14 +69,12 @@ func newCurve(namedMetric string, p *problem.Problem) curve {
 }
 
 // An outcome is how the held-out rows judge one fold's model. The metric is NaN if they leave it undefined.
-type outcome struct{ metric, loss, baseline float64 }
+// It leaves out what no penalty could change, which the reported one has.
+type outcome struct{ metric, reported, loss, baseline float64 }
 
 // add takes in a trial, with the outcome of each fold.
 func (c *curve) add(trial model.Trial, folds []outcome) {
-	meanLoss := 0.0
-	for _, fold := range folds {
-		meanLoss += fold.loss / float64(len(folds))
-	}
+	meanLoss := c.meanError(lossesOf(folds))
 	if len(c.trials) > 0 {
 		c.noteTrend(trial, meanLoss)
 		c.overfits = c.withRisingLoss > 0 && c.isDecisivelyWorse(folds, meanLoss)
@@ -83,6 +83,22 @@ func (c *curve) add(trial model.Trial, folds []outcome) {
 	c.trials = append(c.trials, trial)
 	c.losses = append(c.losses, meanLoss)
 	c.best = c.choose()
+}
+
+func lossesOf(folds []outcome) (losses []float64) {
+	for _, fold := range folds {
+		losses = append(losses, fold.loss)
+	}
+	return losses
+}
+
+// meanError averages the folds' errors. Going forward in time, one fold may meet a change that nothing could
+// foresee, and its error would then choose the penalty for them all. So those take the geometric mean.
+func (c *curve) meanError(errors []float64) float64 {
+	if c.isForward && len(errors) > 0 && slices.Min(errors) > 0 {
+		return stat.GeometricMean(errors, nil)
+	}
+	return stat.Mean(errors, nil)
 }
 
 // noteTrend compares a new trial with the earlier ones.
@@ -143,10 +159,7 @@ func (c *curve) hasGained() bool { return slices.Min(c.losses) < (1-guardShare)*
 
 // relativeError returns the standard error of the latest held-out loss, as a share of it.
 func (c *curve) relativeError() float64 {
-	var losses []float64
-	for _, fold := range c.latest {
-		losses = append(losses, fold.loss)
-	}
+	losses := lossesOf(c.latest)
 	mean, deviation := stat.MeanStdDev(losses, nil)
 	if len(losses) < 2 || !(mean > 0) {
 		return 0

@@ -36,56 +36,76 @@ func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
 	for ; len(kinds) > 0 && !t.menu.Optional && !t.menu.NeedsResiduals(kinds[0]); kinds = kinds[1:] {
 		t.steps = append(t.steps, step{kind: kinds[0]})
 	}
-	named, _, err := grow(ctx, t.job, t.menu, t.steps)
-	if err != nil {
-		return err
+	named := make([]feature.Expansion, len(t.split.folds))
+	for k, f := range t.split.folds {
+		menu := t.menu
+		if t.split.time != nil {
+			menu = menu.Within(f.job.Rows)
+		}
+		t.foldMenus = append(t.foldMenus, menu)
+		if named[k], err = grow(ctx, t.job, menu, t.steps); err != nil {
+			return err
+		}
 	}
-	if t.best, err = t.contend(ctx, slices.Repeat([]feature.Expansion{named}, len(t.split.folds))); err != nil {
+	if t.best, err = t.contend(ctx, named); err != nil {
 		return err
 	}
 	for _, kind := range kinds {
-		if err := t.tryExpansion(ctx, kind); err != nil {
+		trial := model.ExpansionTrial{Expansion: kind, Before: t.best.bestShown().Mean}
+		if kind == feature.Curves && t.menu.Optional && t.split.time != nil {
+			if err := t.tryExpansion(ctx, expand.Trend, &trial); err != nil {
+				return err
+			}
+		}
+		if err := t.tryExpansion(ctx, kind, &trial); err != nil {
 			return err
 		}
+		t.tried = append(t.tried, trial)
 	}
 	return nil
 }
 
 // tryExpansion adds one kind to the best contender's features, and keeps the result if it is better.
-func (t *tuner) tryExpansion(ctx context.Context, kind string) error {
-	before := t.best.curve.bestTrial()
-	trial := model.ExpansionTrial{Expansion: kind, Before: before.Mean, After: before.Mean}
-	expansions, foundInMost, err := t.growFolds(kind)
+//
+// The trend is kept unless it is clearly worse. A turn in the latest rows is what matters most to a forecast, and
+// no fold can have learned from those.
+func (t *tuner) tryExpansion(ctx context.Context, kind string, trial *model.ExpansionTrial) error {
+	expansions, finders, err := t.growFolds(kind)
 	if err != nil {
 		return err
 	}
-	if foundInMost {
-		challenger, err := t.contend(ctx, expansions)
-		if err != nil {
+	challenger, isKept := t.best, kind == expand.Trend
+	if 2*finders > len(expansions) || isKept && finders > 0 {
+		if challenger, err = t.contend(ctx, expansions); err != nil {
 			return err
 		}
-		trial.After = challenger.curve.bestTrial().Mean
-		if trial.Kept = !t.menu.Optional || challenger.beats(t.best); trial.Kept {
-			l2, l1 := t.penalties(t.job, before.Lambda)
-			t.best, t.steps = challenger, append(t.steps, step{kind, l2, l1})
+		if isKept {
+			isKept = !t.best.beats(challenger)
+		} else {
+			isKept = !t.menu.Optional || challenger.beats(t.best)
 		}
 	}
-	t.tried = append(t.tried, trial)
+	if isKept || !trial.Kept {
+		trial.After = challenger.bestShown().Mean
+	}
+	if isKept {
+		l2, l1 := t.penalties(t.job, t.best.curve.bestTrial().Lambda)
+		t.best, t.steps, trial.Kept = challenger, append(t.steps, step{kind, l2, l1}), true
+	}
 	return nil
 }
 
-// growFolds returns each fold's expansion with more of one kind.
-func (t *tuner) growFolds(kind string) (expansions []feature.Expansion, foundInMost bool, err error) {
+// growFolds returns each fold's expansion with more of one kind, and how many found any.
+func (t *tuner) growFolds(kind string) (expansions []feature.Expansion, finders int, err error) {
 	count := len(t.split.folds)
 	expansions = make([]feature.Expansion, count)
 	found := make([]bool, count)
 	err = eachFold(t.job, count, func(k int) (err error) {
 		residuals := expand.Residuals{Model: t.best.models[k], Rows: t.split.folds[k].job.Rows, Sharers: count}
-		expansions[k], found[k], err = t.menu.Add(t.best.expansions[k], kind, residuals)
+		expansions[k], found[k], err = t.foldMenus[k].Add(t.best.expansions[k], kind, residuals)
 		return err
 	})
-	finders := len(slices.DeleteFunc(found, func(found bool) bool { return !found }))
-	return expansions, 2*finders > count, err
+	return expansions, len(slices.DeleteFunc(found, func(found bool) bool { return !found })), err
 }
 
 // beats reports whether the held-out rows show a contender to be better than another, by a paired test.
@@ -118,7 +138,7 @@ func (t *tuner) measureMerits(folds []*fold, models []*model.Model) []float64 {
 	merits := make([][]float64, len(folds))
 	_ = eachFold(t.job, len(folds), func(k int) error {
 		judge := judge{model: models[k], metric: metric, classWeights: folds[k].job.Problem.ClassWeights}
-		merits[k] = judge.measureParts(folds[k].heldOut, max(1, allParts/len(folds)))
+		merits[k] = judge.measureParts(folds[k].job.WithoutWildTargets(folds[k].heldOut), max(1, allParts/len(folds)))
 		floats.Scale(metrics.Direction(metric), merits[k])
 		return nil
 	})
@@ -133,12 +153,12 @@ func (t *tuner) expandWhole(ctx context.Context) (*fitting.Job, error) {
 	case t.search.Validation != nil:
 		return t.job.Expanded(t.best.expansions[0])
 	}
-	x, has, err := grow(ctx, t.job, t.menu, t.steps)
+	x, err := grow(ctx, t.job, t.menu, t.steps)
 	if err != nil {
 		return nil, err
 	}
 	for k := range t.tried {
-		t.tried[k].Kept = has[t.tried[k].Expansion]
+		t.tried[k].Kept = slices.Contains(x.Kinds(), t.tried[k].Expansion)
 	}
 	return t.job.Expanded(x)
 }

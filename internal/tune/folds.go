@@ -7,11 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
 )
 
 // A fold is a job on some rows, and other rows to judge it by. The job is made from its
@@ -26,29 +28,59 @@ type fold struct {
 // A split is a job's rows, divided into folds.
 type split struct {
 	whole *fitting.Job
-	// rows are those to divide, and assignment is nil if the one fold learns from them all.
-	rows       *block.Set
-	assignment *assignment
+	// kind is as in a model.Tuning, and time is set if the folds go forward in it.
+	kind string
+	time *timeColumn
+	// rows are those to divide, and divider is nil if the one fold learns from them all.
+	rows    *block.Set
+	divider divider
 	// folds have the features as they were read.
 	folds []*fold
 }
 
-// crossValidation returns a split into so many folds.
-func crossValidation(ctx context.Context, whole *fitting.Job, count int) (*split, error) {
+// A divider returns a fold's rows, from a split's own or a copy of them with other features.
+type divider interface {
+	divide(rows *block.Set, fold int) (training, heldOut *block.Set)
+}
+
+// crossValidation returns a split into so many folds, which follow how the rows depend on each other.
+// The time is that of a Search. If it has few distinct values, there may be fewer folds.
+func crossValidation(ctx context.Context, whole *fitting.Job, count int, time string) (_ *split, err error) {
 	// A quarter more than the folds keep leaves room for their fits.
 	needed := whole.Rows.HeapBytes() + int64(count)*keptBytes(whole, whole.GivenRows())
 	if store := whole.Rows.Home().Store; needed > store.Room() {
 		return nil, store.Afford("the folds", needed+needed/4)
 	}
-	a, err := assign(whole.Rows, whole.Problem.Classes, count, whole.Options.Seed)
-	if err != nil {
+	s, classes, copies := &split{whole: whole, kind: model.RandomSplit, rows: whole.Rows}, whole.Problem.Classes, findCopies(whole.Rows)
+	if s.time, err = chooseTime(ctx, whole, time, copies); err != nil {
 		return nil, err
 	}
-	s := &split{whole: whole, rows: a.data, assignment: a, folds: make([]*fold, count)}
+	switch {
+	case s.time != nil:
+		var f *forward
+		if f, err = goForward(whole.Rows, s.time, classes != nil, count); err != nil {
+			return nil, err
+		}
+		s.kind, s.rows, s.divider, count = model.TimeSplit, f.data, f, len(f.windows)
+	case whole.Rows.HasFrequencies() && !whole.Rows.HasGroups():
+		s.divider = dealer{count, whole.Options.Seed}
+	default:
+		var a *assignment
+		if a, err = assign(whole.Rows, classes, copies, count, whole.Options.Seed); err != nil {
+			return nil, err
+		}
+		if s.rows, s.divider = a.data, a; a.userGroups {
+			s.kind = model.GroupSplit
+		}
+	}
+	s.folds = make([]*fold, count)
 	for k := range s.folds {
-		training, heldOut := a.divide(s.rows, k)
+		training, heldOut := s.divider.divide(s.rows, k)
 		if s.folds[k], err = newFold(ctx, whole, training, heldOut, k, count); err != nil {
 			return nil, err
+		}
+		if heldOut.Rows() == 0 || len(s.folds[k].job.Problem.Classes) != len(classes) {
+			return nil, option.Errorf("there are too few rows, or too few of some class, to fill %d folds; give fewer %s", count, option.Name("Search.Folds"))
 		}
 	}
 	return s, nil
@@ -61,7 +93,7 @@ func validatedBy(ctx context.Context, whole *fitting.Job, validation *block.Set)
 		return nil, err
 	}
 	f, err := newFold(ctx, whole, whole.Rows, heldOut, 0, 1)
-	return &split{whole: whole, rows: whole.Rows, folds: []*fold{f}}, err
+	return &split{whole: whole, kind: model.FileSplit, rows: whole.Rows, folds: []*fold{f}}, err
 }
 
 // newFold returns the kth of so many folds.
@@ -74,8 +106,15 @@ func newFold(ctx context.Context, whole *fitting.Job, training, heldOut *block.S
 	if whole.Options.Calibrate {
 		opts.Threshold = nil // it is a probability, which the folds do not have
 	}
+	if whole.Problem.Classes != nil {
+		opts.Task = problem.Classify
+	}
 	job, err := fitting.New(ctx, training, opts)
-	return &fold{job: job, heldOut: heldOut}, err
+	if err != nil {
+		return nil, err
+	}
+	job.Problem.MeasuredClass = whole.Problem.MeasuredClass
+	return &fold{job: job, heldOut: heldOut}, nil
 }
 
 // open returns new folds, each with its own expansion, to be kept side by side and fitted in parallel.
@@ -119,11 +158,11 @@ func (s *split) open(expansions []feature.Expansion) (folds []*fold, free func()
 
 // divide returns the kth fold's part of a copy of the rows.
 func (s *split) divide(rows *block.Set, k int) (training, heldOut *block.Set, err error) {
-	if s.assignment == nil {
+	if s.divider == nil {
 		heldOut, err = s.folds[k].heldOut.As(rows.Schema(), parallel.Threads(s.whole.Options.Threads))
 		return rows, heldOut, err
 	}
-	training, heldOut = s.assignment.divide(rows, k)
+	training, heldOut = s.divider.divide(rows, k)
 	return training, heldOut, nil
 }
 
@@ -150,7 +189,7 @@ func keptBytes(job *fitting.Job, allRows int) int64 {
 		return weights
 	}
 	perRow := viewBytes + trendBytes + dualBytes*model.ScoresFor(len(job.Problem.Classes))
-	if isGrouped(job.Rows) {
+	if job.Rows.HasGroups() {
 		perRow += groupBytes
 	}
 	return weights + int64(allRows)*int64(perRow)

@@ -19,6 +19,7 @@ type group struct {
 	byClass []classCount
 	label   float64 // of its first row
 	mixed   bool    // whether others have other labels
+	rarity  rarity  // of its rows, if they are equal
 
 	fold   int    // or alone, or unplaced
 	joined *group // the group that it has been merged into, because they share copies of a row
@@ -50,10 +51,6 @@ func (g *group) root() *group {
 	return g
 }
 
-func isGrouped(data *block.Set) bool {
-	return slices.ContainsFunc(data.Blocks(), func(b *block.Block) bool { return b.Group != nil })
-}
-
 func (a *assignment) keyOf(b *block.Block, i int) (key uint64, grouped bool) {
 	if b.Group == nil {
 		return 0, false
@@ -61,7 +58,7 @@ func (a *assignment) keyOf(b *block.Block, i int) (key uint64, grouped bool) {
 	return b.Group[i], a.userGroups || b.Group[i] != 0
 }
 
-func (a *assignment) countGroups() {
+func (a *assignment) countGroups(copies *copyFinder) {
 	a.groups = map[uint64]*group{}
 	for _, b := range a.data.All() {
 		for i, label := range b.Label {
@@ -72,6 +69,9 @@ func (a *assignment) countGroups() {
 			g := a.groups[key]
 			if g == nil && len(a.groups) < mostGroups {
 				g = &group{label: label}
+				if !a.userGroups {
+					g.rarity = copies.rarityOf(b.Row(i))
+				}
 				a.groups[key] = g
 				a.order = append(a.order, g)
 			}
@@ -85,11 +85,15 @@ func (a *assignment) countGroups() {
 
 // releaseLookalikes breaks up the groups whose rows are not copies after all. Columns that
 // depend on each other repeat more often than their frequencies say, but then the
-// labels differ, or the rows are more than a fold could hold.
-func (a *assignment) releaseLookalikes() {
+// labels differ, or the rows are too many.
+func (a *assignment) releaseLookalikes(copies *copyFinder) {
 	foldSize := a.data.Rows() / a.folds
 	for _, g := range a.order {
-		if g.rows == 1 || g.mixed || g.rows > foldSize {
+		isLookalike := g.mixed
+		if copies.ignored != nil { // nearly all such rows agree in their labels, and a slip should not part the rest
+			isLookalike = g.rows > mostNearCopies
+		}
+		if g.rows == 1 || isLookalike || g.rows > foldSize || !copies.areCopies(g.rarity, g.rows) {
 			g.fold = alone
 		}
 	}

@@ -18,11 +18,12 @@ func (t *tuner) setThresholds(folds []*fold, metric string) (cutoff float64, err
 	if err != nil {
 		return 0, err
 	}
-	cutoff = metrics.BestCutoff(metric, rankings)
+	sign := folds[0].model.Fit.MeasuredSign()
+	cutoff = sign * metrics.BestCutoff(metric, rankings)
 	_ = eachFold(t.job, len(folds), func(k int) error {
 		own := cutoff
 		if len(folds) > 1 {
-			own = metrics.BestCutoff(metric, slices.Delete(slices.Clone(rankings), k, k+1))
+			own = sign * metrics.BestCutoff(metric, slices.Delete(slices.Clone(rankings), k, k+1))
 		}
 		folds[k].model.Fit.Threshold = new(folds[k].model.Decision(own))
 		return nil

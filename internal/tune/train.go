@@ -2,10 +2,12 @@ package tune
 
 import (
 	"context"
+	"slices"
 
 	"github.com/descent/descent/internal/expand"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
 )
@@ -17,7 +19,7 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 		for _, kind := range menu.Kinds {
 			steps = append(steps, step{kind: kind, l2: job.Problem.DefaultL2})
 		}
-		x, _, err := grow(ctx, job, menu, steps)
+		x, err := grow(ctx, job, menu, steps)
 		if err != nil {
 			return nil, err
 		}
@@ -33,10 +35,48 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 	if err != nil {
 		return nil, err
 	}
-	m.Parts = effect.Summarise(m, job.Rows)
-	m.Inference, err = job.Infer(ctx, m)
+	if err := summarise(m, job); err != nil {
+		return nil, err
+	}
+	m.Inference, err = infer(ctx, job, m)
 	m.Fit.Receding = m.Fit.Receding || m.Inference != nil && m.Inference.Unbounded != nil
 	return m, err
+}
+
+// infer returns a model's standard errors. Rows that are alike when near in time are not independent, so by
+// default each stretch of time is then a cluster (Bester, Conley and Hansen 2011).
+func infer(ctx context.Context, job *fitting.Job, m *model.Model) (*model.Inference, error) {
+	const stretches = 12 // few enough to be long, and enough to estimate a variance from
+	if m.WhyNoInference() != "" || job.Options.Errors != "" || job.Rows.HasGroups() || datesOf(job.Rows.Schema()) == nil {
+		return job.Infer(ctx, m)
+	}
+	column, err := timeShownBy(m, job.Rows.Sample(timeSample))
+	if err != nil {
+		return nil, err
+	}
+	var times []float32
+	if column != nil {
+		times = column.sortedSample(job.Rows)
+	}
+	if len(slices.Compact(slices.Clone(times))) < stretches {
+		return job.Infer(ctx, m)
+	}
+	inference, err := job.On(job.Rows.Regroup(func(b *block.Block, i, _ int) uint64 {
+		time, _ := column.of(b.Row(i))
+		rank, _ := slices.BinarySearch(times, time)
+		return uint64(min(rank*stretches/len(times), stretches-1))
+	}), 0).Infer(ctx, m)
+	if err == nil && inference.Void == "" {
+		inference.ClusteredBy = column.name
+	}
+	return inference, err
+}
+
+// summarise adds to a model what it keeps of its training rows.
+func summarise(m *model.Model, job *fitting.Job) error {
+	m.Parts = effect.Summarise(m, job.Rows)
+	m.Fit.Leaks = findLeaks(job.Rows, job.Problem.Classes != nil)
+	return m.NoteTrainingRows(job.Rows)
 }
 
 // A step adds one kind of expansion. Its penalties are for any fit of the features so far, whose
@@ -46,21 +86,20 @@ type step struct {
 	l2, l1 float64
 }
 
-// grow returns the expansion that some steps give a job's rows, and the kinds that it has.
-func grow(ctx context.Context, job *fitting.Job, menu *expand.Menu, steps []step) (x feature.Expansion, has map[string]bool, err error) {
-	has = map[string]bool{}
+// grow returns the expansion that some steps give a job's rows.
+func grow(ctx context.Context, job *fitting.Job, menu *expand.Menu, steps []step) (x feature.Expansion, err error) {
 	for _, s := range steps {
 		residuals := expand.Residuals{Rows: job.Rows}
 		if menu.NeedsResiduals(s.kind) {
 			if residuals.Model, err = fitPilot(ctx, job, x, s); err != nil {
-				return x, nil, err
+				return x, err
 			}
 		}
-		if x, has[s.kind], err = menu.Add(x, s.kind, residuals); err != nil {
-			return x, nil, err
+		if x, _, err = menu.Add(x, s.kind, residuals); err != nil {
+			return x, err
 		}
 	}
-	return x, has, nil
+	return x, nil
 }
 
 func fitPilot(ctx context.Context, job *fitting.Job, x feature.Expansion, s step) (*model.Model, error) {

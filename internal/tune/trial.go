@@ -22,6 +22,9 @@ type verdict struct {
 	baseline *float64
 	// cutoff is the best score to put a threshold at, if the search picks one.
 	cutoff float64
+	// reported is the metric's plain mean over the folds. The trial's own is what penalties are compared by. That
+	// differs if there are wild targets, or if the folds go forward in time.
+	reported float64
 }
 
 // validationParts stand in for folds in a standard error, where there is only one.
@@ -43,23 +46,27 @@ func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolera
 	}
 	v.outcomes = make([]outcome, len(folds))
 	err = eachFold(t.job, len(folds), func(k int) (err error) {
-		v.outcomes[k], err = t.judgeOf(folds[k], c.metric).measure(folds[k].heldOut)
+		v.outcomes[k], err = t.measureFold(folds[k], c.metric)
 		return err
 	})
 	if err != nil {
 		return v, err
 	}
-	var values, baselines []float64
+	var values, reported, baselines []float64
 	for _, fold := range v.outcomes {
 		if !math.IsNaN(fold.metric) { // groups may leave a fold without one of the classes
-			values, baselines = append(values, fold.metric), append(baselines, fold.baseline)
+			values, reported, baselines = append(values, fold.metric), append(reported, fold.reported), append(baselines, fold.baseline)
 		}
 	}
 	v.trial, v.baseline = model.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}, model.Finite(stat.Mean(baselines, nil))
+	v.reported = stat.Mean(reported, nil)
+	if metrics.Direction(c.metric) < 0 {
+		v.trial.Mean = c.meanError(values)
+	}
 	if !isFinite(v.trial.Mean) {
 		return v, fmt.Errorf("the held-out rows give no %s, which needs %s; choose another metric", c.metric, metrics.Needs(c.metric))
 	}
-	if t.search.Validation != nil {
+	if len(folds) == 1 {
 		values = t.judgeOf(folds[0], c.metric).measureParts(folds[0].heldOut, validationParts)
 		values = slices.DeleteFunc(values, func(value float64) bool { return !isFinite(value) })
 	}
@@ -67,6 +74,20 @@ func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolera
 		v.trial.Error = stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
 	}
 	return v, nil
+}
+
+// measureFold judges a fold's latest model. A wild target would drown the differences between penalties in the mean of
+// a robust loss, so that is measured as the fit measures it, with such targets clipped.
+func (t *tuner) measureFold(f *fold, metric string) (outcome, error) {
+	j := t.judgeOf(f, metric)
+	whole, err := j.measure(f.heldOut)
+	tamed := f.job.WithoutWildTargets(f.heldOut)
+	if err != nil || tamed == f.heldOut || metric != metrics.Default(f.model.Loss, 0) {
+		return whole, err
+	}
+	o, err := j.measure(tamed)
+	o.baseline, o.reported = whole.baseline, whole.reported
+	return o, err
 }
 
 // A judge measures a model by one metric.
@@ -96,6 +117,7 @@ func (j judge) measure(rows *block.Set) (outcome, error) {
 	if _, known := result.Values[j.metric]; known && j.metric == "precision" && math.IsNaN(o.metric) { // no row is predicted positive
 		o.metric = 0
 	}
+	o.reported = o.metric
 	return o, err
 }
 

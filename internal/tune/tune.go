@@ -17,7 +17,6 @@ import (
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
@@ -28,6 +27,7 @@ type Search struct {
 	L1         bool
 	Folds      int
 	Validation *block.Set
+	Time       string
 	Metric     string
 	Progress   func(model.Trial)
 }
@@ -41,6 +41,10 @@ func (s Search) Check(opts fitting.Options) error {
 		return problem.Invalid("the metric must be one of %s", strings.Join(metrics.Tunable, ", "))
 	case opts.Plan != nil || opts.Checkpoint != "" || opts.Start != nil:
 		return problem.Invalid("tuning uses the default solver, from its own starts and with no checkpoint")
+	case s.Validation != nil && s.namesTime():
+		return problem.Invalid("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Time"), option.Name("Validation"))
+	case opts.Errors != "":
+		return problem.Invalid("a penalty leaves no standard errors, so %s cannot take %s", option.Name("Tune"), option.Name("Errors"))
 	case opts.IsHardMargin() && s.L1:
 		return problem.Invalid("a hard margin has no penalty to tune; give a finite %s, or use %s", option.Name("C"), option.Name("Train"))
 	case opts.IsConstant() || s.tunes(opts.Penalty):
@@ -48,6 +52,11 @@ func (s Search) Check(opts fitting.Options) error {
 	}
 	return nil
 }
+
+// noTime is the Time that keeps folds from going forward.
+const noTime = "none"
+
+func (s Search) namesTime() bool { return s.Time != "" && s.Time != noTime }
 
 // tunes reports whether a penalty names the part that the search is to choose.
 func (s Search) tunes(named problem.Penalty) bool {
@@ -65,6 +74,8 @@ type tuner struct {
 	split  *split
 	// menu is nil unless the rows are a table's that may be expanded.
 	menu *expand.Menu
+	// foldMenus has each fold's version of it.
+	foldMenus []*expand.Menu
 
 	best *contender
 	// steps are those that gave the best contender its features, and tried tells of every kind of expansion.
@@ -78,28 +89,25 @@ func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error)
 	if err := t.holdOut(ctx); err != nil {
 		return nil, err
 	}
+	if t.menu != nil && t.split.time != nil {
+		t.menu.SetTime(t.split.time.place)
+	}
 	if err := t.chooseFeatures(ctx); err != nil {
 		return nil, err
 	}
 	return t.fitBest(ctx)
 }
 
-// crossValidationFolds returns 0 if there are validation rows instead.
-func (s Search) crossValidationFolds() int {
-	if s.Validation != nil {
-		return 0
-	}
-	return s.Folds
-}
-
 func (t *tuner) holdOut(ctx context.Context) (err error) {
-	switch validation := t.search.Validation; {
-	case validation == nil:
-		t.split, err = crossValidation(ctx, t.job, t.search.Folds)
-	case isGrouped(t.job.Rows):
+	switch s, isGrouped := t.search, t.job.Rows.HasGroups(); {
+	case isGrouped && s.Validation != nil:
 		err = problem.Invalid("groups are for folds, which validation rows take the place of; give only one of the two")
+	case isGrouped && s.namesTime():
+		err = problem.Invalid("folds either keep to %s or go forward in %s; give only one of the two", option.Name("Group"), option.Name("Time"))
+	case s.Validation != nil:
+		t.split, err = validatedBy(ctx, t.job, s.Validation)
 	default:
-		t.split, err = validatedBy(ctx, t.job, validation)
+		t.split, err = crossValidation(ctx, t.job, s.Folds, s.Time)
 	}
 	return err
 }
@@ -123,15 +131,16 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 			return nil, err
 		}
 	}
-	var residuals *model.Residuals
+	var intervals *model.Intervals
 	if t.job.Problem.Classes == nil {
-		if residuals, err = t.split.residuals(best.models); err != nil {
+		if intervals, err = t.split.intervals(ctx, best.models); err != nil {
 			return nil, err
 		}
 	}
 	if t.search.L1 {
 		t.job.Options.Start = meanModel(best.models)
 	}
+	tuning := t.describe()
 	t.split, best.models = nil, nil // which frees their memory for the last fit
 	job, err := t.expandWhole(ctx)
 	if err != nil {
@@ -142,22 +151,39 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Parts = effect.Summarise(m, job.Rows)
-	m.Fit.Calibration, m.Residuals = calibration, residuals
+	m.Fit.Calibration, m.Fit.Tuning, m.Intervals = calibration, tuning, intervals
+	moveOpenIndices(intervals, t.job.Rows.Schema().Coding().Table, m.Schema.Coding().Table)
 	if best.curve.picksThreshold {
 		m.Fit.Threshold = new(m.Decision(best.cutoff))
 	}
 	if err := t.checkRanks(m, job); err != nil {
 		return nil, err
 	}
-	m.Fit.Tuning = &model.Tuning{
-		Penalty: "l2", Metric: best.curve.metric, Folds: t.search.crossValidationFolds(), Curve: best.curve.trials, Best: best.curve.best,
+	return m, summarise(m, job)
+}
+
+// describe returns the account of the search.
+func (t *tuner) describe() *model.Tuning {
+	best := t.best
+	tuning := &model.Tuning{
+		Penalty: "l2", Metric: best.curve.metric, Split: t.split.kind, Curve: best.shown, Best: best.curve.best,
 		Baseline: best.baseline, Expansions: t.tried,
 	}
 	if t.search.L1 {
-		m.Fit.Tuning.Penalty = "l1"
+		tuning.Penalty = "l1"
 	}
-	return m, nil
+	if t.split.kind != model.FileSplit {
+		tuning.Folds = len(t.split.folds)
+	}
+	if tuning.Time = t.search.Time; t.split.time != nil {
+		tuning.Time = t.split.time.name
+	}
+	if table := t.job.Rows.Schema().Coding().Table; table != nil && table.Request.IsNamed() {
+		tuning.Expand = table.Request.Kinds
+	} else if table != nil && t.menu == nil && !t.search.L1 {
+		tuning.Expand = []string{"none"}
+	}
+	return tuning
 }
 
 // checkRanks refuses a hinge's model that lacks what the folds showed. When a rare class lies among the

@@ -2,6 +2,7 @@
 
 import html
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -14,14 +15,25 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._arrays import add_array
-from ._labels import find_classes, names_of
+from ._labels import find_classes, may_sort_otherwise, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, as_list, flags_of
 from ._types import Features, Floats
-from ._worker import Reply, Request
+from ._worker import Reply, Request, levels_to_caller
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def check_alignment(X: Features, **columns: object) -> None:
+    """Warns of a Series whose index has the labels of X's in another order, which is nearly always a slip."""
+    index = getattr(X, "index", None)
+    for name, column in columns.items():
+        own = getattr(column, "index", None)
+        if index is None or own is None or not (hasattr(index, "equals") and hasattr(own, "equals")):
+            continue
+        if len(own) == len(index) and not own.equals(index) and own.isin(index).all():
+            warnings.warn(f"the index of {name} has the labels of X's in another order, but rows are paired by position, as in "
+                          f"scikit-learn; to pair them by label, pass {name}.loc[X.index]", stacklevel=levels_to_caller())
 
 
 class Linear(FitParameters, BaseEstimator):
@@ -49,13 +61,17 @@ class Linear(FitParameters, BaseEstimator):
 
     def _flags(self) -> list[str]:
         signs = [f"--{way}={self._feature_of(column)}" for way in ("increasing", "decreasing") for column in as_list(getattr(self, way))]
-        return [*flags_of(self), *signs]
+        if self.time is None:
+            return [*flags_of(self), *signs]
+        if not self.tune:
+            raise ValueError("time is for tune=True")
+        return [*flags_of(self), *signs, f"--time={'none' if self.time == 'none' else self._feature_of(self.time)}"]
 
     def _training_action(self, groups: object) -> str:
         if self.warm_start and (self.tune or self.solver != "auto"):
             raise ValueError('warm_start is for solver="auto" and tune=False')
-        if groups is not None and not (self.tune or getattr(self, "calibrate", False)):
-            raise ValueError("groups is for the folds of tune=True or calibrate=True")
+        if groups is not None and not (self.tune or getattr(self, "calibrate", False) or self.l2 == 0 or self.C == np.inf):
+            raise ValueError("groups is for the folds of tune=True or calibrate=True, or the standard errors of l2=0")
         return "tune" if self.tune else "train"
 
     def _can_start_warm(self, classes: NDArray[Any] | None) -> bool:
@@ -80,8 +96,19 @@ class Linear(FitParameters, BaseEstimator):
         self.guarantee_: float | None = self.report_.get("guarantee")
         self.l2_: float = np.inf if self.report_["l2"] is None else float(self.report_["l2"])
         self.l1_ = float(self.report_["l1"])
-        self.coef_: Floats = self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
-        self.intercept_: Any = self._arrange(np.array(reply.model["intercepts"], dtype=float))
+        self._weights = self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
+        intercepts = self._arrange(np.array(reply.model["intercepts"], dtype=float))
+        self.coef_: Floats = self._weights[0] if classes is None else self._weights
+        self.intercept_: Any = float(intercepts[0]) if classes is None else intercepts
+        if reply.model["has_shapes"]:
+            del self.coef_, self.intercept_
+
+    if not TYPE_CHECKING:  # to which it would make every name an attribute
+        def __getattr__(self, name):
+            if name in ("coef_", "intercept_") and "_description" in vars(self):
+                raise AttributeError(f"{name} would be only a part of this model, which has curves, a calendar, codes or pairs. "
+                                     'Use importances_ and effect(name), or fit with expand="none"')
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model_file")
@@ -97,6 +124,8 @@ class Linear(FitParameters, BaseEstimator):
         check_is_fitted(self)
         with Request("save", [f"--output={os.fspath(path)}"]) as request:
             request.add_model(self._model_file)
+            if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
+                request.fields["column_names"] = self.feature_names_in_.tolist()
             try:
                 request.send()
             except ValueError as refusal:
@@ -108,10 +137,10 @@ class Linear(FitParameters, BaseEstimator):
         return str(self._description["summary"])
 
     def coef_table(self) -> "pd.DataFrame":
-        """Return the weights with their standard errors, p-values and 95% intervals, as R's glm gives them.
+        """Return the weights with their standard errors, p-values and 95% intervals.
 
-        It needs pandas, `l2=0`, and the squared, logistic, Poisson, Gamma or Tweedie loss. A frame's categories are
-        measured `against` their commonest. Collinear features are left out, and named in the result's `attrs`.
+        It needs pandas, `l2=0`, and the squared, logistic, Poisson, Gamma or Tweedie loss. The errors are as `errors` says. A frame's
+        categories are measured `against` their commonest, or the first of two. Collinear features are left out, and named in the result's `attrs`.
         """
         import pandas as pd
 
@@ -143,11 +172,15 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         assert classes is not None
         flags, weights = [*self._flags(), "--task=classify"], None
-        one_sided = (self.threshold, self.metric, self.increasing, self.decreasing, self.nonnegative or None, getattr(self, "offset", None), getattr(self, "exposure", None))
-        if len(classes) == 2 and any(setting is not None for setting in one_sided):
-            flags.append(f"--positive={names_of(classes)[1]}")  # the command sorts labels as text
+        one_sided = (self.threshold, self.increasing, self.decreasing, self.nonnegative or None, getattr(self, "offset", None), getattr(self, "exposure", None))
+        names = dict(zip(classes.tolist(), names_of(classes), strict=True))
+        if self.positive is not None:
+            if self.positive not in names:
+                raise ValueError(f"positive must be one of the classes {list(names)}, not {self.positive!r}; for weights that are not negative, use nonnegative")
+            flags.append(f"--positive={names[self.positive]}")
+        elif len(classes) == 2 and may_sort_otherwise(classes) and any(setting is not None for setting in one_sided):
+            flags.append(f"--positive={names_of(classes)[1]}")
         if isinstance(self.class_weight, Mapping):
-            names = dict(zip(classes.tolist(), names_of(classes), strict=True))
             weights = {names[label]: float(weight) for label, weight in self.class_weight.items() if label in names}
             # As in scikit-learn, a fold may lack a class, as long as that cannot be a slip.
             if len(weights) < min(len(self.class_weight), len(classes)):
@@ -222,10 +255,6 @@ class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         return Request(action, [*self._flags(), "--task=regress"])
 
-    def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
-        super()._adopt(reply, classes)
-        self.coef_, self.intercept_ = self.coef_[0], float(self.intercept_[0])
-
     def predict(self, X: Features) -> Floats:
         """Return the prediction for each row of X."""
         return self._value(self._scores(X)[:, 0])
@@ -233,19 +262,11 @@ class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _value(self, scores: Floats) -> Floats:
         return np.exp(scores) if self._description["has_log_link"] else scores
 
-    def predict_interval(self, X: Features, level: float = 0.9) -> Floats:
-        """Return, for each row of X, the lower and upper ends of a range that holds its target with the chance `level`.
-
-        It needs `tune=True`, whose held-out residuals it goes by.
-        """
-        return self._interval(self.predict(X), level)
-
-    def _interval(self, predictions: Floats, level: float) -> Floats:
-        with Request("interval", []) as request:
-            request.fields["level"] = float(level)
-            request.add_model(self._model_file)
-            add_array(request, "predictions", predictions, "float64")
-            return np.frombuffer(request.send().arrays[0]).reshape(-1, 2).copy()
+    def _interval(self, request: Request, level: float) -> Floats:
+        """Sends a request that has the rows."""
+        request.fields["level"] = float(level)
+        request.add_model(self._model_file)
+        return np.frombuffer(request.send().arrays[0]).reshape(-1, 2).copy()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

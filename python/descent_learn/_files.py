@@ -1,10 +1,14 @@
 """Opens model files."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ._labels import labels_from
+import numpy as np
+from numpy.typing import NDArray
+
+from ._labels import find_classes, labels_from
 from ._matrices import Classifier, Regressor
 from ._tables import TableClassifier, TableRegressor
 from ._worker import Request
@@ -23,29 +27,51 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     -------
     estimator
         A fitted `TableClassifier` or `TableRegressor` for a model of a table, and a `Classifier`
-        or `Regressor` for one of a matrix or of LIBSVM data. Its loss and penalties are the model's.
+        or `Regressor` for one of a matrix or of LIBSVM data. Its parameters would fit the same model again.
     """
     with Request("open") as request:
         request.add_model(Path(path).read_bytes())
         reply = request.send()
-    if reply.model["input"] == "vw":
+    model = reply.model
+    if model["input"] == "vw":
         raise ValueError(f"{path} is a model of Vowpal Wabbit data, which only the command and Go can score")
-    fit = reply.model["fit"]
-    parameters: dict[str, Any] = {"loss": fit["loss"], "fit_intercept": fit["has_intercept"]}
-    parameters |= {name: fit[name] for name in ("quantile", "delta", "tube", "l1") if fit.get(name)}
-    if fit.get("hard_margin") or fit["l2"] is None:
-        parameters["C"] = float("inf") if fit.get("hard_margin") else 0.0
-    elif not reply.model["is_stream"]:  # which remembers its own
-        parameters["l2"] = fit["l2"]
-    if "calibration" in fit:
-        parameters["calibrate"] = True
+    classes = labels_from(model["fit"]["classes"]) if model["fit"]["classes"] else None
+    parameters = parameters_of(model, classes)
 
     estimator: Estimator
-    if reply.model["input"] == "table":
-        estimator = TableClassifier(**parameters) if fit["classes"] else TableRegressor(**parameters)
+    if model["input"] == "table":
+        estimator = TableRegressor(**parameters) if classes is None else TableClassifier(**parameters)
     else:
-        estimator = Classifier(**parameters) if fit["classes"] else Regressor(**parameters)
-    estimator._adopt(reply, labels_from(fit["classes"]) if fit["classes"] else None)
-    if reply.model["input"] == "matrix":
+        estimator = Regressor(**parameters) if classes is None else Classifier(**parameters)
+    estimator._adopt(reply, classes)
+    if model["input"] == "matrix":
         estimator.n_features_in_ = estimator.coef_.shape[-1]
+    if model["column_names"]:
+        estimator.feature_names_in_ = np.array(model["column_names"], dtype=object)
     return estimator
+
+
+def parameters_of(model: dict[str, Any], classes: NDArray[Any] | None) -> dict[str, Any]:
+    """Restates the child's, which are in JSON, and have the names of classes and the indices of a matrix's columns."""
+    def label_of(name: str) -> object:
+        assert classes is not None
+        return classes.tolist()[find_classes([name], classes)[0]]
+
+    def column_of(name: str) -> object:
+        if model["input"] != "matrix" or name == "none":
+            return name
+        return model["column_names"][int(name) - 1] if model["column_names"] else int(name) - 1
+
+    def columns_of(names: list[str]) -> list[object]:
+        return [column_of(name) for name in names]
+
+    conversions: dict[str, Callable[[Any], object]] = {
+        "C": float,
+        "class_weight": lambda given: given if given == "balanced" else {label_of(name): weight for name, weight in given.items()},
+        "cross": lambda pairs: [tuple(pair) for pair in pairs],
+        "decreasing": columns_of,
+        "increasing": columns_of,
+        "positive": label_of,
+        "time": column_of,
+    }
+    return {name: conversions[name](value) if name in conversions else value for name, value in model["parameters"].items()}

@@ -21,6 +21,11 @@ def names_of(classes: NDArray[Any]) -> list[str]:
     return [str(label) for label in classes]
 
 
+def may_sort_otherwise(classes: NDArray[Any]) -> bool:
+    """Reports whether the command, which trims labels and sorts numbers by value, may put these classes in another order."""
+    return not are_numbers(classes) and any(name != name.strip() or isinstance(folded(name), float) for name in names_of(classes))
+
+
 def folded(name: str) -> str | float:
     """Returns what is left of a name once the spellings that mean one class in a table are made alike."""
     name = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")

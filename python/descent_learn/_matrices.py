@@ -14,11 +14,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from ._arrays import add_array, add_matrix
-from ._base import Linear, LinearClassifier, LinearRegressor
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment
 from ._labels import are_numbers, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
 from ._types import Floats, Matrix
-from ._worker import NeedDigits, Reply
+from ._worker import NeedDigits, Reply, Request
 
 
 @dataclass
@@ -31,6 +31,7 @@ class Rows:
     groups: NDArray[np.intp] | None = None
     classes: NDArray[Any] | None = None
     offsets: Floats | None = None
+    frequencies: Floats | None = None
 
     def set_offsets(self, offsets: Floats) -> None:
         """A row with no exposure, whose offset is −∞, can teach nothing."""
@@ -44,7 +45,8 @@ class Rows:
 
 
 class OfMatrices(Linear):
-    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None, *,
+            frequency: ArrayLike | None = None) -> Self:
         """Fit the model.
 
         Parameters
@@ -53,21 +55,27 @@ class OfMatrices(Linear):
             Its numbers are used as they are, with no scaling.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
-            A weight of 2 counts as two copies of a row.
+            Each row's precision or importance. In the fit, a weight of 2 counts as two copies.
         groups : array-like of shape (n_samples,), optional
-            Rows with the same value share a fold, under `tune` or `calibrate`.
+            Rows with the same value share a fold, and are one cluster in standard errors.
+        frequency : array-like of shape (n_samples,), optional
+            How many rows each stands for, in standard errors and folds too.
 
         Returns
         -------
         self
         """
-        return self._fit(X, y, sample_weight, groups, offsets=None)
+        return self._fit(X, y, sample_weight, groups, frequency, offsets=None)
 
-    def _fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, offsets: Floats | None) -> Self:
+    def _fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, frequency: ArrayLike | None,
+             offsets: Floats | None) -> Self:
         action = self._training_action(groups)
+        check_alignment(X, groups=groups, frequency=frequency)
         with self._unchanged_on_failure():
             rows = self._check(X, y, sample_weight, reset=True)
-            check_consistent_length(rows.y, offsets)
+            check_consistent_length(rows.y, offsets, frequency)
+            if frequency is not None:
+                rows.frequencies = column_or_1d(frequency, dtype=float)
             if offsets is not None:
                 rows.set_offsets(offsets)
             if groups is not None:
@@ -90,7 +98,7 @@ class OfMatrices(Linear):
         return getattr(self, "feature_names_in_", range(self.n_features_in_))[int(feature) - 1]
 
     def _learn(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> None:
-        for name in ("tune", "calibrate", "solver", "tol"):
+        for name in ("tune", "calibrate", "solver", "tol", "errors"):
             if hasattr(self, name) and getattr(self, name) != getattr(type(self), name):
                 raise ValueError(f"partial_fit would ignore {name}")
         goes_on = self.__sklearn_is_fitted__() and self._description["is_stream"]
@@ -114,6 +122,7 @@ class OfMatrices(Linear):
         return declared
 
     def _check(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Rows:
+        check_alignment(X, y=y, sample_weight=sample_weight)
         X, labels = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regressor(self), reset=reset)
         rows = Rows(X, labels, None if sample_weight is None else _check_sample_weight(sample_weight, labels, ensure_non_negative=True))
         if not is_regressor(self):
@@ -145,10 +154,9 @@ class OfMatrices(Linear):
                 if not are_numbers(rows.classes):
                     request.fields["classes"], labels = names_of(rows.classes), np.searchsorted(rows.classes, labels)
             add_array(request, "labels", labels, "float64")
-            if rows.weights is not None:
-                add_array(request, "weights", rows.weights, "float64")
-            if rows.offsets is not None:
-                add_array(request, "offsets", rows.offsets, "float64")
+            for name, values in (("weights", rows.weights), ("frequencies", rows.frequencies), ("offsets", rows.offsets)):
+                if values is not None:
+                    add_array(request, name, values, "float64")
             if rows.groups is not None:
                 add_array(request, "groups", rows.groups, "int64")
             if from_model:
@@ -227,12 +235,12 @@ class Regressor(LinearRegressor, OfMatrices):
     """
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None, *,
-            offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:
+            frequency: ArrayLike | None = None, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:
         """Fit the model.
 
         Parameters
         ----------
-        X, y, sample_weight, groups
+        X, y, sample_weight, groups, frequency
             As for `Classifier.fit`.
         offset, exposure : array-like of shape (n_samples,), optional
             Are added to the scores: the first as it is, and the second as its logarithm. `predict` then needs them too.
@@ -241,7 +249,8 @@ class Regressor(LinearRegressor, OfMatrices):
         -------
         self
         """
-        return self._fit(X, y, sample_weight, groups, self._offsets(X, offset, exposure))
+        check_alignment(X, offset=offset, exposure=exposure)
+        return self._fit(X, y, sample_weight, groups, frequency, self._offsets(X, offset, exposure))
 
     def predict(self, X: Matrix, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return the prediction for each row of X, with an offset or an exposure if `fit` had one."""
@@ -254,7 +263,13 @@ class Regressor(LinearRegressor, OfMatrices):
 
     def predict_interval(self, X: Matrix, level: float = 0.9, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
-        return self._interval(self.predict(X, offset=offset, exposure=exposure), level)
+        rows = len(self.predict(X, offset=offset, exposure=exposure))  # which checks them all
+        with Request("interval") as request:
+            add_matrix(request, validate_data(self, X, accept_sparse="csr", reset=False), all_digits=True)
+            add_array(request, "labels", np.zeros(rows), "float64")
+            if (offsets := self._offsets(X, offset, exposure)) is not None:
+                add_array(request, "offsets", offsets, "float64")
+            return self._interval(request, level)
 
     def score(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
               offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> float:

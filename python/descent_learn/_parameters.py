@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 T = TypeVar("T", bound=type)
 
 # Every other parameter is the flag of the same name, and is passed only if it is not the default.
-NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing"}
+NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing", "time", "positive"}
 FOR_TUNING = ("penalty", "folds", "metric")
 LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing", "expand"}
 
@@ -40,9 +40,14 @@ class FitParameters:
     tune : bool, default=False
         Chooses the penalty, and a frame's expansions, by cross-validation, and then fits all the rows.
     penalty : {"l2", "l1"}, default="l2"
-        Which penalty `tune` chooses.
+        Which penalty `tune` chooses. Without `tune`, "l1" only tells scikit-learn that `l1` makes the model sparse.
     folds : int, default=5
         The number of folds for `tune`.
+    time : str or int, optional
+        A column of dates or numbers. `tune` then tests each fold on rows later than those it learned from. By
+        default it does so for a frame's dates if rows near in them are alike; "none" stops that.
+    errors : {"robust", "classical"}, default="robust"
+        The standard errors of `coef_table`. Robust ones are clustered if `fit` is given `groups`.
     metric : str, optional
         What `tune` goes by, such as "accuracy". By default it is the held-out loss, or AUC for a hinge.
     solver : {"auto", "gd", "sgd", "asgd"}, default="auto"
@@ -81,6 +86,8 @@ class FitParameters:
     tune: bool = False
     penalty: str = "l2"
     folds: int = 5
+    time: str | int | None = None
+    errors: str = "robust"
     metric: str | None = None
     solver: str = "auto"
     steps: int | None = None
@@ -106,6 +113,9 @@ class ClassParameters(FitParameters):
         Multiplies the weights of each class's rows.
     calibrate : bool, default=False
         Gives a hinge loss probabilities, fitted to held-out scores.
+    positive : label, optional
+        The one of two classes that "f1", "precision", "recall", `threshold` and signs refer to. By default
+        the first three mean 1, True or "yes", or else the rarer class, and the others mean `classes_[1]`.
     threshold : float, optional
         Of two classes, `classes_[1]` is predicted above this probability, or this score if there are none.
         With `tune`, the metrics "f1" and "balanced_accuracy" choose it.
@@ -114,6 +124,7 @@ class ClassParameters(FitParameters):
     loss: str = "logistic"
     class_weight: Mapping[Any, float] | str | None = None
     calibrate: bool = False
+    positive: Any = None
     threshold: float | None = None
 
 
@@ -143,10 +154,12 @@ class TableParameters:
         Columns to leave out, or to read as that kind whatever they look like.
     offset, exposure : str, optional
         Columns that are added to the score: the first as it is, and the second as its logarithm.
+    frequency : str, optional
+        A column of how many rows each stands for, in standard errors and folds too.
     cross : list of (str, str), optional
         Pairs of columns whose products are features too.
     expand : str or list of str, optional
-        Any of "curves", "calendar", "characters" and "pairs"; or "all", or "none". By default
+        Any of "calendar", "curves", "codes", "characters" and "pairs"; or "all", or "none". By default
         there are none, and `tune` keeps those that help.
     missing : list of str, optional
         The cells that have no value, in place of NA, null, ? and the like.
@@ -168,6 +181,7 @@ class TableParameters:
     text: Sequence[str] | None = None
     offset: str | None = None
     exposure: str | None = None
+    frequency: str | None = None
     cross: Sequence[tuple[str, str]] | None = None
     expand: Sequence[str] | None = None
     missing: Sequence[str] | None = None
@@ -182,6 +196,7 @@ class TableParameters:
 FITTED_ATTRIBUTES = """\
 coef_ : ndarray
     The weights, in the units of X: a row for each score of a classifier, or one vector for a regressor.
+    A frame's model has none if it has curves, a calendar, codes or pairs.
 intercept_ : ndarray or float
 objective_, lower_bound_ : float or None
     The optimum is proven to lie between these. A fit with no penalty has no bound, and
@@ -221,6 +236,8 @@ def flags_of(parameters: FitParameters) -> Iterator[str]:
             items = [""] if name == "missing" and value is not None and len(value) == 0 else as_list(value)
             yield from (f"{flag}={','.join(map(str, item)) if isinstance(item, tuple | list) else item}" for item in items)
         elif name not in NOT_FLAGS and (name == "loss" or value != field.default):
+            if name == "penalty" and value == "l1" and parameters.l1 and not parameters.tune:
+                continue  # it is how SelectFromModel knows a lasso
             if name in FOR_TUNING and not parameters.tune:
                 raise ValueError(f"{name} is for tune=True" + ("; to set a penalty, give l1, l2 or C" if name == "penalty" else ""))
             yield f"{flag}={value}"

@@ -1,5 +1,7 @@
 """The estimators for raw data frames. Only they need pandas and PyArrow, so those are imported late."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +12,7 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, colu
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
-from ._base import Linear, LinearClassifier, LinearRegressor
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, as_list, document
 from ._types import Floats, Frame
 from ._worker import Reply, Request
@@ -30,9 +32,9 @@ class OfTables(Linear, TableParameters):
         y : array-like of shape (n_samples,), or the name of a column of X
             The model's target takes its name. A column of X with the same name and values is not a feature.
         sample_weight : array-like of shape (n_samples,), optional
-            A weight of 2 counts as two copies of a row.
+            Each row's precision or importance. In the fit, a weight of 2 counts as two copies.
         groups : array-like of shape (n_samples,), optional
-            Rows with the same value share a fold, under `tune` or `calibrate`.
+            Rows with the same value share a fold, and are one cluster in standard errors.
 
         Returns
         -------
@@ -41,6 +43,7 @@ class OfTables(Linear, TableParameters):
         from . import _frames
 
         action = self._training_action(groups)
+        check_alignment(X, y=y, sample_weight=sample_weight, groups=groups)
         table, target, values = _frames.split_target(_frames.to_arrow(X), y)
         labels = column_or_1d(values, warn=True)
         check_consistent_length(range(table.num_rows), labels, groups)
@@ -80,17 +83,23 @@ class OfTables(Linear, TableParameters):
         self.feature_names_in_ = np.array(names, dtype=object)
         self.n_features_in_ = len(names)
 
-    def _scores(self, X: Frame) -> Floats:
+    @contextmanager
+    def _with_rows(self, action: str, X: Frame) -> Iterator[Request]:
+        """Starts a request about later rows."""
         from . import _frames
 
         check_is_fitted(self)
         table = _frames.to_arrow(X)
         reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir}
-        with Request("score", [f"--{flag}={value}" for flag, value in reading.items() if value is not None]) as request:
+        with Request(action, [f"--{flag}={value}" for flag, value in reading.items() if value is not None]) as request:
             _frames.add_table(request, table)
+            yield request
+
+    def _scores(self, X: Frame) -> Floats:
+        with self._with_rows("score", X) as request:
             request.add_model(self._model_file)
             scores = np.frombuffer(request.send().arrays[0])
-        return self._arrange(scores.reshape(table.num_rows, np.size(self.intercept_)).copy())
+        return self._arrange(scores.reshape(-1, len(self._weights)).copy())
 
     @property
     def columns_(self) -> "pd.Series":
@@ -102,11 +111,11 @@ class OfTables(Linear, TableParameters):
 
     @property
     def weights_(self) -> "pd.DataFrame":
-        """`coef_` by the names of the features, with a column for each class if there are over two."""
+        """The weights by the names of the features, with a column for each class if there are over two."""
         import pandas as pd
 
         check_is_fitted(self)
-        weights = np.atleast_2d(self.coef_)
+        weights = self._weights
         columns = ["weight"] if len(weights) == 1 else self.classes_
         return pd.DataFrame(weights.T, index=pd.Index(self._description["features"] or [], name="feature"), columns=columns)
 
@@ -168,7 +177,7 @@ class TableClassifier(LinearClassifier, OfTables):
     columns_ : pandas.Series
         What became of each column.
     weights_ : pandas.DataFrame
-        `coef_` by the names of the features. Curves and pairs have none; see `effect`.
+        The weights by the names of the features. A column that has a curve or is in a pair has none; see `effect`.
     importances_ : pandas.Series
         How much each column and pair matters.
     {attributes}
@@ -189,8 +198,13 @@ class TableRegressor(LinearRegressor, OfTables):
     columns_ : pandas.Series
         What became of each column.
     weights_ : pandas.DataFrame
-        `coef_` by the names of the features. Curves and pairs have none; see `effect`.
+        The weights by the names of the features. A column that has a curve or is in a pair has none; see `effect`.
     importances_ : pandas.Series
         How much each column and pair matters.
     {attributes}
     """
+
+    def predict_interval(self, X: Frame, level: float = 0.9) -> Floats:
+        """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
+        with self._with_rows("interval", X) as request:
+            return self._interval(request, level)

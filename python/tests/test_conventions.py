@@ -101,7 +101,7 @@ def test_every_flag_is_a_parameter_or_is_accounted_for(command):
     elsewhere = {
         "cost", "no_intercept", "seed", "threads", "task", "target", "weight", "group", "stream", "init", "output", "json", "help",
         # These are for files, or are refused as unknown parameters.
-        "format", "sheet", "encoding", "header", "no_header", "positive", "validate", "checkpoint", "save_every",
+        "format", "sheet", "encoding", "header", "no_header", "validate", "checkpoint", "save_every",
     }
     usage = command("help", "train", parse=str) + command("help", "tune", parse=str)
     flags = {flag.replace("-", "_") for flag in re.findall(r"^  (?:-\w,|   ) --([\w-]+)", usage, re.MULTILINE)}

@@ -108,7 +108,7 @@ def test_tuning_finds_a_curve_and_a_pair():
     curve = model.effect("a")
     assert_allclose(curve["effect"], 3 * curve.index**2 - 1, atol=0.2)
     assert model.effect("b*c").index.names == ["b", "c"]
-    assert list(model.weights_.index) == ["a", "b", "c"]
+    assert model.weights_.empty
     assert model.score(frame, y) > 0.95
     assert TableRegressor(tune=True, expand="none").fit(frame, y).score(frame, y) < 0.1
 

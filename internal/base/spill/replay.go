@@ -49,23 +49,35 @@ func (r *Replay) pull(until int64) error {
 	return r.ended
 }
 
-func (r *Replay) keep(piece []byte) (err error) {
+// keep adds a piece to what is kept. If it fails, all the earlier pieces can still be read.
+func (r *Replay) keep(piece []byte) error {
 	const mostInMemory = 4 << 20 // for all of a store's replays together
 	r.Lock()
 	defer r.Unlock()
-	r.memory = append(r.memory, piece...)
 	if r.file == nil && r.store.replayed.Add(int64(len(piece))) > mostInMemory {
-		if r.file, err = r.store.create(); err != nil {
-			return err
-		}
-	}
-	if r.file != nil {
-		if _, err := r.file.Write(r.memory); err != nil {
+		if err := r.moveToDisk(); err != nil {
 			return r.store.failure(err)
 		}
-		r.memory = nil
+	}
+	if r.file == nil {
+		r.memory = append(r.memory, piece...)
+	} else if _, err := writeAt(r.file, piece, r.size); err != nil {
+		return r.store.failure(err)
 	}
 	r.size += int64(len(piece))
+	return nil
+}
+
+func (r *Replay) moveToDisk() error {
+	file, err := createNameless(r.store.folder)
+	if err != nil {
+		return err
+	}
+	if _, err := writeAt(file, r.memory, 0); err != nil {
+		_ = file.Close() // nothing in it is needed
+		return err
+	}
+	r.file, r.memory = file, nil
 	return nil
 }
 

@@ -104,7 +104,7 @@ func (a *area) write(content []byte, size int) ([]byte, error) {
 		if content != nil {
 			next = content[at:][:len(next)]
 		}
-		_, err = a.file.WriteAt(next, offset+int64(at))
+		_, err = writeAt(a.file, next, offset+int64(at))
 	}
 	return array, err
 }

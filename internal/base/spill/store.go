@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -147,15 +148,14 @@ func (s *Store) Err() error {
 	return *s.failed.Load()
 }
 
-func (s *Store) create() (*os.File, error) {
-	file, err := createNameless(s.folder)
-	if err != nil {
-		return nil, s.failure(err)
-	}
-	return file, nil
-}
+// writeAt makes every write to the temporary folder. Tests replace it with one that fails.
+var writeAt = (*os.File).WriteAt
 
+// failure words an error of the disk. It never wraps io.EOF, which a reader would take for the end of the data.
 func (s *Store) failure(err error) error {
+	if errors.Is(err, io.EOF) {
+		err = errors.New("a file there was cut short")
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

@@ -1,8 +1,8 @@
 """Scores a CSV file from a JSON export, by docs/export.md and nothing else.
 
-usage: score_export.py EXPORT.json DATA.csv
+usage: score_export.py EXPORT.json DATA.csv [LEVEL]
 
-It prints what `descent predict` does, without the header. It reads plain numbers,
+It prints what `descent predict` does, without the header, and with a LEVEL what --interval adds. It reads plain numbers,
 ISO dates and English text, and models that are not hashed.
 """
 import csv
@@ -12,7 +12,7 @@ import re
 import sys
 from bisect import bisect_left
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import pairwise
 
 
@@ -44,18 +44,25 @@ def cell_features(model: dict, column: dict, cell: str) -> dict[str, float]:
     name, kind = escape(model, column["name"]), column["kind"]
     if is_missing(column, cell):
         return {} if kind == "text" else {f"{name}=(missing)": 1}
-    if kind == "number":
-        return {name: float(cell)}
-    if kind == "date":
-        return {name: days(cell)}
+    if kind in ("number", "date"):
+        return {name: quantity(column, cell)}
     if kind == "text":
         return {f"{name}:{term}": value for term, value in terms(column, cell).items()}
     match = category(column, cell)
     return {} if match is None else {f"{name}={escape(model, match)}": 1}
 
 
+def instant(cell: str) -> datetime:
+    when = datetime.fromisoformat(cell)
+    return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
+
+
 def days(cell: str) -> float:
-    return (datetime.fromisoformat(cell) - datetime.fromisoformat("1970-01-01")).total_seconds() / 86400
+    return instant(cell).timestamp() / 86400
+
+
+def quantity(column: dict, cell: str) -> float:
+    return days(cell) if column["kind"] == "date" else float(cell)
 
 
 def category(column: dict, cell: str) -> str | None:
@@ -71,12 +78,14 @@ def nodes(axis: dict, column: dict, cell: str) -> tuple[dict[int, float], int]:
         return ({known.index(match): 1} if match in known else {}), len(known)
     if is_missing(column, cell):
         return {}, 0
-    if part := axis.get("part"):
-        when = datetime.fromisoformat(cell)
+    if codes := axis.get("codes"):
+        return ({codes.index(float(cell)): 1} if float(cell) in codes else {}), len(codes)
+    if part := axis.get("clock") or axis.get("part"):
+        when = datetime.fromisoformat(cell) if "clock" in axis else instant(cell)
         node, count = {"hour": (when.hour, 24), "weekday": (when.weekday(), 7), "month": (when.month - 1, 12)}[part]
         return {node: 1}, count
     knots = axis["knots"]
-    x = min(max(days(cell) if column["kind"] == "date" else float(cell), knots[0]), knots[-1])
+    x = min(max(quantity(column, cell), knots[0]), knots[-1])
     above = max(1, bisect_left(knots, x))
     share = (x - knots[above - 1]) / (knots[above] - knots[above - 1])
     return {above - 1: 1 - share, above: share}, len(knots)
@@ -85,11 +94,19 @@ def nodes(axis: dict, column: dict, cell: str) -> tuple[dict[int, float], int]:
 def shapes_part(model: dict, row: dict[str, str], score: int) -> float:
     columns, total = {c["name"]: c for c in model["columns"]}, 0.0
     for shape in model.get("shapes", []):
+        if "slopes" in shape:
+            axis, (below, above) = shape["axes"][0], shape["slopes"][score]
+            if not is_missing(column := columns[axis["column"]], cell := row[axis["column"]].strip()):
+                x = quantity(column, cell)
+                total += below * max(0, axis["knots"][0] - x) + above * max(0, x - axis["knots"][1])
+            continue
         cells = {0: 1.0}
         for axis in shape["axes"]:
             weights, count = nodes(axis, columns[axis["column"]], row[axis["column"]].strip())
+            if not weights and "shares" in axis:
+                weights, count = dict(enumerate(axis["shares"])), len(axis["shares"])
             cells = {cell * count + node: a * b for cell, a in cells.items() for node, b in weights.items()}
-        total += sum(weight * shape["values"][score][cell] for cell, weight in cells.items())
+        total += sum(weight * (shape.get("table") or shape["values"])[score][cell] for cell, weight in cells.items())
     return total
 
 
@@ -103,7 +120,24 @@ def row_features(model: dict, row: dict[str, str]) -> dict[str, float]:
     return features
 
 
-def predict(model: dict, row: dict[str, str]) -> list:
+def interval(intervals: dict, features: dict[str, float], prediction: float, level: float) -> list[float]:
+    low, high = intervals["limits"]
+    total = sum(intervals["weights"].get(name, 0) * value for name, value in features.items())
+    spread = max(prediction, intervals["floor"]) ** intervals["exponent"] * math.exp(min(max(total, low), high) - low)
+    bands = intervals["bands"]
+    at = bisect_left([band["prediction"] for band in bands], prediction)
+    below, above = bands[max(at - 1, 0)], bands[min(at, len(bands) - 1)]
+    share = 0 if below is above else (prediction - below["prediction"]) / (above["prediction"] - below["prediction"])
+
+    def ends(band: dict) -> tuple[float, float]:
+        k = int((len(band["sorted"]) + 1) * (1 - level) / 2 + 1e-9)
+        return band["sorted"][k - 1], band["sorted"][-k]
+
+    unbounded = [prediction + spread * ((1 - share) * a + share * b) for a, b in zip(ends(below), ends(above), strict=True)]
+    return [min(max(end, intervals.get("least", -math.inf)), intervals.get("most", math.inf)) for end in unbounded]
+
+
+def predict(model: dict, row: dict[str, str], level: float | None) -> list:
     features = row_features(model, row)
     scores = [
         intercept + sum(weights.get(name, 0) * value for name, value in features.items()) + shapes_part(model, row, k)
@@ -114,7 +148,8 @@ def predict(model: dict, row: dict[str, str]) -> list:
     if "exposure" in model:
         scores[0] += math.log(float(row[model["exposure"]]))
     if not model["classes"]:
-        return [math.exp(scores[0]) if model["link"] == "log" else scores[0]]
+        prediction = math.exp(scores[0]) if model["link"] == "log" else scores[0]
+        return [prediction, *(interval(model["intervals"], features, prediction, level) if level else [])]
     logits = scores
     if calibration := model.get("calibration"):
         logits = [calibration["slope"] * s + offset for s, offset in zip(scores, calibration["offsets"], strict=True)]
@@ -129,4 +164,5 @@ def predict(model: dict, row: dict[str, str]) -> list:
 if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as export, open(sys.argv[2], encoding="utf-8", newline="") as data:
         model = json.load(export)
-        csv.writer(sys.stdout).writerows(predict(model, row) for row in csv.DictReader(data))
+        level = float(sys.argv[3]) if len(sys.argv) > 3 else None
+        csv.writer(sys.stdout).writerows(predict(model, row, level) for row in csv.DictReader(data))

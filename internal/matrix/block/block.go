@@ -18,6 +18,8 @@ import (
 type Block struct {
 	Label  []float64
 	Weight []float64 // nil if every row has weight 1
+	// Frequency, if not nil, is the number of rows that each stands for. Its Weight is that of them all.
+	Frequency []float64
 	// Offset, if not nil, is added to each row's score.
 	Offset []float64
 	// Group, if not nil, has one number for all the rows that must share a fold.
@@ -110,6 +112,14 @@ func (b *Block) WeightOf(i int) float64 {
 	return b.Weight[i]
 }
 
+// FrequencyOf returns the number of rows that row i stands for.
+func (b *Block) FrequencyOf(i int) float64 {
+	if b.Frequency == nil {
+		return 1
+	}
+	return b.Frequency[i]
+}
+
 // OffsetOf returns the offset of row i.
 func (b *Block) OffsetOf(i int) float64 {
 	if b.Offset == nil {
@@ -145,6 +155,9 @@ func (b *Block) Slice(from, to int) *Block {
 	view.Label, view.start, view.end, view.entries = b.Label[from:to], b.start[from:to], b.end[from:to], 0
 	if b.Weight != nil {
 		view.Weight = b.Weight[from:to]
+	}
+	if b.Frequency != nil {
+		view.Frequency = b.Frequency[from:to]
 	}
 	if b.Offset != nil {
 		view.Offset = b.Offset[from:to]
@@ -184,7 +197,7 @@ func (b *Block) selection(rows []int, space *spill.Space) *Block {
 	view := *b
 	view.Label, view.Weight = pick(space, b.Label, rows), pick(space, b.Weight, rows)
 	view.Offset, view.Group = pick(space, b.Offset, rows), pick(space, b.Group, rows)
-	view.spelling = pick(space, b.spelling, rows)
+	view.Frequency, view.spelling = pick(space, b.Frequency, rows), pick(space, b.spelling, rows)
 	view.start, view.end = pick(space, b.start, rows), pick(space, b.end, rows)
 	view.line, view.entries = make([]uint32, len(rows)), 0
 	for k, i := range rows {

@@ -18,13 +18,14 @@ type Builder struct {
 	// spell a number below ShortDecimalLimit.
 	ShortDecimals bool
 
-	dense  []float64 // scratch space for pack
-	group  []uint64
-	offset []float64
-	end    []uint32
-	label  []float64
-	weight []float64
-	line   []uint32
+	dense     []float64 // scratch space for pack
+	group     []uint64
+	offset    []float64
+	frequency []float64
+	end       []uint32
+	label     []float64
+	weight    []float64
+	line      []uint32
 
 	written Written
 }
@@ -107,11 +108,16 @@ func (b *Builder) SetGroup(group uint64) { b.group = append(b.group[:b.Rows()], 
 // SetOffset does the same for its Block.Offset.
 func (b *Builder) SetOffset(offset float64) { b.offset = append(b.offset[:b.Rows()], offset) }
 
+// SetFrequency does the same for its Block.Frequency.
+func (b *Builder) SetFrequency(frequency float64) {
+	b.frequency = append(b.frequency[:b.Rows()], frequency)
+}
+
 // Reset forgets the rows gathered.
 func (b *Builder) Reset() {
 	b.Index, b.Value = b.Index[:0], b.Value[:0]
 	b.end, b.label, b.weight, b.line = b.end[:0], b.label[:0], b.weight[:0], b.line[:0]
-	b.group, b.offset = b.group[:0], b.offset[:0]
+	b.group, b.offset, b.frequency = b.group[:0], b.offset[:0], b.frequency[:0]
 	b.ShortDecimals = false
 	b.written = Written{} // the last block has its arrays
 }
@@ -170,6 +176,9 @@ func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
 	}
 	if len(b.offset) > 0 {
 		packed.Offset = clone(to.Arena, b.offset[:n])
+	}
+	if len(b.frequency) > 0 {
+		packed.Frequency = clone(to.Arena, b.frequency[:n])
 	}
 	if len(b.group) > 0 {
 		packed.Group = clone(to.Arena, b.group[:n])

@@ -39,7 +39,7 @@ func (h Home) Adopt(b *Block) {
 	b.start, b.end = bounds[:b.Len()], bounds[1:]
 	b.Label, b.Weight, b.line = spill.Move(h.rows, b.Label), spill.Move(h.rows, b.Weight), spill.Move(h.rows, b.line)
 	b.Offset, b.Group = spill.Move(h.rows, b.Offset), spill.Move(h.rows, b.Group)
-	b.spelling = spill.Move(h.rows, b.spelling)
+	b.Frequency, b.spelling = spill.Move(h.rows, b.Frequency), spill.Move(h.rows, b.spelling)
 	b.index, b.value = spill.Move(h.entries, b.index), spill.Move(h.entries, b.value)
 }
 
@@ -52,7 +52,7 @@ func (h Home) Touch(b *Block) {
 
 // Bytes returns the size of the block's arrays.
 func (b *Block) Bytes() int {
-	bytes := 8*(len(b.Label)+len(b.Weight)+len(b.Offset)+len(b.Group)) + 4*(len(b.start)+len(b.line)+len(b.spelling)+len(b.index)+len(b.value))
+	bytes := 8*(len(b.Label)+len(b.Weight)+len(b.Frequency)+len(b.Offset)+len(b.Group)) + 4*(len(b.start)+len(b.line)+len(b.spelling)+len(b.index)+len(b.value))
 	if b.double {
 		bytes += 8 * len(b.exact)
 	}

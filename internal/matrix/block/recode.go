@@ -154,6 +154,7 @@ func (s *Set) recode(r recoding, threads int) (*Set, error) {
 		if _, schema, err = Number(raw, r.coding, home, threads); err != nil {
 			return nil, err
 		}
+		schema = schema.WithEnds()
 	}
 	recoded := NewSet(Blocks(raw), schema, s.labelNames).At(home)
 	recoded.parent = s
@@ -187,7 +188,7 @@ func AppendDecoded(rows *feature.Entries, x kernel.Row, indices []uint32) {
 // shareRowsOf gives a block everything that another has for each row, but its features.
 func (b *Block) shareRowsOf(from *Block) {
 	b.Label, b.Weight, b.Offset, b.Group = from.Label, from.Weight, from.Offset, from.Group
-	b.spelling, b.spellings = from.spelling, from.spellings
+	b.Frequency, b.spelling, b.spellings = from.Frequency, from.spelling, from.spellings
 	b.source, b.firstLine, b.line = from.source, from.firstLine, from.line
 }
 

@@ -1,12 +1,13 @@
 package block
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 
-	"github.com/descent/descent/internal/base/spill"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/read/records"
+	"github.com/descent/descent/internal/kernel/sample"
 )
 
 // A Set is a data set: blocks, and what their numbers mean. It is the inside
@@ -22,29 +23,6 @@ type Set struct {
 	parent     *Set // whose home a view's features are in
 	unlabelled bool
 	closed     bool
-}
-
-// Notes are what a reader has to tell besides the rows.
-type Notes struct {
-	// Skipped counts the rows that had no label, and Empty those of a table that had nothing.
-	Skipped, Empty int
-	LeftOut        records.LeftOut
-	// Unfamiliar counts the rows with a category that the schema lacks, and
-	// Example names the first.
-	Unfamiliar int
-	Example    string
-	// Kept has the cells to copy to the output, row after row.
-	Kept []string
-}
-
-// Add appends the notes on later rows.
-func (n *Notes) Add(later Notes) {
-	n.Skipped += later.Skipped
-	n.Empty += later.Empty
-	n.LeftOut.Add(later.LeftOut)
-	n.Unfamiliar += later.Unfamiliar
-	n.Example = cmp.Or(n.Example, later.Example)
-	n.Kept = append(n.Kept, later.Kept...)
 }
 
 // Notes returns the set's notes, which only its maker may change.
@@ -100,6 +78,18 @@ func (s *Set) Rows() (n int) {
 	return n
 }
 
+// EmptyRows counts those that have no entries.
+func (s *Set) EmptyRows() (n int) {
+	for _, b := range s.All() {
+		for i, start := range b.start {
+			if b.end[i] == start {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // TotalWeight returns the sum of the rows' weights.
 func (s *Set) TotalWeight() (total float64) {
 	for _, b := range s.All() {
@@ -111,6 +101,33 @@ func (s *Set) TotalWeight() (total float64) {
 		}
 	}
 	return total
+}
+
+// TotalFrequency returns the number of rows that the rows stand for.
+func (s *Set) TotalFrequency() (total float64) {
+	for _, b := range s.All() {
+		if b.Frequency == nil {
+			total += float64(b.Len())
+		}
+		total += floats.Sum(b.Frequency)
+	}
+	return total
+}
+
+// HasFrequencies reports whether a row may stand for several.
+func (s *Set) HasFrequencies() bool {
+	return slices.ContainsFunc(s.blocks, func(b *Block) bool { return b.Frequency != nil })
+}
+
+// HasGroups reports whether the rows have groups.
+func (s *Set) HasGroups() bool {
+	return slices.ContainsFunc(s.blocks, func(b *Block) bool { return b.Group != nil })
+}
+
+// Sample returns a view of about so many of the rows, or all. They are the same ones at each call.
+func (s *Set) Sample(rows int) *Set {
+	count := uint64(s.Rows())
+	return s.Filter(func(_ *Block, _, row int) bool { return sample.Mix(uint64(row))%count < uint64(rows) })
 }
 
 // Filter returns a view of the rows that keep accepts. It is given each row's
@@ -130,20 +147,5 @@ func (s *Set) Filter(keep func(b *Block, i, row int) bool) *Set {
 			return b
 		}
 		return b.selection(kept, home.rows)
-	}).At(home)
-}
-
-// Reweigh returns a view in which each row has the weight that weigh gives it,
-// called as by Filter.
-func (s *Set) Reweigh(weigh func(b *Block, i, row int) float64) *Set {
-	row, home := 0, s.home.fresh()
-	return s.derive(1, func(_ int, b *Block) *Block {
-		view, weights := *b, make([]float64, b.Len())
-		for i := range weights {
-			weights[i] = weigh(b, i, row+i)
-		}
-		row += b.Len()
-		view.Weight = spill.Move(home.rows, weights)
-		return &view
 	}).At(home)
 }

@@ -40,7 +40,9 @@ type pair struct {
 	weights [3][]float64
 }
 
-func sideOf(f *feature.Factor) model.Side { return model.Side{Column: f.Column + 1, Date: f.Part} }
+func sideOf(f *feature.Factor) model.Side {
+	return model.Side{Column: f.Column + 1, Aspect: f.Aspect()}
+}
 
 func partOfShape(s *feature.Shape) model.Part {
 	part := model.Part{First: sideOf(s.Sides()[0])}
@@ -105,6 +107,14 @@ func (a *Attribution) place(part model.Part) int {
 	return at
 }
 
+// PartOf returns the place of the part that a feature is of, or of its pair.
+func (a *Attribution) PartOf(j int) int {
+	if part := int(a.partOf[j]); part >= 0 {
+		return part
+	}
+	return a.pairs[-1-a.partOf[j]].parts[2]
+}
+
 // Of returns a part's Amounts.
 func (a *Attribution) Of(part int) []float64 {
 	k := a.model.Scores()
@@ -148,7 +158,7 @@ func (a *Attribution) Attribute(x kernel.Row) {
 func (a *Attribution) locate(x kernel.Row) []float64 {
 	a.row.Index, a.row.Value = a.row.Index[:0], a.row.Value[:0]
 	block.AppendDecoded(&a.row, x, a.model.Schema.Indices())
-	return a.locator.Locate(&a.row, 0, nil)
+	return a.locator.Locate(&a.row, 0)
 }
 
 // addLoneSides is for a pair whose features the row lacks.

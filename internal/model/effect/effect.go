@@ -45,15 +45,21 @@ const (
 	Hashed   = "hashed"
 )
 
+// mostPlainEffects is how many are listed, besides those of the expansion. Nobody reads more.
+const mostPlainEffects = 100
+
 // All returns the effects of a model's parts, the most important first.
 func All(m *model.Model) []Effect {
 	if m.Parts == nil {
 		return nil
 	}
 	tables := tabulateShapes(m)
-	all := make([]Effect, len(m.Parts))
-	for k, s := range m.Parts {
-		all[k] = effectOf(m, s, tables[s.Part])
+	isShaped := m.Schema.Coding().Table.ShapedColumns()
+	var all []Effect
+	for rank, s := range m.Parts {
+		if rank < mostPlainEffects || isOfExpansion(s.Part, isShaped) {
+			all = append(all, effectOf(m, s, tables[s.Part]))
+		}
 	}
 	return all
 }
@@ -124,7 +130,9 @@ func kindOf(t *feature.Table, p model.Part, shaped table) string {
 		return Cross
 	case p.Second.Column != 0:
 		return Pair
-	case p.First.Date != "":
+	case p.First.Aspect == feature.Codes:
+		return feature.Codes
+	case p.First.Aspect != "":
 		return Calendar
 	case shaped.factors != nil && len(shaped.factors[0].Knots) > 2:
 		return Curve

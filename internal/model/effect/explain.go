@@ -5,30 +5,31 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/model"
 )
 
 // An Explainer finds the largest contributions to a row's score, on one thread.
 //
-// A contribution is usually a feature's weight times its value, with a table's number measured from
-// its mean. The features of a curve or a pair mean nothing one by one. So they are added up, with
-// those of their columns, and each such part is measured from its own mean. Characters are added up too.
+// In a table each column, pair or cross gives one, measured from its mean over the training rows. The
+// terms of a text, and features with no column, each give their weight times their value. Characters are added up.
 type Explainer struct {
 	model      *model.Model
 	reasons    []Reason
 	offsetName string
-
-	// The rest is set if the model has an expansion.
+	// The rest is set if the model has summaries of its parts.
 	attribution *Attribution
-	isShaped    []bool
-	wholeParts  []wholePart
+	wholeParts  []wholePart // by place in the attribution
 }
 
+// A wholePart is explained as one. Its means are nil if it is explained feature by feature instead.
 type wholePart struct {
 	name  string
-	place int // in the attribution
 	means []float64
+	// isPlain says that its features have names of their own. The row in hand has so many, and the last is feature.
+	isPlain        bool
+	count, feature int
 }
 
 // A Reason is a contribution to a score.
@@ -41,18 +42,20 @@ type Reason struct {
 
 // NewExplainer returns the explainer of a model.
 func NewExplainer(m *model.Model) *Explainer {
-	e := &Explainer{model: m, offsetName: "offset"}
-	if t := m.Schema.Coding().Table; t.HasOffset() {
+	e, t := &Explainer{model: m, offsetName: "offset"}, m.Schema.Coding().Table
+	if t.HasOffset() {
 		e.offsetName = t.OffsetName()
 	}
-	if !m.Schema.Coding().IsExpanded() {
+	if m.Parts == nil {
 		return e
 	}
-	t := m.Schema.Coding().Table
-	e.attribution, e.isShaped = NewAttribution(m), t.ShapedColumns()
+	e.attribution = NewAttribution(m)
+	e.wholeParts = make([]wholePart, len(e.attribution.Parts))
+	isShaped := t.ShapedColumns()
+	isText := func(s model.Side) bool { return s.Column > 0 && t.Columns[s.Column-1].Kind == feature.Text }
 	for _, s := range m.Parts {
-		if place, known := e.attribution.places[s.Part]; known && isOfExpansion(s.Part, e.isShaped) {
-			e.wholeParts = append(e.wholeParts, wholePart{s.Name(t), place, s.Means})
+		if place, known := e.attribution.places[s.Part]; known && s.First.Column > 0 && !isText(s.First) && !isText(s.Second) {
+			e.wholeParts[place] = wholePart{name: s.Name(t), means: s.Means, isPlain: !isOfExpansion(s.Part, isShaped)}
 		}
 	}
 	return e
@@ -73,19 +76,14 @@ func (e *Explainer) Explain(x kernel.Row, offset float64, score int) []Reason {
 		e.reasons = append(e.reasons, Reason{Amount: offset, feature: -1, name: e.offsetName})
 	}
 	for k := range x.Len() {
-		j, value := x.Entry(k)
-		if amount := value * e.model.Weights[j*e.model.Scores()+score]; amount != 0 {
-			e.addFeature(j, amount)
+		if j, value := x.Entry(k); value != 0 {
+			e.addFeature(j, value*e.model.Weights[j*e.model.Scores()+score])
 		}
 	}
-	if e.wholeParts != nil {
-		e.attribution.Attribute(x)
+	if e.attribution != nil {
+		e.addWholeParts(x, score)
 	}
-	for _, p := range e.wholeParts {
-		if amount := e.attribution.Of(p.place)[score] - p.means[score]; amount != 0 {
-			e.reasons = append(e.reasons, Reason{Amount: amount, name: p.name})
-		}
-	}
+	e.reasons = slices.DeleteFunc(e.reasons, func(r Reason) bool { return r.Amount == 0 })
 	slices.SortStableFunc(e.reasons, func(a, b Reason) int {
 		return cmp.Or(cmp.Compare(math.Abs(b.Amount), math.Abs(a.Amount)), a.feature-b.feature)
 	})
@@ -93,28 +91,39 @@ func (e *Explainer) Explain(x kernel.Row, offset float64, score int) []Reason {
 }
 
 func (e *Explainer) addFeature(j int, amount float64) {
-	if e.attribution == nil {
-		e.reasons = append(e.reasons, Reason{Amount: amount, feature: j})
-		return
-	}
-	c, index := e.model.Schema.Coding(), e.model.Schema.Indices()[j]
-	column, isOfColumn := c.Table.PlaceOf(index)
-	switch _, isShape := c.ShapeOf(index); {
-	case isShape || isOfColumn && e.isShaped[column]:
-	case c.IsCharacters(index):
-		e.addCharacters(column, c.Table.Columns[column].Name, amount)
-	default:
-		e.reasons = append(e.reasons, Reason{Amount: amount, feature: j})
-	}
-}
-
-// addCharacters adds to the one reason that a column's characters have.
-func (e *Explainer) addCharacters(column int, name string, amount float64) {
-	for k := len(e.reasons) - 1; k >= 0; k-- {
-		if r := &e.reasons[k]; r.name != "" && r.feature == column {
-			r.Amount += amount
+	if e.attribution != nil {
+		if p := &e.wholeParts[e.attribution.PartOf(j)]; p.means != nil {
+			p.count, p.feature = p.count+1, j
 			return
 		}
 	}
-	e.reasons = append(e.reasons, Reason{Amount: amount, feature: column, name: name + " (characters)"})
+	c, index := e.model.Schema.Coding(), e.model.Schema.Indices()[j]
+	if !c.IsCharacters(index) {
+		e.reasons = append(e.reasons, Reason{Amount: amount, feature: j})
+		return
+	}
+	column, _ := c.Table.PlaceOf(index)
+	for k, r := range slices.Backward(e.reasons) {
+		if r.name != "" && r.feature == column {
+			e.reasons[k].Amount += amount
+			return
+		}
+	}
+	e.reasons = append(e.reasons, Reason{Amount: amount, feature: column, name: c.Table.NameOfAspect(column, feature.Characters)})
+}
+
+// addWholeParts names each by the one feature that the row has of it, as in plan=basic, or else by its own name.
+func (e *Explainer) addWholeParts(x kernel.Row, score int) {
+	e.attribution.Attribute(x)
+	for place := range e.wholeParts {
+		p := &e.wholeParts[place]
+		if p.means == nil {
+			continue
+		}
+		r := Reason{Amount: e.attribution.Of(place)[score] - p.means[score], name: p.name}
+		if p.isPlain && p.count == 1 {
+			r.name, r.feature = "", p.feature
+		}
+		e.reasons, p.count = append(e.reasons, r), 0
+	}
 }

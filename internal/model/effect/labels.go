@@ -50,7 +50,7 @@ func (a Axis) Common() (nodes []int) {
 	const ofEvenShare = 0.6
 	for node := range a.Nodes() {
 		isInner := a.Numbers != nil && 0 < node && node < a.Nodes()-1
-		if a.Shares == nil || isInner || a.Shares[node] >= ofEvenShare/(feature.MostIntervals+1) {
+		if a.Shares == nil || isInner || a.Shares[node] >= ofEvenShare/float64(max(a.Nodes(), feature.MostIntervals+1)) {
 			nodes = append(nodes, node)
 		}
 	}

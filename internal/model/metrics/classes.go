@@ -145,10 +145,11 @@ func (t *classTally) report(r *Metrics) error {
 		return nil
 	}
 	r.Values["auc"] = t.ranking.auc()
-	const positive = 1
-	r.Values["precision"] = r.Classes[positive].Precision
-	r.Values["recall"] = r.Classes[positive].Recall
-	r.Values["f1"] = t.f1(positive)
+	measured := t.model.Fit.Measured()
+	r.MeasuredClass = t.model.Classes()[measured]
+	r.Values["precision"] = r.Classes[measured].Precision
+	r.Values["recall"] = r.Classes[measured].Recall
+	r.Values["f1"] = t.f1(measured)
 	return nil
 }
 

@@ -12,7 +12,8 @@ import (
 // HasBestCutoff reports whether a metric of two classes is one that a threshold should be chosen for.
 func HasBestCutoff(metric string) bool { return metric == "f1" || metric == "balanced_accuracy" }
 
-// RankScores returns the ranking that a model of two classes gives some rows.
+// RankScores returns the ranking that a model of two classes gives some rows, with its measured class as the
+// positive one. If that is the first, the scores are negated.
 func RankScores(m *model.Model, rows *block.Set) (*Ranking, error) {
 	const levels = 1 << 12 // which place a threshold more finely than the rows can tell
 	scored, err := m.Score(rows)
@@ -24,7 +25,7 @@ func RankScores(m *model.Model, rows *block.Set) (*Ranking, error) {
 	for b, scores := range scored {
 		for i, label := range b.Label {
 			if class, known := classes.find(label); known {
-				r.Add(scores[i], class == 1, b.WeightOf(i))
+				r.Add(m.Fit.MeasuredSign()*scores[i], class == m.Fit.Measured(), b.WeightOf(i))
 			}
 		}
 	}

@@ -12,11 +12,15 @@ import (
 // Metrics say how well a model predicts some rows. Rows count by their weights.
 type Metrics struct {
 	Rows int
+	// AreTrainingRows says that most seem to be those that the model learned from.
+	AreTrainingRows bool
 	// Values holds each metric under its name in the manual, such as "accuracy"
 	// or "auc". One that the model or the rows leave undefined is NaN.
 	Values map[string]float64
 	// Baseline is what always guessing the commonest class, or the mean, would score.
 	Baseline Baseline
+	// MeasuredClass is the one of two that precision, recall and f1 are of.
+	MeasuredClass string
 	// Classes has an entry for each of the model's classes, in their order.
 	Classes []ClassMetrics
 	// UnknownRows counts the rows whose label is none of the model's classes,
@@ -49,14 +53,17 @@ type Meter struct {
 	model *model.Model
 	rows  int
 	tally tally
+	// training is nil while tuning.
+	training *model.Recogniser
 }
 
 // NewMeter returns a meter that has seen no rows.
 func NewMeter(m *model.Model) *Meter {
-	if m.Classes() == nil {
-		return &Meter{model: m, tally: &numberTally{model: m, targets: Ranking{limit: targetLevels}}}
+	meter := &Meter{model: m, tally: newNumberTally(m), training: model.NewRecogniser(m)}
+	if m.Classes() != nil {
+		meter.tally = newClassTally(m)
 	}
-	return &Meter{model: m, tally: newClassTally(m)}
+	return meter
 }
 
 // NewTuningMeter returns a meter that includes the given metric, but perhaps not auc. Only such a meter
@@ -64,7 +71,7 @@ func NewMeter(m *model.Model) *Meter {
 // it has one for each of the model's classes, and they multiply the weights of the rows.
 func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Meter {
 	if m.Classes() == nil {
-		return NewMeter(m)
+		return &Meter{model: m, tally: newNumberTally(m)}
 	}
 	t := newClassTally(m)
 	t.classWeights = classWeights
@@ -86,6 +93,9 @@ func (m *Meter) Add(data *block.Set) error {
 			return err
 		}
 		m.rows += b.Len()
+		for i := 0; m.training != nil && i < b.Len(); i++ {
+			m.training.Add(scores[i*m.model.Scores()])
+		}
 	}
 	return nil
 }
@@ -95,7 +105,7 @@ func (m *Meter) MeanLoss() float64 { return m.tally.meanLoss() }
 
 // Metrics returns the metrics of the rows so far.
 func (m *Meter) Metrics() (Metrics, error) {
-	result := Metrics{Rows: m.rows}
+	result := Metrics{Rows: m.rows, AreTrainingRows: m.training != nil && m.training.AreTrainingRows()}
 	err := m.tally.report(&result)
 	return result, err
 }

@@ -26,6 +26,10 @@ type numberTally struct {
 	rates                       rateTally
 }
 
+func newNumberTally(m *model.Model) *numberTally {
+	return &numberTally{model: m, targets: Ranking{limit: targetLevels}}
+}
+
 func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) error {
 	l := t.model.Loss
 	profile := l.Profile()

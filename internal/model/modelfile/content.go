@@ -15,13 +15,16 @@ import (
 
 // A header describes the arrays that make up the body.
 type header struct {
-	Fit       model.Record        `json:"fit"`
-	Schema    schemaHeader        `json:"schema"`
-	Stream    *model.Stream       `json:"stream,omitempty"`
-	Histories []model.History     `json:"histories,omitempty"`
-	Parts     []model.PartSummary `json:"parts,omitempty"`
-	Inference *model.Inference    `json:"inference,omitempty"`
-	Residuals *model.Residuals    `json:"residuals,omitempty"`
+	Fit            model.Record        `json:"fit"`
+	Schema         schemaHeader        `json:"schema"`
+	Stream         *model.Stream       `json:"stream,omitempty"`
+	Histories      []model.History     `json:"histories,omitempty"`
+	Parts          []model.PartSummary `json:"parts,omitempty"`
+	Inference      *model.Inference    `json:"inference,omitempty"`
+	Intervals      *model.Intervals    `json:"intervals,omitempty"`
+	Residuals      *model.Residuals    `json:"residuals,omitempty"`
+	TrainingScores []float64           `json:"training_scores,omitempty"`
+	ColumnNames    []string            `json:"column_names,omitempty"`
 }
 
 type schemaHeader struct {
@@ -34,23 +37,27 @@ func describe(m *model.Model) (header, []any) {
 	indices, weights, coding := m.Schema.Indices(), m.Weights, *m.Schema.Coding()
 	if m.Fit.L1 > 0 && m.Stream == nil && len(indices) > 0 {
 		coding.Span = m.Schema.Span()
-		indices, weights = withoutZeros(indices, weights, m.Scores())
+		indices, weights = withoutZeros(m)
 	}
 	arrays := append(pieces(indices), pieces(weights)...)
 	if m.Stream != nil {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
-	return header{model.NewRecord(m.Fit), schemaHeader{coding, len(indices)}, m.Stream, m.Histories, m.Parts, m.Inference, m.Residuals}, arrays
+	return header{
+		Fit: model.NewRecord(m.Fit), Schema: schemaHeader{coding, len(indices)}, Stream: m.Stream, Histories: m.Histories, Parts: m.Parts,
+		Inference: m.Inference, Intervals: m.Intervals, Residuals: m.Residuals, TrainingScores: m.TrainingScores, ColumnNames: m.ColumnNames,
+	}, arrays
 }
 
-// withoutZeros leaves out the features whose k weights are all 0.
-func withoutZeros(indices []uint32, weights []float64, k int) (keptIndices []uint32, kept []float64) {
-	for j, index := range indices {
-		if own := weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) {
+// withoutZeros leaves out the features that bear on neither a score nor an interval.
+func withoutZeros(m *model.Model) (keptIndices []uint32, kept []float64) {
+	k := m.Scores()
+	for j, index := range m.Schema.Indices() {
+		if own := m.Weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) || m.SpreadWeight(index) != 0 {
 			keptIndices, kept = append(keptIndices, index), append(kept, own...)
 		}
 	}
-	return keptIndices, append(kept, weights[len(indices)*k:]...)
+	return keptIndices, append(kept, m.Weights[m.Schema.Len()*k:]...)
 }
 
 // pieces cuts an array up, so that encoding it takes little memory.
@@ -68,7 +75,10 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := json.Unmarshal(headerJSON, &h); err != nil {
 		return nil, err
 	}
-	m := &model.Model{Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts, Inference: h.Inference, Residuals: h.Residuals}
+	m := &model.Model{
+		Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts, Inference: h.Inference,
+		Intervals: h.Intervals, Residuals: h.Residuals, TrainingScores: h.TrainingScores, ColumnNames: h.ColumnNames,
+	}
 	var err error
 	if m.Loss, err = model.LossOf(m.Fit); err != nil {
 		return nil, err
@@ -114,8 +124,8 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if t := m.Fit.Threshold; t != nil && model.CheckThreshold(*t, len(m.Classes()), m.HasProbabilities()) != nil {
 		return nil, errors.New("its threshold does not suit it")
 	}
-	if m.Fit.HasOffset && m.Scores() > 1 || m.Residuals != nil && (!m.Residuals.IsValid() || m.Classes() != nil) {
-		return nil, errors.New("its offset or its residuals do not suit it")
+	if m.Fit.HasOffset && m.Scores() > 1 || !m.HasValidIntervals() || m.Fit.MeasuredClass != "" && len(m.Classes()) != 2 {
+		return nil, errors.New("its offset, intervals or measured class do not suit it")
 	}
 	if slices.ContainsFunc(m.Weights, isNotFinite) || slices.ContainsFunc(state, isNotFinite) {
 		return nil, errors.New("a weight is not finite")

@@ -15,20 +15,10 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/loss"
 )
 
-// Version is the latest version of the format.
-const Version = 2
-
-// versionFor returns the earliest version whose readers would use a model rightly.
-func versionFor(m *model.Model) uint32 {
-	isNewLoss := m.Fit.Loss == loss.Gamma{}.Name() || m.Fit.Loss == loss.Tweedie{}.Name()
-	if m.Schema.Coding().NeedsFormat2() || m.Fit.Threshold != nil || m.Fit.HasOffset || isNewLoss {
-		return 2
-	}
-	return 1
-}
+// Version is that of the format that Write writes. Read takes every version up to it.
+const Version = 3
 
 // The signature's first byte is not text, and its last two show up a transfer
 // that rewrote line ends.
@@ -58,7 +48,7 @@ func Write(w io.Writer, m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	p := preamble{versionFor(m), uint32(len(header)), 0}
+	p := preamble{Version, uint32(len(header)), 0}
 	for _, array := range arrays {
 		p.BodyLength += uint64(binary.Size(array))
 	}

@@ -57,7 +57,7 @@ func (y Years) read(b []byte) (r Readings, year datePart) {
 		return neither(), year
 	}
 	s := dateScanner{rest: b}
-	if len(b) > compactDigits && b[compactDigits] == 'T' && allDigits(b[:compactDigits]) {
+	if isCompactTimestamp(b) {
 		return sure(compactTimestamp(b)), year
 	}
 	if _, isWeekday := s.name(7, func(k int) string { return time.Weekday(k).String() }); isWeekday {
@@ -118,6 +118,10 @@ func (y Years) days(year, month, day datePart) float64 {
 }
 
 const compactDigits = len("20220131")
+
+func isCompactTimestamp(b []byte) bool {
+	return len(b) > compactDigits && b[compactDigits] == 'T' && allDigits(b[:compactDigits])
+}
 
 // compactTimestamp reads the basic form of ISO 8601, as in 20220131T093000Z.
 func compactTimestamp(b []byte) float64 {
@@ -233,15 +237,7 @@ func (s *dateScanner) timeOfDay() float64 {
 		hour.value %= 12
 	}
 	s.skip(" ")
-	_ = s.word("Z") || s.word("UTC") || s.word("GMT")
-	if sign := s.peek(); s.skip("+-") {
-		ahead := s.number()
-		if ahead.digits <= 2 {
-			s.word(":")
-			ahead.value = 100*ahead.value + s.number().value
-		}
-		minute.value += (int(sign) - ',') * (ahead.value/100*60 + ahead.value%100) // '+' and '-' lie either side of ','
-	}
+	minute.value -= s.zone()
 	if len(s.rest) > 0 || seconds >= 61 {
 		return math.NaN()
 	}

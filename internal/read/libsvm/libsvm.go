@@ -34,5 +34,5 @@ func (r *Reader) Read(ctx context.Context, file *input.File) error {
 func (p *parser) Deliver(firstLine int) error {
 	var mixed error
 	p.packed.Block, mixed = p.seen.Adopt(p.labels, p.packed.Block, p.source, firstLine)
-	return cmp.Or(p.Sink.Take(format.Piece{Raw: p.packed, LabelNames: p.seen.Names()}), mixed)
+	return cmp.Or(p.Sink.Take(format.Piece{Raw: p.packed, LabelNames: p.seen.Names(), Notes: p.notes}), mixed)
 }

@@ -23,6 +23,7 @@ type parser struct {
 	rows   block.Builder
 	labels labels.Chunk
 	packed block.Raw
+	notes  block.Notes
 	// hasLongValues is set if some value of the chunk may not be a short decimal.
 	hasLongValues bool
 
@@ -36,7 +37,7 @@ func (p *parser) Parse(chunk []byte) (count int, err error) {
 	p.rows.Reset()
 	p.rows.Index = slices.Grow(p.rows.Index, len(chunk)/shortestPair+1)
 	p.rows.Value = slices.Grow(p.rows.Value, cap(p.rows.Index))
-	p.labels = labels.Chunk{}
+	p.labels, p.notes = labels.Chunk{}, block.Notes{}
 	p.hasLongValues = p.HashBits > 0 // values that share a hash are added up
 	defer func() {
 		p.rows.ShortDecimals = !p.hasLongValues
@@ -137,6 +138,7 @@ func (p *parser) pair(token []byte) error {
 		return fmt.Errorf("%s is not an index:value pair, such as 3:0.5", text.Quote(token))
 	}
 	if string(name) == "qid" {
+		p.notes.Queries++
 		return nil
 	}
 	index, err := strconv.ParseUint(string(name), 10, 32)

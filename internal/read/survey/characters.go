@@ -21,7 +21,7 @@ func (p *Plan) characters(t *feature.Table, s *Survey) (all []feature.Grams) {
 		if !t.IsFeature(at) || t.Columns[at].Kind != feature.Text || t.Request.Optional && terms.wordsPerRow(s.Weight) > mostWordsToTry {
 			continue
 		}
-		if v := terms.grams(s.Weight); v.Len() > 0 {
+		if v := terms.grams(s.Weight, s.rowsPerWeight()); v.Len() > 0 {
 			all = append(all, feature.Grams{Column: at, Vocabulary: v})
 		}
 	}
@@ -37,7 +37,7 @@ func (t *Terms) wordsPerRow(totalWeight float64) (mean float64) {
 
 // grams returns the n-grams of the words that are in two rows, and those that two words share. It
 // estimates the rows that have each from those that have its words, taken as independent.
-func (t *Terms) grams(totalWeight float64) *feature.Vocabulary {
+func (t *Terms) grams(totalWeight, rowsPerWeight float64) *feature.Vocabulary {
 	var seen names.Table
 	// The Weight of each tally is −ln of the share of the rows that lack the n-gram.
 	var tallies []Tally
@@ -52,7 +52,7 @@ func (t *Terms) grams(totalWeight float64) *feature.Vocabulary {
 	for gram, rows := range tallies {
 		if rows.Rows >= 2 {
 			v.Words.Add(seen.Name(uint32(gram)))
-			v.AppendIDF(-math.Expm1(-rows.Weight)*totalWeight, totalWeight)
+			v.AppendIDF(-math.Expm1(-rows.Weight)*rowsPerWeight*totalWeight, rowsPerWeight*totalWeight)
 		}
 	}
 	return v

@@ -24,6 +24,9 @@ func (p *Plan) Coding(s *Survey) (feature.Coding, error) {
 			return feature.Coding{}, err
 		}
 		p.complete(&t.Columns[at], at, s, missing[at])
+		if t.IsFeature(at) && t.Columns[at].Kind == feature.Date && s.Columns[at].Evidence.AheadOfUTC && t.Request.Has(feature.Calendar) {
+			t.Expansion.Zones = append(t.Expansion.Zones, at)
+		}
 	}
 	t.Expansion.Characters = p.characters(&t, s)
 	coding := feature.Coding{Table: &t, HashBits: p.HashBits}
@@ -66,14 +69,21 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.Miss
 	isTarget := at == p.Table.Target
 	c.Present = e.present() + e.Vague
 	c.Missing = e.Missing
+	c.Overruled = !isTarget && p.isOverruled(at, seen)
 	constant := false
 	switch {
 	case c.IsNumeric():
 		constant = p.completeNumbers(c, seen, isTarget)
+		if !isTarget && !p.Unending && c.Noise == 0 && seen.Moments.Least < seen.Moments.Most {
+			c.Range = seen.Moments.usualRange(c.Present)
+		}
+		if c.Range != nil && p.Forced[at] != "" { // the user vouches for every number
+			c.Range = []float64{seen.Moments.Least, seen.Moments.Most}
+		}
 	case p.Gather[at] == feature.ValueCounts:
 		constant = p.completeCategories(c, seen, missing, isTarget)
 	case p.Gather[at] == feature.TermCounts:
-		c.Vocabulary = seen.Terms.vocabulary(s.Weight)
+		c.Vocabulary = seen.Terms.vocabulary(s.Weight, s.rowsPerWeight())
 	case c.Kind == feature.Category: // hashed, so its values were not counted
 		constant = e.Distinct.count() == 1
 		c.Undecided = e.present() == 0 && p.Forced[at] == ""
@@ -83,10 +93,32 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.Miss
 	}
 }
 
+// isOverruled reports whether the user's word made a difference to a column.
+func (p *Plan) isOverruled(at int, seen *Column) bool {
+	if p.Forced[at] == "" {
+		return false
+	}
+	c := &p.Table.Columns[at]
+	kind, _ := p.judgeCells(at, &seen.Evidence)
+	return kind != c.Kind || c.Kind == feature.Number && seen.Moments.checkSentinel(c, seen.Evidence.present()) != nil
+}
+
 // completeCategories lists a column's categories, and reports whether it has only one.
 func (p *Plan) completeCategories(c *feature.Column, seen *Column, missing *cell.MissingRule, isTarget bool) (constant bool) {
 	categories := seen.trimmed().categories(missing, isTarget)
-	c.Categories = sortedCategories(categories, seen.Evidence.Missing > 0 && !isTarget)
+	c.Categories = sortedCategories(categories)
+	switch {
+	case isTarget:
+		c.MergedLabels = seen.mergedLabels(c.Categories, missing)
+	case seen.Evidence.Missing > 0:
+		c.Categories.Names.Add([]byte(cell.Missing))
+	default:
+		weights := make([]float64, len(categories))
+		for k, g := range categories {
+			weights[k] = g.weight
+		}
+		c.Categories.SetShares(weights)
+	}
 	if !p.Unending && !slices.ContainsFunc(categories, func(g group) bool { return cell.IsMissing(g.spelling) }) {
 		c.Codes = nil // none occurred
 	}
@@ -105,6 +137,8 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 	m := seen.Moments
 	c.Present = e.Numbers + e.Units.InWords + e.clocks()
 	c.IsTruths = c.Kind == feature.Number && c.Unit == "" && e.Fractions == 0 && m.Least == 0 && m.Most == 1
+	c.IsWhole = c.Kind == feature.Number && c.Unit == "" && e.Fractions == 0
+	c.Zoning = e.zoning()
 	c.Missing = e.Missing + e.Vague
 	noise := m.noise(e.Fractions == 0)
 	if c.Kind == feature.Date {
@@ -120,10 +154,6 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 	}
 	if !oneValue {
 		c.Knots, c.KnotShares = seen.Quantiles.knots(m.Most)
-	}
-	if c.Kind == feature.Date && !oneValue { // whose trend stays straight, since a curve in time cannot extrapolate
-		late := (m.Mean - m.Least) / (m.Most - m.Least)
-		c.Knots, c.KnotShares = []float64{m.Least, m.Most}, []float64{1 - late, late}
 	}
 	c.Mean = m.Mean
 	c.Scale = m.scale()

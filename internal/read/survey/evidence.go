@@ -34,6 +34,9 @@ type Evidence struct {
 	Months int
 	Clocks [cell.ClockForms]int
 	Years  YearEvidence
+	// Zonings counts the dates that were gathered as moments, and AheadOfUTC says that some clock is not UTC's.
+	Zonings    [cell.WithZone + 1]int
+	AheadOfUTC bool
 }
 
 const (
@@ -99,6 +102,23 @@ func (e *Evidence) observeWords(value []byte, n int) {
 	}
 }
 
+func (e *Evidence) observeZone(date []byte) {
+	zoning, ahead := cell.ZoneOf(date)
+	e.Zonings[zoning]++
+	e.AheadOfUTC = e.AheadOfUTC || ahead != 0
+}
+
+// zoning returns that of most of the times of day.
+func (e *Evidence) zoning() cell.Zoning {
+	switch with, without := e.Zonings[cell.WithZone], e.Zonings[cell.WithoutZone]; {
+	case with > without:
+		return cell.WithZone
+	case without > 0:
+		return cell.WithoutZone
+	}
+	return cell.NoTimeOfDay
+}
+
 // observeUnit takes in the unit of a number, which may have none.
 func (e *Evidence) observeUnit(unit, value []byte, x float64, n int) {
 	if unit != nil {
@@ -145,6 +165,10 @@ func (e *Evidence) merge(o *Evidence) {
 	e.observeUnit(nil, nil, o.Bare, 1)
 	e.Units.merge(&o.Units)
 	e.Years.merge(o.Years)
+	for zoning, n := range o.Zonings {
+		e.Zonings[zoning] += n
+	}
+	e.AheadOfUTC = e.AheadOfUTC || o.AheadOfUTC
 	for _, hash := range o.Vocabulary.Hashes {
 		e.Vocabulary.add(hash)
 	}

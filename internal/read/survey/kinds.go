@@ -14,14 +14,20 @@ import (
 
 // judge returns a column's kind and, if it is omitted, why.
 func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
-	forced := p.Forced[at]
-	quantity := cmp.Or(e.writtenQuantity(at == p.Table.Target), e.quantity())
-	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
-	switch {
+	switch forced := p.Forced[at]; {
 	case forced == feature.Number && e.Dates+e.Months > e.Numbers && at != p.Table.Target:
 		return feature.Date, ""
 	case forced != "":
 		return forced, ""
+	}
+	return p.judgeCells(at, e)
+}
+
+// judgeCells is judge, had the user said nothing.
+func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
+	quantity := cmp.Or(e.writtenQuantity(at == p.Table.Target), e.quantity())
+	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
+	switch {
 	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
 		return feature.Number, ""
 	case at == p.Table.Target:
@@ -33,7 +39,7 @@ func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 	case e.isText():
 		return feature.Text, ""
 	case e.isIdentifier(named):
-		return feature.Omitted, "an identifier"
+		return feature.Omitted, feature.Identifier
 	}
 	return feature.Category, ""
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 )
 
-const tallyBytes = int64(unsafe.Sizeof(Tally{}))
+const tallyBytes, countBytes = int64(unsafe.Sizeof(Tally{})), int64(unsafe.Sizeof(Count{}))
 
 // Afford refuses a survey that has outgrown the memory.
 func (s *Survey) Afford(store *spill.Store) error {
 	var growing, fixed int64
 	for at := range s.Columns {
 		c := &s.Columns[at]
-		growing += c.Values.Bytes() + 8*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
+		growing += c.Values.Bytes() + countBytes*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
 		growing += tallyBytes * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
 		fixed += tallyBytes * int64(len(c.Terms.OfBuckets))
 		fixed += 2 * binBytes * int64(len(c.Quantiles.Bins)) // the workers have as many

@@ -74,10 +74,10 @@ func (s *shiftedSums) add(x, weight float64) {
 	if s.weight == 0 {
 		s.first = x
 	}
-	if -x >= s.low[1].Value || s.low[1].Cells == 0 {
+	if s.low.reaches(-x) {
 		s.low.add(-x, 1)
 	}
-	if x >= s.high[1].Value || s.high[1].Cells == 0 {
+	if s.high.reaches(x) {
 		s.high.add(x, 1)
 	}
 	d := x - s.first

@@ -16,7 +16,7 @@ import (
 // Choices are the user's. A column is a name, or a position from 1.
 type Choices struct {
 	Target, Weight, Group              string
-	Offset, Exposure                   string
+	Offset, Exposure, Frequency        string
 	Ignore, Categorical, Numeric, Text []string
 	Crosses                            [][2]string
 	HashBits                           int
@@ -68,11 +68,11 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 		c.Name = name
 		c.Kind = feature.Category
 		switch {
-		case at == p.Table.Weight || p.Table.IsOffset(at):
+		case p.Table.IsWeight(at) || p.Table.IsOffset(at):
 			c.Kind = feature.Number
 		case p.Table.IsGroup(at):
 			c.Kind = feature.Omitted
-			c.Why = "the group"
+			c.Why = feature.TheGroup
 		case p.Forced[at] == feature.Omitted || file.Unreadable[at] != "" && at != p.Table.Target:
 			c.Kind = feature.Omitted
 			c.Why = file.Unreadable[at]
@@ -109,6 +109,7 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 			same = same && column.Centre == 0 && column.Scale == 1
 		}
 	}
+	same = same && (c.Frequency == "" || t.Frequency != nil && *t.Frequency == *p.Table.Frequency)
 	same = same && (c.Missing == nil || slices.Equal(c.Missing, t.MissingWords))
 	if !same {
 		return ChoiceError{errors.New("the model to go on from uses its columns in another way, which cannot change")}
@@ -147,7 +148,7 @@ func (p *Plan) follow(file *records.Layout) (err error) {
 	for _, role := range []struct {
 		name  string
 		place **int
-	}{{p.Group, &t.Group}, {p.Offset, &t.Offset}, {p.Exposure, &t.Exposure}} {
+	}{{p.Group, &t.Group}, {p.Offset, &t.Offset}, {p.Exposure, &t.Exposure}, {p.Frequency, &t.Frequency}} {
 		if *role.place, err = p.findUnused(role.name, file, finder); err != nil {
 			return err
 		}
@@ -177,7 +178,7 @@ func (p *Plan) findUnused(name string, file *records.Layout, finder records.Find
 		return nil, err
 	}
 	isGivenAKind := p.Forced[at] != "" && p.Forced[at] != feature.Omitted
-	if t := &p.Table; at == t.Target || at == t.Weight || t.IsGroup(at) || t.IsOffset(at) || isGivenAKind {
+	if t := &p.Table; at == t.Target || t.IsWeight(at) || t.IsGroup(at) || t.IsOffset(at) || isGivenAKind {
 		return nil, fmt.Errorf("column %s is given two uses; choose one", text.Quote(file.Names[at]))
 	}
 	return &at, nil

@@ -10,30 +10,60 @@ import (
 	"github.com/descent/descent/internal/feature"
 )
 
-// An End is the two most extreme values at one end of a column, the outer first. Those of the low end are negated.
-type End [2]struct {
+// endValues is how many distinct values an End keeps, and so one more than the wild ones that can be found.
+const endValues = 8
+
+// An End is the most extreme values at one end of a column, the outermost first. Those of the low end are negated.
+type End [endValues]struct {
 	Value float64
 	Cells int
 }
 
+// reaches reports whether a value would be kept.
+func (e *End) reaches(x float64) bool { return x >= e[endValues-1].Value || e[endValues-1].Cells == 0 }
+
 func (e *End) add(x float64, n int) {
-	switch {
-	case n == 0:
-	case e[0].Cells == 0 || x > e[0].Value:
-		e[1] = e[0]
-		e[0].Value, e[0].Cells = x, n
-	case x == e[0].Value:
-		e[0].Cells += n
-	case e[1].Cells == 0 || x > e[1].Value:
-		e[1].Value, e[1].Cells = x, n
-	case x == e[1].Value:
-		e[1].Cells += n
+	for k := range e {
+		if e[k].Cells == 0 || x > e[k].Value {
+			copy(e[k+1:], e[k:])
+			e[k].Value, e[k].Cells = x, 0
+		}
+		if x == e[k].Value {
+			e[k].Cells += n
+			return
+		}
 	}
 }
 
 func (e *End) merge(o End) {
-	e.add(o[0].Value, o[0].Cells)
-	e.add(o[1].Value, o[1].Cells)
+	for k := 0; k < endValues && o[k].Cells > 0 && e.reaches(o[k].Value); k++ {
+		e.add(o[k].Value, o[k].Cells)
+	}
+}
+
+// usualRange returns the least and the greatest of so many numbers, apart from a few that are wild, such as
+// a date among ages. Beyond a gap of spansOfOther, one cell in 5,000 has as much pull on a slope as all the others.
+func (m *Moments) usualRange(numbers int) []float64 {
+	const (
+		cellsPerWild = 10
+		fewestUsual  = 3 // distinct values
+	)
+	inner := endValues - 1 // which is past any wild values at the other end
+	if m.Ends[0][inner].Cells == 0 || m.Ends[0][inner].Value+m.Ends[1][inner].Value <= 0 {
+		inner = 0
+	}
+	var bounds [2]float64
+	for side, end := range m.Ends {
+		bounds[side] = end[0].Value
+		beyond := end[0].Cells
+		for k := 1; k < endValues && end[min(k+fewestUsual, endValues)-1].Cells > 0 && cellsPerWild*beyond <= numbers; k++ {
+			if span := end[k].Value + m.Ends[1-side][inner].Value; span > 0 && end[k-1].Value-end[k].Value >= spansOfOther*span {
+				bounds[side] = end[k].Value
+			}
+			beyond += end[k].Cells
+		}
+	}
+	return []float64{0 - bounds[0], bounds[1]}
 }
 
 // A sentinel is a number that stands for a missing cell, such as −200 or 9999. A column is suspected

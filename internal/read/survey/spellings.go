@@ -15,6 +15,7 @@ type group struct {
 	spelling []byte
 	count    int // of its cells
 	most     int // the count of its commonest spelling
+	weight   float64
 	members  int
 	parent   uint32 // the group that it joins in the next, looser form
 }
@@ -32,6 +33,7 @@ func regroup(groups []group, form func(dst, name []byte) []byte) (joined []group
 		}
 		j := &joined[g.parent]
 		j.count += g.count
+		j.weight += g.weight
 		j.members++
 		if g.count > j.most {
 			j.spelling = g.spelling
@@ -56,9 +58,9 @@ func (c *Column) categories(missing *cell.MissingRule, isTarget bool) []group {
 		switch {
 		case missing.IsMissing(name):
 		case isTarget && isPlain:
-			digits = append(digits, group{spelling: name, count: n})
+			digits = append(digits, group{spelling: name, count: n.Cells, weight: n.Weight})
 		default:
-			spellings = append(spellings, group{spelling: name, count: n})
+			spellings = append(spellings, group{spelling: name, count: n.Cells, weight: n.Weight})
 		}
 	}
 	classes := regroup(digits, appendClassName)
@@ -102,14 +104,24 @@ func letters(name []byte) (n int) {
 	return n
 }
 
-func sortedCategories(values []group, withMissing bool) *feature.Categories {
+// sortedCategories puts the values in order.
+func sortedCategories(values []group) *feature.Categories {
 	slices.SortFunc(values, func(a, b group) int { return bytes.Compare(a.spelling, b.spelling) })
 	categories := &feature.Categories{}
 	for _, g := range values {
 		categories.Names.Add(g.spelling)
 	}
-	if withMissing {
-		categories.Names.Add([]byte(cell.Missing))
-	}
 	return categories
+}
+
+// mergedLabels returns a spelling of a label that is not its class's name, and that name, if there is one.
+func (c *Column) mergedLabels(classes *feature.Categories, missing *cell.MissingRule) []string {
+	for k := range uint32(c.Values.Len()) {
+		label := cell.Trim(c.Values.Name(k))
+		_, isPlain := cell.ClassName(label)
+		if class, known := classes.Find(label); known && !isPlain && !missing.IsMissing(label) && classes.Name(class) != string(label) {
+			return []string{string(label), classes.Name(class)}
+		}
+	}
+	return nil
 }

@@ -40,10 +40,16 @@ type Column struct {
 	Moments  Moments
 	// Quantiles are gathered with the moments of a number, if the table needs knots.
 	Quantiles Quantiles
-	// Values has each spelling, outer spaces included, and Counts its number of cells.
+	// Values has each spelling, outer spaces included, and Counts its number of cells and their weight.
 	Values names.Table
-	Counts []int
+	Counts []Count
 	Terms  Terms
+}
+
+// A Count is of the cells that have one spelling.
+type Count struct {
+	Cells  int
+	Weight float64
 }
 
 // Reset empties the survey and keeps its memory.
@@ -88,7 +94,7 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 		if p.Gather[t.Target] != feature.ValueCounts && s.Labels.Watches(p.Labels) {
 			s.watchLabel(label, p.Labels)
 		}
-		weight, err := t.ReadWeight(b, row, places)
+		weight, _, err := t.ReadWeight(b, row, places)
 		if err != nil {
 			return err
 		}
@@ -126,14 +132,14 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 	if p.Gather[at].AreMoments() {
 		style := p.Table.Columns[at].Style()
 		style.IsDate = p.Gather[at] == feature.DateMoments
-		wantsQuantiles := !style.IsDate && at != p.Table.Target && p.Table.Request.NeedsKnots()
+		wantsQuantiles := at != p.Table.Target && p.Table.Request.NeedsKnots()
 		s.gatherMoments(c, b, place, &style, missing, wantsQuantiles)
 		return
 	}
 	switch p.Gather[at] {
 	case feature.ValueCounts:
-		for _, row := range s.rows {
-			c.count(b.Raw(row, place), 1)
+		for k, row := range s.rows {
+			c.count(b.Raw(row, place), Count{1, s.weights[k]})
 		}
 	case feature.EvidenceOnly, feature.TermCounts:
 		seed := feature.Seed(p.Table.Columns[at].Name)
@@ -159,6 +165,7 @@ func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *ce
 			continue
 		case style.IsDate && math.IsNaN(cell.Month(b.Cell(row, place))):
 			c.Evidence.Dates++
+			c.Evidence.observeZone(b.Cell(row, place))
 			c.Evidence.Years.observe(b.Cell(row, place), 1)
 		case isPlain && unit == nil:
 			c.Evidence.observeNumber(r.Either(), b.IsPadded(row, place), 1)
@@ -180,9 +187,10 @@ func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *ce
 	c.Moments.merge(sums.moments())
 }
 
-func (c *Column) count(value []byte, n int) {
+func (c *Column) count(value []byte, n Count) {
 	if at := int(c.Values.Add(value)); at < len(c.Counts) {
-		c.Counts[at] += n
+		c.Counts[at].Cells += n.Cells
+		c.Counts[at].Weight += n.Weight
 	} else {
 		c.Counts = append(c.Counts, n)
 	}
@@ -192,7 +200,7 @@ func (c *Column) count(value []byte, n int) {
 func (c *Column) observeValues(missing *cell.MissingRule) {
 	c.Evidence = Evidence{}
 	for k, n := range c.Counts {
-		c.Evidence.observe(cell.Trim(c.Values.Name(uint32(k))), n, missing)
+		c.Evidence.observe(cell.Trim(c.Values.Name(uint32(k))), n.Cells, missing)
 	}
 }
 

@@ -112,21 +112,25 @@ func (t *Terms) mergeNames(o *Terms) {
 	}
 }
 
+// rowsPerWeight returns how many rows a unit of weight counts as. That is 1, unless the weights
+// add up to fewer than the rows, as shares do.
+func (s *Survey) rowsPerWeight() float64 { return max(1, float64(s.Rows)/s.Weight) }
+
 // vocabulary returns the terms that are in at least two rows.
-func (t *Terms) vocabulary(totalWeight float64) *feature.Vocabulary {
+func (t *Terms) vocabulary(totalWeight, rowsPerWeight float64) *feature.Vocabulary {
 	v := &feature.Vocabulary{}
 	kept := make([]uint32, len(t.OfWords))
 	for bucket, rows := range t.OfBuckets {
 		if rows.Rows >= 2 {
 			name := feature.BucketName(uint32(bucket))
 			v.Words.Add(name[:])
-			v.AppendIDF(rows.Weight, totalWeight)
+			v.AppendIDF(rowsPerWeight*rows.Weight, rowsPerWeight*totalWeight)
 		}
 	}
 	for word, rows := range t.OfWords {
 		if rows.Rows >= 2 {
 			kept[word] = v.Words.Add(t.Words.Name(uint32(word)))
-			v.AppendIDF(rows.Weight, totalWeight)
+			v.AppendIDF(rowsPerWeight*rows.Weight, rowsPerWeight*totalWeight)
 		}
 	}
 	for pair, rows := range t.OfPairs {
@@ -134,7 +138,7 @@ func (t *Terms) vocabulary(totalWeight float64) *feature.Vocabulary {
 			first, second := names.Unpair(t.Pairs.Name(uint32(pair)))
 			name := names.Pair(kept[first], kept[second])
 			v.Pairs.Add(name[:])
-			v.AppendIDF(rows.Weight, totalWeight)
+			v.AppendIDF(rowsPerWeight*rows.Weight, rowsPerWeight*totalWeight)
 		}
 	}
 	return v

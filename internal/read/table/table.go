@@ -4,13 +4,11 @@ package table
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/descent/descent/internal/base/spill"
-	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/read/cell"
@@ -57,8 +55,10 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 	if err != nil {
 		return err
 	}
-	if r.Unlabelled && t.Weight >= 0 {
-		places[t.Weight] = -1
+	for at := range places {
+		if r.Unlabelled && t.IsWeight(at) {
+			places[at] = -1
+		}
 	}
 	kept := make([]int, len(r.Keep))
 	finder := records.NewFinder(file.Layout())
@@ -163,22 +163,19 @@ func (w *worker) add(b *records.Batch, row int) error {
 		notes.Skipped++
 		return nil
 	}
-	weight, err := w.Coding.Table.ReadWeight(b, row, w.places)
+	weight, frequency, err := w.Coding.Table.ReadWeight(b, row, w.places)
 	if err != nil {
 		return err
 	}
 	if isLeftOut, err := w.setOffset(b, row, label); isLeftOut || err != nil {
 		return err
 	}
-	unseen, err := w.encoder.Encode(&w.rows.Entries, b, row)
+	oddities, err := w.encoder.Encode(&w.rows.Entries, b, row)
 	if err != nil {
 		return err
 	}
-	if len(unseen) > 0 {
-		notes.Unfamiliar++
-		if notes.Example == "" {
-			notes.Example = fmt.Sprintf("%s in column %s", text.Quote(b.Cell(row, unseen[0])), text.Quote(b.Names[unseen[0]]))
-		}
+	if len(oddities) > 0 && weight > 0 {
+		notes.AddOddities(oddities, b, row)
 	}
 	for _, place := range w.kept {
 		notes.Kept = append(notes.Kept, w.keep(b, row, place))
@@ -188,6 +185,9 @@ func (w *worker) add(b *records.Batch, row int) error {
 	}
 	if t := w.Coding.Table; w.Training && t.Group != nil {
 		w.rows.SetGroup(w.group(b, row))
+	}
+	if w.Training && w.Coding.Table.Frequency != nil {
+		w.rows.SetFrequency(frequency)
 	}
 	w.noteNumericLabel(b, row)
 	w.rows.EndRow(label, weight, int(b.Lines[row]))
@@ -315,6 +315,7 @@ func (w *worker) send(firstLine int) error {
 		w.piece.Label[s.row] = w.newLabels[key]
 	}
 	w.piece.Place(w.file.Layout().Source, firstLine)
+	w.piece.Notes.Place(w.file.Layout().Source, firstLine)
 	w.piece.LabelNames = w.labelNames
 	w.piece.Notes.LeftOut.Add(w.leftOut)
 	w.leftOut = records.LeftOut{}

@@ -36,7 +36,7 @@ func TestALaterFileIsReadAsTrainingWas(t *testing.T) {
 	if want := []string{"1 1 x:2 colour=red:1", "2 1 x:-0.5"}; !slices.Equal(sink.Rows, want) {
 		t.Errorf("got %q, want %q", sink.Rows, want)
 	}
-	if last := sink.Last; last.Notes.Skipped != 1 || last.Notes.Unfamiliar != 1 || !slices.Equal(last.LabelNames, []string{"no", "yes", "maybe"}) {
+	if last := sink.Last; last.Notes.Skipped != 1 || last.Notes.Odd[feature.UnseenCategory].Rows != 1 || !slices.Equal(last.LabelNames, []string{"no", "yes", "maybe"}) {
 		t.Errorf("got the notes %+v and the labels %v", last.Notes, last.LabelNames)
 	}
 }
