@@ -134,13 +134,13 @@ func TestNearCopiesShareAFold(t *testing.T) {
 			return row + fmt.Sprint(i%2 == 0)
 		})[1:]
 	}
-	copied := func(header string, rows []string, copies int, stamps func(copy, serial int) string) []string {
+	copied := func(header string, rows []string, copies int, stamps func(round, serial int) string) []string {
 		return table(1, header, copies*len(rows), func(_ *rand.Rand, i int) string { return rows[i%len(rows)] + stamps(i/len(rows), i) })
 	}
 	wide, numbers := noise(60, 60, func(r *rand.Rand) any { return r.IntN(100000) })
 	narrow, letters := noise(200, 10, func(r *rand.Rand) any { return string(rune('a' + r.IntN(3))) })
 	for name, rows := range map[string][]string{
-		"an export time":   copied(wide+",exported", numbers, 4, func(copy, _ int) string { return "," + day(copy) }),
+		"an export time":   copied(wide+",exported", numbers, 4, func(round, _ int) string { return "," + day(round) }),
 		"a serial number":  copied(wide+",serial", numbers, 4, func(_, serial int) string { return fmt.Sprint(",", serial) }),
 		"both":             copied(wide+",exported,serial", numbers, 4, func(_, serial int) string { return fmt.Sprint(",", day(serial), ",", serial) }),
 		"a few categories": copied(narrow, letters, 8, func(int, int) string { return "" }),

@@ -89,16 +89,21 @@ func (s *screen) differentiate(m *model.Model, rows *block.Set) error {
 	watched := watchedScores(m.Scores(), rows, classOf)
 	s.derivatives = make([][]derivative, len(watched))
 	k, scratch := m.Scores(), make([]float64, len(m.Classes()))
+	slopes, curvatures := make([]float64, k), make([]float64, k)
+	// A loss with no link is flat or straight in places, so it is given the curvature of the squared loss.
+	hasLink := m.Loss.Traits().Link != loss.Identity
 	for b, scores := range scored {
 		for i, label := range b.Label {
-			row := scores[i*k:][:k]
-			if isSoftmax(m) {
-				m.Probabilities(scratch, row)
-				row = scratch
+			if m.Classes() == nil {
+				slopes[0], curvatures[0] = m.Loss.Derivatives(label, scores[i])
+			} else {
+				m.ClassDerivatives(slopes, curvatures, classOf(label), scores[i*k:][:k], scratch)
 			}
 			for at, score := range watched {
-				d := derivativeOf(m, label, classOf(label), score, row[score])
-				d = derivative{b.WeightOf(i) * d.slope, b.WeightOf(i) * d.curvature}
+				d := derivative{b.WeightOf(i) * slopes[score], b.WeightOf(i)}
+				if hasLink {
+					d.curvature *= curvatures[score]
+				}
 				s.derivatives[at] = append(s.derivatives[at], d)
 				s.prior += priorRows * d.curvature
 			}
@@ -106,27 +111,6 @@ func (s *screen) differentiate(m *model.Model, rows *block.Set) error {
 	}
 	s.prior = max(s.prior/float64(len(watched)*max(1, rows.Rows())), math.SmallestNonzeroFloat64)
 	return nil
-}
-
-func isSoftmax(m *model.Model) bool { return m.Scores() > 1 && m.Loss.Traits().Link == loss.Logit }
-
-// derivativeOf takes one of a row's scores, or for a softmax its probability. A loss with no link
-// is flat or straight in places, so it is given the curvature of the squared loss.
-func derivativeOf(m *model.Model, y float64, class, score int, p float64) derivative {
-	if m.Classes() != nil {
-		y = -1
-		if class == score+len(m.Classes())-m.Scores() {
-			y = 1
-		}
-	}
-	if isSoftmax(m) {
-		return derivative{p - (y+1)/2, p * (1 - p)}
-	}
-	slope, curvature := m.Loss.Derivatives(y, p)
-	if m.Loss.Traits().Link == loss.Identity {
-		curvature = 1
-	}
-	return derivative{slope, curvature}
 }
 
 func watchedScores(scores int, rows *block.Set, classOf func(float64) int) []int {

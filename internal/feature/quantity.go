@@ -84,7 +84,7 @@ func (c *Column) readOther(b *records.Batch, row, place int) (float64, error) {
 
 // ReadWeight returns a row's frequency, and its weight times that. Each is 1 if the file has no column for it.
 func (t *Table) ReadWeight(b *records.Batch, row int, places []int) (weight, frequency float64, err error) {
-	weight, frequency = 1, 1
+	weight = 1
 	if t.Weight >= 0 && places[t.Weight] >= 0 {
 		if weight, err = t.Columns[t.Weight].readSize(b, row, places[t.Weight], "weight"); err != nil {
 			return 0, 0, err

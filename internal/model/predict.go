@@ -143,6 +143,25 @@ func (m *Model) ClassLoss(class int, scores, scratch []float64) (sum float64) {
 	return sum
 }
 
+// ClassDerivatives sets the slope and the curvature of that loss along each score. It overwrites scratch.
+func (m *Model) ClassDerivatives(slopes, curvatures []float64, class int, scores, scratch []float64) {
+	isSoftmax := len(scores) > 1 && m.Loss.Traits().Link == loss.Logit
+	if isSoftmax {
+		m.Probabilities(scratch, scores)
+	}
+	for score, p := range scores {
+		y := -1.0
+		if score+len(scratch)-len(scores) == class {
+			y = 1
+		}
+		if isSoftmax {
+			slopes[score], curvatures[score] = scratch[score]-(y+1)/2, scratch[score]*(1-scratch[score])
+		} else {
+			slopes[score], curvatures[score] = m.Loss.Derivatives(y, p)
+		}
+	}
+}
+
 // Margin returns y·(w·x + b) for row i of a block of data, given its score.
 func (m *Model) Margin(data *block.Set, b *block.Block, i int, score float64) (float64, error) {
 	if len(m.Classes()) != 2 {

@@ -21,7 +21,6 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/cell"
-	"github.com/descent/descent/loss"
 )
 
 // This file finds the column, if any, that is the rows' time.
@@ -177,8 +176,8 @@ func (c *timeColumn) order(rows *block.Set) (order []int) {
 	return order
 }
 
-// residualsOf returns each row's target less its prediction, for each of a model's first few scores.
-// The largest are clipped, so that a few rows cannot decide a test.
+// residualsOf returns each row's target less its prediction or, for classes, the loss's downward slope along
+// each of the first few scores. The largest are clipped, so that a few rows cannot decide a test.
 func residualsOf(m *model.Model, rows *block.Set) ([][]float64, error) {
 	const mostScores, unclipped = 8, 0.99
 	rows, err := rows.As(m.Schema, 1)
@@ -189,7 +188,8 @@ func residualsOf(m *model.Model, rows *block.Set) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, classOf, probabilities := m.Scores(), problem.ClassOf(m.Classes(), rows), make([]float64, len(m.Classes()))
+	k, classOf, scratch := m.Scores(), problem.ClassOf(m.Classes(), rows), make([]float64, len(m.Classes()))
+	slopes, curvatures := make([]float64, k), make([]float64, k)
 	residuals := make([][]float64, min(k, mostScores))
 	for b, scores := range scored {
 		for i, y := range b.Label {
@@ -197,21 +197,9 @@ func residualsOf(m *model.Model, rows *block.Set) ([][]float64, error) {
 				residuals[0] = append(residuals[0], y-m.Value(scores[i]))
 				continue
 			}
-			m.Probabilities(probabilities, scores[i*k:][:k])
+			m.ClassDerivatives(slopes, curvatures, classOf(y), scores[i*k:][:k], scratch)
 			for score := range residuals {
-				class := score + len(probabilities) - k
-				if m.Loss.Traits().Link != loss.Logit { // a hinge's slope is what it balances, as a probability's error is
-					side := -1.0
-					if classOf(y) == class {
-						side = 1
-					}
-					slope, _ := m.Loss.Derivatives(side, scores[i*k+score])
-					residuals[score] = append(residuals[score], -slope)
-				} else if classOf(y) == class {
-					residuals[score] = append(residuals[score], 1-probabilities[class])
-				} else {
-					residuals[score] = append(residuals[score], -probabilities[class])
-				}
+				residuals[score] = append(residuals[score], -slopes[score])
 			}
 		}
 	}

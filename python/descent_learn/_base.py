@@ -104,7 +104,7 @@ class Linear(FitParameters, BaseEstimator):
             del self.coef_, self.intercept_
 
     if not TYPE_CHECKING:  # to which it would make every name an attribute
-        def __getattr__(self, name):
+        def __getattr__(self, name: str) -> object:
             if name in ("coef_", "intercept_") and "_description" in vars(self):
                 raise AttributeError(f"{name} would be only a part of this model, which has curves, a calendar, codes or pairs. "
                                      'Use importances_ and effect(name), or fit with expand="none"')
