@@ -12,6 +12,7 @@ import large
 import lasso
 import quality
 import race
+import reading
 import scaling
 import sweep
 import tables
@@ -40,6 +41,7 @@ CONTESTS: dict[str, race.Contest] = {
     "adult-table": tables.adult,
     "imdb-text": tables.imdb,
     "json-lines": tables.json_lines,
+    "parquet": reading.parquet,
 }
 
 

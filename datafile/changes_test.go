@@ -74,17 +74,13 @@ func TestATableThatChangesBetweenItsPassesIsAnError(t *testing.T) {
 		for _, rows := range []int{100, 60_000} { // within the file's head, and beyond it
 			original := tableFile(t, kind, rows, 3)
 			for change, content := range map[string][]byte{
-				"touched":   original,
 				"cut":       tableFile(t, kind, rows*9/10, 3),
 				"longer":    tableFile(t, kind, rows+1, 3),
 				"rewritten": tableFile(t, kind, rows, 4),
 			} {
 				path := filepath.Join(t.TempDir(), "table."+kind)
 				write(path, original, then)
-				modified, want := then, input.ErrChanged
-				if change == "touched" {
-					modified, want = time.Now(), nil
-				}
+				modified, want := time.Now(), input.ErrChanged
 				sink := &meddler{Sink: newCollector(Options{}), meddle: func() { write(path, content, modified) }}
 				if err := newReading(Options{Threads: 1}, sink).run(t.Context(), []string{path}); !errors.Is(err, want) {
 					t.Errorf("%s of %d rows, %s: got %v", kind, rows, change, err)

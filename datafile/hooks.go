@@ -13,7 +13,7 @@ import (
 func init() {
 	table.OpenInput = func(ctx context.Context, public any, path string, expected *feature.Coding) (table.Input, error) {
 		s, err := newReading(public.(Options), nil).open(ctx, folder.File{Path: path}, expected)
-		return table.Input{File: s.File, Format: s.format, OtherSheets: s.otherSheets}, err
+		return table.Input{File: s.File, Format: s.format}, err
 	}
 	table.Scan = func(ctx context.Context, public any, file table.File, visit func(*block.Set) error) error {
 		v := newVisitor(public.(Options), func(rows *dataset.Dataset) error { return visit(block.Of(rows)) })

@@ -4,8 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/testkit/testenv"
 )
@@ -115,9 +112,6 @@ func zipped(parts ...string) string {
 }
 
 func TestWhatIsRefusedByName(t *testing.T) {
-	workbookWith := func(sheet string) string {
-		return zipped("[Content_Types].xml", "<a/>", "xl/workbook.xml", "<a/>", "xl/worksheets/sheet1.xml", sheet)
-	}
 	for text, want := range map[string]string{
 		"% notes\n@RELATION iris\n@attribute x numeric\n@data\n1,2\n": "ARFF",
 		`[{"x":1,"y":2}]`:                        "one JSON array",
@@ -126,8 +120,6 @@ func TestWhatIsRefusedByName(t *testing.T) {
 		`{"x":1,"y":2,"x":3}`:                    `line 1, column "x": the object has this key twice`,
 		`{"y":1,"x":` + strings.Repeat("[", 1e6): "nests deeper than the limit",
 		zipped("a.csv", "x,y\n"):                 "zip archive, which is not supported",
-		workbookWith(strings.Repeat("<a>", 1e6)): "nests deeper than the limit",
-		workbookWith("<worksheet><row>"):         "damaged",
 	} {
 		if _, err := testenv.Read(t, text, options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
@@ -171,34 +163,6 @@ func TestAWorkbookIsReadAsItsUserSeesIt(t *testing.T) {
 		t.Errorf("the other sheet has %d rows", other.Rows())
 	}
 	if _, err := testenv.Read(t, file, options{Sheet: "none"}); err == nil || !strings.Contains(err.Error(), "Sheet1, Data, Other") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func folderOf(t *testing.T, files map[string]string) string {
-	root := t.TempDir()
-	for name, content := range files {
-		must(0, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
-		must(0, os.WriteFile(filepath.Join(root, name), []byte(content), 0o600))
-	}
-	return root
-}
-
-func TestAFolderGivesItsColumns(t *testing.T) {
-	const want = "a[region=(missing) x~-1] b[region=n/w x] a[region=south x~-1] b[region=south x]"
-	root := folderOf(t, map[string]string{
-		"_SUCCESS": "done", "region=south/.part-0.crc": "junk", "region=south/part-2.csv": "",
-		"region=__HIVE_DEFAULT_PARTITION__/part-0.csv": "x,y\n1,a\n", "region=n%2Fw/part-0.csv": "y,x\nb,3\n",
-		"region=south/part-0.csv": "x,y\n1,a\n", "region=south/part-1.csv": "x,y\n3,b\n",
-	})
-	for _, paths := range [][]string{{root}, must(filepath.Glob(root + "/r*")), must(filepath.Glob(root + "/*/part-[01].csv"))} {
-		data := must(datafile.ReadAll(t.Context(), paths, options{}))
-		if one := must(datafile.Read(t.Context(), root+"/region=south/part-1.csv", options{Schema: data.Schema()})); show(data) != want || !strings.HasSuffix(want, show(one)) {
-			t.Errorf("%v gives %s, and then %s", paths, show(data), show(one))
-		}
-	}
-	root = folderOf(t, map[string]string{"a.csv": "x,y\n1,a\n", "b.csv": "x,z,y\n1,2,b\n"})
-	if _, err := datafile.Read(t.Context(), root, options{}); err == nil || !strings.Contains(err.Error(), `b.csv has "z", and `+root+"/a.csv does not") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -34,6 +34,8 @@ type reading struct {
 	libsvm   *libsvm.Reader
 	vw       *vw.Reader
 	table    *table.Reader
+	// passedOver are the hidden files of the folders, until the notes on some rows tell of them.
+	passedOver []string
 	// keys are those of the JSON Lines that are being trained on.
 	keys *jsonl.Keys
 	// firstInFolder has, for each folder that was named, the first of its tables.

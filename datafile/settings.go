@@ -15,7 +15,7 @@ func init() {
 // opening returns what the options say about opening a table of some format.
 func (o Options) opening(kind string) table.Opening {
 	return table.Opening{
-		Format: kind, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader,
+		Format: kind, Sheet: o.Sheet, Tabs: o.Format == "tsv", Header: o.Header, NoHeader: o.NoHeader,
 		Target: o.Target, Notation: o.notation(),
 	}
 }

@@ -50,6 +50,7 @@ func (c *collector) Take(p format.Piece) error {
 	c.raw = append(c.raw, p.Raw)
 	c.rows += p.Len()
 	c.labelNames = p.LabelNames
+	p.Notes.PassedOver, c.passedOver = c.passedOver, nil
 	c.notes.Add(p.Notes)
 	c.spellings.Adopt(p.Block)
 	c.home.Adopt(p.Block)
@@ -123,6 +124,7 @@ func (v *visitor) Take(p format.Piece) error {
 		schema = v.open
 	}
 	set := block.NewSet([]*block.Block{p.Block}, schema, p.LabelNames).At(block.Home{Store: v.store})
+	p.Notes.PassedOver, v.passedOver = v.passedOver, nil
 	*set.Notes() = p.Notes
 	return v.visit(block.Wrap[dataset.Dataset](set))
 }

@@ -2,15 +2,12 @@ package datafile
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/read/records"
-	"github.com/descent/descent/internal/read/workbook"
 )
 
 // A source is an open file whose format is known.
@@ -18,8 +15,6 @@ type source struct {
 	*input.File
 	format string
 	place  folder.File
-	// otherSheets counts those that a workbook has besides.
-	otherSheets int
 }
 
 func (s source) isTable() bool { return format.IsTable(s.format) }
@@ -29,7 +24,8 @@ func (r *reading) list(paths []string) ([]folder.File, error) {
 	if r.reader != nil {
 		return []folder.File{{Path: paths[0]}}, nil
 	}
-	files, err := folder.List(paths)
+	files, passedOver, err := folder.List(paths)
+	r.passedOver = passedOver
 	if err == nil && r.Schema == nil && len(files) > 0 {
 		folder.KeepVarying(files)
 	}
@@ -58,30 +54,8 @@ func (r *reading) open(ctx context.Context, place folder.File, expected *feature
 		s.Close()
 		return source{}, err
 	}
-	if s.format == format.Workbook {
-		return r.openSheet(ctx, s)
-	}
-	return s, nil
-}
 
-// openSheet closes a workbook, and returns the text of one of its sheets.
-func (r *reading) openSheet(ctx context.Context, book source) (source, error) {
-	defer book.Close()
-	book.Keep(r.store)
-	content, size, err := book.Random(ctx)
-	if err != nil {
-		return source{}, err
-	}
-	sheet, err := workbook.Read(ctx, content, size, r.Sheet, r.store)
-	if err != nil {
-		return source{}, fmt.Errorf("%s: %w", book.Name, err)
-	}
-	s := source{format: format.Workbook, place: book.place, otherSheets: sheet.Others}
-	name := fmt.Sprintf("%s, sheet %s,", book.Name, text.Quote(sheet.Name))
-	if s.File, err = input.OpenReader(ctx, name, sheet.Text(), input.Options{Store: r.store}); err == nil {
-		s.Keep(r.store)
-	}
-	return s, err
+	return s, nil
 }
 
 // checkAlike refuses a folder's table whose columns are not those of its first. JSON Lines may leave out any key.

@@ -12,7 +12,6 @@ import (
 	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/jsonl"
-	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
 )
@@ -26,7 +25,7 @@ func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, 
 	if err != nil {
 		return file, err
 	}
-	file.Layout().LeftOut[records.OtherSheets] = s.otherSheets
+
 	return file, r.checkAlike(s, file.Layout())
 }
 
@@ -36,7 +35,6 @@ const mostKept = 32
 // learnTable goes through the files to learn their columns, and again for their rows.
 func (r *reading) learnTable(ctx context.Context, first source, others []folder.File) error {
 	defer first.Close()
-	first.Watch()
 	first.Keep(r.store)
 	if err := r.findKeys(ctx, first, others); err != nil {
 		return err
@@ -59,7 +57,6 @@ func (r *reading) learnTable(ctx context.Context, first source, others []folder.
 			return err
 		}
 		defer s.Close()
-		s.Watch()
 		if len(others) < mostKept || !s.IsRegular() {
 			s.Keep(r.store)
 		}

@@ -2,12 +2,16 @@ package datafile_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
@@ -66,6 +70,10 @@ func TestQuantitiesAsPeopleWriteThem(t *testing.T) {
 		{"09:30|17:05|08:00:30", "", []float64{34200, 61500, 28830}},
 		{"12:15 AM|9:30 pm|12:00 PM", "", []float64{900, 77400, 43200}},
 		{"0 days 03:42:13|2 days 00:00:01|-1 days +23:00:00|1 day, 0:00:02", "", []float64{13333, 172801, -3600, 86402}},
+		{"28.41K|1.20M|950|-2bn", "", []float64{28410, 1.2e6, 950, -2e9}},
+		{"$1.5M|$800", "", []float64{1.5e6, 800}},
+		{"273 K|300 K", "", []float64{273, 300}},
+		{"2h 50m|19h|45m|1d 2h 3s|PT1H30M", "", []float64{10200, 68400, 2700, 93603, 5400}},
 		{"2022-01|2022-12", "", []float64{day("2022-01-01"), day("2022-12-01")}},
 		{"Jan-2022|March 2021|7/2020|2022Q4", "", []float64{day("2022-01-01"), day("2021-03-01"), day("2020-07-01"), day("2022-10-01")}},
 		{"20220131T000000|20220131T120000Z", "", []float64{day("2022-01-31"), day("2022-01-31") + 0.5}},
@@ -108,6 +116,13 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{"opioid", "1|2|3", "number"},
 		{"carotid", "1|2|3", "number"},
 		{"id_length", "1|2|3", "number"},
+		{"lines_of_code", series(60, func(i int) string { return fmt.Sprint(100 + 37*i) }), "number"},
+		{"engine", "2.5|2.5 Turbo|3.0|2.5|1.6 Turbo|2.5 Turbo", "category"},
+		{"engine", series(90, func(i int) string { return fmt.Sprint(1+float64(i%15)/10, []string{"", " TDI"}[i%2]) }), "category"},
+		{"age", series(60, func(i int) string { return []string{"0-17", "18-25", "26-35", "55+"}[i%4] }), "category"},
+		{"x", series(60, func(i int) string { return fmt.Sprint(words[i%2], " item", i) }), "text"},
+		{"x", series(60, func(i int) string { return fmt.Sprint("town", i%30, ", state", i%5) }), "category"},
+		{"x", series(60, func(i int) string { return fmt.Sprintf("['%s', '%s']", words[i%8], words[i/8]) }), "tags"},
 		{"customerID", "1|2|1", "category"},
 		{"Zip Code", "1|2|1", "category"},
 		{"x", "1st|2nd|3rd|1st", "category"},
@@ -134,10 +149,14 @@ func TestWhatIsAmbiguousIsNamed(t *testing.T) {
 		return series(60, func(i int) string { return []string{code, fmt.Sprint(0.5 + float64(i)/8)}[min(1, i%6)] })
 	}
 	for cells, want := range map[string]string{
-		"$12|¥900|$3":        `column "x" mixes units: it has "$12" and "¥900"`,
-		"50%|50|20%":         `column "x" mixes units: it has "50%" and "50"`,
-		"24-01-21|23-02-15":  "--date-order ymd",
-		"24/01/31|24/02/15":  "--date-order ymd",
+		"$12|¥900|$3":       `column "x" mixes units: it has "$12" and "¥900"`,
+		"50%|50|20%":        `column "x" mixes units: it has "50%" and "50"`,
+		"24-01-21|23-02-15": "--date-order ymd",
+		"24/01/31|24/02/15": "--date-order ymd",
+		series(60, func(i int) string {
+			return []string{fmt.Sprint(1150+i, " - ", 1250+i), fmt.Sprint(1000 + i)}[min(1, i%6)]
+		}): `"1150 - 1250" is not a number`,
+		series(60, func(i int) string { return fmt.Sprint(100+i, []string{"", " steps"}[i%2]) }): `it has "101 steps" and "158"`,
 		withSentinel("-200"): "--missing -200",
 		withSentinel("99.9"): "--missing 99.9",
 		series(30, func(i int) string { return fmt.Sprint(i, []string{" kg", " g"}[i%2]) }): `it has "0 kg" and "1 g"`,
@@ -187,4 +206,61 @@ func TestLabelsThatAreUnlikelyToBeWhatTheySeem(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestEachTagHasAnEffect(t *testing.T) {
+	genres := strings.Fields("Action Comedy Drama Horror Music Romance Sci-Fi Sport War Western")
+	random := rand.New(rand.NewPCG(1, 2))
+	csv, lines := "genres,y\n", ""
+	for range 300 {
+		var tags []string
+		y := 0
+		for _, k := range random.Perm(len(genres))[:1+random.IntN(4)] {
+			tags, y = append(tags, genres[k]), y+k
+		}
+		csv += fmt.Sprintf("%s,%d.5\n", strings.Join(tags, "|"), y)
+		lines += fmt.Sprintf(`{"genres":%s,"y":%d.5}`+"\n", must(json.Marshal(tags)), y)
+	}
+	for _, file := range []string{csv, lines} {
+		for _, bits := range []int{0, 20} {
+			m := train(t, file, options{HashBits: bits})
+			if got := scores(t, m, "genres\nwar | Comedy|War|Opera\nDrama\n", options{}); !floats.EqualApprox(got, []float64{9.5, 2.5}, 0.1) {
+				t.Errorf("%.20q, with %d bits, gives %v", file, bits, got)
+			}
+		}
+	}
+}
+
+func TestInnerObjectsGiveColumns(t *testing.T) {
+	var nested strings.Builder
+	flat := "item.x,item.size.w,y\n"
+	for i := range 1200 {
+		fmt.Fprintf(&nested, `{"item":{"x":%d,"size":{"w":%d}},"counts":{"word%d":1},"y":%d.5}`+"\n", i%7, i%5, i, i%7-i%5)
+		flat += fmt.Sprintf("%d,%d,%d.5\n", i%7, i%5, i%7-i%5)
+	}
+	want := scores(t, train(t, flat, options{}), flat, options{})
+	m := train(t, nested.String(), options{})
+	if !floats.EqualApprox(scores(t, m, flat, options{}), want, 1e-6) || !floats.EqualApprox(scores(t, m, nested.String(), options{}), want, 1e-6) {
+		t.Error("the scores differ from the flat table's")
+	}
+	if data := must(testenv.Read(t, nested.String(), options{Ignore: []string{"item.size"}})); block.Of(data).Schema().Len() != 1 {
+		t.Errorf("without item.size there are %d features", block.Of(data).Schema().Len())
+	}
+}
+
+func TestEveryRowToPredictGetsAPrediction(t *testing.T) {
+	const rows = "name,x,y\na,1,2\nb,2,3.5\nc,3,5\nd,4,7\ne,5,8\nf,6,9\n"
+	m := train(t, rows, options{})
+	for _, last := range []string{"Total,21,34.5\n", "Total,7,1\n", "g,21,34.5\n"} {
+		if got := scores(t, m, rows+last, options{}); len(got) != 7 {
+			t.Errorf("with %q there are %d", last, len(got))
+		}
+	}
+}
+
+func TestAHeaderThatMayLackItsRowNamesIsNamed(t *testing.T) {
+	if _, err := testenv.Read(t, "x,y,\n1,5,2\n2,5,4\n3,7,9\n", options{}); err == nil || !strings.Contains(err.Error(), "row names") {
+		t.Errorf("got %v", err)
+	}
+	must(testenv.Read(t, "x,y,\n1.5,5,2\n2,5,4\n3,7,9\n", options{}))
 }

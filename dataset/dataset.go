@@ -44,6 +44,9 @@ func (d *Dataset) Schema() Schema { return d.set().Schema() }
 // Skipped returns how many of the file's rows were left out for having no label.
 func (d *Dataset) Skipped() int { return d.set().Notes().Skipped }
 
+// PassedOver returns the paths in a folder that were not read because their names start with _ or a dot, apart from known markers such as _SUCCESS.
+func (d *Dataset) PassedOver() []string { return d.set().Notes().PassedOver }
+
 // Unfamiliar returns how many rows have a category that training never saw.
 func (d *Dataset) Unfamiliar() int { return d.set().Notes().Odd[feature.UnseenCategory].Rows }
 

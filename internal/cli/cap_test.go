@@ -127,7 +127,7 @@ func TestTheCapAdvisedForAWindowIsEnough(t *testing.T) {
 			if messages, err := runUnderCap(t, smallCap, trainingOn(t, slices.Concat(ordinary, ordinary))...); err != nil {
 				t.Errorf("an ordinary window: %s", messages)
 			}
-			followAdvice(t, trainingOn(t, slices.Concat(ordinary, large))...)
+			followAdvice(t, trainingOn(t, slices.Concat(large, ordinary))...)
 		})
 	}
 }

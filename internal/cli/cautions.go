@@ -53,6 +53,9 @@ func cautionsAboutRows(notes block.Notes) (all cautions) {
 	if leftOut := describeLeftOut(notes.LeftOut); leftOut != "" {
 		all.add("left out %s.", leftOut)
 	}
+	if notes.PassedOver != nil {
+		all.add("passed over %s, since a name that starts with _ or a dot is hidden. Rename any that is data.", text.List(notes.PassedOver))
+	}
 	if notes.Empty > 0 {
 		all.add("ignored %s in which every cell is empty.", text.Plural(notes.Empty, "row"))
 	}

@@ -173,7 +173,7 @@ func localFiles(path string) []string {
 	matched, _ := filepath.Glob(path) // a pattern that only Spark understands matches nothing
 	var inside []string
 	for _, match := range matched {
-		if files, err := folder.List([]string{match}); err == nil {
+		if files, _, err := folder.List([]string{match}); err == nil {
 			for _, file := range files {
 				inside = append(inside, file.Path)
 			}

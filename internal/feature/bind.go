@@ -23,10 +23,12 @@ func (t *Table) Needed(column int, needs Needs) bool {
 
 // Bind returns each column's place in a file, or −1 for one that it may lack.
 func (t *Table) Bind(file *records.Layout, needs Needs) ([]int, error) {
+	bind := t.bindByName
 	if !t.HasHeader || !file.HasHeader {
-		return t.bindByPosition(file, needs)
+		bind = t.bindByPosition
 	}
-	return t.bindByName(file, needs)
+	places, err := bind(file, needs)
+	return places, file.OrOtherSheet(err)
 }
 
 func (t *Table) bindByName(file *records.Layout, needs Needs) ([]int, error) {

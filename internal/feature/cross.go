@@ -22,7 +22,8 @@ type span struct{ from, to int }
 
 // encodeCross appends the products of two columns' entries.
 func (e *Encoder) encodeCross(out *Entries, cross [2]int) error {
-	a, b := e.spans[cross[0]], e.spans[cross[1]]
+	first, second := e.find(cross[0]), e.find(cross[1])
+	a, b := span{e.starts[first], e.starts[first+1]}, span{e.starts[second], e.starts[second+1]}
 	if (a.to-a.from)*(b.to-b.from) > MaxProducts {
 		return ErrTooManyProducts
 	}

@@ -11,7 +11,7 @@ type dateTransform struct{ numberTransform }
 func (dateTransform) statistic() Statistic { return DateMoments }
 
 func (d dateTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
-	zoning, ahead := cell.ZoneOf(b.Cell(row, place))
+	zoning, ahead := b.Zone(row, place)
 	if zoning != c.Zoning && zoning != cell.NoTimeOfDay && c.Zoning != cell.NoTimeOfDay {
 		e.oddities = append(e.oddities, Oddity{OtherZoning, place})
 	}

@@ -69,6 +69,9 @@ type Description struct {
 	Unit  string     `json:"unit,omitempty"`
 	Years cell.Years `json:"years,omitzero"`
 
+	IsAbbreviated bool `json:"abbreviated,omitempty"`
+
+	Tags         []string           `json:"tags,omitzero"`
 	Categories   []string           `json:"categories,omitzero"`
 	IDF          map[string]float32 `json:"idf,omitzero"`
 	CharacterIDF map[string]float32 `json:"character_idf,omitzero"`

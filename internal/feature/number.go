@@ -63,6 +63,30 @@ func (numberTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Ba
 	return nil
 }
 
+// usualValues are those that a file stores for a column of numbers or dates, and that only need to be
+// standardised. Knowing them spares most typed cells the rest of encode. The zero value has none.
+type usualValues struct {
+	// The range is of a records.Value's Number.
+	low, high float64
+	kind      records.Type
+	zone      records.Zone
+}
+
+func (c *Column) usualValues() usualValues {
+	if !c.IsNumeric() || len(c.Range) != 2 || c.missing.HasOwnWords() || c.Unit == cell.Percent || max(-c.Range[0], c.Range[1]) > math.MaxFloat32*c.Scale/4 {
+		return usualValues{}
+	}
+	u := usualValues{c.Range[0], c.Range[1], records.TypeFor(c.style), records.Zone{Zoning: c.Zoning}}
+	if c.Kind == Date {
+		u.low, u.high = u.low*records.SecondsPerDay, u.high*records.SecondsPerDay
+	}
+	return u
+}
+
+func (u *usualValues) include(v *records.Value) bool {
+	return u.low <= v.Number && v.Number < u.high && (v.Type == u.kind || v.Type == records.Float32 && u.kind == records.Number) && v.Zone == u.zone
+}
+
 func (numberTransform) name(c *Column, offset uint32, n Naming) string {
 	if offset == indicatorOffset {
 		return n.missing(c)
@@ -100,7 +124,7 @@ func (numberTransform) describe(c *Column, d *Description, hashed bool) {
 	if !c.missing.HasOwnWords() {
 		d.Missing = append(d.Missing, cell.UsualVague...)
 	}
-	d.Unit, d.Years = c.Unit, c.Years
+	d.Unit, d.Years, d.IsAbbreviated = c.Unit, c.Years, c.IsAbbreviated
 	if hashed {
 		d.Standardised = &Standardised{Index: c.first, Mean: c.Mean, Centre: c.Centre, Scale: c.Scale, Flagged: c.Flagged}
 	}

@@ -22,6 +22,7 @@ func (c *Column) Read(b *records.Batch, row, place int) (float64, error) {
 	if c.isMarkedMissing(b, row, place) {
 		return math.NaN(), nil
 	}
+
 	style := c.style
 	if style.IsDate {
 		style.Years = b.Conventions.Years(style.Years)

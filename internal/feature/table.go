@@ -90,6 +90,8 @@ type Column struct {
 	Unit  string     `json:"unit,omitempty"`
 	Years cell.Years `json:"years,omitzero"`
 
+	// IsAbbreviated says that a letter after a number, such as K or M, multiplies it.
+	IsAbbreviated bool `json:"abbreviated,omitempty"`
 	// IsTruths marks a column of 0 and 1, in which a later cell may be false or true.
 	IsTruths bool `json:"truths,omitempty"`
 
@@ -157,7 +159,7 @@ func (c *Column) LacksMissingFeature() bool {
 
 // Style returns how a numeric column's cells are written.
 func (c *Column) Style() cell.Style {
-	return cell.Style{IsDate: c.Kind == Date, Years: c.Years, Unit: c.Unit}
+	return cell.Style{IsDate: c.Kind == Date, IsAbbreviated: c.IsAbbreviated, Years: c.Years, Unit: c.Unit}
 }
 
 // IsFeature reports whether a column gives features.

@@ -13,6 +13,7 @@ const (
 	Date     Kind = "date"
 	Category Kind = "category"
 	Text     Kind = "text"
+	Tags     Kind = "tags"
 	Omitted  Kind = "omitted"
 )
 
@@ -23,6 +24,7 @@ var transforms = map[Kind]struct{ listed, hashed transform }{
 	Date:     {dateTransform{}, dateTransform{}},
 	Category: {categoryTransform{}, hashedCategoryTransform{}},
 	Text:     {textTransform{}, hashedTextTransform{}},
+	Tags:     {tagsTransform{}, hashedTagsTransform{}},
 }
 
 // transform returns nil for a kind that gives no features.
@@ -72,6 +74,7 @@ const (
 	DateMoments
 	ValueCounts
 	TermCounts
+	TagCounts
 )
 
 // Statistic returns what must be gathered from a column of this kind.
@@ -81,6 +84,9 @@ func (k Kind) Statistic(hashed bool) Statistic {
 	}
 	return EvidenceOnly
 }
+
+// HasTerms reports whether a cell of this kind has any number of features, and none if it is missing.
+func (k Kind) HasTerms() bool { return k == Text || k == Tags }
 
 // AreMoments reports whether the statistic is of numbers or dates.
 func (s Statistic) AreMoments() bool { return s == NumberMoments || s == DateMoments }

@@ -114,7 +114,7 @@ func vwSchema() *Schema {
 var vwCells = map[string]string{"a^x": "2.5", "b^colour": "red", "c^z": "1", "bare": "", "b^day": "2024-01-05"}
 
 func TestVWRecord(t *testing.T) {
-	checkRecord(t, vwSchema(), vwCells, map[string]float64{"a^x": 2.5, "b^colour=red": 1, "bare": 1, "a^x*b^colour=red": 2.5})
+	checkRecord(t, vwSchema(), vwCells, map[string]float64{"a^x": 2.5, "b^colour=red": 1, "bare": 1, "a^x*b^colour=red": 2.5}, "b^day")
 }
 
 func TestRecordsAllocateNothingOnceWarm(t *testing.T) {

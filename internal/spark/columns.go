@@ -55,7 +55,7 @@ func (d *driver) findKeys(ctx context.Context) error {
 	}
 	var keys jsonl.Keys
 	for _, n := range a.Notes {
-		keys.AddList(n.Keys)
+		keys.Add(n.Keys...)
 	}
 	d.setup.Keys = keys.List()
 	return nil

@@ -31,6 +31,8 @@ type match struct {
 	// IsNamed is false if a pattern found it.
 	IsNamed bool
 	Files   []entry
+	// Around are the paths beside it, and beside the partitions' folders above it, among which may be a table's log of versions.
+	Around []string
 }
 
 type entry struct {
@@ -45,13 +47,16 @@ func (d *driver) list(ctx context.Context) (files []file, err error) {
 		return nil, err
 	}
 	for _, m := range matches {
-		if err := folder.RefuseVersioned(path.Base(m.Path), displayName(m.Path[:strings.LastIndexByte(m.Path, '/')+1])); err != nil {
-			return nil, err
+		for _, other := range m.Around {
+			if err := folder.RefuseVersioned(displayName(other)); err != nil && (len(matches) > 1 || len(m.Files) != 1 || m.Files[0].Path != m.Path) {
+				return nil, err
+			}
 		}
 		if !m.IsNamed && folder.IsHidden(path.Base(m.Path)) {
+			d.passOver(m.Path)
 			continue
 		}
-		found, err := m.dataFiles()
+		found, err := m.dataFiles(d.passOver)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +76,13 @@ func (d *driver) list(ctx context.Context) (files []file, err error) {
 	return files, checkNames(files)
 }
 
-func (m match) dataFiles() (files []file, err error) {
+func (d *driver) passOver(uri string) {
+	if name := displayName(uri); !folder.IsMarker(path.Base(uri)) && !slices.Contains(d.passedOver, name) {
+		d.passedOver = append(d.passedOver, name)
+	}
+}
+
+func (m match) dataFiles(passOver func(uri string)) (files []file, err error) {
 	steps := func(e entry) []string { return strings.Split(strings.TrimPrefix(e.Path, m.Path), "/") }
 	slices.SortFunc(m.Files, func(a, b entry) int { return slices.Compare(steps(a), steps(b)) })
 	for _, e := range m.Files {
@@ -81,12 +92,17 @@ func (m match) dataFiles() (files []file, err error) {
 			f.Folder, f.Above = m.Path, folder.ColumnsAbove(m.Path+"/file")
 		}
 		for _, name := range names[:len(names)-1] {
-			if err := folder.RefuseVersioned(name, displayName(m.Path)); err != nil {
-				return nil, err
-			}
 			f.Partition = append(f.Partition, folder.ColumnsAbove("/"+name+"/file")...)
 		}
-		if e.Size > 0 && !slices.ContainsFunc(names, folder.IsHidden) {
+		upTo := func(step int) string { return m.Path + strings.Join(names[:step+1], "/") }
+		for step := 1; step < len(names); step++ {
+			if err := folder.RefuseVersioned(displayName(upTo(step))); err != nil {
+				return nil, err
+			}
+		}
+		if hidden := slices.IndexFunc(names, folder.IsHidden); hidden >= 0 {
+			passOver(upTo(hidden))
+		} else if e.Size > 0 {
 			files = append(files, f)
 		}
 	}

@@ -83,6 +83,17 @@ def files_under(system: JavaObject, status: JavaObject) -> Iterator[dict[str, An
         yield from files_under(system, inner)
 
 
+def paths_around(system: JavaObject, status: JavaObject) -> Iterator[str]:
+    """Lists a file's folder, or a folder itself, and those above while it is a partition's or Iceberg's folder of data."""
+    place = status.getPath() if status.isDirectory() else status.getPath().getParent()
+    while True:
+        for pattern in ("/[_.]*", "/metadata/*.json*"):
+            yield from (found.getPath().toString() for found in system.globStatus(place.suffix(pattern)) or [])
+        if "=" not in place.getName() and place.getName() != "data":
+            return
+        place = place.getParent()
+
+
 class Job:
     """The commands, and what they leave for one another."""
 
@@ -113,6 +124,8 @@ class Job:
             for status in found:
                 named = status.getPath().getName() == place.getName()
                 matches.append({"path": status.getPath().toString(), "isNamed": named, "files": list(files_under(system, status))})
+                if status.equals(found[0]):  # the other matches are of the same table
+                    matches[-1]["around"] = list(paths_around(system, status))
         return matches, []
 
     def peek(self, _: bytes, path: str, size: int) -> Reply:

@@ -11,7 +11,6 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/problem"
-	"github.com/descent/descent/internal/read/jsonl"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
 	"github.com/descent/descent/loss"
@@ -37,7 +36,7 @@ type bulk struct {
 	// LaterParts are the partitions that start inside a file.
 	LaterParts []int
 	// Keys are those of all the JSON Lines, and Like has the columns that files after the first must have.
-	Keys []jsonl.Key
+	Keys [][]byte
 	Like *feature.Table
 	// Coding is for reading rows, and Indices for parsing them to train on.
 	Coding  feature.Coding

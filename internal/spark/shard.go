@@ -102,7 +102,7 @@ func (r *reader) opening(in table.Input) (table.Opening, error) {
 	}
 	if r.Keys != nil {
 		o.Keys = &jsonl.Keys{}
-		o.Keys.AddList(r.Keys)
+		o.Keys.Add(r.Keys...)
 	}
 	if r.file.HeadSize == 0 {
 		return o, nil
@@ -131,7 +131,7 @@ func (r *reader) withTable(ctx context.Context, use func(file table.File, format
 	if err != nil {
 		return err
 	}
-	file.Layout().LeftOut[records.OtherSheets] = in.OtherSheets
+
 	return use(file, in.Format)
 }
 
@@ -234,7 +234,7 @@ type note struct {
 	File     int
 	Format   string
 	Labels   cell.NumericLabels
-	Keys     []jsonl.Key
+	Keys     [][]byte
 	Tally    *delimited.Tally
 	Names    []string
 	Notation records.Notation

@@ -61,6 +61,7 @@ type driver struct {
 	runner
 	setup      setup
 	partitions []partition
+	passedOver []string
 	// cores is the default number of partitions.
 	cores int
 }
@@ -93,6 +94,7 @@ func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	c.Notes.PassedOver = d.passedOver
 	result := Result{Notes: c.Notes, Partitions: len(d.partitions), Read: time.Now()}
 	result.Model, err = d.fit(ctx, c)
 	return result, err

@@ -77,12 +77,12 @@ func missingFinder(t *feature.Table, columns []int) func(*feature.Entries) []boo
 	lacks := make([]bool, len(columns))
 	return func(row *feature.Entries) []bool {
 		for k, at := range columns {
-			lacks[k] = t.Columns[at].Kind == feature.Text
+			lacks[k] = t.Columns[at].Kind.HasTerms()
 		}
 		for _, index := range row.Index {
 			if at, found := t.PlaceOf(index); found && places[at] > 0 {
 				k := places[at] - 1
-				lacks[k] = t.Columns[at].Kind != feature.Text && (lacks[k] || index == markers[k])
+				lacks[k] = !t.Columns[at].Kind.HasTerms() && (lacks[k] || index == markers[k])
 			}
 		}
 		return lacks

@@ -33,7 +33,7 @@ func (a *Attic) Free() {
 const atticOnHeap = 16 << 20
 
 // Keep returns a copy of an array. Any number of goroutines may call it at once.
-func (a *Attic) Keep(array []float64) []float64 {
+func Keep[T kernel.Number](a *Attic, array []T) []T {
 	if a == nil {
 		return slices.Clone(array)
 	}
@@ -44,7 +44,7 @@ func (a *Attic) Keep(array []float64) []float64 {
 	}
 	kept, err := a.space.write(content, len(content))
 	if err == nil {
-		return kernel.View[float64](kept)
+		return kernel.View[T](kept)
 	}
 	// Data that fits in memory must not need a disk, which many containers lack.
 	if total > store.Room()/4 {

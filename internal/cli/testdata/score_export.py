@@ -43,9 +43,11 @@ def weigh(idf: dict[str, float], found: list[str]) -> dict[str, float]:
 def cell_features(model: dict, column: dict, cell: str) -> dict[str, float]:
     name, kind = escape(model, column["name"]), column["kind"]
     if is_missing(column, cell):
-        return {} if kind == "text" else {f"{name}=(missing)": 1}
+        return {} if kind in ("text", "tags") else {f"{name}=(missing)": 1}
     if kind in ("number", "date"):
         return {name: quantity(column, cell)}
+    if kind == "tags":
+        return {f"{name}={escape(model, tag.strip())}": 1 for tag in re.split("[|;,]", cell.lower())}
     if kind == "text":
         return {f"{name}:{term}": value for term, value in terms(column, cell).items()}
     match = category(column, cell)

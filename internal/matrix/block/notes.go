@@ -13,6 +13,8 @@ type Notes struct {
 	// Skipped counts the rows that had no label, and Empty those of a table that had nothing.
 	Skipped, Empty int
 	LeftOut        records.LeftOut
+	// PassedOver names the hidden files in a folder that may be data.
+	PassedOver []string
 	// Queries counts the LIBSVM rows that had a qid.
 	Queries int
 	// Odd tells of each kind of odd cell.
@@ -37,6 +39,7 @@ func (n *Notes) Add(later Notes) {
 	n.Skipped += later.Skipped
 	n.Empty += later.Empty
 	n.LeftOut.Add(later.LeftOut)
+	n.PassedOver = append(n.PassedOver, later.PassedOver...)
 	n.Queries += later.Queries
 	for kind := range n.Odd {
 		n.Odd[kind].add(later.Odd[kind])

@@ -3,6 +3,7 @@ package block
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/kernel"
@@ -17,11 +18,13 @@ type precision struct {
 	// rounding is the greatest relative error of a float32 value. It is 0 if all are exact.
 	rounding float64
 	// exact has the values as they were read. It is nil if rounding lost nothing, if
-	// origin can fetch them, or if they are short decimals, which can be worked out again.
+	// origin or residues can give them, or if they are short decimals, which can be worked out again.
 	exact []float64
+	// residues, if not nil, has what to add to the bits of each value but the zeros, once it is a float64 again.
+	residues []int32
 	// origin, if not nil, fetches the values again from the matrix that they came from.
 	origin func() []float64
-	// attic is where exact may be, and keeps it valid.
+	// attic is where exact or residues may be, and keeps them valid.
 	attic *spill.Attic
 	// double says that the block's rows are to use exact.
 	double bool
@@ -44,8 +47,33 @@ func (b *Block) setValues(to Shelf, values []float64, shortDecimals bool) {
 	if shortDecimals {
 		return
 	}
-	b.exact, b.attic = to.Attic.Keep(values), to.Attic
+	b.attic = to.Attic
+	scratch := residueBuffers.Get().(*[]int32)
+	defer residueBuffers.Put(scratch)
+	*scratch = slices.Grow((*scratch)[:0], len(values))[:len(values)]
+	if residues, fit := findResidues(*scratch, b.value, values); fit {
+		b.residues = spill.Keep(to.Attic, residues)
+		return
+	}
+	b.exact = spill.Keep(to.Attic, values)
 	b.keepTinyValues(values)
+}
+
+var residueBuffers = sync.Pool{New: func() any { return new([]int32) }}
+
+// findResidues reports whether they all fit. They do unless some value is beyond the normal range of a float32.
+func findResidues(residues []int32, rounded []float32, values []float64) (_ []int32, fit bool) {
+	const most = 1 << 28 // half the last place of a float32, in those of a float64
+	n, beyond := 0, uint64(0)
+	for k, x := range values {
+		bits := math.Float64bits(float64(rounded[k]))
+		residue := math.Float64bits(x) - bits
+		residues[n] = int32(residue)
+		isEntry := (bits<<1 | -(bits << 1)) >> 63 // with no branch, which zeros would often mislead
+		n += int(isEntry)
+		beyond |= (most-residue)>>30 | (most+residue)>>30 | residue&(isEntry-1)
+	}
+	return residues[:n], beyond == 0
 }
 
 // smallestNormal is the least float32 that has full precision.
@@ -95,15 +123,27 @@ func (b *Block) Double() *Block {
 	return &view
 }
 
-// withOrigin returns a view that has fetched any values that only its origin has.
+// withOrigin returns a view that has any values that only its origin or its residues have.
 func (b *Block) withOrigin() *Block {
-	if b.origin == nil || b.exact != nil {
+	if b.origin == nil && b.residues == nil || b.exact != nil {
 		return b
 	}
 	view := *b
-	view.exact = b.origin()
+	if b.origin != nil {
+		view.exact = b.origin()
+		return &view
+	}
+	view.exact = make([]float64, len(b.value))
+	residues := b.residues
+	for k, x := range b.value {
+		if x != 0 {
+			view.exact[k], residues = math.Float64frombits(math.Float64bits(float64(x))+uint64(residues[0])), residues[1:]
+		}
+	}
 	return &view
 }
+
+func (b *Block) atticBytes() int { return 8*len(b.exact) + 4*len(b.residues) }
 
 // exactValue returns entry k as it was read. The block must be from withOrigin.
 func (b *Block) exactValue(k int) float64 {
@@ -148,7 +188,7 @@ func (s *Set) Double(spare int64, threads int) *Set {
 	return s.derive(threads, func(_ int, from *Block) *Block {
 		b := from.Double()
 		if b != from { // a copy, since pages of the attic would count against no limit
-			home.Store.Touch(8 * len(from.exact))
+			home.Store.Touch(from.atticBytes())
 			if from.exact != nil && !home.OnDisk() {
 				b.exact = slices.Clone(b.exact)
 			}

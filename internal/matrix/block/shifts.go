@@ -104,7 +104,7 @@ func (s *Set) Less(shifts []Shift, spare int64, threads int) *Set {
 		b.precision = precision{}
 		b.setValues(shelf, values, false)
 		b.value = spill.Move(home.entries, b.value)
-		home.Store.Touch(8 * len(from.exact))
+		home.Store.Touch(from.atticBytes())
 		return &b
 	}).At(home)
 }

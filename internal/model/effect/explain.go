@@ -52,7 +52,7 @@ func NewExplainer(m *model.Model) *Explainer {
 	e.attribution = NewAttribution(m)
 	e.wholeParts = make([]wholePart, len(e.attribution.Parts))
 	isShaped := t.ShapedColumns()
-	isText := func(s model.Side) bool { return s.Column > 0 && t.Columns[s.Column-1].Kind == feature.Text }
+	isText := func(s model.Side) bool { return s.Column > 0 && t.Columns[s.Column-1].Kind.HasTerms() }
 	for _, s := range m.Parts {
 		if place, known := e.attribution.places[s.Part]; known && s.First.Column > 0 && !isText(s.First) && !isText(s.Second) {
 			e.wholeParts[place] = wholePart{name: s.Name(t), means: s.Means, isPlain: !isOfExpansion(s.Part, isShaped)}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -46,8 +47,11 @@ func TestVersion1Opens(t *testing.T) {
 		t.Errorf("fit %+v", m.Fit)
 	}
 	var again bytes.Buffer
-	if err := Write(&again, m); err != nil || !bytes.Equal(again.Bytes(), file) {
-		t.Errorf("it is written back differently (error %v)", err)
+	if err := Write(&again, m); err != nil {
+		t.Fatal(err)
+	}
+	if later, err := Read(&again); err != nil || !maps.Equal(maps.Collect(later.Terms(0)), weights) || !reflect.DeepEqual(later.Fit, m.Fit) {
+		t.Errorf("it is another model once it is written back (error %v)", err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -137,6 +138,9 @@ func compactTimestamp(b []byte) float64 {
 // days from 1970 to its start, or NaN.
 func Month(b []byte) float64 {
 	const firstYear, lastYear = 1500, 2499 // other numbers of four digits are codes
+	if len(b) > len("September-2022") {
+		return math.NaN()
+	}
 	s := dateScanner{rest: b}
 	year := s.part()
 	isApart := s.word("-") || s.word("/") || s.word(" ")
@@ -163,14 +167,15 @@ func (s *dateScanner) peek() byte {
 	return s.rest[0]
 }
 
-func (s *dateScanner) skip(set string) bool {
-	before := len(s.rest)
-	s.rest = bytes.TrimLeft(s.rest, set)
-	return len(s.rest) < before
+func (s *dateScanner) skip(set string) (found bool) {
+	for len(s.rest) > 0 && !isDigit(s.rest[0]) && strings.IndexByte(set, s.rest[0]) >= 0 {
+		s.rest, found = s.rest[1:], true
+	}
+	return found
 }
 
 func (s *dateScanner) word(word string) bool {
-	found := len(s.rest) >= len(word) && bytes.EqualFold(s.rest[:len(word)], []byte(word))
+	found := len(s.rest) >= len(word) && s.rest[0]|0x20 == word[0]|0x20 && bytes.EqualFold(s.rest[:len(word)], []byte(word))
 	if found {
 		s.rest = s.rest[len(word):]
 	}

@@ -1,6 +1,11 @@
 package cell
 
-import "math"
+import (
+	"bytes"
+	"math"
+	"strings"
+	"unicode"
+)
 
 // The units of a column of durations or times of day. Both are read in seconds, and differ in what 1:30 means.
 const (
@@ -88,6 +93,41 @@ func Duration(b []byte, unit string) (seconds float64, form ClockForm) {
 		clock += 12 * 3600
 	}
 	return seconds + sign*clock, form
+}
+
+func clockSeconds(b []byte, unit string) float64 {
+	seconds, _ := Duration(b, unit)
+	return seconds
+}
+
+var secondsIn = map[string]float64{
+	"d": 86400, "day": 86400, "days": 86400,
+	"h": 3600, "hr": 3600, "hrs": 3600, "hour": 3600, "hours": 3600,
+	"m": 60, "min": 60, "mins": 60, "minute": 60, "minutes": 60,
+	"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1,
+}
+
+// IsTimeUnit reports whether a unit is one of a spelled duration's.
+func IsTimeUnit(unit string) bool {
+	return secondsIn[strings.ToLower(strings.TrimSuffix(unit, "."))] > 0
+}
+
+// spelledSeconds reads numbers with ever smaller units of time, as in 2h 50m and ISO 8601's PT2H50M, or returns NaN.
+func spelledSeconds(b []byte) (seconds float64) {
+	b = bytes.TrimPrefix(b, []byte("PT"))
+	for larger := math.Inf(1); len(b) > 0 && isDigit(b[0]); {
+		rest := bytes.TrimLeft(b, "0123456789. ")
+		after := bytes.TrimLeftFunc(rest, unicode.IsLetter)
+		unit := secondsIn[string(lower(new([9]byte), rest[:len(rest)-len(after)]))]
+		if unit == 0 || unit >= larger {
+			break
+		}
+		seconds += unit * Number(Trim(b[:len(b)-len(rest)])).First
+		if b, larger = bytes.TrimLeft(after, "., "), unit; len(b) == 0 {
+			return seconds
+		}
+	}
+	return math.NaN()
 }
 
 // Truth reads a trimmed cell as true or false, in any letter case, or as 1 or 0.

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -104,4 +105,40 @@ func unitStem(unit string) string {
 		return strings.TrimSuffix(strings.TrimSuffix(unit, "s"), "S")
 	}
 	return unit
+}
+
+// usualUnits are words that are units for certain, and not qualities such as Turbo.
+var usualUnits = strings.Fields(`mm cm m km in inch ft mi mile m2 m3 sqft sqm ha acre ml l cc gal mg g kg t lb oz ms s sec min h hr hour
+	d day week month yr year km/h kmh kph mph m/s mpg kmpl rpm w kw kwh hp bhp v mah hz mhz ghz kb mb gb tb kcal cal °c °f pc unit`)
+
+// IsUsualUnit reports whether a unit is one of those, or a currency.
+func IsUsualUnit(unit string) bool {
+	unit = strings.ReplaceAll(unit, " ", "")
+	return isCurrency([]byte(unit)) || slices.ContainsFunc(usualUnits, func(usual string) bool { return SameUnit(usual, strings.ToLower(unit)) })
+}
+
+var multipliers = map[string]float64{"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "b": 1e9, "B": 1e9, "bn": 1e9, "T": 1e12}
+
+// IsMultiplier reports whether a unit may instead abbreviate thousands, millions and so on.
+func IsMultiplier(unit string) bool { return multipliers[unit] > 0 }
+
+// abbreviated reads a number that ends in a multiplier, and returns any currency sign as its unit.
+func abbreviated(b []byte) (r Readings, unit []byte) {
+	number := bytes.TrimRight(b, "kKmMbBnT")
+	factor := multipliers[string(b[len(number):])]
+	if number = Trim(number); factor == 0 {
+		return neither(), nil
+	}
+	r = Number(number)
+	return Readings{factor * r.First, factor * r.Second}, SignOf(number)
+}
+
+// rangeEnd reads one end of a range of numbers, which may be open at the other.
+func rangeEnd(b []byte) Readings {
+	for _, between := range []string{"-", "–", " to "} {
+		if low, high, found := bytes.Cut(b, []byte(between)); found && Number(Trim(low)).Either() < Number(Trim(high)).Either() {
+			return Number(Trim(low))
+		}
+	}
+	return Number(Trim(bytes.TrimSuffix(bytes.TrimLeft(b, "<>≤≥=~"), []byte("+"))))
 }

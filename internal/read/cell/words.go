@@ -2,8 +2,6 @@ package cell
 
 import (
 	"bytes"
-	"regexp"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -70,6 +68,15 @@ func (w *Words) Split(text []byte) {
 	}
 }
 
+// SplitTags replaces the words by the Tags of a cell, each of them folded.
+func (w *Words) SplitTags(list []byte) {
+	w.text, w.ends = w.text[:0], w.ends[:0]
+	for tag := range Tags(list) {
+		w.text = Fold(w.text, tag)
+		w.ends = append(w.ends, len(w.text))
+	}
+}
+
 var unspaced = []*unicode.RangeTable{
 	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
 }
@@ -126,18 +133,4 @@ func CountWords(b []byte) float64 {
 		}
 	}
 	return words
-}
-
-var (
-	hump = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}\p{Ll}|Id)`)
-	word = regexp.MustCompile(`\pL+`)
-)
-
-// LastWord returns the last run of letters in a column's name, in lower case. A capital may start one, as in customerID.
-func LastWord(name string) string {
-	words := word.FindAllString(hump.ReplaceAllString(norm.NFKC.String(name), "$1$3 $2$4"), -1)
-	if words == nil {
-		return ""
-	}
-	return strings.ToLower(words[len(words)-1])
 }

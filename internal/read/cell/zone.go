@@ -3,7 +3,7 @@ package cell
 import "bytes"
 
 // A Zoning says whether a date's time of day comes with a zone.
-type Zoning int
+type Zoning uint8
 
 // The zonings. A date with no time of day is the same in every zone.
 const (

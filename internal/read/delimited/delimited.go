@@ -26,12 +26,17 @@ type Table struct {
 	// header, and any row of units under it, are as they are written.
 	header, units []string
 	totals        totals
+	// keepsTotals is as in Hints.
+	keepsTotals bool
 	// The rows start after so many bytes and lines.
 	offset, skipped int
 }
 
 // Layout describes the file.
 func (t *Table) Layout() *records.Layout { return &t.layout }
+
+// FirstLine returns the line from which the Sample's count.
+func (t *Table) FirstLine() int { return t.skipped + 1 }
 
 // Repeatable reports whether Each may be called again.
 func (t *Table) Repeatable() bool { return t.file.Repeatable() }
@@ -52,7 +57,7 @@ func (t *Table) Sample() *records.Batch {
 func (t *Table) Each(ctx context.Context, _ []bool, newWorker func() records.Worker) error {
 	var watch totalsWatch
 	err := t.parse(ctx, func() lines.Parser { return &rowParser{parser: t.newParser(ctx, &watch), worker: newWorker()} })
-	if err == nil && watch.rows == 1 && watch.lastLine > 0 {
+	if err == nil && !t.keepsTotals && watch.rows == 1 && watch.lastLine > 0 {
 		return &fault.Error{Source: t.layout.Source, Line: watch.lastLine, Err: errors.New("the last row looks like a row of totals, not of data; remove it")}
 	}
 	return err

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,11 +23,15 @@ func (f finding) table(ctx context.Context, file *input.File, hints Hints, threa
 		f.hasHeader = true
 	}
 	first, rows := f.records[f.first], f.records[f.first:]
-	t := &Table{file: file, offset: first.start, skipped: first.line, threads: 1}
+	t := &Table{file: file, offset: first.start, skipped: first.line, threads: 1, keepsTotals: hints.KeepsTotals}
 	t.layout = records.Layout{File: file.Name, Source: fault.Lines(file.Name), HasHeader: f.hasHeader, Separator: f.separator}
 	t.layout.LeftOut[records.Titles] = f.first
 	if hints.Sheet {
-		t.layout.Source, t.layout.HasPointDecimals = fault.Source(file.Name+" row"), true
+		t.layout.Source = fault.Source(file.Name + " row")
+	}
+	if f.hasHeader && f.mayHideRowNames(f.first) && !slices.Contains(hints.Columns, unnamed(f.width-1)) {
+		return nil, &fault.Error{Source: t.layout.Source, Line: first.line + 1, Err: errors.New("the header has no name for its last column, and the first " +
+			"column may be row names, as R writes them.\nIf it is, move the header one column to the right; if not, name the last column")}
 	}
 	names, least := make([]string, f.width), 1
 	if f.hasHeader {
@@ -90,7 +95,7 @@ func (t *Table) setNames(header []string, line int) error {
 		case !t.layout.HasHeader:
 			name = records.Unnamed(column)
 		case name == "":
-			name = "unnamed" + strconv.Itoa(column+1)
+			name = unnamed(column)
 		case !input.IsText([]byte(name), t.file.Transcoded):
 			return &fault.Error{Source: t.layout.Source, Line: line, Err: input.NotText([]byte(name), t.file.Transcoded)}
 		}
@@ -98,6 +103,8 @@ func (t *Table) setNames(header []string, line int) error {
 	}
 	return nil
 }
+
+func unnamed(column int) string { return "unnamed" + strconv.Itoa(column+1) }
 
 // widthInUse reads the whole file, and returns the number of its last column that is ever filled.
 func (t *Table) widthInUse(ctx context.Context) (width int) {
@@ -117,8 +124,20 @@ func (t *Table) widthInUse(ctx context.Context) (width int) {
 // hasRowNames reports whether a record is a header that leaves a first column of distinct names
 // unnamed, as R and pandas write it.
 func (v *view) hasRowNames(at int) bool {
+	return len(v.records[at].cells) == v.width-1 && v.namesAllButRows(at)
+}
+
+// mayHideRowNames reports whether a record could be such a header, which a spreadsheet has padded with an empty cell.
+func (v *view) mayHideRowNames(at int) bool {
+	header := v.records[at].cells
+	isMeasured := func(r record) bool { return isQuantity(r.cells[0]) && strings.Trim(r.cells[0], "0123456789") != "" }
+	return len(header) == v.width && header[v.width-1] == "" && v.namesAllButRows(at) && !slices.ContainsFunc(v.records[at+1:], isMeasured)
+}
+
+// namesAllButRows reports whether a record has a name for every column but one, above rows whose first cells all differ.
+func (v *view) namesAllButRows(at int) bool {
 	header, rows := v.records[at], v.records[at+1:]
-	if len(header.cells) != v.width-1 || header.filled < len(header.cells) || len(rows) < 2 || !fillsColumn(rows, v.width) ||
+	if header.filled != v.width-1 || len(rows) < 2 || !fillsColumn(rows, v.width) ||
 		slices.ContainsFunc(header.cells, isQuantity) || v.width == 2 && !isQuantity(rows[0].cells[len(rows[0].cells)-1]) {
 		return false
 	}

@@ -23,6 +23,8 @@ type Hints struct {
 	// Sheet says that the text is a workbook's sheet, as CSV.
 	Sheet            bool
 	Header, NoHeader bool
+	// KeepsTotals takes a row of totals for data, so that it too gets a prediction.
+	KeepsTotals bool
 	// Targets are names of which the header probably has one, or else a position.
 	Targets []string
 	// Columns, if not nil, are names that the header should have. Without a header,

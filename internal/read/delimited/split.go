@@ -161,7 +161,7 @@ func (d *dialect) bareEnd(padded []byte, at int) int {
 			continue
 		}
 		at += bits.TrailingZeros64(found) / 8
-		if d.ends(padded[at]) {
+		if c := padded[at]; c == d.separator || isBreak(c) {
 			return at
 		}
 		at++

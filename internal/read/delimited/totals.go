@@ -58,7 +58,7 @@ func textOf(b *records.Batch, row int) string {
 func (p *parser) dropTotals() {
 	b := &p.batch
 	last := b.Len() - 1
-	if last < 0 || !p.file.Repeatable() || len(p.totalRows) == 0 && !outweighsEarlier(b) {
+	if last < 0 || p.keepsTotals || !p.file.Repeatable() || len(p.totalRows) == 0 && !outweighsEarlier(b) {
 		return
 	}
 	p.totals.sought.Do(func() { p.totals.rows = p.findTotals(p.ctx) })

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,58 +31,84 @@ type Column struct{ Name, Value string }
 // mostDepth stops a loop of links.
 const mostDepth = 32
 
-// List returns the files that some paths stand for, in order.
-func List(paths []string) (files []File, err error) {
+// List returns the files that some paths stand for, in order, and the hidden ones that are no known marker.
+func List(paths []string) (files []File, passedOver []string, err error) {
+	var l listing
+	checked := map[string]bool{}
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() { // opening it will report any error
-			files = append(files, File{Path: path, Above: ColumnsAbove(path)})
+		info, err := os.Stat(path) // opening it will report any error
+		isFolder := path != "-" && err == nil && info.IsDir()
+		if parent := filepath.Dir(path); isFolder || len(paths) > 1 && !checked[parent] {
+			if checked[parent] = true; isFolder {
+				parent = path
+			}
+			if err := refuseInsideVersioned(parent); err != nil {
+				return nil, nil, err
+			}
+		}
+		if !isFolder {
+			l.files = append(l.files, File{Path: path, Above: ColumnsAbove(path)})
 			continue
 		}
-		before := len(files)
-		if files, err = walk(files, File{Path: path, Folder: path, Above: ColumnsAbove(filepath.Join(path, "file"))}, 0); err != nil {
-			return nil, err
+		before := len(l.files)
+		if err := l.walk(File{Path: path, Folder: path, Above: ColumnsAbove(filepath.Join(path, "file"))}, 0); err != nil {
+			return nil, nil, err
 		}
-		if len(files) == before {
-			return nil, fmt.Errorf("the folder %s has no files of data", text.Plain(path))
+		if len(l.files) == before {
+			return nil, nil, fmt.Errorf("the folder %s has no files of data", text.Plain(path))
 		}
 	}
-	return files, nil
+	return l.files, l.passedOver, nil
 }
 
-// walk appends the files in a folder. As Hadoop does, it passes over names that start with a dot or an underscore.
-func walk(files []File, folder File, depth int) ([]File, error) {
+type listing struct {
+	files      []File
+	passedOver []string
+}
+
+// walk adds the files in a folder. As Hadoop does, it passes over names that start with a dot or an underscore.
+func (l *listing) walk(folder File, depth int) error {
 	entries, err := os.ReadDir(folder.Path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, entry := range entries {
 		inside := folder
 		inside.Path = filepath.Join(folder.Path, entry.Name())
-		column, isColumn := columnOf(entry.Name())
-		if err := RefuseVersioned(entry.Name(), text.Plain(folder.Path)); err != nil {
-			return nil, err
+		if err := RefuseVersioned(inside.Path); err != nil {
+			return err
 		}
 		if IsHidden(entry.Name()) {
+			if !IsMarker(entry.Name()) {
+				l.passedOver = append(l.passedOver, inside.Path)
+			}
 			continue
 		}
 		switch info, err := os.Stat(inside.Path); {
 		case err != nil:
-			return nil, err
+			return err
 		case info.IsDir() && depth == mostDepth:
-			return nil, fmt.Errorf("%s has folders more than %d deep", text.Plain(folder.Folder), mostDepth)
+			return fmt.Errorf("%s has folders more than %d deep", text.Plain(folder.Folder), mostDepth)
 		case info.IsDir():
-			if isColumn {
+			if column, isColumn := columnOf(entry.Name()); isColumn {
 				inside.Partition = append(slices.Clip(inside.Partition), column)
 			}
-			if files, err = walk(files, inside, depth+1); err != nil {
-				return nil, err
+			if err := l.walk(inside, depth+1); err != nil {
+				return err
 			}
 		case info.Size() > 0:
-			files = append(files, inside)
+			l.files = append(l.files, inside)
 		}
 	}
-	return files, nil
+	return nil
 }
+
+// markers are what Spark, Hive, Databricks, Dask, editors and file managers leave beside the data.
+var markers = regexp.MustCompile(`^(_SUCCESS|_(started|committed)_.*|_(common_|spark_)?metadata|\..*\.crc|` +
+	`\.DS_Store|\._.*|~\$.*|\.~lock\..*|\.git.*|\.ipynb_checkpoints)$`)
+
+// IsMarker reports whether a hidden name is known to hold no rows.
+func IsMarker(name string) bool { return markers.MatchString(name) }
 
 // IsHidden reports whether a name in a folder is not of its data.
 func IsHidden(name string) bool {
@@ -125,14 +152,6 @@ func KeepVarying(files []File) {
 	for k := range files {
 		files[k].Above = slices.DeleteFunc(slices.Clone(files[k].Above), func(c Column) bool { return isShared[c] })
 	}
-}
-
-// RefuseVersioned returns an error if a name in a table's folder is that of a log of versions.
-func RefuseVersioned(name, table string) error {
-	if name != "_delta_log" && name != ".hoodie" {
-		return nil
-	}
-	return fmt.Errorf("%s is a Delta Lake or Hudi table, which is not supported, since its files may hold rows that were deleted; write it out as Parquet", table)
 }
 
 // CheckAlike returns an error unless two files of one folder have the same columns, in any order.

@@ -50,8 +50,8 @@ func (s *widened) widen(wide, b *records.Batch) *records.Batch {
 		spans = append(append(spans, b.Spans[row*width:][:width]...), added...)
 	}
 	*wide = records.Batch{Layout: &s.layout, Text: text, Spans: spans, Lines: b.Lines, Empty: b.Empty, LeftOut: b.LeftOut}
-	if b.Floats != nil {
-		wide.Floats = slices.Concat(b.Floats, make([][]float64, len(s.values)))
+	if b.Values != nil {
+		wide.Values = slices.Concat(b.Values, make([][]records.Value, len(s.values)))
 	}
 	return wide
 }

@@ -76,7 +76,8 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 	// A header has no number at its start, where those formats have their labels.
 	isHeader := len(first) > 0 && !bytes.ContainsAny(first[:1], "+-.0123456789|'#") && !bytes.Contains(first, []byte(":"))
 	hasTarget = hasTarget || isHeader && targetName.Match(first) && !vwBar.Match(first)
-	switch named := tableName.MatchString(file.Name); {
+	isTableHeader := isHeader && bytes.ContainsAny(first, ",;\t") && !bytes.Contains(first, []byte("|")) // above cells such as Action|Comedy
+	switch named := isTableHeader || tableName.MatchString(file.Name); {
 	case barred >= lines && lines > 0 && hasTarget:
 		return Delimited, false
 	case libsvm > vw+separated && (!hasTarget || libsvm == lines):

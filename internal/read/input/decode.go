@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/descent/descent/internal/base/spill"
 )
@@ -13,13 +14,23 @@ import (
 // decoded is one reading of a file, through whatever it takes to get UTF-8.
 type decoded struct {
 	io.Reader
+	// file and info are nil for a program's own reader.
 	file                *os.File
 	info                os.FileInfo
 	regular, compressed bool
+	isClosed            atomic.Bool
+}
+
+// Read stops the use of a program's reader, which cannot be closed, once the reading is.
+func (d *decoded) Read(p []byte) (int, error) {
+	if d.isClosed.Load() {
+		return 0, os.ErrClosed
+	}
+	return d.Reader.Read(p)
 }
 
 func (d *decoded) Close() error {
-	if d.file == os.Stdin {
+	if d.isClosed.Store(true); d.file == nil || d.file == os.Stdin {
 		return nil
 	}
 	return d.file.Close()
@@ -41,8 +52,8 @@ var containers = []struct {
 	{"a descent model", "\x89DSCNT", nil},
 }
 
-// decode starts a reading of a file. That of a regular file goes through the ledger, if there is one.
-func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
+// decodeFile starts a reading of a file.
+func decodeFile(file *os.File, opts Options) (*decoded, error) {
 	d := &decoded{file: file}
 	info, err := file.Stat()
 	if err != nil {
@@ -52,10 +63,11 @@ func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 	}
 	d.info = info
 	d.regular = info.Mode().IsRegular() && file != os.Stdin
-	var raw io.Reader = file
-	if d.regular && ledger != nil {
-		raw = &blockReader{file: file, ledger: ledger}
-	}
+	return d.decode(file, file.Name(), opts)
+}
+
+func (d *decoded) decode(raw io.Reader, name string, opts Options) (*decoded, error) {
+	const blockSize = 64 << 10
 	r := bufio.NewReaderSize(raw, blockSize)
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return d, err
@@ -70,11 +82,11 @@ func decode(file *os.File, opts Options, ledger *ledger) (*decoded, error) {
 		if err != nil {
 			return d, damaged(c.name, err)
 		}
-		r = bufio.NewReaderSize(unpacking{inner, c.name}, 64<<10)
+		r = bufio.NewReaderSize(unpacking{inner, c.name}, blockSize)
 		d.compressed = true
 		break
 	}
-	if !d.compressed && isBrotli(file.Name(), r) {
+	if !d.compressed && isBrotli(name, r) {
 		inner, err := openBrotli(r, opts)
 		if err != nil {
 			return d, err
@@ -118,7 +130,7 @@ func (u unpacking) Read(p []byte) (int, error) {
 func damaged(container string, err error) error {
 	_, capped := errors.AsType[*spill.CapError](err)
 	_, sound := errors.AsType[unsupportedError](err)
-	if capped || sound || errors.Is(err, ErrChanged) {
+	if capped || sound {
 		return err
 	}
 	return fmt.Errorf("the %s data is cut short or damaged (%s); copy the file again", container, err.Error())

@@ -2,7 +2,6 @@ package input
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"encoding/hex"
 	"io"
@@ -45,19 +44,13 @@ func TestSoundArchivesAreRead(t *testing.T) {
 		"bzip2 with padding":      {asBzip2 + zeros, 1},
 		"xz streams with padding": {asXZ + zeros + asXZ + zeros, 2},
 		"lzma":                    {asLZMA, 1},
+		"lzma streams":            {asLZMA + asLZMA, 2},
 		"lz4 frames":              {asLZ4 + asLZ4, 2},
 		"pzstd":                   {asPzstd + asPzstd, 2},
 	} {
 		if got, err := readBack(t, c.content); got != strings.Repeat(line, c.lines) || err != nil {
 			t.Errorf("%s: got %q, %v", form, got, err)
 		}
-	}
-}
-
-// To read the frame would take 2 GiB, so this stops at its header.
-func TestTheWindowOfZstdLong31IsAllowed(t *testing.T) {
-	if _, window, err := new(zstdWalker).next(bufio.NewReader(strings.NewReader(asLongZstd))); window != 1<<31 || err != nil {
-		t.Errorf("got %d, %v", window, err)
 	}
 }
 

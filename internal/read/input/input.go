@@ -10,8 +10,11 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
@@ -35,8 +38,7 @@ type Options struct {
 // A File is an open input. Its start can be looked at before it is read.
 type File struct {
 	Name string
-	// Transcoded is for the caller to set, if another program has decoded the text
-	// and has put U+FFFD for the bytes that were not in its encoding.
+	// Transcoded says that U+FFFD stands for bytes that were not in the text's encoding.
 	Transcoded bool
 
 	path       string
@@ -50,9 +52,6 @@ type File struct {
 	gauge  lines.Gauge // of the head, up to gauged
 	gauged int
 	kept   *spill.Replay
-
-	ledger  ledger
-	watched bool
 }
 
 // DisplayName returns what messages call a path.
@@ -66,7 +65,28 @@ func DisplayName(path string) string {
 // Open opens the file at path, or standard input if path is "-", and reads its head.
 func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	f := &File{Name: DisplayName(path), path: path, opts: opts}
-	first, err := interruptibly(cmp.Or(opts.Until, ctx), func() (*decoded, error) { return f.open(&f.ledger) })
+	return f.start(ctx, f.open)
+}
+
+// OpenReader is Open for a program's own reader, which is read as a pipe would be.
+func OpenReader(ctx context.Context, name string, r io.Reader, opts Options) (*File, error) {
+	f := &File{Name: name, opts: opts}
+	return f.start(ctx, func() (*decoded, error) {
+		d, err := new(decoded).decode(r, "", opts)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return d, nil
+	})
+}
+
+func (f *File) start(ctx context.Context, open func() (*decoded, error)) (*File, error) {
+	opts := f.opts
+	if opts.Encoding != nil {
+		name, _ := htmlindex.Name(opts.Encoding)
+		f.Transcoded = !strings.HasPrefix(name, "utf-") // in which U+FFFD is a character like any other
+	}
+	first, err := interruptibly(cmp.Or(opts.Until, ctx), open)
 	if opts.Until != nil && opts.Until.Err() != nil {
 		return nil, ErrStopped
 	} else if err != nil {
@@ -226,9 +246,21 @@ func (f *File) IsZip() bool { return bytes.HasPrefix(f.head, []byte("PK\x03\x04"
 // IsBinary reports whether the file is one of those two, and so has no lines.
 func (f *File) IsBinary() bool { return f.IsParquet() || f.IsZip() }
 
-// Watch makes it an error, ErrChanged, for any two readings of the file to differ.
-// It must come before Text.
-func (f *File) Watch() { f.watched = true }
+// ErrChanged says that a file is not as it was earlier in the run.
+var ErrChanged = errors.New("the file changed while it was being read; run again once nothing is writing to it")
+
+// Verify returns ErrChanged if the file has been written to or replaced since it was opened. A table is
+// read more than once, and what is learned in one pass is wrong for a file that is different in the next.
+func (f *File) Verify() error {
+	if !f.regular {
+		return nil
+	}
+	before := f.first.info
+	if now, err := os.Stat(f.path); err != nil || !os.SameFile(now, before) || now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime()) {
+		return ErrChanged
+	}
+	return nil
+}
 
 // Keep lets a pipe be read again, and spares decompressing a file again, by
 // keeping the text in a store. It must come before Text.
@@ -250,7 +282,7 @@ type reopened struct {
 
 func (r *reopened) Read(p []byte) (n int, err error) {
 	if r.reading == nil {
-		if r.reading, err = r.file.open(&r.file.ledger); err != nil {
+		if r.reading, err = r.file.open(); err != nil {
 			return 0, err
 		}
 	}
@@ -289,10 +321,7 @@ func (f *File) Text() (io.ReadCloser, error) {
 		return io.NopCloser(io.NewSectionReader(f.kept, 0, 1<<62)), nil
 	case f.regular && !f.Ended():
 		f.stopHead()
-		if f.watched {
-			return f.open(&f.ledger)
-		}
-		return f.open(nil)
+		return f.open()
 	}
 	return io.NopCloser(f.rest()), nil
 }
@@ -318,14 +347,14 @@ type randomFile struct{ *File }
 
 func (f randomFile) ReadAt(p []byte, offset int64) (int, error) {
 	if forgotten := f.first.Reader == nil; !forgotten {
-		return f.ledger.readAt(f.first.file, p, offset)
+		return f.first.file.ReadAt(p, offset)
 	}
 	file, err := os.Open(f.path)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	return f.ledger.readAt(file, p, offset)
+	return file.ReadAt(p, offset)
 }
 
 // Close releases the file and anything kept of it.
@@ -336,7 +365,7 @@ func (f *File) Close() {
 	}
 }
 
-func (f *File) open(ledger *ledger) (*decoded, error) {
+func (f *File) open() (*decoded, error) {
 	file := os.Stdin
 	if f.path != "-" {
 		var err error
@@ -344,7 +373,7 @@ func (f *File) open(ledger *ledger) (*decoded, error) {
 			return nil, err
 		}
 	}
-	d, err := decode(file, f.opts, ledger)
+	d, err := decodeFile(file, f.opts)
 	if err != nil {
 		_ = d.Close()
 		return nil, fmt.Errorf("%s: %w", f.Name, err)

@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"strings"
 
-	"github.com/descent/descent/internal/base/text"
-	"github.com/descent/descent/internal/feature/names"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
@@ -17,96 +19,11 @@ import (
 	"github.com/descent/descent/internal/read/records"
 )
 
-// Keys are the columns of some files, in the order that they first appear. The zero value has none.
-type Keys struct {
-	names names.Table
-	// nested marks those that have an object or a list in some line.
-	nested map[int]bool
-}
-
-// Names returns them.
-func (k *Keys) Names() []string {
-	all := make([]string, k.names.Len())
-	for at := range all {
-		all[at] = string(k.names.Name(uint32(at)))
-	}
-	return all
-}
-
-// Add appends a key, unless it is there.
-func (k *Keys) Add(key []byte, isNested bool) {
-	if at := k.names.Add(key); isNested {
-		if k.nested == nil {
-			k.nested = map[int]bool{}
-		}
-		k.nested[int(at)] = true
-	}
-}
-
-// AddHead adds the keys in a file's head. Reading the rows will come to any fault there.
-func (k *Keys) AddHead(file *input.File) {
-	_, _ = eachObject(file.Head(), new([]member), func(_ int, members []member) error {
-		for _, m := range members {
-			k.Add(m.key, m.isNested)
-		}
-		return nil
-	})
-}
-
-// AddAll adds the keys of a whole file, which must be Repeatable.
-func (k *Keys) AddAll(ctx context.Context, file *input.File, threads int) error {
-	return format.ParseLines(ctx, file, lines.Job{
-		Source: fault.Lines(file.Name), Threads: threads,
-		NewParser: func() lines.Parser { return &keyFinder{all: k, file: file} },
-	})
-}
-
-type keyFinder struct {
-	all, own *Keys
-	file     *input.File
-	members  []member
-}
-
-func (f *keyFinder) Parse(chunk []byte) (int, error) {
-	f.own = &Keys{}
-	return eachObject(chunk, &f.members, func(_ int, members []member) error {
-		for at, m := range members {
-			if m.isNested || !f.own.isAt(m.key, at) {
-				f.own.Add(m.key, m.isNested)
-			}
-		}
-		return nil
-	})
-}
-
-// isAt is a quick test, since most lines have their keys in the same order.
-func (k *Keys) isAt(key []byte, at int) bool {
-	return at < k.names.Len() && string(k.names.Name(uint32(at))) == string(key)
-}
-
-func (f *keyFinder) Deliver(int) error {
-	for at := range f.own.names.Len() {
-		f.all.Add(f.own.names.Name(uint32(at)), f.own.nested[at])
-	}
-	return f.all.reserve(f.file)
-}
-
-// reserve finds the memory for so many columns. A line may name few of them, so a batch's cells have a bound of their own.
-func (k *Keys) reserve(file *input.File) error {
-	if k.names.Len() > records.MaxColumns {
-		return fmt.Errorf("%s has more distinct keys than the limit of %s", file.Name, text.Count(records.MaxColumns))
-	}
-	if err := file.Store().ReserveTable(int64(k.names.Len()), 0); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	return nil
-}
-
 // eachObject passes the members on each line of a chunk to visit, and counts the lines up to any fault.
 func eachObject(chunk []byte, members *[]member, visit func(line int, members []member) error) (line int, err error) {
 	for s := (objectScanner{text: chunk}); s.at < len(chunk); line++ {
 		if s.next(); !s.atEnd() {
-			if *members, err = s.object((*members)[:0]); err == nil {
+			if *members, err = s.line((*members)[:0]); err == nil {
 				err = visit(line, *members)
 			}
 		}
@@ -126,6 +43,7 @@ func eachObject(chunk []byte, members *[]member, visit func(line int, members []
 type Table struct {
 	file    *input.File
 	keys    *Keys
+	isMap   map[string]bool
 	layout  records.Layout
 	threads int
 	// IgnoresNewKeys lets a line have a key that is no column.
@@ -140,12 +58,14 @@ func Open(file *input.File, keys *Keys, threads int) (*Table, error) {
 		}
 		return nil, fmt.Errorf("%s %w: it has no rows of data", file.Name, input.ErrEmpty)
 	}
-	t := &Table{file: file, keys: keys, threads: threads, layout: records.Layout{
-		File: file.Name, Source: fault.Lines(file.Name), Names: keys.Names(), HasHeader: true,
-		Separator: ',', HasPointDecimals: true, Unreadable: map[int]string{},
+	keys, isMap := keys.withoutMaps()
+	t := &Table{file: file, keys: keys, isMap: isMap, threads: threads, layout: records.Layout{
+		File: file.Name, Source: fault.Lines(file.Name), Names: keys.Names(), HasHeader: true, Separator: ',', Unreadable: map[int]string{},
 	}}
-	for at := range keys.nested {
-		t.layout.Unreadable[at] = records.Nested
+	for at, name := range t.layout.Names {
+		if isMap[name] {
+			t.layout.Unreadable[at] = records.Nested
+		}
 	}
 	return t, keys.reserve(file)
 }
@@ -158,17 +78,17 @@ func (t *Table) Repeatable() bool { return t.file.Repeatable() }
 
 // Sample returns the rows in the file's head.
 func (t *Table) Sample() *records.Batch {
-	p := &parser{Table: t, wanted: make([]bool, len(t.layout.Names))}
+	p := &parser{Table: t}
 	head := t.file.Head()
 	_, _ = p.split(head[:t.cut(head)]) // Each will come to the same fault
 	return &p.batch
 }
 
 // Each goes through the rows.
-func (t *Table) Each(ctx context.Context, wanted []bool, newWorker func() records.Worker) error {
+func (t *Table) Each(ctx context.Context, _ []bool, newWorker func() records.Worker) error {
 	return format.ParseLines(ctx, t.file, lines.Job{
 		Source: t.layout.Source, Threads: t.threads, Cut: t.cut,
-		NewParser: func() lines.Parser { return &parser{Table: t, wanted: wanted, worker: newWorker()} },
+		NewParser: func() lines.Parser { return &parser{Table: t, worker: newWorker()} },
 	})
 }
 
@@ -188,7 +108,7 @@ func (t *Table) cut(text []byte) int {
 
 type parser struct {
 	*Table
-	wanted  []bool
+
 	worker  records.Worker
 	batch   records.Batch
 	members []member
@@ -205,15 +125,20 @@ func (p *parser) Deliver(firstLine int) error { return p.worker.Deliver(firstLin
 
 func (p *parser) split(chunk []byte) (int, error) {
 	b, width := &p.batch, len(p.layout.Names)
-	*b = records.Batch{Layout: &p.layout, Text: chunk, Spans: b.Spans[:0], Lines: b.Lines[:0]}
+	*b = records.Batch{Layout: &p.layout, Text: chunk, Spans: b.Spans[:0], Lines: b.Lines[:0], Values: slices.Grow(b.Values, width-len(b.Values))[:width]}
+	for at := range b.Values {
+		b.Values[at] = b.Values[at][:0]
+	}
 	p.seenOn = append(p.seenOn[:0], make([]int, width)...)
 	suspect := !input.IsText(chunk, p.file.Transcoded)
 	return eachObject(chunk, &p.members, func(line int, members []member) error {
-		first := b.Len() * width
-		b.Spans = append(b.Spans[:first], make([]records.Span, width)...)
+		b.Spans = append(b.Spans, make([]records.Span, width)...)
+		for at := range b.Values {
+			b.Values[at] = append(b.Values[at], records.Value{})
+		}
 		for at, m := range members {
-			if err := p.place(b.Spans[first:], m, at, line, suspect); err != nil {
-				return &fault.Error{Line: line, Column: string(m.key), Err: err}
+			if err := p.place(m, at, line, suspect); err != nil {
+				return &fault.Error{Line: line, Column: strings.ReplaceAll(string(m.key), keyEnd, "."), Err: err}
 			}
 		}
 		b.Lines = append(b.Lines, uint32(line))
@@ -222,23 +147,32 @@ func (p *parser) split(chunk []byte) (int, error) {
 }
 
 // place puts a line's member, which is at some position in it, into the row.
-func (p *parser) place(row []records.Span, m member, at, line int, suspect bool) error {
+func (p *parser) place(m member, at, line int, suspect bool) error {
 	if !p.keys.isAt(m.key, at) {
 		found, known := p.keys.names.Find(m.key)
-		if at = int(found); !known && p.IgnoresNewKeys {
+		if !known && bytes.Contains(m.key, []byte(keyEnd)) { // a model knows only the name
+			found, known = p.keys.names.Find(bytes.ReplaceAll(m.key, []byte(keyEnd), []byte(".")))
+		}
+		if at = int(found); !known && (p.IgnoresNewKeys || p.isMap[string(outermost(m.key))]) {
 			return nil
 		} else if !known {
 			return errors.New("the first lines do not have this key, and a stream's columns are fixed by those; give it in the first line, if only as null")
 		}
 	}
-	switch value := p.batch.Text[m.value.Start:m.value.End]; {
+	b := &p.batch
+	written, v := b.Text[m.text.Start:m.text.End], records.Value{Type: m.kind}
+	switch {
 	case p.seenOn[at] == line+1:
 		return errors.New("the object has this key twice")
-	case m.isNested && p.wanted[at] && !p.keys.nested[at]:
-		return errors.New("the value is nested, unlike the column's others")
-	case suspect && !input.IsText(value, p.file.Transcoded):
-		return input.NotText(value, p.file.Transcoded)
+	case suspect && !input.IsText(written, p.file.Transcoded):
+		return input.NotText(written, p.file.Transcoded)
+	case m.kind == records.Number:
+		if v.Number = cell.Number(written).First; math.IsNaN(v.Number) {
+			v = records.Value{}
+		}
+	case m.kind == records.Truth && written[0] == 't':
+		v.Number = 1
 	}
-	p.seenOn[at], row[at] = line+1, m.value
+	p.seenOn[at], b.Spans[b.Len()*len(b.Names)+at], b.Values[at][b.Len()] = line+1, m.text, v
 	return nil
 }

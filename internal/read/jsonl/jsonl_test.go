@@ -15,7 +15,7 @@ func FuzzObject(f *testing.F) {
 	f.Add(`{"a":"\`)
 	f.Fuzz(func(t *testing.T, line string) {
 		s := objectScanner{text: []byte(line + "\n")}
-		members, err := s.object(nil)
+		members, err := s.line(nil)
 		var want map[string]json.RawMessage
 		isComparable := utf8.ValidString(line) && !bytes.ContainsAny([]byte(line), "\r\n") && !errors.Is(err, errDeep)
 		if json.Unmarshal([]byte(line), &want) != nil || want == nil || !isComparable {
@@ -30,13 +30,16 @@ func FuzzObject(f *testing.F) {
 		}
 		for key, raw := range want {
 			value := string(raw)
-			if raw[0] == '"' {
+			switch raw[0] {
+			case '"':
 				_ = json.Unmarshal(raw, &value)
-			} else if bytes.ContainsAny(raw[:1], "n[{") {
+			case 'n':
 				value = ""
+			case '[', '{':
+				continue
 			}
-			if m, found := got[key]; !found || string(s.text[m.value.Start:m.value.End]) != value {
-				t.Errorf("%s is %q, not %q", key, s.text[m.value.Start:m.value.End], value)
+			if m, found := got[key]; !found || string(s.text[m.text.Start:m.text.End]) != value {
+				t.Errorf("%s is %q, not %q", key, s.text[m.text.Start:m.text.End], value)
 			}
 		}
 	})

@@ -10,23 +10,28 @@ import (
 	"github.com/descent/descent/internal/read/records"
 )
 
-// This file splits a line into the members of its object. It leaves escapes to encoding/json, and only
-// finds the end of a nested value.
+// This file splits a line into the members of its object, and of the objects inside that. It leaves escapes to
+// encoding/json, and only finds the end of a list.
 
 // MaxDepth is how deep a value may nest.
 const MaxDepth = 100
 
-// A member is a key and the place of its value, which is a string's text, or empty for null.
+// A member is a key and its value. The text is a string's own, or empty for null.
 type member struct {
-	key      []byte
-	value    records.Span
-	isNested bool
+	// key has those of any outer objects before it, each with keyEnd after it.
+	key  []byte
+	text records.Span
+	kind records.Type
 }
+
+// keyEnd is a dot in a column's name. No key has it, since it is not UTF-8.
+const keyEnd = "\xff"
 
 // An objectScanner goes through one line of a text that ends in a line break.
 type objectScanner struct {
 	text []byte
 	at   int
+	keys []byte // holds those that are joined
 }
 
 var (
@@ -62,22 +67,11 @@ func (s *objectScanner) take(c byte) bool {
 	return true
 }
 
-// object appends the members of the line's object, and undoes the escapes of its strings in place.
-func (s *objectScanner) object(members []member) ([]member, error) {
-	if !s.take('{') {
-		return members, s.expected("{")
-	}
-	for isFirst := true; !s.take('}'); isFirst = false {
-		if !isFirst && !s.take(',') {
-			return members, s.expected("a comma")
-		}
-		m, err := s.member()
-		if err != nil {
-			return members, err
-		}
-		if members = append(members, m); len(members) > records.MaxColumns {
-			return members, fmt.Errorf("the object has more keys than the limit of %s", text.Count(records.MaxColumns))
-		}
+// line returns the members of a line's object, and undoes the escapes of its strings in place.
+func (s *objectScanner) line(members []member) (_ []member, err error) {
+	s.keys = s.keys[:0]
+	if members, err = s.object(members, nil, 1); err != nil {
+		return members, err
 	}
 	if s.next(); !s.atEnd() {
 		return members, s.expected("a line break")
@@ -85,29 +79,68 @@ func (s *objectScanner) object(members []member) ([]member, error) {
 	return members, nil
 }
 
-func (s *objectScanner) member() (m member, err error) {
+func (s *objectScanner) object(members []member, outer []byte, depth int) (_ []member, err error) {
+	if depth > MaxDepth {
+		return members, errDeep
+	} else if !s.take('{') {
+		return members, s.expected("{")
+	}
+	for isFirst := true; !s.take('}'); isFirst = false {
+		if !isFirst && !s.take(',') {
+			return members, s.expected("a comma")
+		}
+		var m member
+		if m.key, err = s.key(outer, depth); err != nil {
+			return members, err
+		}
+		if s.next() == '{' {
+			members, err = s.object(members, m.key, depth+1)
+		} else if m.text, m.kind, err = s.value(); m.text.End-m.text.Start > records.MaxCell {
+			err = errLong
+		} else if members = append(members, m); len(members) > records.MaxColumns {
+			err = fmt.Errorf("the object has more keys than the limit of %s", text.Count(records.MaxColumns))
+		}
+		if err != nil {
+			return members, err
+		}
+	}
+	return members, nil
+}
+
+func (s *objectScanner) key(outer []byte, depth int) ([]byte, error) {
 	if s.next() != '"' {
-		return m, s.expected("a key in quotes")
+		return nil, s.expected("a key in quotes")
 	}
-	key, err := s.string()
-	if err != nil {
-		return m, err
+	own, err := s.string()
+	switch {
+	case err != nil:
+		return nil, err
+	case !s.take(':'):
+		return nil, s.expected("a colon")
+	case depth == 1:
+		return s.text[own.Start:own.End], nil
 	}
-	if m.key = s.text[key.Start:key.End]; !s.take(':') {
-		return m, s.expected("a colon")
+	start := len(s.keys)
+	if s.keys = append(append(append(s.keys, outer...), keyEnd...), s.text[own.Start:own.End]...); len(s.keys) > records.MaxCell {
+		return nil, errLong
 	}
-	switch s.next() {
+	return s.keys[start:], nil
+}
+
+func (s *objectScanner) value() (span records.Span, _ records.Type, err error) {
+	switch start := s.at; s.text[start] {
 	case '"':
-		m.value, err = s.string()
-	case '{', '[':
-		m.isNested, err = true, s.skipNested()
-	default:
-		m.value, err = s.literal()
+		span, err = s.string()
+		return span, records.Text, err
+	case '[':
+		if s.at++; s.take(']') {
+			return span, records.Text, nil
+		}
+		s.at = start
+		err = s.skipList()
+		return records.Span{Start: uint32(start), End: uint32(s.at)}, records.List, err
 	}
-	if m.value.End-m.value.Start > records.MaxCell {
-		return m, errLong
-	}
-	return m, err
+	return s.literal()
 }
 
 // skipString moves past a string, and reports whether it has escapes.
@@ -146,7 +179,7 @@ func (s *objectScanner) string() (records.Span, error) {
 }
 
 // literal reads a number, true, false or null, or the NaN and Infinity that Python writes.
-func (s *objectScanner) literal() (records.Span, error) {
+func (s *objectScanner) literal() (records.Span, records.Type, error) {
 	start := s.at
 	for inNumber[s.text[s.at]] {
 		s.at++
@@ -158,16 +191,18 @@ func (s *objectScanner) literal() (records.Span, error) {
 	}
 	span := records.Span{Start: uint32(start), End: uint32(s.at)}
 	if isNumber {
-		return span, nil
+		return span, records.Number, nil
 	}
 	switch string(s.text[start:s.at]) {
 	case "null":
-		return records.Span{}, nil
-	case "true", "false", "NaN", "Infinity", "-Infinity":
-		return span, nil
+		return records.Span{}, records.Text, nil
+	case "true", "false":
+		return span, records.Truth, nil
+	case "NaN", "Infinity", "-Infinity":
+		return span, records.Text, nil
 	}
 	s.at = start
-	return span, s.expected("a value")
+	return span, records.Text, s.expected("a value")
 }
 
 var inNumber = func() (table [256]bool) {
@@ -177,7 +212,7 @@ var inNumber = func() (table [256]bool) {
 	return table
 }()
 
-func (s *objectScanner) skipNested() error {
+func (s *objectScanner) skipList() error {
 	start := s.at
 	for depth := 0; s.at == start || depth > 0; {
 		switch s.text[s.at] {

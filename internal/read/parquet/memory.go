@@ -1,12 +1,13 @@
 package parquet
 
 import (
-	"encoding/binary"
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/descent/descent/internal/base/spill"
@@ -31,78 +32,51 @@ func costOfRow(bytes int64) int64 {
 	return costOfTextByte * max(0, bytes-ordinaryRow)
 }
 
-// reserveFooter checks the footer's sizes, and reserves the memory for decoding it.
+// reserveFooter reserves the memory for decoding the footer, and checks that its lists are as long as they claim.
 func (t *Table) reserveFooter(size int64) error {
-	const (
-		what = "the Parquet footer"
-		// The library holds two copies beside ours.
-		copies = 3
-		// No writer's footer grows by more than this when it is decoded.
-		mostGrowth = 48
-	)
+	const growth = 24 // of a footer that is decoded, with the library's copies of it
 	var tail [8]byte
-	if size < int64(len(tail)) {
-		return io.ErrUnexpectedEOF
-	}
-	if err := readAt(t.bytes, tail[:], size-8); err != nil {
+	if _, err := t.bytes.ReadAt(tail[:], max(0, size-8)); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	length := int64(order.Uint32(tail[:]))
 	if string(tail[4:]) == "PARE" {
 		return errEncrypted
+	} else if string(tail[4:]) != "PAR1" || length > size-8 {
+		return nil // the library says what is wrong
 	}
-	if string(tail[4:]) != "PAR1" || length > size-8 {
-		return errors.New("it does not end in a plain footer")
+	if t.store.Reserve("the Parquet footer", growth*length) != nil {
+		// Where a footer is large, either the columns are many, or the row groups are many and so their pages are small.
+		const leastColumnBytes = 64
+		columns := length / leastColumnBytes
+		return t.store.Refuse("the Parquet footer", growth*length+spill.TableBytes(columns, 16*columns)+min(4*size, 16*growth*length))
 	}
-	if t.store.Reserve(what, copies*length) != nil {
-		return t.store.Refuse(what, mostGrowth*length)
-	}
-	footer := make([]byte, length)
-	if err := readAt(t.bytes, footer, size-8-length); err != nil {
-		return err
-	}
-	used, cost, err := measureThrift(footer)
-	if err != nil {
-		return err
-	}
-	const signatureSize = 28 // which follows a plain footer if the columns are encrypted
-	if len(footer)-used == signatureSize {
-		return errEncrypted
-	}
-	if t.store.Reserve(what, copies*length+cost) != nil {
-		// The columns and the pages are not known yet. Where a footer is large, either
-		// the columns are many, or the row groups are many and so their pages are small.
-		columns := cost / (2 * outerElementCost)
-		return t.store.Refuse(what, cost+spill.TableBytes(columns, 16*columns)+min(4*size, 16*cost))
-	}
-	return nil
+	footer := bufio.NewReader(io.NewSectionReader(t.bytes, size-8-length, length))
+	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(footer)).Decode(&struct{}{}) // which only steps over it
 }
 
-// reservePages goes through the headers of all the pages. A reader of a column keeps
-// its buffers from one row group to the next, so it needs the largest of each.
-func (t *Table) reservePages() error {
-	var held, largestStored, largestText, rowBytes int64
-	for at := range t.columns {
+// reservePages goes through the headers of all the pages. Each column needs its largest page and dictionary.
+func (t *Table) reservePages(stored []format.RowGroup) error {
+	var held, largestText, rowBytes int64
+	for at, c := range t.columns {
 		var most chunkSizes
-		for _, group := range t.groups {
-			c := &group.chunks[at]
-			sizes, err := c.measure(t.bytes, &t.columns[at])
+		for k := 0; k < len(stored) && c.Column != nil; k++ {
+			sizes, err := c.measure(t.bytes, &stored[k].Columns[c.Index()], stored[k].NumRows)
 			if err != nil {
 				return err
 			}
-			c.cellBytes = sizes.cell
-			most = most.max(sizes)
+			t.groups[k].chunks[at] = sizes
+			most = chunkSizes{dictionary: max(most.dictionary, sizes.dictionary), page: max(most.page, sizes.page), cell: max(most.cell, sizes.cell)}
 		}
-		held += most.dictionary + most.page + most.decoded
-		largestStored = max(largestStored, most.stored)
+		held += most.dictionary + most.page
 		rowBytes += most.cell
-		if t.columns[at].isText() {
-			held += most.dictionary + most.page + most.decoded // for a second cursor: see newCursor
+		if c.isText() {
+			held += most.dictionary + most.page // for a second cursor: see newCursor
 			largestText = max(largestText, most.dictionary, most.page)
 			t.workerBytes = max(t.workerBytes, 2*most.page) // a batch may hold the whole of it
 		}
 	}
-	held += held/8 + largestStored // buffers are rounded up
+	held *= 2 // the library rounds its buffers up, and keeps the last ones for reuse
 	columns := int64(len(t.columns))
 	cells := columns * int64(t.mostRows())
 	t.workerBytes += columns*spill.ColumnBytes + costOfRow(rowBytes)
@@ -128,57 +102,48 @@ func describePages(largestText int64) string {
 
 // chunkSizes are the largest sizes among some pages, in bytes.
 type chunkSizes struct {
-	stored           int64 // as compressed
-	dictionary, page int64
-	decoded          int64 // a page's values, where they are not used in place
+	dictionary, page int64 // once decoded
 	cell             int64 // the mean of a page's text cells
-}
-
-func (a chunkSizes) max(b chunkSizes) chunkSizes {
-	return chunkSizes{max(a.stored, b.stored), max(a.dictionary, b.dictionary), max(a.page, b.page), max(a.decoded, b.decoded), max(a.cell, b.cell)}
+	// nulls has, for each page of data, its number of values if they are all null, and else −1.
+	nulls []int32
 }
 
 // measure reads the headers of a chunk's pages.
-func (c chunk) measure(file io.ReaderAt, column *column) (most chunkSizes, err error) {
-	for c.rows > 0 {
-		p, err := c.nextPage(file)
-		if err != nil {
+func (c *column) measure(file io.ReaderAt, chunk *format.ColumnChunk, rows int64) (most chunkSizes, err error) {
+	if err := checkSupported(chunk); err != nil {
+		return most, err
+	}
+	m := &chunk.MetaData
+	offset, headers := cmp.Or(m.DictionaryPageOffset, m.DataPageOffset), bufio.NewReaderSize(nil, 256)
+	for end, left := offset+m.TotalCompressedSize, m.NumValues; left > 0; {
+		var h format.PageHeader
+		rest := io.NewSectionReader(file, offset, end-offset)
+		headers.Reset(rest)
+		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(headers)).Decode(&h); err != nil {
 			return most, err
 		}
-		sizes := chunkSizes{stored: p.storedSize, page: p.size}
-		switch {
-		case column.isText() && p.encoding != format.RLEDictionary:
-			sizes.decoded = 4 * p.count // offsets
-			sizes.cell = p.size / max(1, p.count)
-			if p.encoding != format.Plain {
-				sizes.decoded += p.size
-			}
-		case p.encoding != format.Plain && p.encoding != format.RLEDictionary:
-			sizes.decoded = p.count * column.width()
+		read, _ := rest.Seek(0, io.SeekCurrent) // which cannot fail
+		offset += read - int64(headers.Buffered()) + int64(h.CompressedPageSize)
+		size, count := int64(h.UncompressedPageSize), int64(h.DataPageHeader.V.NumValues)+int64(h.DataPageHeaderV2.V.NumValues)
+		entries := int64(h.DictionaryPageHeader.V.NumValues)
+		if left -= count; min(size, count, entries, left, int64(h.CompressedPageSize), end-offset) < 0 || size > m.TotalUncompressedSize || entries > 8*size {
+			return most, errors.New("a page's sizes are impossible")
 		}
-		if p.isDictionary {
-			sizes.dictionary = p.size + sizes.decoded
-			sizes.page = 0
-			sizes.decoded = 0
+		if h.DataPageHeader.V.DefinitionLevelEncoding == format.BitPacked && c.MaxDefinitionLevel() > 0 { //nolint:staticcheck // the earliest files have it
+			return most, unsupported("Parquet's old encoding BIT_PACKED", rewrite)
 		}
-		most = most.max(sizes)
+		const besideValue = 6 // an offset or an index, and two levels
+		if h.Type == format.DictionaryPage {
+			most.dictionary = size + besideValue*entries
+			continue
+		}
+		if most.nulls = append(most.nulls, -1); count == int64(h.DataPageHeaderV2.V.NumNulls) {
+			most.nulls[len(most.nulls)-1] = int32(count)
+		}
+		most.page = max(most.page, max(size, count*int64(c.width()))+besideValue*count)
+		if c.isText() {
+			most.cell = max(most.cell, size/max(1, count)*m.NumValues/max(1, rows))
+		}
 	}
 	return most, nil
-}
-
-// isText reports whether the column's values are strings of bytes that may be long.
-func (c *column) isText() bool {
-	const longestNumber = 32 // a decimal of 256 bits
-	if c.isNested() {
-		return false
-	}
-	return c.stored.Kind() == parquet.ByteArray || c.stored.Kind() == parquet.FixedLenByteArray && c.stored.Length() > longestNumber
-}
-
-// width returns the bytes of a value, rounded up, or 0 if they vary.
-func (c *column) width() int64 {
-	if c.stored.Kind() == parquet.FixedLenByteArray {
-		return int64(c.stored.Length())
-	}
-	return int64(c.stored.Length()+7) / 8
 }

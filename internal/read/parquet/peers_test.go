@@ -25,6 +25,11 @@ table = pa.table({
     "id": pair(D(10**37 + 1), pa.decimal128(38, 0)),
     "price": pair(D("1234.567"), pa.decimal128(38, 18)),
     "int64": pair(-2**63 + 1, pa.int64()),
+    "int8": pair(-7, pa.int8()),
+    "uint16": pair(65535, pa.uint16()),
+    "float32": pair(0.1, pa.float32()),
+    "tags": pair(["a", None, "b"], None),
+    "wait": pair(360061500, pa.duration("ms")),
     "uint64": pair(2**64 - 1, pa.uint64()),
     "uint32": pair(2**32 - 1, pa.uint32()),
     "time32": pair(dt.time(1, 2, 3, 500000), pa.time32("ms")),
@@ -62,7 +67,7 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	}
 	want := map[string]string{
 		"half": "-2.5", "id": "10000000000000000000000000000000000001", "price": "1234.567",
-		"int64": "-9223372036854775807", "uint64": "18446744073709551615", "uint32": "4294967295",
+		"int8": "-7", "uint16": "65535", "float32": "0.1", "tags": `["a","b"]`, "int64": "-9223372036854775807", "uint64": "18446744073709551615", "uint32": "4294967295",
 		"time32": "01:02:03.5", "time64": "23:59:59.000001", "wait": "100:01:01.5", "lag": "-00:01:01",
 		"stamp": "1969-12-31T23:59:58.5Z", "zoned": "1970-01-01T00:00:01.000001Z", "date": "1969-12-31",
 		"uuid": "30313233-3435-3637-3839-616263646566", "json": "[1]", "bool": "true",

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -23,6 +24,9 @@ var errEncrypted = unsupported("encrypted Parquet", "decrypt the file first")
 
 // explainFooter takes the library's error for a footer.
 func explainFooter(err error) error {
+	if strings.Contains(err.Error(), "DecryptionConfig") {
+		return errEncrypted
+	}
 	// The library requires a KeyValue's value, which the format does not. No other required field is like it.
 	value := thrift.Field{ID: 2, Type: thrift.BINARY}
 	if missing, is := errors.AsType[*thrift.MissingField](err); is && missing.Field == value {

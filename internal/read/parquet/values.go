@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -11,138 +12,168 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/records"
 )
 
-// A column turns its values into numbers, or into the text that a CSV file of the
-// same table would have.
-type column struct {
-	leaf     int
-	stored   parquet.Type
-	optional bool
-	number   func(parquet.Value) float64
-	spell    func(dst []byte, v parquet.Value) []byte
+// A meaning turns the bytes that a column stores for a cell into its value, its text, or both.
+type meaning struct {
+	value func(stored []byte) records.Value // nil for text
+	// text is also for a whole number beyond largestExact, which may be a name whose every digit counts.
+	text func(dst, stored []byte) []byte
+	// isPlain marks the commonest meanings, doubles and signed integers, for which a page has a loop of its own.
+	isPlain bool
 }
 
-// isNested reports whether the column only holds the place of one that is not read.
-func (c *column) isNested() bool { return c.stored == nil }
+// largestExact is where a float64 starts to round whole numbers.
+const largestExact = 1 << 53
 
-// newColumn takes the column's part of the schema, which has types that the library drops.
-// If its integers are durations, durationUnit is not 0.
-func newColumn(c *parquet.Column, element *format.SchemaElement, durationUnit time.Duration) column {
-	made := column{leaf: c.Index(), stored: c.Type(), optional: c.MaxDefinitionLevel() > 0}
-	kind := c.Type().Kind()
+var order = binary.LittleEndian
+
+// meaningOf follows LogicalTypes.md of the Parquet format. It takes the column's part of the schema, which has types that the library drops.
+func meaningOf(c *parquet.Column, element *format.SchemaElement, arrow arrowType) meaning {
 	logical := element.LogicalType.Value
 	if l := c.Type().LogicalType(); logical == nil && l != nil { // from an older file's converted type
 		logical = l.Value
 	}
+	kind := c.Type().Kind()
 	switch l := logical.(type) {
 	case *format.DecimalType:
-		if l.Scale == 0 { // often an id, of more digits than a float holds
-			made.spell = appendUnscaled
-		} else {
-			made.number = func(v parquet.Value) float64 { return decimal(v, int(l.Scale)) }
-		}
-	case *format.NullType:
-		made.stored = parquet.Int32Type // the library's own type for it has no size
+		return decimals(kind, int(l.Scale))
 	case *format.UUIDType:
-		made.spell = appendUUID
+		return meaning{text: appendUUID}
 	case *format.Float16Type:
-		made.number = halfFloat
+		return meaning{value: func(b []byte) records.Value { return number(halfFloat(order.Uint16(b)), records.Number) }}
 	case *format.DateType:
-		made.spell = func(dst []byte, v parquet.Value) []byte {
-			return time.Unix(86400*int64(v.Int32()), 0).UTC().AppendFormat(dst, time.DateOnly)
-		}
+		return meaning{value: func(b []byte) records.Value {
+			return records.Value{Type: records.Instant, Number: float64(signed(b) * records.SecondsPerDay)}
+		}}
 	case *format.TimestampType:
-		perSecond := int64(time.Second / l.Unit.Value.Duration())
-		made.spell = func(dst []byte, v parquet.Value) []byte {
-			return appendTime(dst, v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
-		}
+		return instants(l.Unit.Value.Duration(), l.IsAdjustedToUTC, arrow.zone)
 	case *format.TimeType:
-		made.spell = clockSpeller(l.Unit.Value.Duration())
+		return durations(l.Unit.Value.Duration())
 	case *format.IntType:
 		if !l.IsSigned {
-			made.spell = func(dst []byte, v parquet.Value) []byte {
-				if kind == parquet.Int32 {
-					return strconv.AppendUint(dst, uint64(v.Uint32()), 10)
-				}
-				return strconv.AppendUint(dst, v.Uint64(), 10)
+			return meaning{
+				value: func(b []byte) records.Value { return number(float64(unsigned(b)), records.Number) },
+				text:  func(dst, b []byte) []byte { return strconv.AppendUint(dst, unsigned(b), 10) },
 			}
 		}
 	}
-	switch {
-	case made.number != nil || made.spell != nil:
-	case kind == parquet.Int64 && durationUnit != 0:
-		made.spell = clockSpeller(durationUnit)
-	case kind == parquet.Float:
-		made.number = func(v parquet.Value) float64 { return float64(v.Float()) }
-	case kind == parquet.Double:
-		made.number = parquet.Value.Double
-	default:
-		made.spell = spellPlain
+	if kind == parquet.Int64 && arrow.durationUnit != 0 {
+		return durations(arrow.durationUnit)
 	}
-	return made
+	return plainMeanings[kind]
 }
 
-func spellPlain(dst []byte, v parquet.Value) []byte {
-	switch v.Kind() {
-	case parquet.Boolean:
-		return strconv.AppendBool(dst, v.Boolean())
-	case parquet.Int32:
-		return strconv.AppendInt(dst, int64(v.Int32()), 10)
-	case parquet.Int64:
-		return strconv.AppendInt(dst, v.Int64(), 10)
-	case parquet.Int96: // nanoseconds, then a Julian day
-		const epoch = 2440588
-		t := v.Int96()
-		return appendTime(dst, 86400*(int64(t[2])-epoch), int64(t[1])<<32|int64(t[0]))
-	}
-	if !utf8.Valid(v.ByteArray()) {
-		return hex.AppendEncode(dst, v.ByteArray())
-	}
-	return append(dst, v.ByteArray()...)
+var plainMeanings = map[parquet.Kind]meaning{
+	parquet.Boolean: {value: func(b []byte) records.Value { return records.Value{Type: records.Truth, Number: float64(b[0])} }},
+	parquet.Int32:   integers,
+	parquet.Int64:   integers,
+	parquet.Int96:   {value: julianInstant},
+	parquet.Float: {value: func(b []byte) records.Value {
+		return number(float64(math.Float32frombits(order.Uint32(b))), records.Float32)
+	}},
+	parquet.Double:            {value: func(b []byte) records.Value { return number(math.Float64frombits(order.Uint64(b)), records.Number) }, isPlain: true},
+	parquet.ByteArray:         {text: appendBytes},
+	parquet.FixedLenByteArray: {text: appendBytes},
 }
 
-func appendTime(dst []byte, seconds, nanoseconds int64) []byte {
-	return time.Unix(seconds, nanoseconds).UTC().AppendFormat(dst, time.RFC3339Nano)
+var integers = meaning{
+	value:   func(b []byte) records.Value { return number(float64(signed(b)), records.Number) },
+	text:    func(dst, b []byte) []byte { return strconv.AppendInt(dst, signed(b), 10) },
+	isPlain: true,
 }
 
-// clockSpeller writes counts of a unit as HH:MM:SS and any fraction. A duration may have a sign, and any number of hours.
-func clockSpeller(unit time.Duration) func([]byte, parquet.Value) []byte {
-	const secondsInHour = 3600
-	perSecond := uint64(time.Second / unit)
-	return func(dst []byte, v parquet.Value) []byte {
-		count := uint64(v.Int64())
-		if v.Int64() < 0 {
-			dst = append(dst, '-')
-			count = -count
+// number takes NaN for a missing cell.
+func number(x float64, t records.Type) records.Value {
+	if math.IsNaN(x) {
+		return records.Value{}
+	}
+	return records.Value{Type: t, Number: x}
+}
+
+func signed(b []byte) int64 {
+	if len(b) == 4 {
+		return int64(int32(order.Uint32(b)))
+	}
+	return int64(order.Uint64(b))
+}
+
+func unsigned(b []byte) uint64 {
+	if len(b) == 4 {
+		return uint64(order.Uint32(b))
+	}
+	return order.Uint64(b)
+}
+
+func decimals(kind parquet.Kind, scale int) (m meaning) {
+	m.value = func(b []byte) records.Value { return number(decimal(b, scale), records.Number) }
+	if m.text = appendUnscaled; kind == parquet.Int32 || kind == parquet.Int64 {
+		m.text = integers.text
+		m.value = func(b []byte) records.Value {
+			return number(decimal(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(signed(b))), scale), records.Number)
 		}
-		seconds, nanoseconds := count/perSecond, count%perSecond*uint64(unit)
-		hours := seconds / secondsInHour
-		if hours < 10 {
-			dst = append(dst, '0')
-		}
-		dst = strconv.AppendUint(dst, hours, 10)
-		return time.Unix(int64(seconds%secondsInHour), int64(nanoseconds)).UTC().AppendFormat(dst, ":04:05.999999999")
 	}
+	if scale != 0 {
+		m.text = nil
+	}
+	return m
+}
+
+func inSeconds(count int64, unit time.Duration, t records.Type) records.Value {
+	seconds := count
+	switch unit { // dividing by a constant is several times faster
+	case time.Millisecond:
+		seconds /= 1e3
+	case time.Microsecond:
+		seconds /= 1e6
+	case time.Nanosecond:
+		seconds /= 1e9
+	}
+	return records.Value{Type: t, Number: float64(seconds), Nanoseconds: int32(count*int64(unit) - seconds*1e9)}
+}
+
+func durations(unit time.Duration) meaning {
+	return meaning{value: func(b []byte) records.Value { return inSeconds(signed(b), unit, records.Duration) }}
+}
+
+func instants(unit time.Duration, hasZone bool, zone *time.Location) meaning {
+	return meaning{value: func(b []byte) records.Value {
+		v := inSeconds(signed(b), unit, records.Instant)
+		if v.Zone.Zoning = cell.WithoutZone; hasZone {
+			v.Zone.Zoning = cell.WithZone
+		}
+		if zone != nil {
+			_, ahead := time.Unix(int64(v.Number), 0).In(zone).Zone()
+			v.Zone.MinutesAhead = int16(ahead / 60)
+		}
+		return v
+	}}
+}
+
+// julianInstant reads the timestamps of Impala and Spark: nanoseconds, and then a Julian day.
+func julianInstant(b []byte) records.Value {
+	const dayOf1970 = 2440588
+	v := inSeconds(signed(b[:8]), time.Nanosecond, records.Instant)
+	v.Number += float64((signed(b[8:]) - dayOf1970) * records.SecondsPerDay)
+	v.Zone.Zoning = cell.WithoutZone
+	return v
+}
+
+func appendBytes(dst, b []byte) []byte {
+	if !utf8.Valid(b) {
+		return hex.AppendEncode(dst, b)
+	}
+	return append(dst, b...)
 }
 
 // appendUUID writes the groups of RFC 9562, with hyphens between.
-func appendUUID(dst []byte, v parquet.Value) []byte {
-	for k, b := range v.ByteArray() {
-		if k == 4 || k == 6 || k == 8 || k == 10 {
-			dst = append(dst, '-')
-		}
-		dst = hex.AppendEncode(dst, []byte{b})
-	}
-	return dst
+func appendUUID(dst, b []byte) []byte {
+	return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-func halfFloat(v parquet.Value) float64 {
-	if len(v.ByteArray()) != 2 {
-		return math.Inf(1)
-	}
-	bits := binary.LittleEndian.Uint16(v.ByteArray())
+func halfFloat(bits uint16) float64 {
 	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
 	switch {
 	case exponent == 0:
@@ -153,31 +184,4 @@ func halfFloat(v parquet.Value) float64 {
 		return math.Inf(int(sign))
 	}
 	return math.NaN()
-}
-
-// store puts some values into a batch, from a given row on.
-func (c column) store(b *records.Batch, at, row int, values []parquet.Value) error {
-	if c.number != nil {
-		numbers := b.Floats[at][:row]
-		for k := range values {
-			x := math.NaN()
-			if !values[k].IsNull() {
-				x = c.number(values[k])
-			}
-			numbers = append(numbers, x)
-		}
-		b.Floats[at] = numbers
-		return nil
-	}
-	for k, v := range values {
-		start := len(b.Text)
-		if !v.IsNull() {
-			b.Text = c.spell(b.Text, v)
-		}
-		if len(b.Text)-start > records.MaxCell || len(b.Text) > math.MaxInt32 {
-			return b.Fault(row+k, at, "the cell is longer than the limit of %d MiB, or these few rows hold over 2 GiB", records.MaxCell>>20)
-		}
-		b.Spans[(row+k)*len(b.Names)+at] = records.Span{Start: uint32(start), End: uint32(len(b.Text))}
-	}
-	return nil
 }

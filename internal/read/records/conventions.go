@@ -121,8 +121,7 @@ func (c *Conventions) choose(r cell.Readings, b *Batch, row, column int, kind Ki
 	words := wording[kind]
 	isLikeDecimal := kind == Numbers && math.Abs(r.First) < math.Abs(r.Second) // as 1.234 is, and 1,234 is not
 	switch {
-	case isLikeDecimal && b.HasPointDecimals && !v.firm:
-		return r.First, nil
+
 	case v.known && !math.IsNaN(r.Under(v.convention)):
 		return r.Under(v.convention), nil
 	case proven && !v.firm:

@@ -33,7 +33,7 @@ func (f Finder) One(column string) (int, error) {
 	return 0, fmt.Errorf("%s has no column %s. %s", f.file.File, text.Quote(column), f.Describe())
 }
 
-// List finds columns, of which one entry may name several with commas between.
+// List finds columns, of which one entry may name several with commas between. An object's name stands for all its members.
 func (f Finder) List(entries []string) (columns []int, err error) {
 	for _, entry := range entries {
 		pieces := []string{entry}
@@ -41,14 +41,25 @@ func (f Finder) List(entries []string) (columns []int, err error) {
 			pieces = strings.Split(entry, ",")
 		}
 		for _, piece := range pieces {
-			at, err := f.One(piece)
-			if err != nil {
+			if at, err := f.One(piece); err == nil {
+				columns = append(columns, at)
+			} else if members := f.membersOf(piece); members != nil {
+				columns = append(columns, members...)
+			} else {
 				return nil, err
 			}
-			columns = append(columns, at)
 		}
 	}
 	return columns, nil
+}
+
+func (f Finder) membersOf(object string) (columns []int) {
+	for at, name := range f.file.Names {
+		if strings.HasPrefix(name, object+".") {
+			columns = append(columns, at)
+		}
+	}
+	return columns
 }
 
 // Describe says what columns there are to choose from.

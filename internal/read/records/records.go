@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/fault"
 )
@@ -28,15 +29,14 @@ type Layout struct {
 	Separator byte // 0 if the file is not delimited text
 	// Unreadable says, by column, why training leaves some out. Only the Nested have no cells at all.
 	Unreadable map[int]string
-	// Singles marks the columns of floats that have 32 bits.
-	Singles map[int]bool
-	// HasPointDecimals says that the format writes numbers with a decimal point, so that 1.234 is not ambiguous.
-	HasPointDecimals bool
+
+	// OtherSheets are those of a workbook that were passed over.
+	OtherSheets []string
 	// LeftOut counts the lines before the rows that are not data.
 	LeftOut LeftOut
 }
 
-// Nested is the reason for leaving out a column of lists or objects.
+// Nested is the reason for leaving out a column whose cells have more structure than a list of tags.
 const Nested = "nested"
 
 // Unnamed returns the name of a column, counted from 0, that has none of its own.
@@ -51,6 +51,15 @@ type Source interface {
 	Each(ctx context.Context, wanted []bool, newWorker func() Worker) error
 	// Repeatable reports whether Each may be called again, even from within.
 	Repeatable() bool
+}
+
+// OrOtherSheet adds to an error about the file's columns that it may be the wrong sheet.
+func (l *Layout) OrOtherSheet(err error) error {
+	if err == nil || len(l.OtherSheets) == 0 {
+		return err
+	}
+	return option.Errorf("%w\nThe workbook also has %s. To read another sheet, say %s",
+		err, text.LongList(l.OtherSheets), option.Set("Sheet", text.Argument(l.OtherSheets[0])))
 }
 
 // Wanted marks some places among a file's columns, and ignores −1.
@@ -85,9 +94,9 @@ type Batch struct {
 	Empty []uint32 // the lines of the rows left out for having nothing in any cell
 	// LeftOut counts the other lines that are not data.
 	LeftOut LeftOut
-	// Floats, if not nil, has the values of the columns that the file stores as
-	// numbers, with NaN for none. Their spans are unused.
-	Floats [][]float64
+	// Values, unless the file is all text, has those of each column that is not. A cell that
+	// has a value may also have text, if the way that it is written could matter.
+	Values [][]Value
 
 	// Conventions, if nil, leaves every ambiguous cell an error.
 	Conventions *Conventions
@@ -97,40 +106,62 @@ type Batch struct {
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.Lines) }
 
-// HasFloats reports whether the file stores a column as numbers, not as text.
-func (b *Batch) HasFloats(column int) bool { return b.Floats != nil && b.Floats[column] != nil }
-
-// Raw returns a cell as it is written. It may be valid only until the next call.
-func (b *Batch) Raw(row, column int) []byte {
-	if b.HasFloats(column) {
-		b.spelled = b.spelled[:0]
-		if !math.IsNaN(b.Floats[column][row]) {
-			bits := 64
-			if b.Singles[column] {
-				bits = 32
-			}
-			b.spelled = strconv.AppendFloat(b.spelled, b.Floats[column][row], 'f', -1, bits)
-		}
-		return b.spelled
+// Value returns what the file says of a cell.
+func (b *Batch) Value(row, column int) Value {
+	if values := b.ValuesOf(column); values != nil {
+		return values[row]
 	}
+	return Value{}
+}
+
+// ValuesOf returns those of a column, or nil if it is all text.
+func (b *Batch) ValuesOf(column int) []Value {
+	if b.Values == nil {
+		return nil
+	}
+	return b.Values[column]
+}
+
+// Written returns the text that the file has for a cell, which may be none.
+func (b *Batch) Written(row, column int) []byte {
 	s := b.Spans[row*len(b.Names)+column]
 	return b.Text[s.Start:s.End]
 }
 
+// Raw returns a cell as it is written, or else as it would be. It may be valid only until the next call.
+func (b *Batch) Raw(row, column int) []byte {
+	if s := b.Spans[row*len(b.Names)+column]; s.Start < s.End {
+		return b.Text[s.Start:s.End]
+	}
+	b.spelled = b.Value(row, column).Spell(b.spelled[:0])
+	return b.spelled
+}
+
 // Cell is Raw without outer spaces.
-func (b *Batch) Cell(row, column int) []byte { return cell.Trim(b.Raw(row, column)) }
+func (b *Batch) Cell(row, column int) []byte {
+	if s := b.Spans[row*len(b.Names)+column]; s.Start < s.End {
+		return cell.Trim(b.Text[s.Start:s.End])
+	}
+	return b.Raw(row, column)
+}
 
 // Read returns a cell's values under each convention, and any unit that it has.
 func (b *Batch) Read(row, column int, style *cell.Style) (_ cell.Readings, unit []byte) {
-	if !b.HasFloats(column) {
-		return style.Read(b.Cell(row, column))
+	v := b.Value(row, column)
+	if v.Type == Text {
+		return style.Read(cell.Trim(b.Written(row, column)))
 	}
-	x := b.Floats[column][row]
-	if style.IsDate || math.IsInf(x, 0) || cell.IsClockUnit(style.Unit) {
+	if v.Type == Percentage {
+		unit = percent
+	}
+	x := v.Quantity()
+	if usual := TypeFor(*style); v.Type != usual && (usual != Number || !v.IsNumber()) || math.IsInf(x, 0) {
 		x = math.NaN()
 	}
-	return cell.Readings{First: x, Second: x}, nil
+	return cell.Readings{First: x, Second: x}, unit
 }
+
+var percent = []byte(cell.Percent)
 
 // Number is Read for a plain number.
 func (b *Batch) Number(row, column int) cell.Readings {
@@ -138,9 +169,12 @@ func (b *Batch) Number(row, column int) cell.Readings {
 	return r
 }
 
-// IsPadded reports whether a cell is a whole number with a zero in front.
-func (b *Batch) IsPadded(row, column int) bool {
-	return !b.HasFloats(column) && cell.IsPadded(b.Cell(row, column))
+// Zone returns the zoning of a cell that is a date, and the days by which its clock is ahead of UTC.
+func (b *Batch) Zone(row, column int) (_ cell.Zoning, ahead float64) {
+	if v := b.Value(row, column); v.Type == Instant {
+		return v.Zone.Zoning, float64(v.Zone.MinutesAhead) * 60 / SecondsPerDay
+	}
+	return cell.ZoneOf(b.Cell(row, column))
 }
 
 // Choose returns the reading of a cell that its file's conventions call for.

@@ -55,9 +55,9 @@ func (p *Plan) checkDoubts(at int, seen *Column) error {
 	case c.Kind != feature.Number:
 		return nil
 	case at == p.Table.Target || p.Forced[at] != "":
-		return seen.Evidence.checkUnits(c)
+		return seen.Evidence.checkUnits(c, p.Forced[at] != "")
 	default:
-		return cmp.Or(seen.Evidence.checkUnits(c), seen.Moments.checkSentinel(c, seen.Evidence.present()))
+		return cmp.Or(seen.Evidence.checkUnits(c, false), seen.Moments.checkSentinel(c, seen.Evidence.present()))
 	}
 }
 
@@ -82,7 +82,7 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.Miss
 		}
 	case p.Gather[at] == feature.ValueCounts:
 		constant = p.completeCategories(c, seen, missing, isTarget)
-	case p.Gather[at] == feature.TermCounts:
+	case p.Gather[at] == feature.TermCounts || p.Gather[at] == feature.TagCounts:
 		c.Vocabulary = seen.Terms.vocabulary(s.Weight, s.rowsPerWeight())
 	case c.Kind == feature.Category: // hashed, so its values were not counted
 		constant = e.Distinct.count() == 1
@@ -135,14 +135,14 @@ func (p *Plan) completeCategories(c *feature.Column, seen *Column, missing *cell
 func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (redundant bool) {
 	e := &seen.Evidence
 	m := seen.Moments
-	c.Present = e.Numbers + e.Units.InWords + e.clocks()
+	c.Present = e.Numbers + e.measures() + e.clocks()
 	c.IsTruths = c.Kind == feature.Number && c.Unit == "" && e.Fractions == 0 && m.Least == 0 && m.Most == 1
-	c.IsWhole = c.Kind == feature.Number && c.Unit == "" && e.Fractions == 0
+	c.IsWhole = c.Kind == feature.Number && c.Style() == cell.Style{} && e.Fractions == 0
 	c.Zoning = e.zoning()
 	c.Missing = e.Missing + e.Vague
 	noise := m.noise(e.Fractions == 0)
 	if c.Kind == feature.Date {
-		c.Present = e.Dates + e.Months
+		c.Present = e.Dates + e.Forms[cell.CalendarMonth]
 		noise = 0
 	}
 	oneValue := m.Most-m.Least <= noise

@@ -2,12 +2,15 @@ package survey
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
+	"unicode"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // Evidence counts what a column's cells look like.
@@ -23,15 +26,20 @@ type Evidence struct {
 	FewWords []Word
 	// Distinct leaves out the cells that were gathered as moments.
 	Distinct Sketch
-	// ShortWords counts the words, without digits, in cells of two or three, and Vocabulary the distinct ones.
+	// ShortWords counts the words that have a letter, in cells of two or three, and Vocabulary the distinct ones.
 	ShortWords int
 	Vocabulary Sketch
 
 	// Units are those of numbers, and of the Words that are numbers with a unit. Bare is the largest number with none.
 	Units Units
 	Bare  float64
-	// Of the Words, Months are months, and Clocks are durations or times of day in each form.
-	Months int
+	// Of the Words: those in each form of a quantity, and those that the file has as durations and as lists.
+	Forms            [cell.Other]int
+	Durations, Lists int
+	// Tags counts the items of the Words taken as lists, and DistinctTags the distinct ones.
+	Tags         int
+	DistinctTags Sketch
+	// Clocks counts each way of writing a cell.Clock.
 	Clocks [cell.ClockForms]int
 	Years  YearEvidence
 	// Zonings counts the dates that were gathered as moments, and AheadOfUTC says that some clock is not UTC's.
@@ -54,7 +62,42 @@ type Word struct {
 
 func (e *Evidence) present() int { return e.Numbers + e.Dates + e.Words }
 
-// observe takes in n cells that have one trimmed value.
+// observeCell takes in a cell of a batch. Only text is guessed at.
+func (e *Evidence) observeCell(b *records.Batch, row, place int, missing *cell.MissingRule) {
+	v := b.Value(row, place)
+	if v.Type == records.List {
+		e.Lists++
+	}
+	isQuantity := v.IsNumber() && !math.IsInf(v.Number, 0) || v.Type == records.Instant || v.Type == records.Duration
+	if !isQuantity || missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)) {
+		e.observe(b.Cell(row, place), 1, missing)
+		return
+	}
+	if written := b.Written(row, place); len(written) > 0 {
+		e.Distinct.add(xxh3.Hash(written))
+	} else {
+		e.Distinct.add(xxh3.HashSeed(binary.LittleEndian.AppendUint64(make([]byte, 0, 8), math.Float64bits(v.Number)), uint64(v.Nanoseconds)))
+	}
+	if !v.IsNumber() {
+		e.observeTime(v)
+	} else if e.observeNumber(v.Number, false, 1); v.Type == records.Percentage {
+		e.Units.add([]byte(cell.Percent), b.Cell(row, place), false)
+	} else {
+		e.observeBare(v.Number)
+	}
+}
+
+func (e *Evidence) observeTime(v records.Value) {
+	if v.Type == records.Instant {
+		e.Dates++
+		e.observeZone(v.Zone.Zoning, float64(v.Zone.MinutesAhead))
+	} else {
+		e.Words++
+		e.Durations++
+	}
+}
+
+// observe takes in n cells that have one trimmed text.
 func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	if missing.IsMissing(value) {
 		e.Missing += n
@@ -62,48 +105,72 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 	}
 	hash := xxh3.Hash(value)
 	e.Distinct.add(hash)
-	if r := cell.Number(value); r.Valid() {
+	switch form, r, unit := cell.Guess(value); {
+	case form == cell.Numeral:
 		e.observeNumber(r.Either(), cell.IsPadded(value), n)
-		e.observeUnit(cell.SignOf(value), value, r.Either(), n)
-		return
-	}
-	switch isShort := e.Years.observe(value, n); {
-	case isShort || cell.Date(value).Valid():
+		if unit != nil {
+			e.Units.add(unit, value, false)
+		} else {
+			e.observeBare(r.Either())
+		}
+	case e.Years.observe(value, n) || form == cell.CalendarDate:
 		e.Dates += n
 	case missing.IsVague(value):
 		e.Vague += n
 	default:
 		e.Words += n
 		e.noteWord(Word{hash, cell.ShapeOf(value)})
+		e.observeForm(form, unit, value, n)
 		e.observeWords(value, n)
+		e.observeTags(value, hash, n)
 	}
 }
 
-// observeWords looks further into cells that are neither numbers nor dates.
+func (e *Evidence) observeForm(form cell.Form, unit, value []byte, n int) {
+	if form == cell.Other {
+		return
+	}
+	if e.Forms[form] += n; form == cell.Clock {
+		_, clock := cell.Duration(value, "")
+		e.Clocks[clock] += n
+	} else if unit != nil {
+		e.Units.add(unit, value, form == cell.WithUnit)
+	}
+}
+
+// observeTags takes a cell for a list, or for one tag if any of its items is too long for that.
+func (e *Evidence) observeTags(value []byte, hash uint64, n int) {
+	const longestTag = 48 // bytes
+	if !bytes.ContainsAny(value[:min(len(value), longestTag)], "[|;,") {
+		e.Tags += n
+		e.DistinctTags.add(hash)
+		return
+	}
+	for tag := range cell.Tags(value) {
+		if e.Tags += n; len(tag) > longestTag {
+			e.DistinctTags.add(hash)
+			return
+		}
+		e.DistinctTags.add(xxh3.Hash(tag))
+	}
+}
+
 func (e *Evidence) observeWords(value []byte, n int) {
 	const mostShort = 3
 	count := cell.CountWords(value)
 	e.WordCount += float64(n) * count
-	if count > mostShort {
+	if count <= 1 || count > mostShort {
 		return
 	}
 	for word := range bytes.FieldsSeq(value) {
-		if count > 1 && !bytes.ContainsAny(word, "0123456789") {
+		if bytes.ContainsFunc(word, unicode.IsLetter) {
 			e.ShortWords += n
 			e.Vocabulary.add(xxh3.Hash(word))
 		}
 	}
-	if _, form := cell.Duration(value, ""); form != cell.NoClock {
-		e.Clocks[form] += n
-	} else if !math.IsNaN(cell.Month(value)) {
-		e.Months += n
-	} else if r, unit := cell.Measure(value); r.Valid() {
-		e.Units.add(unit, value, n, true)
-	}
 }
 
-func (e *Evidence) observeZone(date []byte) {
-	zoning, ahead := cell.ZoneOf(date)
+func (e *Evidence) observeZone(zoning cell.Zoning, ahead float64) {
 	e.Zonings[zoning]++
 	e.AheadOfUTC = e.AheadOfUTC || ahead != 0
 }
@@ -119,11 +186,9 @@ func (e *Evidence) zoning() cell.Zoning {
 	return cell.NoTimeOfDay
 }
 
-// observeUnit takes in the unit of a number, which may have none.
-func (e *Evidence) observeUnit(unit, value []byte, x float64, n int) {
-	if unit != nil {
-		e.Units.add(unit, value, n, false)
-	} else if size := math.Abs(x); size > math.Abs(e.Bare) {
+// observeBare takes in a number that has no unit.
+func (e *Evidence) observeBare(x float64) {
+	if x*x > e.Bare*e.Bare {
 		e.Bare = x
 	}
 }
@@ -136,7 +201,7 @@ func (e *Evidence) observeNumber(x float64, padded bool, n int) {
 	if padded {
 		e.Padded += n
 	}
-	if math.Abs(x) > largestRating {
+	if x*x > largestRating*largestRating {
 		e.Large += n
 	}
 }
@@ -158,26 +223,28 @@ func (e *Evidence) merge(o *Evidence) {
 	e.Padded += o.Padded
 	e.Large += o.Large
 	e.ShortWords += o.ShortWords
-	e.Months += o.Months
+	e.Durations += o.Durations
+	e.Lists += o.Lists
+	e.Tags += o.Tags
+	for form, n := range o.Forms {
+		e.Forms[form] += n
+	}
 	for form, n := range o.Clocks {
 		e.Clocks[form] += n
 	}
-	e.observeUnit(nil, nil, o.Bare, 1)
-	e.Units.merge(&o.Units)
+	e.observeBare(o.Bare)
+	e.Units.merge(o.Units)
 	e.Years.merge(o.Years)
 	for zoning, n := range o.Zonings {
 		e.Zonings[zoning] += n
 	}
 	e.AheadOfUTC = e.AheadOfUTC || o.AheadOfUTC
-	for _, hash := range o.Vocabulary.Hashes {
-		e.Vocabulary.add(hash)
-	}
 	for _, word := range o.FewWords {
 		e.noteWord(word)
 	}
-	for _, hash := range o.Distinct.Hashes {
-		e.Distinct.add(hash)
-	}
+	e.Vocabulary.merge(o.Vocabulary)
+	e.Distinct.merge(o.Distinct)
+	e.DistinctTags.merge(o.DistinctTags)
 }
 
 // A Sketch counts distinct values by keeping their smallest hashes. It is exact up
@@ -196,6 +263,12 @@ func (s *Sketch) add(hash uint64) {
 		if len(s.Hashes) >= 2*sketchSize {
 			s.compact()
 		}
+	}
+}
+
+func (s *Sketch) merge(o Sketch) {
+	for _, hash := range o.Hashes {
+		s.add(hash)
 	}
 }
 

@@ -2,12 +2,12 @@ package survey
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/internal/read/records"
 )
 
 // This file judges a column's kind from its evidence.
@@ -15,7 +15,7 @@ import (
 // judge returns a column's kind and, if it is omitted, why.
 func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 	switch forced := p.Forced[at]; {
-	case forced == feature.Number && e.Dates+e.Months > e.Numbers && at != p.Table.Target:
+	case forced == feature.Number && e.Dates+e.Forms[cell.CalendarMonth] > e.Numbers && at != p.Table.Target:
 		return feature.Date, ""
 	case forced != "":
 		return forced, ""
@@ -26,7 +26,10 @@ func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 // judgeCells is judge, had the user said nothing.
 func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
 	quantity := cmp.Or(e.writtenQuantity(at == p.Table.Target), e.quantity())
-	named := p.Table.HasHeader && namesIdentifier(p.Table.Columns[at].Name)
+	if e.areQualified() && e.areFew() {
+		quantity = ""
+	}
+	named := p.Table.HasHeader && cell.NamesIdentifier(p.Table.Columns[at].Name)
 	switch {
 	case at == p.Table.Target && quantity == feature.Number && !p.NamedLabels:
 		return feature.Number, ""
@@ -36,6 +39,10 @@ func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
 		return feature.Omitted, "empty"
 	case quantity == feature.Date, quantity == feature.Number && (e.Fractions+e.clocks() > 0 || e.Padded == 0 && !named):
 		return quantity, ""
+	case e.areTags():
+		return feature.Tags, ""
+	case 2*e.Lists > e.present():
+		return feature.Omitted, records.Nested
 	case e.isText():
 		return feature.Text, ""
 	case e.isIdentifier(named):
@@ -52,6 +59,10 @@ const (
 	leastMeasurements = 10
 	// So many distinct words among measurements are placeholders, such as "unknown", however often they occur.
 	mostPlaceholders = 2
+	// With more ranges than this for each measurement, the cells are bands, and so categories.
+	mostRangesPerNumber = 2
+	// Cells are lists if they average so many tags, and each tag is in so many of the distinct ones.
+	leastTagsInList, leastUsesOfTag = 1.1, 2
 	// Names of categories have a word or two; text has more on average.
 	leastWordsInText = 2.5
 	// Shorter cells are text if they average so many words, and each word is in so many of the distinct ones.
@@ -81,7 +92,9 @@ func (e *Evidence) quantity() feature.Kind {
 	arePlaceholders := others == e.Words && measurements >= leastMeasurements &&
 		(words <= mostPlaceholders || words < manyWords && measurements > others)
 	areFewerThanFractions := kind == feature.Number && e.Fractions > 0 && e.Fractions >= others
-	if areStrays || arePlaceholders || areFewerThanFractions {
+	ranges := e.Forms[cell.Range]
+	areRanges := ranges > 0 && e.areStrays(others-ranges) && measurements >= max(leastMeasurements, ranges/mostRangesPerNumber)
+	if areStrays || arePlaceholders || areFewerThanFractions || areRanges {
 		return kind
 	}
 	return ""
@@ -95,9 +108,12 @@ func (e *Evidence) areStrays(cells int) bool {
 // months, and else "". A few such values may be names instead, as 2010-11 and 1st are. They count only if no other
 // cell is among them and, for a target, not at all.
 func (e *Evidence) writtenQuantity(isTarget bool) feature.Kind {
-	kind, written, plain := feature.Number, max(e.Units.InWords, e.clocks()), e.Numbers
-	if e.Months > written {
-		kind, written, plain = feature.Date, e.Months, e.Dates
+	kind, written, plain := feature.Number, max(e.measures(), e.clocks()), e.Numbers
+	if months := e.Forms[cell.CalendarMonth]; months > written {
+		kind, written, plain = feature.Date, months, e.Dates
+	}
+	if 2*e.Durations > e.present() {
+		return feature.Number
 	}
 	if written == 0 || written < plain && e.areStrays(written) {
 		return ""
@@ -106,13 +122,27 @@ func (e *Evidence) writtenQuantity(isTarget bool) feature.Kind {
 	areMany := e.Distinct.count() > largestRating
 	areStrays := e.areStrays(others) && areMany && kind == feature.Number
 	// Some mixed units are for the user to convert, but many are no units at all, as in addresses and seat numbers.
-	units := e.Units.Few
+	units := e.units()
 	isLetter := func(u Unit) bool { return len(u.Name) == 1 && !strings.Contains(u.Example, " ") }
 	areUnits := len(units) <= 1 || areMany && len(units) < manyUnits && slices.ContainsFunc(units, func(u Unit) bool { return !isLetter(u) })
 	if (others == 0 || areStrays) && areUnits && (areMany || written >= plain && !isTarget) {
 		return kind
 	}
 	return ""
+}
+
+// areFew reports whether the values repeat as categories do.
+func (e *Evidence) areFew() bool {
+	return e.Distinct.count() <= max(largestRating, min(mostLongCategories, float64(e.present())/2))
+}
+
+// areTags reports whether cells are lists of items that recur. Text with few combinations is left as categories, which lose nothing.
+func (e *Evidence) areTags() bool {
+	distinct, tags, tagsInCell := e.Distinct.count(), e.DistinctTags.count(), float64(e.Tags)/float64(max(1, e.Words))
+	if 2*e.Lists > e.present() {
+		return float64(e.Tags) >= leastUsesOfTag*tags
+	}
+	return 2*e.Words > e.present() && distinct > largestRating && tags <= distinct && tagsInCell >= leastTagsInList && distinct*tagsInCell >= leastUsesOfTag*tags
 }
 
 // isText reports whether cells are several words long, and too varied to be categories.
@@ -122,6 +152,8 @@ func (e *Evidence) isText() bool {
 	areLong := e.Words > 0 && e.WordCount >= leastWordsInText*cells
 	areShort := cells >= leastIdentifierCells && float64(e.ShortWords) >= leastWordsInShortText*cells
 	wordsRecur := areShort && distinct*float64(e.ShortWords)/cells >= leastUsesOfWord*e.Vocabulary.count()
+	// Where nearly every cell differs, the words are all that could carry anything. One word alone does not, as in Order 17.
+	wordsRecur = wordsRecur || e.isIdentifier(false) && e.WordCount >= leastWordsInShortText*cells && e.Vocabulary.count() > 1
 	return (areLong || wordsRecur) && 2*distinct > cells || areLong && distinct > mostLongCategories
 }
 
@@ -144,15 +176,4 @@ func (e *Evidence) codes() []string {
 // isIdentifier reports whether nearly every cell is different, and that is no accident.
 func (e *Evidence) isIdentifier(namedSo bool) bool {
 	return e.Distinct.count() >= identifierShare*float64(e.present()+e.Vague) && (e.present() >= leastIdentifierCells || namedSo && e.present() > 1)
-}
-
-// identifierWords end the header of a column whose numbers are only names.
-var identifierWords = []string{"id", "ids", "uid", "key", "idx", "code", "zip", "zipcode", "postcode", "barcode"}
-
-// rowNumberName matches the headers that programs give to a column of row numbers.
-var rowNumberName = regexp.MustCompile(`^(|unnamed:? ?\d+|index|row|__index_level_\d+__)$`)
-
-// namesIdentifier reports whether a header is empty, or ends in a word such as id or code.
-func namesIdentifier(header string) bool {
-	return rowNumberName.Match(cell.Fold(nil, []byte(header))) || slices.Contains(identifierWords, cell.LastWord(header))
 }

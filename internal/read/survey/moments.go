@@ -64,26 +64,39 @@ func (m *Moments) scale() float64 {
 	return 1
 }
 
-// shiftedSums are about the first value, so that a large mean does not drown the spread.
+// powerSums are about the first value, so that a large mean does not drown the spread.
+type powerSums struct{ first, weight, sum, squares float64 }
+
 type shiftedSums struct {
-	first, weight, sum, squares float64
-	low, high                   End
+	powerSums
+	low, high End
+	// The ends keep no value between these.
+	usualFrom, usualTo float64
 }
 
-func (s *shiftedSums) add(x, weight float64) {
-	if s.weight == 0 {
-		s.first = x
-	}
+func newShiftedSums() shiftedSums { return shiftedSums{usualFrom: math.Inf(1), usualTo: math.Inf(-1)} }
+
+// isExtreme reports whether a value could be at either end.
+func (s *shiftedSums) isExtreme(x float64) bool { return x <= s.usualFrom || x >= s.usualTo }
+
+func (s *shiftedSums) addExtreme(x float64) {
 	if s.low.reaches(-x) {
 		s.low.add(-x, 1)
 	}
 	if s.high.reaches(x) {
 		s.high.add(x, 1)
 	}
+	if s.low[endValues-1].Cells > 0 {
+		s.usualFrom, s.usualTo = -s.low[endValues-1].Value, s.high[endValues-1].Value
+	}
+}
+
+func (s powerSums) plus(x, weight float64) powerSums {
+	if s.weight == 0 {
+		s.first = x
+	}
 	d := x - s.first
-	s.weight += weight
-	s.sum += weight * d
-	s.squares += weight * d * d
+	return powerSums{s.first, s.weight + weight, s.sum + weight*d, s.squares + weight*d*d}
 }
 
 func (s *shiftedSums) moments() Moments {

@@ -44,6 +44,8 @@ type Plan struct {
 	Table  feature.Table
 	Forced []feature.Kind // by column; "" if the cells decide
 	Gather []feature.Statistic
+	// Rejudged marks the columns that were judged from all their distinct values, after a pass that counted none.
+	Rejudged []bool
 	// NamedLabels is set once the target's numbers are found to be names of classes.
 	NamedLabels bool
 }
@@ -56,12 +58,12 @@ func (e ChoiceError) Unwrap() error { return e.error }
 // NewPlan returns the plan that has seen no cells yet.
 func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	n := len(file.Names)
-	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
+	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Rejudged: make([]bool, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
 		KnowsUnits: true, MissingWords: choices.Missing, Request: choices.requestFor(n),
 	}}
 	if err := p.follow(file); err != nil {
-		return nil, ChoiceError{err}
+		return nil, ChoiceError{file.OrOtherSheet(err)}
 	}
 	for at, name := range file.Names {
 		c := &p.Table.Columns[at]
@@ -209,11 +211,13 @@ func (p *Plan) reviseColumn(at int, seen *Column, missing *cell.MissingRule) (ag
 	if gathered == feature.DateMoments && seen.Moments.Unread > 0 && p.Table.Separator == 0 && p.Forced[at] == "" {
 		p.Forced[at] = feature.Category
 	}
-	c.Kind, c.Why = p.judge(at, &seen.Evidence)
+	if !gathered.AreMoments() || !p.Rejudged[at] || p.Forced[at] != "" {
+		c.Kind, c.Why = p.judge(at, &seen.Evidence)
+	}
 	if gathered.AreMoments() && !c.IsNumeric() {
 		// Judging any other kind takes the number of distinct values, which was not counted.
-		c.Kind, c.Unit, c.Years = feature.Category, "", cell.Years{}
-		p.Gather[at] = feature.EvidenceOnly
+		c.Kind, c.Unit, c.Years, c.IsAbbreviated = feature.Category, "", cell.Years{}, false
+		p.Gather[at], p.Rejudged[at] = feature.EvidenceOnly, true
 		return true
 	}
 	codesChanged := p.reviseCodes(c, &seen.Evidence)
@@ -226,15 +230,15 @@ func (p *Plan) reviseColumn(at int, seen *Column, missing *cell.MissingRule) (ag
 // reviseStyle decides how a column's quantities are written, and reports whether that changes their values.
 func (p *Plan) reviseStyle(c *feature.Column, e *Evidence) (changed bool) {
 	before := c.Style()
-	c.Unit, c.Years = "", cell.Years{}
+	c.Unit, c.Years, c.IsAbbreviated = "", cell.Years{}, false
 	switch c.Kind {
 	case feature.Date:
 		c.Years = e.Years.years(p.DateOrder)
 		return !e.Years.readsAlike(before.Years, c.Years)
 	case feature.Number:
-		c.Unit = e.unit()
+		c.Unit, c.IsAbbreviated = e.unit(), e.areAbbreviated()
 		after := c.Style()
-		return before.HasWordUnit() != after.HasWordUnit() || before.Unit != c.Unit && (cell.IsClockUnit(before.Unit) || cell.IsClockUnit(c.Unit))
+		return before.HasWordUnit() != after.HasWordUnit() || before.IsAbbreviated != after.IsAbbreviated || before.Unit != c.Unit && (cell.IsClockUnit(before.Unit) || cell.IsClockUnit(c.Unit))
 	}
 	return false
 }

@@ -2,8 +2,8 @@ package survey
 
 import (
 	"cmp"
-	"maps"
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,8 +15,11 @@ import (
 // in all but their last bits. It drops the fewest bits that leave at most mostBins. So sketches
 // merge, and the result does not depend on the order of the rows or on how they were cut up.
 type Quantiles struct {
-	Bins    map[uint64]Bin
+	// Bins may be one for each number, until they are merged into another sketch.
+	Bins    []Bin
 	Dropped int
+
+	slots []uint16 // a hash table of 1 + the place of each bin
 }
 
 // A Bin is the total weight of some numbers, and the least of them.
@@ -25,73 +28,65 @@ type Bin struct{ Weight, Least float64 }
 const (
 	// mostBins leave a dozen or more between two knots, for usual distributions.
 	mostBins = 1024
-	// binBytes is what a map takes for each, when it is at its emptiest.
-	binBytes = 56
+	// binBytes allows for the slots, and for a slice's spare room.
+	binBytes = 48
 )
 
-// reset keeps Dropped, since the whole will drop at least as many bits as this part had to.
-func (q *Quantiles) reset() { clear(q.Bins) }
+func (q *Quantiles) reset() { q.Bins = q.Bins[:0] }
 
-func (q *Quantiles) add(x, weight float64) {
-	if q.Bins == nil {
-		q.Bins = map[uint64]Bin{}
-	}
-	x += 0 // which turns −0 into 0
-	key := math.Float64bits(x) >> q.Dropped
-	if bin, known := q.Bins[key]; known {
-		q.Bins[key] = Bin{bin.Weight + weight, min(bin.Least, x)}
-		return
-	}
-	q.Bins[key] = Bin{weight, x}
-	if len(q.Bins) > 2*mostBins {
-		q.compact()
-	}
-}
+func (q *Quantiles) key(x float64) uint64 { return math.Float64bits(x+0) >> q.Dropped } // adding 0 turns −0 into 0
 
-// compact drops the fewest bits that leave at most mostBins.
-func (q *Quantiles) compact() {
-	keys, more := slices.Sorted(maps.Keys(q.Bins)), 0
-	for ; len(keys) > mostBins; more++ {
-		for k := range keys {
-			keys[k] >>= 1
+func (q *Quantiles) add(bin Bin) {
+	key := q.key(bin.Least)
+	for at := int(key * 0x9e3779b97f4a7c15 >> 48); ; at++ {
+		slot := &q.slots[at&(len(q.slots)-1)]
+		if *slot == 0 {
+			q.Bins = append(q.Bins, Bin{bin.Weight, bin.Least + 0})
+			*slot = uint16(len(q.Bins))
+			return
 		}
-		keys = slices.Compact(keys)
+		if own := &q.Bins[*slot-1]; q.key(own.Least) == key {
+			if own.Weight += bin.Weight; bin.Least < own.Least {
+				own.Least = bin.Least
+			}
+			return
+		}
 	}
-	q.coarsen(q.Dropped + more)
 }
 
-func (q *Quantiles) coarsen(dropped int) {
-	if dropped <= q.Dropped {
-		return
-	}
-	bins := q.inOrder()
-	q.reset()
-	q.Dropped = dropped
-	for _, bin := range bins {
-		q.add(bin.Least, bin.Weight)
+// rebin drops at least so many bits, and the fewest that leave at most mostBins. It leaves room for as many bins again.
+func (q *Quantiles) rebin(dropped int) {
+	for q.Dropped = dropped; ; q.Dropped++ {
+		bins := q.Bins
+		q.Bins, q.slots = bins[:0], make([]uint16, 8<<bits.Len(uint(min(len(bins), 2*mostBins))))
+		for _, bin := range bins {
+			q.add(bin)
+		}
+		if len(q.Bins) <= mostBins {
+			return
+		}
 	}
 }
 
 func (q *Quantiles) merge(o *Quantiles) {
-	q.coarsen(o.Dropped)
-	for _, bin := range o.inOrder() {
-		q.add(bin.Least, bin.Weight)
+	if o.Dropped > q.Dropped {
+		q.rebin(o.Dropped)
 	}
-}
-
-// inOrder returns the bins in a fixed order, so that sums of their weights are repeatable.
-func (q *Quantiles) inOrder() (bins []Bin) {
-	for _, key := range slices.Sorted(maps.Keys(q.Bins)) {
-		bins = append(bins, q.Bins[key])
+	for _, bin := range o.Bins {
+		if 2*len(q.Bins) >= len(q.slots) || len(q.Bins) >= 2*mostBins {
+			q.rebin(q.Dropped)
+		}
+		q.add(bin)
 	}
-	return bins
 }
 
 // knots returns numbers from the least to the greatest that have about equal weights between
 // them, and their shares as in a feature.Factor. It returns none for a single value.
 func (q *Quantiles) knots(greatest float64) (knots, shares []float64) {
-	q.compact()
-	bins := q.inOrder()
+	var whole Quantiles
+	whole.merge(q)
+	whole.rebin(whole.Dropped)
+	bins := whole.Bins
 	slices.SortFunc(bins, func(a, b Bin) int { return cmp.Compare(a.Least, b.Least) })
 	if len(bins) == 0 || bins[0].Least == greatest {
 		return nil, nil

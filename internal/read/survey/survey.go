@@ -60,7 +60,7 @@ func (s *Survey) Reset() {
 	s.recent = [2][]byte{}
 	for at := range s.Columns {
 		c := &s.Columns[at]
-		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}, Vocabulary: Sketch{Hashes: c.Evidence.Vocabulary.Hashes[:0]}}
+		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}, Vocabulary: Sketch{Hashes: c.Evidence.Vocabulary.Hashes[:0]}, DistinctTags: Sketch{Hashes: c.Evidence.DistinctTags.Hashes[:0]}}
 		c.Moments = Moments{}
 		c.Quantiles.reset()
 		c.Counts = c.Counts[:0]
@@ -87,12 +87,8 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 	s.rows = s.rows[:0]
 	s.weights = s.weights[:0]
 	for row := range b.Len() {
-		label := b.Cell(row, places[t.Target])
-		if missing[t.Target].IsMissing(label) || p.Gather[t.Target] == feature.NumberMoments && missing[t.Target].IsVague(label) {
+		if !s.hasLabel(p, b, row, places[t.Target], missing[t.Target]) {
 			continue
-		}
-		if p.Gather[t.Target] != feature.ValueCounts && s.Labels.Watches(p.Labels) {
-			s.watchLabel(label, p.Labels)
 		}
 		weight, _, err := t.ReadWeight(b, row, places)
 		if err != nil {
@@ -115,6 +111,23 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 		}
 	}
 	return nil
+}
+
+// hasLabel reports whether a row has a target, and watches how that is written.
+func (s *Survey) hasLabel(p *Plan, b *records.Batch, row, place int, missing *cell.MissingRule) bool {
+	gathered := p.Gather[p.Table.Target]
+	isWatched := gathered != feature.ValueCounts && s.Labels.Watches(p.Labels)
+	if b.Value(row, place).Type != records.Text && !missing.HasOwnWords() && !isWatched {
+		return true
+	}
+	label := b.Cell(row, place)
+	if missing.IsMissing(label) || gathered == feature.NumberMoments && missing.IsVague(label) {
+		return false
+	}
+	if isWatched {
+		s.watchLabel(label, p.Labels)
+	}
+	return true
 }
 
 func (s *Survey) watchLabel(label []byte, target cell.Target) {
@@ -141,12 +154,19 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 		for k, row := range s.rows {
 			c.count(b.Raw(row, place), Count{1, s.weights[k]})
 		}
-	case feature.EvidenceOnly, feature.TermCounts:
+	case feature.EvidenceOnly, feature.TermCounts, feature.TagCounts:
 		seed := feature.Seed(p.Table.Columns[at].Name)
 		for k, row := range s.rows {
-			value := b.Cell(row, place)
-			c.Evidence.observe(value, 1, missing)
-			if p.Gather[at] == feature.TermCounts && !missing.IsMissing(value) {
+			c.Evidence.observeCell(b, row, place, missing)
+			if p.Gather[at] == feature.EvidenceOnly {
+				continue
+			}
+			switch value := b.Cell(row, place); {
+			case missing.IsMissing(value):
+			case p.Gather[at] == feature.TagCounts:
+				s.words.SplitTags(value)
+				c.Terms.addTags(&s.words, s.weights[k])
+			default:
 				s.words.Split(value)
 				c.Terms.add(&s.words, s.weights[k], seed, p.HashBits)
 			}
@@ -155,23 +175,31 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 }
 
 func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *cell.Style, missing *cell.MissingRule, wantsQuantiles bool) {
-	var sums shiftedSums
+	sums := newShiftedSums()
 	isPlain := !style.IsDate && !style.HasWordUnit() && !cell.IsClockUnit(style.Unit)
-	for k, row := range s.rows {
+	values, usual := b.ValuesOf(place), records.TypeFor(*style)
+	isQuick := values != nil && !missing.HasOwnWords() && !style.HasWordUnit()
+	for k := 0; k < len(s.rows); k++ {
+		if isQuick {
+			if k = s.gatherValues(c, &sums, values, usual, k, wantsQuantiles); k == len(s.rows) {
+				break
+			}
+		}
+		row := s.rows[k]
 		r, unit := b.Read(row, place, style)
-		switch {
+		switch v := b.Value(row, place); {
 		case !r.Valid(), missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)):
-			c.Evidence.observe(b.Cell(row, place), 1, missing)
+			c.Evidence.observeCell(b, row, place, missing)
 			continue
-		case style.IsDate && math.IsNaN(cell.Month(b.Cell(row, place))):
-			c.Evidence.Dates++
-			c.Evidence.observeZone(b.Cell(row, place))
-			c.Evidence.Years.observe(b.Cell(row, place), 1)
 		case isPlain && unit == nil:
-			c.Evidence.observeNumber(r.Either(), b.IsPadded(row, place), 1)
-			c.Evidence.observeUnit(nil, nil, r.Either(), 1)
+			c.Evidence.observeNumber(r.Either(), v.Type == records.Text && cell.IsPadded(b.Cell(row, place)), 1)
+			c.Evidence.observeBare(r.Either())
+		case style.IsDate && v.Type == records.Text && math.IsNaN(cell.Month(b.Cell(row, place))):
+			c.Evidence.Dates++
+			c.Evidence.observeZone(b.Zone(row, place))
+			c.Evidence.Years.observe(b.Cell(row, place), 1)
 		default:
-			c.Evidence.observe(b.Cell(row, place), 1, missing)
+			c.Evidence.observeCell(b, row, place, missing)
 		}
 		// Encoding will report the cell, if the column does turn out to be numeric.
 		x, err := b.Choose(r, row, place, style)
@@ -179,12 +207,49 @@ func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *ce
 			c.Moments.Unread++
 			continue
 		}
-		sums.add(x, s.weights[k])
+		if sums.isExtreme(x) {
+			sums.addExtreme(x)
+		}
+		sums.powerSums = sums.plus(x, s.weights[k])
 		if wantsQuantiles {
-			c.Quantiles.add(x, s.weights[k])
+			c.Quantiles.Bins = append(c.Quantiles.Bins, Bin{s.weights[k], x})
 		}
 	}
 	c.Moments.merge(sums.moments())
+}
+
+// gatherValues goes through the rows from some place on, while they have a value of one type, and returns where it stopped.
+func (s *Survey) gatherValues(c *Column, sums *shiftedSums, values []records.Value, usual records.Type, k int, wantsQuantiles bool) int {
+	rows, weights, from := s.rows, s.weights[:len(s.rows)], k
+	fractions, large, own := 0, 0, sums.powerSums // in registers
+	for ; k < len(rows); k++ {
+		v := &values[rows[k]]
+		x := v.Quantity()
+		if v.Type != usual && (v.Type != records.Float32 || usual != records.Number) || !(x*x <= feature.MaxNumber*feature.MaxNumber) {
+			break
+		}
+		if usual != records.Number {
+			c.Evidence.observeTime(*v)
+		}
+		if x != math.Trunc(x) {
+			fractions++
+		}
+		if x*x > largestRating*largestRating {
+			large++
+		}
+		if sums.isExtreme(x) {
+			sums.addExtreme(x)
+			c.Evidence.observeBare(x)
+		}
+		if own = own.plus(x, weights[k]); wantsQuantiles {
+			c.Quantiles.Bins = append(c.Quantiles.Bins, Bin{weights[k], x})
+		}
+	}
+	if e := &c.Evidence; usual == records.Number {
+		e.Numbers, e.Fractions, e.Large = e.Numbers+k-from, e.Fractions+fractions, e.Large+large
+	}
+	sums.powerSums = own
+	return k
 }
 
 func (c *Column) count(value []byte, n Count) {
@@ -244,7 +309,7 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 		}
 		limit := MaxCategories
 		what := "values"
-		if p.Gather[at] == feature.TermCounts {
+		if p.Table.Columns[at].Kind.HasTerms() {
 			limit = names.MaxNames
 			what = "terms"
 		}

@@ -66,6 +66,13 @@ func (t *Terms) add(words *cell.Words, weight float64, seed uint64, hashBits int
 	}
 }
 
+func (t *Terms) addTags(tags *cell.Words, weight float64) {
+	t.row++
+	for k := range tags.Len() {
+		note(&t.Words, &t.OfWords, tags.At(k), Tally{weight, uint32(min(2, max(1, weight))), t.row})
+	}
+}
+
 // bucketsPerName is how many tallies take the memory of one name in a growing table.
 const bucketsPerName = 8
 

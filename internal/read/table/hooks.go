@@ -8,11 +8,10 @@ import (
 	"github.com/descent/descent/internal/read/input"
 )
 
-// An Input is an open file whose format is known. A workbook has been turned into its sheet's text.
+// An Input is an open file whose format is known.
 type Input struct {
 	*input.File
-	Format      string
-	OtherSheets int
+	Format string
 }
 
 // These are the two halves of reading a file under a datafile.Options. Package datafile sets

@@ -3,9 +3,11 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
@@ -16,12 +18,15 @@ import (
 	"github.com/descent/descent/internal/read/parquet"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/read/workbook"
 )
 
 // An Opening is what is known of a table before it is opened.
 type Opening struct {
-	// Format is a table's, of those in package format. A workbook has been turned into its sheet's text.
-	Format                 string
+	// Format is a table's, of those in package format.
+	Format string
+	// Sheet, if it is not empty, names a workbook's.
+	Sheet                  string
 	Tabs, Header, NoHeader bool
 	Target                 string
 	Notation               records.Notation
@@ -44,6 +49,8 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 	switch o.Format {
 	case format.Parquet:
 		file.Source, err = o.openParquet(ctx, in)
+	case format.Workbook:
+		file.Source, err = o.openSheet(ctx, in)
 	case format.JSONL:
 		file.Source, err = o.openJSONL(ctx, in)
 	default:
@@ -76,6 +83,19 @@ func (o Opening) openParquet(ctx context.Context, in *input.File) (records.Sourc
 	return parquet.Open(in.Name, bytes, size, o.Threads, o.Store)
 }
 
+func (o Opening) openSheet(ctx context.Context, in *input.File) (records.Source, error) {
+	in.Keep(o.Store)
+	bytes, size, err := in.Random(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sheet, err := workbook.Read(ctx, bytes, size, o.Sheet, o.Store)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	return sheet.Table(ctx, fmt.Sprintf("%s, sheet %s,", in.Name, text.Quote(sheet.Name)), o.hints())
+}
+
 // openJSONL takes a key that a model needs, and that no line has, for a column of missing cells. That
 // is how Spark writes one. But if training had no missing cell there, it is more likely a slip.
 func (o Opening) openJSONL(ctx context.Context, in *input.File) (records.Source, error) {
@@ -91,7 +111,7 @@ func (o Opening) openJSONL(ctx context.Context, in *input.File) (records.Source,
 	}
 	for _, c := range o.absent(keys) {
 		if len(keys.Names()) > 0 && (c.Missing > 0 || !in.Repeatable()) {
-			keys.Add([]byte(c.Name), false)
+			keys.Add([]byte(c.Name))
 		}
 	}
 	t, err := jsonl.Open(in, keys, o.Threads)
@@ -117,7 +137,7 @@ func (o Opening) isOfFolder(column string) bool {
 }
 
 func (o Opening) hints() delimited.Hints {
-	h := delimited.Hints{Tabs: o.Tabs, Sheet: o.Format == format.Workbook, Header: o.Header, NoHeader: o.NoHeader}
+	h := delimited.Hints{Tabs: o.Tabs, Header: o.Header, NoHeader: o.NoHeader, KeepsTotals: o.Like != nil && !o.Needs.Target}
 	like := o.Like
 	switch {
 	case like == nil && o.Target == "":

@@ -225,8 +225,8 @@ func (w *worker) noteNumericLabel(b *records.Batch, row int) {
 	if w.Unlabelled || t.Columns[t.Target].Categories != nil {
 		return
 	}
-	if place := w.places[t.Target]; !b.HasFloats(place) {
-		w.rows.NoteLabel(b.Cell(row, place))
+	if written := b.Written(row, w.places[t.Target]); len(written) > 0 {
+		w.rows.NoteLabel(cell.Trim(written))
 	}
 }
 

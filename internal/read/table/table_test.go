@@ -7,8 +7,8 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
-	"github.com/descent/descent/internal/read/readtest"
 	"github.com/descent/descent/internal/read/survey"
+	"github.com/descent/descent/internal/testkit/readtest"
 )
 
 func TestALaterFileIsReadAsTrainingWas(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/descent/descent/internal/feature/names"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
-	"github.com/descent/descent/internal/read/readtest"
+	"github.com/descent/descent/internal/testkit/readtest"
 )
 
 func read(t *testing.T, content string, settings feature.VW) ([]string, error) {

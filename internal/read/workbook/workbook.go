@@ -1,14 +1,15 @@
-// Package workbook turns a sheet of an Excel workbook into CSV, with a line for each of its rows.
-// So a sheet is read by the same rules as any other table that people type.
+// Package workbook reads a sheet of an Excel workbook. The table in it is found by the rules for
+// any other that people lay out, and its cells keep the types that the workbook gives them.
 package workbook
 
 import (
-	"bytes"
-	"cmp"
+	"archive/zip"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,26 +21,12 @@ import (
 	"github.com/descent/descent/internal/read/cell"
 )
 
-// A Sheet is one, as CSV.
-type Sheet struct {
-	Name string
-	// Others counts the workbook's other sheets that have anything in them.
-	Others int
-
-	// text has each row's cells, up to its last that is filled, and rows says where each ends.
-	text  []byte
-	rows  []rowEnd
-	width int
-
-	store    *spill.Store
-	reserved int
-}
-
-type rowEnd struct{ offset, cells int }
+// maxBytes is the limit of a workbook's parts, once they are unpacked.
+const maxBytes = 1 << 30
 
 // Read returns the named sheet or, with no name, the first that is visible and not empty.
 func Read(ctx context.Context, file io.ReaderAt, size int64, name string, store *spill.Store) (_ *Sheet, err error) {
-	if err := check(ctx, file, size, store); err != nil {
+	if err := reserve(file, size, store); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -48,22 +35,48 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, name string, store 
 		}
 	}()
 	// With both limits alike, the library writes no temporary file.
-	book, err := excelize.OpenReader(io.NewSectionReader(file, 0, size), excelize.Options{UnzipSizeLimit: MaxBytes, UnzipXMLSizeLimit: MaxBytes})
+	book, err := excelize.OpenReader(io.NewSectionReader(file, 0, size), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
 	if err != nil {
 		return nil, damaged(err)
 	}
 	defer book.Close()
-	if err := showInFull(book); err != nil {
-		return nil, damaged(err)
-	}
 	sheet := &Sheet{store: store}
 	if err := sheet.choose(book, name); err != nil {
 		return nil, err
 	}
-	return sheet, sheet.fill(ctx, book)
+	return sheet, sheet.read(ctx, book)
 }
 
 func damaged(cause any) error { return fmt.Errorf("the workbook is cut short or damaged (%v)", cause) }
+
+// reserve checks that an archive is a workbook, and finds the memory in which the library holds it.
+func reserve(file io.ReaderAt, size int64, store *spill.Store) error {
+	// The memory that a byte of a part takes. Sheets are read as streams, and the other parts into trees.
+	const sheetGrowth, treeGrowth = 4, 16
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return fmt.Errorf("the workbook or zip archive is cut short or damaged (%w)", err)
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(part.Name, name) })
+	}
+	switch {
+	case has("workbook.bin") || has("META-INF/manifest.xml"):
+		return errors.New("this kind of workbook (.xlsb or .ods) is not supported; save it as .xlsx or CSV")
+	case !has("[Content_Types].xml") || !has("workbook.xml"):
+		return errors.New("this is a zip archive, which is not supported; unpack it first")
+	}
+	var unpacked, needed uint64
+	for _, part := range archive.File {
+		if unpacked += part.UncompressedSize64; part.UncompressedSize64 > maxBytes || unpacked > maxBytes {
+			return fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save the sheet as CSV", maxBytes>>30)
+		}
+		if needed += sheetGrowth * part.UncompressedSize64; path.Ext(part.Name) == ".xml" && !strings.Contains(part.Name, "worksheets/") {
+			needed += treeGrowth * part.UncompressedSize64
+		}
+	}
+	return store.Reserve("the workbook", 2*size+int64(needed))
+}
 
 func (s *Sheet) choose(book *excelize.File, name string) error {
 	all := book.GetSheetList()
@@ -82,11 +95,11 @@ func (s *Sheet) choose(book *excelize.File, name string) error {
 	if len(filled) == 0 {
 		return errors.New("the workbook has no visible sheet with anything in it")
 	}
-	s.Name, s.Others = filled[0], len(filled)-1
+	s.Name, s.Others = filled[0], filled[1:]
 	return nil
 }
 
-// isEmpty is also true of a sheet that is a chart.
+// isEmpty is also true of a sheet that is a chart. One that is damaged is not empty.
 func isEmpty(book *excelize.File, sheet string) bool {
 	rows, err := book.Rows(sheet)
 	if err != nil {
@@ -94,86 +107,47 @@ func isEmpty(book *excelize.File, sheet string) bool {
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if cells, _ := rows.Columns(); len(cells) > 0 {
+		if cells, err := rows.Columns(); len(cells) > 0 || err != nil {
 			return false
 		}
 	}
 	return true
 }
 
-// MaxCells bounds the rectangle that a sheet's cells span, since a far cell costs the file only a few bytes.
-const MaxCells = 1 << 26
-
-func (s *Sheet) fill(ctx context.Context, book *excelize.File) error {
-	rows, err := book.Rows(s.Name)
-	if err != nil {
-		return damaged(err)
-	}
-	defer rows.Close()
-	for rows.Next() && ctx.Err() == nil {
-		cells, err := rows.Columns()
-		if err != nil {
-			return damaged(err)
-		}
-		s.width = max(s.width, len(cells))
-		if len(cells) > 0 && s.width*len(s.rows) > MaxCells {
-			return fmt.Errorf("the sheet spans more cells than the limit of %s; save it as CSV", text.Count(MaxCells))
-		}
-		s.add(cells)
-		if len(s.text) > MaxBytes {
-			return errLarge
-		}
-		if err := s.reserve(); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(context.Cause(ctx), rows.Error())
-}
-
-// reserve finds the memory for the text, which shared strings can make far longer than the file.
-func (s *Sheet) reserve() error {
-	const growth = 3 // of a slice that is appended to
-	if len(s.text) <= s.reserved {
+// sharedStrings returns the texts that cells refer to by number. The library loads them for a sheet's first row.
+func sharedStrings(book *excelize.File, sheet string) (all []string) {
+	if isEmpty(book, sheet) || book.SharedStrings == nil {
 		return nil
 	}
-	s.reserved = 2 * len(s.text)
-	return s.store.Reserve("the sheet's text", growth*int64(len(s.text)))
-}
-
-func (s *Sheet) add(cells []string) {
-	for column, value := range cells {
-		if column > 0 {
-			s.text = append(s.text, ',')
-		}
-		if strings.ContainsAny(value, ",\"\r\n") {
-			value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
-		}
-		s.text = append(s.text, value...)
+	for _, item := range book.SharedStrings.SI {
+		all = append(all, item.String())
 	}
-	s.rows = append(s.rows, rowEnd{len(s.text), len(cells)})
+	return all
 }
 
-// Text returns the sheet, with every row that has anything at the full width.
-func (s *Sheet) Text() io.Reader {
-	return &sheetReader{Sheet: s, padding: bytes.Repeat([]byte{','}, s.width)}
-}
-
-type sheetReader struct {
-	*Sheet
-	padding    []byte
-	next, from int // the row, and where its text starts
-	ready      bytes.Buffer
-}
-
-func (r *sheetReader) Read(p []byte) (int, error) {
-	for ; r.ready.Len() < len(p) && r.next < len(r.rows); r.next++ {
-		row := r.rows[r.next]
-		r.ready.Write(r.text[r.from:row.offset])
-		if row.cells > 0 {
-			r.ready.Write(r.padding[row.cells:])
-		}
-		r.ready.WriteByte('\n')
-		r.from = row.offset
+// xmlOf returns a sheet's part of the archive, which the workbook's relationships name.
+func xmlOf(book *excelize.File, sheet string) ([]byte, error) {
+	var found struct {
+		Relationships []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
 	}
-	return r.ready.Read(p)
+	part := func(name string) []byte {
+		content, _ := book.Pkg.Load(strings.TrimPrefix(name, "/"))
+		bytes, _ := content.([]byte)
+		return bytes
+	}
+	if err := xml.Unmarshal(part("xl/_rels/workbook.xml.rels"), &found); err != nil {
+		return nil, err
+	}
+	id := book.WorkBook.Sheets.Sheet[slices.Index(book.GetSheetList(), sheet)].ID
+	for _, r := range found.Relationships {
+		if r.ID == id && path.IsAbs(r.Target) {
+			return part(r.Target), nil
+		} else if r.ID == id {
+			return part(path.Join("xl", r.Target)), nil
+		}
+	}
+	return nil, errors.New("a sheet is missing")
 }
