@@ -25,7 +25,7 @@ def test_a_model_with_a_curve_has_no_coef():
     assert "age" not in model.weights_.index
     assert "area=city" in model.weights_.index
 
-    model.set_params(expand="none").fit(X, X.power)
+    model.set_params(expand="none").fit(X, X.power.to_numpy())
     assert model.coef_[1] == pytest.approx(1, abs=0.01)
 
 
