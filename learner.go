@@ -1,12 +1,12 @@
 package descent
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
-	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/stream"
 )
 
@@ -30,23 +30,15 @@ var errSorted, errForgotten = stream.ErrSorted, stream.ErrForgotten
 // NewLearner returns a learner. By default it has no penalty. If opts.Start is a
 // model from another learner, it goes on exactly where that one was.
 func NewLearner(opts Options) (*Learner, error) {
-	if err := opts.Check(); err != nil {
+	o := opts.resolved()
+	if err := o.CheckFor(fitting.Stream); err != nil {
 		return nil, err
 	}
-	switch o := opts.internal(); {
-	case o.Plan != nil || o.Checkpoint != "":
-		return nil, problem.Invalid("a stream has its own solver, and its model is its checkpoint")
-	case o.Errors != "":
-		return nil, problem.Invalid("a stream has no standard errors, so it cannot take %s", option.Name("Errors"))
-	case o.Calibrate:
-		return nil, problem.Invalid("a stream holds no rows out to calibrate on; use the logistic loss")
-	default:
-		inner, err := stream.New(o.Options, o.Start)
-		if err != nil {
-			return nil, err
-		}
-		return &Learner{inner: inner}, nil
+	inner, err := stream.New(o.Options, o.Initial)
+	if err != nil {
+		return nil, err
 	}
+	return &Learner{inner: inner}, nil
 }
 
 // Learn scores and then learns some rows from datafile.Stream or a dataset.Stream. Unless
@@ -63,11 +55,12 @@ func (l *Learner) Learn(rows *dataset.Dataset) error {
 
 // CheckOrder returns an error that wraps ErrForgotten if the model is much worse on a sample
 // of this learner's rows than it was when they came. The model then suits only the latest
-// rows, and the progressive loss flatters it. Random order and mild drift pass.
+// rows, and the progressive loss flatters it. Random order and mild drift pass. If the options
+// named the classes, rows that were sorted by class give ErrSorted here, and not from Model.
 func (l *Learner) CheckOrder() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.inner.CheckOrder()
+	return cmp.Or(l.inner.CheckSorted(), l.inner.CheckOrder())
 }
 
 // Progress returns the number of rows so far, and their progressive loss: the mean

@@ -51,7 +51,7 @@ func (m *Model) Schema() dataset.Schema { return m.model().Schema }
 func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 
 // Fit returns how the model was fitted.
-func (m *Model) Fit() Fit { return publicFit(m.model().Fit) }
+func (m *Model) Fit() Fit { return m.model().Fit.Clone() }
 
 // WithThreshold returns a model of two classes that predicts the positive one above this
 // probability or, if it gives none, above this score.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/descent/descent/convex"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/base/option"
 )
 
 // A Plan is what the theory asks of [GD] or [SGD] to come within ε of the best
@@ -26,7 +26,7 @@ type Plan struct {
 // and returns the plan that reaches ε within a radius.
 func PlanSteps(ctx context.Context, data *dataset.Dataset, opts Options, radius, epsilon float64) (Plan, error) {
 	if _, err := convex.StepsFor(radius, 1, max(radius, epsilon)); err != nil || !(epsilon > 0) {
-		return Plan{}, problem.Invalid("the radius and ε must be finite numbers above 0")
+		return Plan{}, option.Invalid("the radius and ε must be finite numbers above 0")
 	}
 	opts.Solver = SGD{Radius: radius}
 	job, err := newJob(ctx, data, opts)

@@ -1,10 +1,13 @@
 package descent
 
 import (
+	"encoding/json"
+	"errors"
 	"go/ast"
 	"go/doc"
 	"go/parser"
 	"go/token"
+	"math"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -12,14 +15,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/model/metrics"
 )
 
 // This looks at what go doc -all prints: the exported declarations, without bodies.
 func TestTheDocumentationShowsNothingInternal(t *testing.T) {
-	for _, folder := range []string{".", "dataset", "datafile", "loss", "convex"} {
+	for _, folder := range []string{".", "dataset", "datafile", "loss", "convex", "spec"} {
 		positions := token.NewFileSet()
 		internal := map[string]bool{}
 		var files []*ast.File
@@ -92,55 +94,18 @@ func TestOpaqueTypesPromoteNothing(t *testing.T) {
 	}
 }
 
-func TestPublicResultsHaveEveryField(t *testing.T) {
-	var fit model.Fit
-	var measured metrics.Metrics
-	next := 0
-	fill(reflect.ValueOf(&fit).Elem(), &next)
-	fill(reflect.ValueOf(&measured).Elem(), &next)
-	expectAlike(t, "Fit", reflect.ValueOf(publicFit(fit)), reflect.ValueOf(fit))
-	expectAlike(t, "Metrics", reflect.ValueOf(publicMetrics(measured)), reflect.ValueOf(measured))
-}
-
-// fill gives every field a value of its own.
-func fill(v reflect.Value, next *int) {
-	*next++
-	switch v.Kind() {
-	case reflect.Struct:
-		for k := range v.NumField() {
-			fill(v.Field(k), next)
+func TestAFitMarshalsWhole(t *testing.T) {
+	for _, fit := range []Fit{{Objective: 0.25, L2: 0.5, Run: &Run{Steps: 7}}, {L2: math.Inf(1), Tuning: &Tuning{Folds: 3}}} {
+		var back Fit
+		if encoded, err := json.Marshal(fit); err != nil || json.Unmarshal(encoded, &back) != nil || !reflect.DeepEqual(back, fit) {
+			t.Errorf("%+v comes back as %+v (%v)", fit, back, err)
 		}
-	case reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		fill(v.Elem(), next)
-	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
-		fill(v.Index(0), next)
-	case reflect.Map:
-		v.Set(reflect.ValueOf(map[string]float64{"metric": float64(*next)}))
-	case reflect.Bool:
-		v.SetBool(true)
-	case reflect.String:
-		v.SetString(strconv.Itoa(*next))
-	default:
-		v.Set(reflect.ValueOf(*next).Convert(v.Type()))
 	}
 }
 
-func expectAlike(t *testing.T, name string, public, internal reflect.Value) {
-	t.Helper()
-	switch {
-	case !public.IsValid() || public.IsZero():
-		t.Errorf("%s is not passed on", name)
-	case internal.Kind() == reflect.Struct:
-		for field, value := range internal.Fields() {
-			expectAlike(t, name+"."+field.Name, public.FieldByName(field.Name), value)
-		}
-	case internal.Kind() == reflect.Pointer:
-		expectAlike(t, name, public.Elem(), internal.Elem())
-	case internal.Kind() == reflect.Slice:
-		expectAlike(t, name, public.Index(0), internal.Index(0))
-	case !reflect.DeepEqual(public.Interface(), internal.Interface()):
-		t.Errorf("%s is %v, want %v", name, public, internal)
+func TestAnErrorCarriesItsOptions(t *testing.T) {
+	_, err := NewLearner(Options{NonNegative: true})
+	if named, is := errors.AsType[OptionError](err); !is || named.Options()[0] != "NonNegative" || !errors.Is(err, datafile.ErrOptions) {
+		t.Errorf("got %v", err)
 	}
 }

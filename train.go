@@ -39,7 +39,7 @@ func newJob(ctx context.Context, data *dataset.Dataset, opts Options) (*fitting.
 	if err != nil {
 		return nil, err
 	}
-	converted := opts.internal()
+	converted := opts.resolved()
 	if rows, err = fitting.Adapt(rows, converted); err != nil {
 		return nil, err
 	}

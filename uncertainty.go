@@ -7,18 +7,6 @@ import (
 	"github.com/descent/descent/internal/model"
 )
 
-// Errors are a kind of standard error.
-type Errors string
-
-const (
-	// Robust errors hold whatever the variance of the noise. They are HC3 or, if the rows
-	// have groups, they allow for any dependence within a group. Unless they are asked for by name, they
-	// do the same for stretches of a table's dates, if rows near in time are alike.
-	Robust Errors = "robust"
-	// Classical errors are those of R's glm. They assume independent rows, with the variance that the loss expects.
-	Classical Errors = "classical"
-)
-
 // An Inference has the standard errors of a generalised linear model.
 type Inference struct {
 	// Errors says which kind they are.
@@ -34,26 +22,6 @@ type Inference struct {
 	Collinear []string
 	// Unbounded names those that have none because their best weight is infinite.
 	Unbounded []string
-}
-
-// An Estimate is a weight in the file's units, with its uncertainty.
-type Estimate struct {
-	// Feature is a name as [Model.Weights] has it, or "(intercept)".
-	Feature string `json:"feature"`
-	// Against is the category, if any, from which the weight is measured.
-	Against string `json:"against,omitempty"`
-	// Weight is the estimate itself.
-	Weight float64 `json:"weight"`
-	// StandardError is its standard deviation over samples of the same size.
-	StandardError float64 `json:"standard_error"`
-	// PValue is that of Wald's test that the weight is 0.
-	PValue float64 `json:"p_value"`
-	// Low is the lower end of a 95% interval.
-	Low float64 `json:"low"`
-	// High is its upper end.
-	High float64 `json:"high"`
-	// Ratio is e^Weight, which is an odds ratio or a rate ratio. It is nil for the squared loss.
-	Ratio *float64 `json:"ratio,omitempty"`
 }
 
 // Inference returns the standard errors of a squared, logistic, Poisson, Gamma or Tweedie fit with the
@@ -74,7 +42,7 @@ func (m *Model) Inference() (Inference, error) {
 		if c.Ratio != nil {
 			c.Ratio = model.Finite(*c.Ratio)
 		}
-		public.Estimates = append(public.Estimates, Estimate(c))
+		public.Estimates = append(public.Estimates, c)
 	}
 	return public, nil
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Description is what Python needs to know of a model, besides its file and its coefficients.
 type Description struct {
-	Fit        model.Record `json:"fit"`
-	Summary    string       `json:"summary"`
-	Intercepts []float64    `json:"intercepts"`
+	Fit        spec.Fit  `json:"fit"`
+	Summary    string    `json:"summary"`
+	Intercepts []float64 `json:"intercepts"`
 	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
 	Input            string          `json:"input"`
 	HasProbabilities bool            `json:"has_probabilities"`
@@ -56,7 +57,7 @@ func (r *Request) Model() (*descent.Model, error) {
 func Describe(public *descent.Model, summary string) (reply Reply, err error) {
 	m := model.Of(public)
 	d := &Description{
-		Fit: model.NewRecord(m.Fit), Summary: summary, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
+		Fit: m.Fit, Summary: summary, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
 		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
 	}
@@ -144,33 +145,4 @@ func (r *Request) Intervals(public *descent.Model, rows *dataset.Dataset) (Reply
 		ends = append(ends, lower, upper)
 	}
 	return Reply{Arrays: [][]byte{kernel.Bytes(ends)}}, nil
-}
-
-// StartFor returns a model from which a fit to other rows can start. It has the weights
-// of the features that both have, and 0 for the rest. It may be nil.
-func StartFor(rows *dataset.Dataset, public *descent.Model) *descent.Model {
-	from, schema := model.Of(public), block.Of(rows).Schema()
-	if from.Schema.Coding().IsExpanded() { // the fit will make its features anew
-		return nil
-	}
-	find := func(j int) (uint32, bool) { return from.Schema.Feature(schema.Indices()[j]) }
-	if schema.Coding().IsNamed() { // each table numbers its names in its own way
-		byName := make(map[string]uint32, from.Schema.Len())
-		for j := range from.Schema.Len() {
-			byName[from.Schema.Name(j)] = uint32(j)
-		}
-		find = func(j int) (uint32, bool) {
-			old, found := byName[schema.Name(j)]
-			return old, found
-		}
-	}
-	k := from.Scores()
-	weights := make([]float64, schema.Len()*k, (schema.Len()+1)*k)
-	for j := range schema.Len() {
-		if old, found := find(j); found {
-			copy(weights[j*k:][:k], from.Weights[int(old)*k:])
-		}
-	}
-	weights = append(weights, from.Weights[from.Schema.Len()*k:]...)
-	return model.Wrap[descent.Model](&model.Model{Schema: schema, Loss: from.Loss, Weights: weights, Fit: from.Fit})
 }

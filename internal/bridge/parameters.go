@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 // parameters are an estimator's, by their names in Python. A matrix's columns are given by index, and classes by name.
@@ -53,7 +54,7 @@ func parametersOf(m *model.Model) parameters {
 	return p
 }
 
-func (p parameters) setPenalty(fit *model.Fit) {
+func (p parameters) setPenalty(fit *spec.Fit) {
 	switch p.set("l1", fit.L1); {
 	case fit.HardMargin:
 		p["C"] = "inf"
@@ -79,7 +80,7 @@ func (p parameters) setSearch(m *model.Model) {
 	p.set("time", t.Time)
 }
 
-func (p parameters) setSolver(fit *model.Fit) {
+func (p parameters) setSolver(fit *spec.Fit) {
 	run := fit.Run
 	if run == nil {
 		p.set("tol", fit.Tolerance)
@@ -124,7 +125,7 @@ func (p parameters) setColumns(t *feature.Table) {
 }
 
 // setExpansion names the kinds that a table has, unless a search chose them.
-func (p parameters) setExpansion(t *feature.Table, tuning *model.Tuning) {
+func (p parameters) setExpansion(t *feature.Table, tuning *spec.Tuning) {
 	if tuning != nil && tuning.Folds > 0 {
 		p.set("expand", tuning.Expand)
 		return

@@ -23,8 +23,9 @@ type Request struct {
 	// Action is "train", "tune", "learn", "open", "save", "score" or "interval".
 	Action string `json:"action"`
 	// Flags are the command line's, so that the two interfaces share their checks.
-	Flags        []string           `json:"flags"`
-	ClassWeights map[string]float64 `json:"class_weights"`
+	Flags          []string           `json:"flags"`
+	ClassWeights   map[string]float64 `json:"class_weights"`
+	PenaltyFactors map[string]float64 `json:"penalty_factors"`
 	// Level is an interval's.
 	Level float64 `json:"level"`
 	// Shape is a matrix's. It is nil if the rows are a table.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
@@ -14,13 +15,13 @@ import (
 
 // This file words what a user must hear of though the work went on. The command and Python both use it.
 
-type cautions []string
+type cautions []error
 
-func (c *cautions) add(format string, args ...any) { *c = append(*c, fmt.Sprintf(format, args...)) }
+func (c *cautions) add(format string, args ...any) { *c = append(*c, option.Errorf(format, args...)) }
 
 func warnOf(c *cobra.Command, all cautions) {
 	for _, caution := range all {
-		warn(c, "%s", caution)
+		warn(c, "%s", withFlags(caution))
 	}
 }
 
@@ -28,8 +29,8 @@ func cautionsAboutTrainingRows(notes block.Notes) cautions {
 	all := cautionsAboutRows(notes)
 	if far := notes.Odd[feature.FarNumber]; far.Rows > 0 {
 		all.add("%s had a number far from all the others in %s, such as %s.\n"+
-			"Such a cell can decide its column's weight alone. Mend it or, if it is real, name the column in --numeric.",
-			text.Plural(far.Rows, "row"), columnsOf(far), exampleOf(far))
+			"Such a cell can decide its column's weight alone. Mend it or, if it is real, name the column in %s.",
+			text.Plural(far.Rows, "row"), columnsOf(far), exampleOf(far), option.Name("Numeric"))
 	}
 	if notes.Queries > 0 {
 		all.add("%s had a qid, but queries are not ranked: each row's label is fitted by itself.", text.Plural(notes.Queries, "row"))
@@ -100,21 +101,21 @@ func describeLeftOut(leftOut records.LeftOut) string {
 }
 
 func cautionsAboutFit(m *model.Model) (all cautions) {
-	fit := fitOf(m)
+	fit := m.Fit
 	if !fit.Converged && fit.Run == nil && fit.ProgressiveLoss == nil {
-		all.add("the fit stopped %s, short of --tol %g.\n"+
-			"A larger penalty, features of like size or a looser --tol would help.", shortfall(fit), fit.Tolerance)
+		all.add("the fit stopped %s, short of %s %g.\n"+
+			"A larger penalty, features of like size or a looser %s would help.", shortfall(fit), option.Name("Tolerance"), fit.Tolerance, option.Name("Tolerance"))
 	}
 	if fit.Features == 0 {
 		all.add("the data gave no features, so the model says the same of every row.")
 	}
 	if fit.Receding {
-		all.add("some features separate part of the rows, so with no penalty no finite optimum exists.\n" +
-			"The predictions are settled but those weights are not; a small --l2 would settle them.")
+		all.add("some features separate part of the rows, so with no penalty no finite optimum exists.\n"+
+			"The predictions are settled but those weights are not; a small %s would settle them.", option.Name("L2"))
 	}
 	if fit.Leaks != nil {
 		all.add("%s may leak the target: it is filled in, or left empty, for one outcome alone.\n"+
-			"If that happens only once the outcome is known, no score here will hold later; leave it out with --ignore.", quoteColumns(fit.Leaks))
+			"If that happens only once the outcome is known, no score here will hold later; leave it out with %s.", quoteColumns(fit.Leaks), option.Name("Ignore"))
 	}
 	return all
 }
@@ -135,7 +136,7 @@ func cautionsInSummary(m *model.Model) (all cautions) {
 		}
 	}
 	if identifiers != nil {
-		all.add("left out %s as an identifier, since nearly every cell is different; --categorical, --numeric or --text would keep it.", quoteColumns(identifiers))
+		all.add("left out %s as an identifier, since nearly every cell is different; %s, %s or %s would keep it.", quoteColumns(identifiers), option.Name("Categorical"), option.Name("Numeric"), option.Name("Text"))
 	}
 	if merged := describeMergedLabels(t); merged != "" {
 		all.add("%s.", merged)

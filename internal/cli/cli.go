@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent"
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/build"
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/outfile"
@@ -89,16 +88,11 @@ close each fit is to the optimum.`,
 	return root
 }
 
-// A wrongCall is a fault in the command line itself.
-type wrongCall struct{ error }
-
-func (w wrongCall) Unwrap() error { return w.error }
-
-func wrongCallf(format string, args ...any) error { return wrongCall{option.Errorf(format, args...)} }
+// wrongCallf returns the error for a fault in the command line itself.
+func wrongCallf(format string, args ...any) error { return option.Invalid(format, args...) }
 
 func isWrongCall(err error) bool {
-	_, wrong := errors.AsType[wrongCall](err)
-	return wrong || errors.Is(err, descent.ErrOptions) || errors.Is(err, datafile.ErrOptions) ||
+	return errors.Is(err, descent.ErrOptions) ||
 		errors.Is(err, outfile.ErrIsInput) || errors.Is(err, outfile.ErrOtherKind)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 func evalCommand() *cobra.Command {
@@ -48,7 +49,7 @@ class's precision and recall follow.`,
 }
 
 // evaluate measures a model on a file, whose rows it also passes to any visit.
-func (f *readFlags) evaluate(c *cobra.Command, path string, m *model.Model, visit func(*block.Set) error) (metrics.Metrics, error) {
+func (f *readFlags) evaluate(c *cobra.Command, path string, m *model.Model, visit func(*block.Set) error) (spec.Metrics, error) {
 	meter := metrics.NewMeter(m)
 	err := f.scan(c, path, m.Schema, func(rows *block.Set) error {
 		if err := meter.Add(rows); err != nil || visit == nil {
@@ -57,7 +58,7 @@ func (f *readFlags) evaluate(c *cobra.Command, path string, m *model.Model, visi
 		return visit(rows)
 	})
 	if err != nil {
-		return metrics.Metrics{}, err
+		return spec.Metrics{}, err
 	}
 	result, err := meter.Metrics()
 	if result.UnknownRows > 0 {
@@ -71,7 +72,7 @@ func isShare(metric string) bool {
 	return strings.HasSuffix(metric, "accuracy") || metric == "coverage"
 }
 
-func metricsJSON(result *metrics.Metrics) map[string]any {
+func metricsJSON(result *spec.Metrics) map[string]any {
 	if result == nil {
 		return nil
 	}
@@ -95,7 +96,7 @@ func metricsJSON(result *metrics.Metrics) map[string]any {
 	return object
 }
 
-func baselineJSON(result *metrics.Metrics) map[string]any {
+func baselineJSON(result *spec.Metrics) map[string]any {
 	object := map[string]any{}
 	if result.Classes != nil {
 		object["class"] = result.Baseline.Class
@@ -108,7 +109,7 @@ func baselineJSON(result *metrics.Metrics) map[string]any {
 	return object
 }
 
-func classesJSON(classes []metrics.ClassMetrics) (list []map[string]any) {
+func classesJSON(classes []spec.ClassMetrics) (list []map[string]any) {
 	for _, c := range classes {
 		list = append(list, map[string]any{
 			"class": c.Class, "rows": c.Rows, "precision": model.Finite(c.Precision), "recall": model.Finite(c.Recall),
@@ -117,7 +118,7 @@ func classesJSON(classes []metrics.ClassMetrics) (list []map[string]any) {
 	return list
 }
 
-func describeMetrics(result metrics.Metrics) (s summary) {
+func describeMetrics(result spec.Metrics) (s summary) {
 	if result.AreTrainingRows {
 		s.add("rows", "%s; these are training rows, not held out, so they flatter the model", text.Count(result.Rows))
 	} else {
@@ -142,7 +143,7 @@ func describeMetric(name string, value float64) string {
 	return fmt.Sprintf("%.6g", value)
 }
 
-func describeBaseline(result metrics.Metrics) string {
+func describeBaseline(result spec.Metrics) string {
 	guess := fmt.Sprintf("the mean, %.6g,", result.Baseline.Mean)
 	if result.Classes != nil {
 		guess = text.Quote(result.Baseline.Class)
@@ -160,7 +161,7 @@ func describeBaseline(result metrics.Metrics) string {
 	return fmt.Sprintf("always guessing %s gives %s", guess, strings.Join(scores, ", "))
 }
 
-func describeClass(c metrics.ClassMetrics) string {
+func describeClass(c spec.ClassMetrics) string {
 	parts := []string{"never predicted"}
 	if !math.IsNaN(c.Precision) {
 		parts[0] = fmt.Sprintf("precision %.4f", c.Precision)

@@ -1,26 +1,28 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/descent/descent"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/loss"
 )
 
 // fitFlags are the flags that say what to fit, and how.
 type fitFlags struct {
-	set          *pflag.FlagSet
-	opts         descent.Options // those that flags fill directly
-	loss         string
-	parameters   map[string]*float64 // of the losses, by name
-	l2, c, l1    float64
-	threshold    float64
-	classWeights []string
-	steps        stepFlags
-	data         readFlags
+	set                   *pflag.FlagSet
+	opts                  descent.Options // those that flags fill directly
+	loss                  string
+	parameters            map[string]*float64 // of the losses, by name
+	l2, c, l1             float64
+	threshold             float64
+	classWeights, factors []string
+	steps                 stepFlags
+	data                  readFlags
 }
 
 func (f *fitFlags) register(set *pflag.FlagSet) {
@@ -31,6 +33,7 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default for classes: 1/rows)")
 	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows); may be 0 or inf")
 	set.Float64Var(&f.l1, "l1", 0, "the L1 penalty `λ₁`, which makes weights exactly 0")
+	set.StringSliceVar(&f.factors, "penalty-factor", nil, "multiply the penalty on some columns, as `column=factor` pairs; 0 leaves one free")
 	set.BoolVar(&f.opts.NoIntercept, "no-intercept", false, "fit no intercept")
 	set.StringArrayVar(&f.opts.Increasing, "increasing", nil, "the prediction may only rise with these `columns`, with commas between")
 	set.StringArrayVar(&f.opts.Decreasing, "decreasing", nil, "the prediction may only fall with these `columns`")
@@ -91,7 +94,7 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	}
 	switch l2, c := f.set.Changed("l2"), f.set.Changed("cost"); {
 	case l2 && c:
-		return opts, wrongCallf("--l2 and -C are two spellings of one penalty; give only one")
+		return opts, wrongCallf("%s and %s are two spellings of one penalty; give only one", option.Name("L2"), option.Name("C"))
 	case l2:
 		opts.Penalty = descent.L2(f.l2)
 	case c:
@@ -104,9 +107,14 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 		opts.Threshold = &f.threshold
 	}
 	if opts.Tolerance == 0 {
-		return opts, wrongCallf("--tol must be above 0, such as 1e-4")
+		return opts, wrongCallf("%s must be above 0, such as 1e-4", option.Name("Tolerance"))
 	}
-	if err := f.parseClassWeights(&opts); err != nil {
+	weights := slices.DeleteFunc(slices.Clone(f.classWeights), func(pair string) bool { return pair == "balanced" })
+	opts.Balanced = len(weights) < len(f.classWeights)
+	if opts.ClassWeights, err = parsePairs("ClassWeights", weights, "spam=5,ham=1, or balanced"); err != nil {
+		return opts, err
+	}
+	if opts.PenaltyFactors, err = parsePairs("PenaltyFactors", f.factors, "age=0,income=2"); err != nil {
 		return opts, err
 	}
 	return opts, opts.Check()
@@ -127,7 +135,7 @@ func (f *fitFlags) withSolver() (descent.Options, error) {
 func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
 	if f.set.Changed("loss") {
 		if l, err = loss.Parse(f.loss); err != nil {
-			return nil, wrongCall{err}
+			return nil, wrongCallf("%w", err)
 		}
 	}
 	for _, owner := range loss.All() {
@@ -137,11 +145,11 @@ func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
 		}
 		switch value := *f.parameters[p.Name]; {
 		case f.loss != owner.Name():
-			return nil, wrongCallf("--%s is for --loss %s", p.Name, owner.Name())
+			return nil, wrongCallf("%s is for %s %s", option.OfFlag(p.Name), option.Name("Loss"), owner.Name())
 		case value == 0 && p.AtZero != nil:
 			l = p.AtZero
 		case value == 0: // which the library would take for the default
-			return nil, wrongCallf("--%s must be above %v", p.Name, p.Above)
+			return nil, wrongCallf("%s must be above %v", option.OfFlag(p.Name), p.Above)
 		default:
 			l = p.With(value)
 		}
@@ -149,23 +157,23 @@ func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
 	return l, nil
 }
 
-func (f *fitFlags) parseClassWeights(opts *descent.Options) error {
-	opts.ClassWeights = map[string]float64{}
-	for _, pair := range f.classWeights {
-		if pair == "balanced" {
-			opts.Balanced = true
-			continue
-		}
-		at := strings.LastIndexAny(pair, "=:")
-		weight, err := strconv.ParseFloat(strings.TrimSpace(pair[at+1:]), 64)
-		if at < 0 || err != nil {
-			return wrongCallf("--class-weight takes balanced, or pairs such as spam=5,ham=1; not %q", pair)
-		}
-		class := strings.TrimSpace(pair[:at])
-		if _, twice := opts.ClassWeights[class]; twice {
-			return wrongCallf("--class-weight names %q twice", class)
-		}
-		opts.ClassWeights[class] = weight
+// parsePairs reads the values of an option that gives numbers to names. It returns nil for none.
+func parsePairs(name string, pairs []string, example string) (map[string]float64, error) {
+	if len(pairs) == 0 {
+		return nil, nil
 	}
-	return nil
+	numbers := map[string]float64{}
+	for _, pair := range pairs {
+		at := strings.LastIndexAny(pair, "=:")
+		number, err := strconv.ParseFloat(strings.TrimSpace(pair[at+1:]), 64)
+		if at < 0 || err != nil {
+			return nil, wrongCallf("%s takes pairs such as %s; not %q", option.Name(name), example, pair)
+		}
+		key := strings.TrimSpace(pair[:at])
+		if _, twice := numbers[key]; twice {
+			return nil, wrongCallf("%s names %q twice", option.Name(name), key)
+		}
+		numbers[key] = number
+	}
+	return numbers, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/model/modelfile"
+	"github.com/descent/descent/spec"
 )
 
 func inspectCommand() *cobra.Command {
@@ -29,7 +30,7 @@ func inspectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			view := inspection{Record: model.NewRecord(m.Fit), Nonzeros: m.Nonzeros(), Intercept: m.Intercepts(), isExpanded: m.Schema.Coding().IsExpanded()}
+			view := inspection{fit: m.Fit, Nonzeros: m.Nonzeros(), Intercept: m.Intercepts(), isExpanded: m.Schema.Coding().IsExpanded()}
 			view.Inference = m.Infer()
 			view.Effects = effect.All(m)
 			view.Effects = view.Effects[:min(uint(len(view.Effects)), top)]
@@ -44,9 +45,9 @@ func inspectCommand() *cobra.Command {
 			}
 			if asJSON {
 				view.MarginWidth = widthsJSON(view.widths)
-				return printJSON(c, view)
+				return printJSON(c, m.Fit, view)
 			}
-			fit := fitOf(m)
+			fit := m.Fit
 			s := slices.Concat(describeColumns(m.Schema.Coding()), describeExpansions(fit.Tuning), describeCurve(fit.Tuning), view.describe(m))
 			if view.Coefficients == nil {
 				return append(s, view.describeStrongest()...).print(c)
@@ -67,7 +68,7 @@ const mostCoefficients = 50
 
 // An inspection is what inspect shows. Its lists have an entry for each score.
 type inspection struct {
-	model.Record
+	fit       spec.Fit
 	Nonzeros  int             `json:"nonzero_weights"`
 	Intercept []float64       `json:"intercept"`
 	Strongest [][]model.Term  `json:"strongest"`
@@ -113,7 +114,7 @@ func widthsJSON(widths []float64) any {
 }
 
 func (v inspection) describe(m *model.Model) summary {
-	s := describeFit(fitOf(m))
+	s := describeFit(m.Fit)
 	if len(v.widths) == 1 {
 		s.add("margin width", "%s", v.describeWidth(0))
 	}
@@ -128,7 +129,7 @@ func (v inspection) describe(m *model.Model) summary {
 		}
 		s.add("standard errors", "none, since %s%s", v.Void, advice)
 	}
-	return append(s, describeEffects(v.Effects, v.Classes)...)
+	return append(s, describeEffects(v.Effects, v.fit.Classes)...)
 }
 
 func (v inspection) describeStrongest() (s summary) {
@@ -139,13 +140,13 @@ func (v inspection) describeStrongest() (s summary) {
 		s = append(s, "")
 		heading := "weight"
 		if len(v.Strongest) > 1 {
-			heading = fmt.Sprintf("weight for class %s", text.Plain(v.Classes[score]))
+			heading = fmt.Sprintf("weight for class %s", text.Plain(v.fit.Classes[score]))
 			if v.widths != nil {
 				heading += ", whose margin's width is " + v.describeWidth(score)
 			}
 		}
 		s.add("feature", "%s", heading)
-		if v.HasIntercept && !v.isExpanded {
+		if v.fit.HasIntercept && !v.isExpanded {
 			s.add(model.InterceptName, "%+.6g", v.Intercept[score])
 		}
 		for _, term := range terms {

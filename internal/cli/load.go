@@ -24,7 +24,7 @@ func (f *readFlags) loadModel(c *cobra.Command, path string) (*model.Model, erro
 		return m, nil
 	}
 	if m, err = m.WithThreshold(f.threshold); err != nil {
-		return nil, wrongCall{err}
+		return nil, wrongCallf("%w", err)
 	}
 	return m, nil
 }

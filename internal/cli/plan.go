@@ -81,7 +81,7 @@ func (f *planFlags) plan(c *cobra.Command, paths []string) (plan descent.Plan, e
 		}
 	}
 	if plan.Steps, err = convex.StepsFor(f.radius, f.lipschitz, f.epsilon); err != nil {
-		return plan, wrongCall{err}
+		return plan, wrongCallf("%w", err)
 	}
 	plan.Lipschitz, plan.Step = f.lipschitz, convex.BestStep(f.radius, f.lipschitz, plan.Steps)
 	return plan, nil

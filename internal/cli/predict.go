@@ -39,7 +39,7 @@ and may be left out, except with --margins.`,
 			if c.Flags().Changed("interval") {
 				ends, err := m.Interval(level)
 				if err != nil {
-					return wrongCall{err}
+					return wrongCallf("%w", err)
 				}
 				interval = &ends
 			}

@@ -2,24 +2,23 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/bridge"
-	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/stream"
 )
 
 // A pythonWorker serves one request of the Python package, with the flags of train and tune.
@@ -45,13 +44,22 @@ func pythonWorkerCommand() *cobra.Command {
 			w.line = bridge.Connect(os.Stdout, w.progress.heartbeat)
 			reply, err := w.serve(c)
 			if err != nil {
-				reply = bridge.Reply{Error: withFlags(err)}
+				reply = bridge.Reply{Error: withParameters(err)}
 			}
-			reply.Warnings = w.warnings
+			for _, warning := range w.warnings {
+				reply.Warnings = append(reply.Warnings, withParameters(warning))
+			}
 			w.line.Finish(reply)
 			return nil
 		},
 	}
+}
+
+func withParameters(err error) string {
+	if refused, is := errors.AsType[*pflag.InvalidValueError](err); is {
+		err = option.Errorf("%s cannot be %q", option.OfFlag(refused.GetFlag().Name), refused.GetValue())
+	}
+	return text.Harmless(option.Translate(err, option.Parameter))
 }
 
 func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
@@ -59,7 +67,7 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	m := opts.Start
+	m, _ := opts.Start.(*descent.Model)
 	switch w.request.Action {
 	case "open":
 		return describeToPython(m)
@@ -102,8 +110,12 @@ func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err erro
 	}
 	opts.Calibrate = w.calibrate
 	w.progress.tolerance, opts.Progress = opts.Tolerance, w.progress.show
-	opts.Start, err = w.request.Model()
-	return opts, err
+	opts.PenaltyFactors = w.request.PenaltyFactors
+	if start, err := w.request.Model(); err != nil || start != nil {
+		opts.Start = start
+		return opts, err
+	}
+	return opts, nil
 }
 
 func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent.Model, err error) {
@@ -117,9 +129,7 @@ func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent
 		return nil, err
 	}
 	paceCollector()
-	if opts.Start != nil {
-		opts.Start = bridge.StartFor(data, opts.Start)
-	}
+
 	if w.request.Action == "train" {
 		m, _, err = descent.Train(c.Context(), data, opts)
 		return m, err
@@ -144,8 +154,8 @@ func (w *pythonWorker) readTable(c *cobra.Command, read datafile.Options) (*data
 		return nil, err
 	}
 	if data.Skipped() > 0 { // Python has refused any y that is truly missing
-		return nil, fmt.Errorf("y has a word that means a missing cell, such as NA or null, in %s.\n"+
-			"Drop those rows or, if it is a class, list the words that do mean missing in --missing", text.Plural(data.Skipped(), "row"))
+		return nil, option.Errorf("y has a word that means a missing cell, such as NA or null, in %s.\n"+
+			"Drop those rows or, if it is a class, list the words that do mean missing in %s", text.Plural(data.Skipped(), "row"), option.Name("Missing"))
 	}
 	if w.warnings = cautionsAboutLaterRows(*block.Of(data).Notes()); read.Schema == nil {
 		w.warnings = cautionsAboutTrainingRows(*block.Of(data).Notes())
@@ -178,23 +188,18 @@ func (w *pythonWorker) learn(opts descent.Options) (*descent.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner := fitting.OptionsOf(opts)
-	learner, err := stream.New(inner.Options, inner.Start)
+	opts.Classes = w.request.Declared
+	learner, err := descent.NewLearner(opts)
 	if err != nil {
 		return nil, err
 	}
-	learner.Declare(w.request.Declared)
-	if err := learner.Learn(block.Of(rows)); err != nil {
+	if err := learner.Learn(rows); err != nil {
 		return nil, err
 	}
-	m, err := learner.Model()
-	if err != nil {
-		return nil, err
+	if err := learner.CheckOrder(); err != nil {
+		w.warnings.add("%w.", err)
 	}
-	if err := cmp.Or(learner.CheckSorted(), learner.CheckOrder()); err != nil {
-		w.warnings = append(w.warnings, fmt.Sprint(withFlags(err), "."))
-	}
-	return model.Wrap[descent.Model](m), nil
+	return learner.Model()
 }
 
 func describeToPython(m *descent.Model) (bridge.Reply, error) {

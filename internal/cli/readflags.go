@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
@@ -86,7 +87,7 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	o.Uncentred = fit.NoIntercept
 	o.Labels = labelsFor(fit)
 	if slices.Equal(o.Expand, []string{"auto"}) && f.defaultExpand != "auto" {
-		return o, wrongCallf("--expand auto is for tune with an L2 penalty; name the kinds, such as --expand curves,pairs")
+		return o, wrongCallf("%s auto is for tune with an L2 penalty; name the kinds, such as %s curves,pairs", option.Name("Expand"), option.Name("Expand"))
 	}
 	if o.Expand == nil {
 		o.Expand = []string{cmp.Or(f.defaultExpand, "none")}
@@ -94,7 +95,7 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	for _, cross := range f.crosses {
 		pair := strings.Split(cross, ",")
 		if len(pair) != 2 {
-			return o, wrongCallf("--cross takes two names with a comma between, such as age,city; not %q", cross)
+			return o, wrongCallf("%s takes two names with a comma between, such as age,city; not %q", option.Name("Cross"), cross)
 		}
 		o.Cross = append(o.Cross, [2]string(pair))
 	}

@@ -32,12 +32,12 @@ a regression.`,
 			if err != nil {
 				return err
 			}
-			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(fitOf(m)).pairs()}
+			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(m.Fit).pairs()}
 			page.Columns = describeColumns(m.Schema.Coding()).pairs()
 			if m.Schema.Coding().Table != nil {
 				page.Columns = page.Columns[1:]
 			}
-			if expansions := describeExpansions(fitOf(m).Tuning).pairs(); expansions != nil {
+			if expansions := describeExpansions(m.Fit.Tuning).pairs(); expansions != nil {
 				page.Fit = append(expansions[1:], page.Fit...)
 			}
 			if len(args) > 1 {

@@ -13,10 +13,10 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/model/modelfile"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // modelFlags are those of every command that makes a model.
@@ -50,7 +50,7 @@ type trained struct {
 	notes      block.Notes
 	partitions int
 	took       seconds
-	validation *metrics.Metrics
+	validation *spec.Metrics
 }
 
 type seconds struct {
@@ -104,15 +104,14 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	warnOf(c, slices.Concat(cautionsAboutTrainingRows(notes), cautionsAboutFit(m)))
 	if f.asJSON {
 		warnOf(c, cautionsInSummary(m))
-		return printJSON(c, struct {
-			model.Record
+		return printJSON(c, fit, struct {
 			Skipped    int            `json:"skipped_rows,omitempty"`
 			LeftOut    int            `json:"skipped_lines,omitempty"`
 			HashBits   int            `json:"hash_bits,omitempty"`
 			Partitions int            `json:"partitions,omitempty"`
 			Validation map[string]any `json:"validation,omitempty"`
 			Seconds    seconds        `json:"seconds"`
-		}{model.NewRecord(m.Fit), notes.Skipped + notes.LeftOut[records.Unexposed], notes.LeftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
+		}{notes.Skipped + notes.LeftOut[records.Unexposed], notes.LeftOut.Lines(), coding.HashBits, t.partitions, metricsJSON(t.validation), t.took})
 	}
 	s := describeModel(t.model)
 	if leftOut := describeLeftOut(t.notes.LeftOut); leftOut != "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
 	"github.com/descent/descent/internal/read/folder"
@@ -27,9 +28,6 @@ type sparkFlags struct {
 	logPath    string
 	partitions uint
 }
-
-// notOnSpark lists train's flags that a cluster cannot heed.
-var notOnSpark = append([]string{"l1", "calibrate", "group", "expand", "memory", "temp-dir", "threads"}, lossParameterFlags()...)
 
 func lossParameterFlags() (flags []string) {
 	for _, l := range loss.All() {
@@ -65,7 +63,8 @@ penalty L2.`,
 	set.DurationVar(&f.cluster.Wait, "wait", 90*time.Second, "give up if Spark has not started, or has no executor, for this `long`")
 	set.StringVar(&f.logPath, "spark-log", "", "keep what Spark prints in `FILE`")
 	f.fit.register(set)
-	for _, flag := range notOnSpark {
+	noteWays(set, fitting.Spark)
+	for _, flag := range lossParameterFlags() {
 		set.Lookup(flag).Hidden = true
 	}
 	set.Lookup("loss").Usage = "the `loss`: " + strings.Join(spark.LossNames(), ", ") + " (default: logistic for classes, else squared)"
@@ -92,10 +91,7 @@ func (f *sparkFlags) job(c *cobra.Command, args []string) (job spark.Job, err er
 	if job.Fit, err = f.fit.options(); err != nil {
 		return job, err
 	}
-	if at := slices.IndexFunc(notOnSpark, c.Flags().Changed); at >= 0 {
-		return job, wrongCallf("--%s is not available on Spark; use train", notOnSpark[at])
-	}
-	if err := job.Check(); err != nil {
+	if err := cmp.Or(checkFlagsFor(fitting.Spark, c.Flags()), job.Check()); err != nil {
 		return job, err
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/convex"
+	"github.com/descent/descent/internal/base/option"
 )
 
 // stepFlags choose a gradient method and its steps.
@@ -35,7 +36,7 @@ func (f *stepFlags) register(set *pflag.FlagSet) {
 
 // usedBy lists the flags that only some solvers heed.
 var usedBy = map[string][]string{
-	"tol":      {"auto"},
+
 	"steps":    {"gd", "sgd", "asgd"},
 	"epochs":   {"gd", "sgd", "asgd"},
 	"radius":   {"gd", "sgd"},
@@ -60,7 +61,7 @@ func (f *stepFlags) solver() (descent.Solver, error) {
 	}
 	for _, flag := range slices.Sorted(maps.Keys(usedBy)) {
 		if f.set.Changed(flag) && !slices.Contains(usedBy[flag], f.name) {
-			return nil, wrongCallf("--solver %s would ignore --%s, which is for %s", f.name, flag, strings.Join(usedBy[flag], " or "))
+			return nil, wrongCallf("%s %s would ignore %s, which is for %s", option.Name("Solver"), f.name, option.OfFlag(flag), strings.Join(usedBy[flag], " or "))
 		}
 	}
 	return solver, nil
@@ -73,14 +74,14 @@ func (f *stepFlags) parse() (s descent.SGD, err error) {
 		value float64
 	}{{"steps", float64(s.Steps)}, {"epochs", float64(s.Epochs)}, {"batch", float64(s.Batch)}, {"radius", s.Radius}, {"step", f.step}} {
 		if f.set.Changed(size.flag) && !(size.value > 0) {
-			return s, wrongCallf("--%s must be above 0", size.flag)
+			return s, wrongCallf("%s must be above 0", option.OfFlag(size.flag))
 		}
 	}
 	switch {
 	case s.Steps > 0 && s.Epochs > 0:
-		return s, wrongCallf("give --steps or --epochs, not both")
+		return s, wrongCallf("give %s or %s, not both", option.Name("Steps"), option.Name("Epochs"))
 	case f.decay && f.step == 0:
-		return s, wrongCallf("--decay needs a first --step")
+		return s, wrongCallf("%s needs a first %s", option.Name("Decay"), option.Name("Step"))
 	case f.decay:
 		s.Step = convex.InverseSqrt(f.step)
 	case f.step > 0:
@@ -99,7 +100,7 @@ func (f *stepFlags) parse() (s descent.SGD, err error) {
 func choose[T any](flag, name string, choices map[string]T) (T, error) {
 	choice, known := choices[name]
 	if !known {
-		return choice, wrongCallf("--%s must be one of %s; not %q", flag, strings.Join(slices.Sorted(maps.Keys(choices)), ", "), name)
+		return choice, wrongCallf("%s must be one of %s; not %q", option.OfFlag(flag), strings.Join(slices.Sorted(maps.Keys(choices)), ", "), name)
 	}
 	return choice, nil
 }

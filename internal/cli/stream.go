@@ -32,9 +32,11 @@ func (f *trainFlags) stream(c *cobra.Command, paths []string, opts descent.Optio
 		return t, err
 	}
 	if f.init != "" {
-		if opts.Start, err = loadStart(f.init, spill.NewStore("", read.Memory)); err != nil {
+		start, err := loadStart(f.init, spill.NewStore("", read.Memory))
+		if err != nil {
 			return t, err
 		}
+		opts.Start = start
 		read.Schema = opts.Start.Schema()
 	}
 	var known []string // classes

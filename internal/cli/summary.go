@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A summary is lines for a person to read, with tabs between their columns.
@@ -34,14 +36,20 @@ func (s summary) write(out io.Writer) error {
 	return w.Flush()
 }
 
-func printJSON(c *cobra.Command, v any) error {
+// printJSON prints one object, with the keys of all its parts.
+func printJSON(c *cobra.Command, parts ...any) error {
+	var members [][]byte
+	for _, part := range parts {
+		object, err := json.Marshal(part)
+		if err != nil {
+			return err
+		}
+		members = append(members, object[1:len(object)-1])
+	}
 	e := json.NewEncoder(shownAsText(c.OutOrStdout()))
 	e.SetIndent("", "  ")
-	return e.Encode(v)
+	return e.Encode(json.RawMessage(slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))))
 }
-
-// fitOf returns a model's fit as the library shows it.
-func fitOf(m *model.Model) descent.Fit { return model.Wrap[descent.Model](m).Fit() }
 
 // describeModel says what became of the columns, how any penalty was chosen, and how the fit went.
 func describeModel(m *descent.Model) summary {
@@ -65,7 +73,7 @@ func describeFit(fit descent.Fit) (s summary) {
 			rows = text.Plural(t.Folds, "fold")
 		}
 		s.add("tuned", "%s %s on %s", nameMetric(t.Metric, fit.MeasuredClass), describeTrial(t.Metric, t.Curve[t.Best]), rows)
-		if t.Split == model.TimeSplit {
+		if t.Split == spec.TimeSplit {
 			s.add("folds", "each is tested forward in time, by %s; if that is not when the rows happened, say --time none", text.Quote(t.Time))
 		}
 	}

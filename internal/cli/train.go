@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/outfile"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/solver/checkpoint"
+	"github.com/descent/descent/spec"
 )
 
 type trainFlags struct {
@@ -49,8 +52,9 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 	f.fit.steps.register(c.Flags())
 	c.Flags().StringVar(&f.checkpoint, "checkpoint", "", "save progress in `FILE`, and resume from it if it is there")
 	c.Flags().BoolVar(&f.streaming, "stream", false, "learn from each row once, as it comes")
-	c.Flags().StringVar(&f.init, "init", "", "stream: go on from this streamed `MODEL`")
-	c.Flags().DurationVar(&f.saveEvery, "save-every", 10*time.Second, "stream: save the model at this `interval`")
+	c.Flags().StringVar(&f.init, "init", "", "start from this `MODEL`")
+	c.Flags().DurationVar(&f.saveEvery, "save-every", 10*time.Second, "save the model at this `interval`")
+	noteWays(c.Flags(), fitting.Batch|fitting.Steps|fitting.Stream)
 	return c
 }
 
@@ -60,15 +64,16 @@ func (f *trainFlags) run(c *cobra.Command, paths []string) error {
 		return err
 	}
 	opts.Checkpoint, opts.Calibrate = f.checkpoint, f.calibrate
-	if err := opts.Check(); err != nil {
-		return err
-	}
-	if err := f.checkCall(c, paths); err != nil {
-		return err
-	}
-	fit := f.train
+	resolved := fitting.Resolve(spec.Options(opts))
+	way, fit := resolved.Way(), f.train
 	if f.streaming {
-		fit = f.stream
+		way, fit = fitting.Stream, f.stream
+	}
+	if err := cmp.Or(checkFlagsFor(way, c.Flags()), resolved.CheckFor(way)); err != nil {
+		return err
+	}
+	if err := f.checkCall(paths); err != nil {
+		return err
 	}
 	t, err := fit(c, paths, opts)
 	if err != nil {
@@ -77,17 +82,7 @@ func (f *trainFlags) run(c *cobra.Command, paths []string) error {
 	return f.validateAndReport(c, t)
 }
 
-func (f *trainFlags) checkCall(c *cobra.Command, paths []string) error {
-	for _, flag := range []string{"init", "save-every"} {
-		if c.Flags().Changed(flag) && !f.streaming {
-			return wrongCallf("--%s is for --stream", flag)
-		}
-	}
-	for _, flag := range []string{"tol", "solver", "checkpoint", "calibrate", "group", "errors"} {
-		if c.Flags().Changed(flag) && f.streaming {
-			return wrongCallf("--stream would ignore --%s", flag)
-		}
-	}
+func (f *trainFlags) checkCall(paths []string) error {
 	if f.saveEvery <= 0 {
 		return wrongCallf("--save-every must be above 0, such as 30s")
 	}
@@ -112,6 +107,13 @@ func isPipe(path string) bool {
 }
 
 func (f *trainFlags) train(c *cobra.Command, paths []string, opts descent.Options) (trained, error) {
+	if f.init != "" {
+		start, err := descent.Load(f.init)
+		if err != nil {
+			return trained{}, err
+		}
+		opts.Start = start
+	}
 	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, _ *progress) (*descent.Model, error) {
 		m, _, err := descent.Train(c.Context(), data, opts)
 		return m, err

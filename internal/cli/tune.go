@@ -9,8 +9,9 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
-	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 type tuneFlags struct {
@@ -86,13 +87,13 @@ func (f *tuneFlags) settleSearch(c *cobra.Command, opts descent.Options) (err er
 		f.fit.data.defaultExpand = "auto"
 	}
 	if f.validate != "" && c.Flags().Changed("folds") || f.search.Folds == 0 {
-		return wrongCallf("give at least 2 --folds, or else --validate")
+		return wrongCallf("give at least 2 %s, or else %s", option.Name("Folds"), option.Name("Validation"))
 	}
 	if f.validate != "" && f.fit.data.opts.Group != "" {
-		return wrongCallf("--group is for folds, which --validate takes the place of; give only one of the two")
+		return wrongCallf("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Group"), option.Name("Validation"))
 	}
 	if f.validate != "" && f.search.Time != "" && f.search.Time != descent.NoTime {
-		return wrongCallf("--time is for folds, which --validate takes the place of; give only one of the two")
+		return wrongCallf("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Time"), option.Name("Validation"))
 	}
 	return f.search.Check(opts)
 }
@@ -137,7 +138,7 @@ func describeCurve(t *descent.Tuning) (s summary) {
 		remark := ""
 		if k == t.Best {
 			remark = "  ← best"
-		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && t.Split == model.TimeSplit {
+		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && t.Split == spec.TimeSplit {
 			remark = "  no better in the typical fold"
 		} else if looksBetter && k < t.Best {
 			remark = "  too strong, by the held-out loss"

@@ -9,18 +9,19 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // scoring is what the JSON export has beside its weights.
 type scoring struct {
-	Link        string             `json:"link"`
-	Calibration *model.Calibration `json:"calibration,omitempty"`
-	Threshold   *float64           `json:"threshold,omitempty"`
-	HasOffset   bool               `json:"has_offset,omitempty"`
-	Offset      string             `json:"offset,omitempty"`
-	Exposure    string             `json:"exposure,omitempty"`
-	Intervals   *intervals         `json:"intervals,omitempty"`
-	Residuals   *model.Residuals   `json:"residuals,omitempty"`
+	Link        string            `json:"link"`
+	Calibration *spec.Calibration `json:"calibration,omitempty"`
+	Threshold   *float64          `json:"threshold,omitempty"`
+	HasOffset   bool              `json:"has_offset,omitempty"`
+	Offset      string            `json:"offset,omitempty"`
+	Exposure    string            `json:"exposure,omitempty"`
+	Intervals   *intervals        `json:"intervals,omitempty"`
+	Residuals   *model.Residuals  `json:"residuals,omitempty"`
 
 	Input    string `json:"input"`
 	Escaped  bool   `json:"escaped"`

@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // Assemble makes one model of the results of a problem's subproblems. It leaves the
@@ -69,7 +70,7 @@ func interleave(results []result) []float64 {
 }
 
 // sumRuns returns the first subproblem's run, with the sum of the guarantees of them all.
-func sumRuns(results []result) *model.Run {
+func sumRuns(results []result) *spec.Run {
 	run := results[0].Run
 	if run == nil || run.Guarantee == nil {
 		return run
@@ -80,8 +81,8 @@ func sumRuns(results []result) *model.Run {
 	return run
 }
 
-func countSupportVectors(results []result) *model.SupportVectors {
-	var count model.SupportVectors
+func countSupportVectors(results []result) *spec.SupportVectors {
+	var count spec.SupportVectors
 	for _, r := range results {
 		count.OnMargin += r.Support.OnMargin
 		count.Inside += r.Support.Inside

@@ -19,6 +19,7 @@ import (
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Job is a problem with its rows, ready to be fitted any number of times.
@@ -59,21 +60,13 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 		return nil, err
 	}
 	if p.HasOffset && opts.Plan != nil {
-		return nil, problem.Invalid("%s cannot take an offset or an exposure; use the default solver", opts.Plan.Kind)
+		return nil, Steps.Refuse("Offset")
 	}
-	if opts.Errors == model.ClassicalErrors && rows.HasGroups() && !opts.Calibrate {
-		return nil, problem.Invalid("classical errors take the rows as independent, and %s says that they are not; give only one of the two", option.Name("Group"))
+	if opts.Errors == spec.Classical && rows.HasGroups() && !opts.Calibrate {
+		return nil, option.Invalid("classical errors take the rows as independent, and %s says that they are not; give only one of the two", option.Name("Group"))
 	}
-	if start := opts.Start; start != nil && (!mayStartFrom(start.Schema, rows.Schema()) || !slices.Equal(start.Classes(), p.Classes)) {
-		return nil, errors.New("the model to start from has another schema or other classes than the data")
-	}
-	return newJob(opts, p, given, rows), nil
-}
 
-// mayStartFrom reports whether a model's schema is that of some rows, or may be once they are expanded.
-func mayStartFrom(start, rows *feature.Schema) bool {
-	areTables := start.Coding().Table != nil && rows.Coding().Table != nil
-	return feature.Same(start, rows) || areTables && (start.Coding().IsExpanded() || rows.Coding().IsExpanded())
+	return newJob(opts, p, given, rows), nil
 }
 
 func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
@@ -94,11 +87,7 @@ func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 // On returns a new job with the same problem, for the same rows with other features. It leaves so many
 // bytes to others.
 func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
-	opts := j.Options
-	if opts.Start != nil && !feature.Same(opts.Start.Schema, given.Schema()) {
-		opts.Start = nil
-	}
-	other := newJob(opts, new(*j.Problem), given, withoutZeroWeights(given))
+	other := newJob(j.Options, new(*j.Problem), given, withoutZeroWeights(given))
 	other.claim.reservedBytes += reservedBytes
 	return other
 }
@@ -202,7 +191,7 @@ func (j *Job) Infer(ctx context.Context, m *model.Model) (*model.Inference, erro
 	case j.Problem.ClassWeights != nil:
 		return &model.Inference{Void: "class weights make the loss no longer a likelihood"}, nil
 	}
-	return inference.Infer(ctx, m, j.subproblem(0).Source, j.Options.Errors == model.ClassicalErrors, parallel.Threads(j.Options.Threads))
+	return inference.Infer(ctx, m, j.subproblem(0).Source, j.Options.Errors == spec.Classical, parallel.Threads(j.Options.Threads))
 }
 
 // target returns the function that turns a label into a subproblem's y: the number itself,

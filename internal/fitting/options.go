@@ -1,63 +1,110 @@
 package fitting
 
 import (
+	"cmp"
+	"reflect"
+
+	"github.com/descent/descent/convex"
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
-// Options are descent.Options in the terms of the internal packages.
+// Options are the user's, with their defaults filled in and their handles opened.
 type Options struct {
 	problem.Options
-	Calibrate bool
-	// Errors is "", model.RobustErrors or model.ClassicalErrors.
-	Errors string
-	// Plan, if not nil, asks for a set number of gradient steps.
+	// Plan is the Solver's, or nil for the default.
 	Plan *Plan
-	// Tolerance has its default filled in.
-	Tolerance  float64
-	Start      *model.Model
-	Checkpoint string
-	Seed       uint64
-	Threads    int
-	Progress   func(Progress)
+	// Initial is the model of Start.
+	Initial *model.Model
 }
 
-// OptionsOf converts a descent.Options. Package descent sets it, since only that package
-// can see inside a Penalty. It is for the internal packages that are given public options.
-var OptionsOf func(public any) Options
-
-// Progress is descent.Progress, which documents its fields.
-type Progress struct {
-	Problem, Problems int
-
-	Solver    string
-	Passes    float64
-	Gap       float64
-	Certified bool
-	Done      float64
-	Guarantee float64
-	Objective func() float64
-}
-
-// Check returns the error that these options would give on any data. It does not check the Plan.
-func (o Options) Check() error {
-	switch {
-	case !problem.IsSize(o.Tolerance):
-		return problem.Invalid("the tolerance must be a number above 0, such as 1e-4")
-	case o.Errors != "" && o.Errors != model.RobustErrors && o.Errors != model.ClassicalErrors:
-		return problem.Invalid("%s must be %s or %s; not %q", option.Name("Errors"), model.RobustErrors, model.ClassicalErrors, o.Errors)
-	case o.Threads < 0:
-		return problem.Invalid("the number of threads must not be negative")
-	case o.Checkpoint != "" && o.IsHardMargin():
-		return problem.Invalid("a hard margin is a series of fits, and cannot be checkpointed; use a large C")
-	case o.Calibrate && (o.Loss == nil || !o.Loss.Traits().HasMargin()):
-		return problem.Invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
+// Resolve returns the options that public ones stand for.
+func Resolve(public spec.Options) Options {
+	o := Options{Options: problem.Options(public), Initial: model.Behind(public.Start)}
+	o.Loss, o.Solver, o.Start = dereference(o.Loss), dereference(o.Solver), nil
+	o.Tolerance = cmp.Or(o.Tolerance, spec.DefaultTolerance)
+	o.Penalty.Named = o.Penalty != spec.Penalty{}
+	if o.Threshold != nil {
+		o.Threshold = new(*o.Threshold)
 	}
-	// Two classes are assumed until the rows are known.
-	if err := o.CheckThreshold(2, o.Calibrate || o.Loss == nil || o.Loss.Traits().Link == loss.Logit); err != nil {
+	switch s := o.Solver.(type) {
+	case spec.GD:
+		o.Plan = &Plan{Kind: sgd.GD, Steps: s.Steps, Radius: s.Radius, Step: s.Step, Average: s.Average}
+	case spec.SGD:
+		o.Plan = &Plan{Kind: sgd.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling, Radius: s.Radius, Step: s.Step, Average: s.Average}
+	case spec.ASGD:
+		o.Plan = &Plan{Kind: sgd.ASGD, Steps: s.Steps, Epochs: s.Epochs}
+	default:
+		return o
+	}
+	o.Plan.Pegasos = o.Penalty.Named
+	o.Penalty.Named = o.Penalty.Named || o.Plan.Radius > 0 // in a ball, the default is no penalty
+	return o
+}
+
+// dereference returns the value that an interface points to, if it holds a pointer. A pointer
+// to a loss or a solver has the same methods as the value, and must mean the same.
+// A nil pointer stands for the default, as a nil interface does.
+func dereference[Interface any](held Interface) Interface {
+	pointer := reflect.ValueOf(held)
+	if pointer.Kind() != reflect.Pointer {
+		return held
+	}
+	if pointer.IsNil() {
+		var none Interface
+		return none
+	}
+	if value, ok := reflect.TypeAssert[Interface](pointer.Elem()); ok {
+		return value
+	}
+	return held
+}
+
+// Check returns the error that these options would give to a fit of all the rows, on any data.
+func (o Options) Check() error { return o.CheckFor(o.Way()) }
+
+// CheckFor is Check for some way of training.
+func (o Options) CheckFor(way Way) error {
+	if err := way.Check(o.has); err != nil {
 		return err
 	}
-	return o.Options.Check()
+	switch {
+	case !problem.IsSize(o.Tolerance):
+		return option.Invalid("the tolerance must be a number above 0, such as 1e-4")
+	case o.Errors != "" && o.Errors != spec.Robust && o.Errors != spec.Classical:
+		return option.Invalid("%s must be %s or %s; not %q", option.Name("Errors"), spec.Robust, spec.Classical, o.Errors)
+	case o.Threads < 0:
+		return option.Invalid("the number of threads must not be negative")
+	case (o.IsHardMargin() || o.IsConstant()) && way&(Steps|Stream|Spark) != 0:
+		return option.Invalid("%s must be above 0 and below infinity %s", option.Name("C"), way.where())
+	case o.IsHardMargin() && (o.Checkpoint != "" || o.HasSigns() || o.PenaltyFactors != nil):
+		return option.Invalid("a hard margin cannot take a %s, signs or a %s; use a large %s", option.Name("Checkpoint"), option.Name("PenaltyFactors"), option.Name("C"))
+	case o.Calibrate && (o.Loss == nil || !o.Loss.Traits().HasMargin()):
+		return option.Invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
+	}
+	// Two classes are assumed until the rows are known.
+	return cmp.Or(o.CheckThreshold(2, o.Calibrate || o.Loss == nil || o.Loss.Traits().Link == loss.Logit), o.Options.Check(), checkPlan(o.Plan))
+}
+
+func checkPlan(p *Plan) error {
+	switch {
+	case p == nil:
+	case p.Steps < 0 || p.Epochs < 0 || p.Batch < 0:
+		return option.Invalid("the steps, the epochs and the batch must be at least 1")
+	case p.Steps > 0 && p.Epochs > 0:
+		return option.Invalid("give the steps or the epochs, not both")
+	case p.Sampling == spec.Once && p.Epochs > 1:
+		return option.Invalid("using each row once is one epoch, not %d", p.Epochs)
+	case !problem.IsSize(p.Radius):
+		return option.Invalid("the radius must be a finite number above 0")
+	case p.Step != convex.Step{}:
+		if err := (&convex.Options{Steps: 1, Step: p.Step}).Check(); err != nil {
+			return option.Invalid("%v", err)
+		}
+	}
+	return nil
 }

@@ -13,12 +13,14 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/internal/solver/checkpoint"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Plan is a set number of gradient steps.
@@ -56,13 +58,13 @@ func (j *Job) solveAll(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	defer saved.Close()
-	count := j.Subproblems()
+	count, start := j.Subproblems(), startFor(j.Options.Initial, j.Rows.Schema(), j.Problem.Classes)
 	threads := parallel.Threads(j.Options.Threads)
 	results := make([]result, count)
 	errs := make([]error, count)
 	var reporting sync.Mutex
 	parallel.For(threads, count, func(_, k int) {
-		settings := j.settings(k, max(1, threads/count))
+		settings := j.settings(k, max(1, threads/count), start)
 		var finished bool
 		results[k], finished, settings.Resume = saved.Recall(k)
 		if finished {
@@ -74,7 +76,10 @@ func (j *Job) solveAll(ctx context.Context) ([]result, error) {
 			}
 			reporting.Lock()
 			defer reporting.Unlock()
-			j.Options.Progress(Progress{k, count, p.Method, p.Passes, p.Gap, p.Certified, p.Done, p.Guarantee, p.Objective})
+			j.Options.Progress(spec.Progress{
+				Problem: k, Problems: count, Solver: p.Method, Passes: p.Passes, Gap: p.Gap, Certified: p.Certified,
+				Done: p.Done, Guarantee: p.Guarantee, Objective: p.Objective,
+			})
 			return nil
 		}
 		results[k], errs[k] = j.solve(ctx, k, settings)
@@ -96,18 +101,18 @@ func (j *Job) openCheckpoint() (*checkpoint.File, error) {
 		return nil, err
 	}
 	// A run can be resumed only with the same choices, among those that bear on its bytes.
-	opts.Threshold = nil
-	choices := fmt.Sprintf("%#v %#v %v %v %v %v %v", opts.Options, opts.Plan, opts.Calibrate, opts.Tolerance, opts.Seed,
-		parallel.Threads(opts.Threads), j.given.Home().Store.Heap())
+	bearing := opts.Options
+	bearing.Threshold, bearing.Progress, bearing.Checkpoint, bearing.Errors, bearing.Threads = nil, nil, "", "", parallel.Threads(opts.Threads)
+	choices := fmt.Sprintf("%#v %v", bearing, j.given.Home().Store.Heap())
 	return checkpoint.Open(opts.Checkpoint, checkpoint.Identity{Options: choices, Build: build.Version(), Data: fingerprint})
 }
 
-func (j *Job) settings(k, threads int) solver.Settings {
+func (j *Job) settings(k, threads int, start *model.Model) solver.Settings {
 	opts := j.Options
 	settings := solver.Settings{Tolerance: opts.Tolerance, Seed: opts.Seed, Threads: threads, Plan: opts.Plan}
-	if opts.Start != nil {
+	if start != nil {
 		settings.Start = &solution{}
-		for ofFeature := range slices.Chunk(opts.Start.Weights, j.Subproblems()) {
+		for ofFeature := range slices.Chunk(start.Weights, j.Subproblems()) {
 			settings.Start.Weights = append(settings.Start.Weights, ofFeature[k])
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
+	"github.com/descent/descent/spec"
 )
 
 // The absolute, quantile, Huber and ε-insensitive losses are straight far from the target. So a wild target
@@ -136,7 +137,7 @@ type tailLosses struct {
 // in the residual where the loss is. If the loss is straight beyond half of a residual r, then at a residual R
 // the term is at most 2R/r times as large.
 func (j *Job) measureTails(r result) (sums tailLosses, err error) {
-	m := &model.Model{Schema: j.weighted.Schema(), Weights: r.Weights, Fit: model.Fit{DoublePrecision: r.Double}}
+	m := &model.Model{Schema: j.weighted.Schema(), Weights: r.Weights, Fit: spec.Fit{DoublePrecision: r.Double}}
 	scored, err := m.Score(j.weighted)
 	if err != nil {
 		return sums, err

@@ -18,6 +18,7 @@ import (
 	"github.com/descent/descent/internal/solver/basis"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 const (
@@ -96,7 +97,7 @@ func tabulate(result *model.Inference, m *model.Model, s sums, d *design, errors
 	hasLink := m.Loss.Traits().Link != loss.Identity
 	weights, step := d.inFileUnits(d.centring.Leave(d.weights)), d.solve(s.gradient)
 	for _, j := range d.listed() {
-		c := model.Coefficient{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: errors[j].size}
+		c := spec.Estimate{Feature: d.name(j), Against: d.against[j], Weight: weights[j], StandardError: errors[j].size}
 		statistic := errors[j].statistic()
 		switch {
 		case d.isAdrift[j]:

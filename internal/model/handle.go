@@ -1,5 +1,11 @@
 package model
 
+import (
+	"reflect"
+
+	"github.com/descent/descent/spec"
+)
+
 // A Handle is what a descent.Model embeds. It has no exported names, so only
 // [Of] and [Wrap] reach the model inside.
 type Handle struct{ model *Model }
@@ -25,4 +31,13 @@ func Wrap[T any, P holder[T]](model *Model) P {
 	public := P(new(T))
 	public.handle().model = model
 	return public
+}
+
+// Behind returns the model inside the Start of some options, or nil if they have none.
+func Behind(start spec.Model) *Model {
+	public, is := start.(interface{ handle() *Handle })
+	if !is || reflect.ValueOf(start).IsNil() {
+		return nil
+	}
+	return public.handle().model
 }

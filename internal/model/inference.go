@@ -8,12 +8,13 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // An Inference has the standard errors of a generalised linear model's weights.
 type Inference struct {
 	// Coefficients has the intercept, and then the features in the order of the file.
-	Coefficients []Coefficient `json:"coefficients,omitempty"`
+	Coefficients []spec.Estimate `json:"coefficients,omitempty"`
 	// Errors says which kind they are. Before format 3 it is empty, and they are classical.
 	Errors string `json:"errors,omitempty"`
 	// Clusters counts those of clustered errors.
@@ -40,21 +41,6 @@ const (
 // AreRobust reports whether the errors hold whatever the variance of the noise.
 func (i Inference) AreRobust() bool { return i.Errors == RobustErrors || i.Errors == ClusteredErrors }
 
-// A Coefficient is a weight in the file's units, with its uncertainty. descent.Estimate is its public twin.
-type Coefficient struct {
-	Feature string `json:"feature"`
-	// Against is the category, if any, from which the weight is measured.
-	Against       string  `json:"against,omitempty"`
-	Weight        float64 `json:"weight"`
-	StandardError float64 `json:"standard_error"`
-	PValue        float64 `json:"p_value"`
-	// Low and High are the ends of a 95% interval.
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
-	// Ratio is e^Weight, which is an odds ratio or a rate ratio. It is nil under the identity link.
-	Ratio *float64 `json:"ratio,omitempty"`
-}
-
 // InterceptName stands for the intercept among features.
 const InterceptName = "(intercept)"
 
@@ -67,7 +53,7 @@ func (m *Model) WhyNoInference() string {
 		return "a penalty biases the weights"
 	case m.Scores() > 1:
 		return "there are over two classes"
-	case fit.HasSigns():
+	case m.HasSigns():
 		return "signs constrain the weights"
 	case c.IsExpanded() || c.HashBits > 0:
 		return "the weights of expanded or hashed features mean nothing one by one"
@@ -94,35 +80,18 @@ func (m *Model) RatioName() string {
 }
 
 // MostSignificant returns up to so many of the coefficients, in their own order.
-func (i Inference) MostSignificant(most int) []Coefficient {
+func (i Inference) MostSignificant(most int) []spec.Estimate {
 	order := make([]int, len(i.Coefficients))
 	for k := range order {
 		order[k] = k
 	}
 	strength := func(k int) float64 { return math.Abs(i.Coefficients[k].Weight) / i.Coefficients[k].StandardError }
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(strength(b), strength(a)) })
-	var chosen []Coefficient
+	var chosen []spec.Estimate
 	for _, k := range slices.Sorted(slices.Values(order[:min(most, len(order))])) {
 		chosen = append(chosen, i.Coefficients[k])
 	}
 	return chosen
-}
-
-// PValueText writes the p-value, with no digits that the normal approximation could not support.
-func (c Coefficient) PValueText() string {
-	const least = 1e-4
-	if c.PValue < least {
-		return "<0.0001"
-	}
-	return fmt.Sprintf("%.2g", c.PValue)
-}
-
-// RatioText writes any ratio, with its interval.
-func (c Coefficient) RatioText() string {
-	if c.Ratio == nil {
-		return ""
-	}
-	return fmt.Sprintf("%.4g (%.4g to %.4g)", *c.Ratio, math.Exp(c.Low), math.Exp(c.High))
 }
 
 // InferenceNotes returns what a reader of the coefficients needs to know, as pairs of a name and a sentence.

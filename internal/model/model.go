@@ -10,6 +10,7 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // MaxClasses is the most classes that a model can have.
@@ -21,7 +22,7 @@ type Model struct {
 	Loss   loss.Loss
 	// Weights has one number per score for each feature in turn, then the intercepts.
 	Weights []float64
-	Fit     Fit
+	Fit     spec.Fit
 	// Histories has one for each problem that was solved.
 	Histories []History
 	// Parts, for a table that was fitted in memory, says how its columns and pairs bore on the training rows.

@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 // classes returns the classes in a model's order, and the total weight of each one's rows.
@@ -22,12 +23,12 @@ func (s Source) classes(positive string) (classes []string, weights []float64, e
 	labels := s.Labels
 	if labels.distinct() > model.MaxClasses {
 		return nil, nil, option.Errorf("there are %s or more distinct labels, but at most %s can be classes.\n"+
-			"If they are quantities, use %s", text.Count(labels.distinct()), text.Count(model.MaxClasses), option.Set("Task", string(Regress)))
+			"If they are quantities, use %s", text.Count(labels.distinct()), text.Count(model.MaxClasses), option.Set("Task", string(spec.Regress)))
 	}
 	if distinct := labels.distinct(); distinct > fewLabels && 10*distinct > 9*labels.Rows {
 		return nil, nil, option.Errorf("the %s have %s distinct labels, such as %s, so there is nothing to learn of any class.\n"+
 			"Check the target and how the columns are separated or, if the labels are quantities, use %s",
-			text.Plural(labels.Rows, "row"), text.Count(distinct), text.Quote(cmp.Or(labels.FirstWord, labels.FirstNumber)), option.Set("Task", string(Regress)))
+			text.Plural(labels.Rows, "row"), text.Count(distinct), text.Quote(cmp.Or(labels.FirstWord, labels.FirstNumber)), option.Set("Task", string(spec.Regress)))
 	}
 	weightOf := map[string]float64{}
 	for number, count := range labels.Numbers {
@@ -83,15 +84,15 @@ func checkNotQuantities(classes []string, opts Options) error {
 		}
 		areShares = areShares && 0 <= x && x <= 1
 	}
-	if opts.Task == Classify || fraction == "" || len(classes) <= 2 || len(classes) <= fewLabels && !areShares {
+	if opts.Task == spec.Classify || fraction == "" || len(classes) <= 2 || len(classes) <= fewLabels && !areShares {
 		return nil
 	}
 	advice := option.Errorf("To predict them as numbers, use %s", option.Set("Loss", defaultForNumbers.Name()))
 	if areShares {
 		advice = option.Errorf("For a logistic model of a share s, give its row twice: as 1 with the %s s, and as 0 with 1 − s", option.Name("Weight"))
 	}
-	return Invalid("the labels are %s such as %s, and each would be a class.\n%w.\nIf they are classes, say %s",
-		text.Plural(len(classes), "distinct number"), text.Quote(fraction), advice, option.Set("Task", string(Classify)))
+	return option.Invalid("the labels are %s such as %s, and each would be a class.\n%w.\nIf they are classes, say %s",
+		text.Plural(len(classes), "distinct number"), text.Quote(fraction), advice, option.Set("Task", string(spec.Classify)))
 }
 
 // MeasuredClass returns the one of two classes whose precision, recall and F1 are meant, given the weight of each.

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // Labels are statistics of the labels of some rows, leaving out the rows of weight 0.
@@ -49,7 +50,7 @@ func (l *Labels) Add(rows *block.Set, opts Options) {
 		if l.Misfit == nil && !opts.NeedClasses() {
 			l.Misfit = check.firstMisfit(rows, b)
 		}
-		if opts.NamedTask() != Regress && l.distinct() <= mostLabels {
+		if opts.NamedTask() != spec.Regress && l.distinct() <= mostLabels {
 			l.addDistinct(rows, b)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // ErrNoRows says that there is no row, or none whose weight is above 0.
@@ -137,11 +138,11 @@ func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	if task == Regress && labels.Misfit != nil {
+	if task == spec.Regress && labels.Misfit != nil {
 		return nil, labels.Misfit
 	}
 	l := cmp.Or(opts.Loss, defaultForNumbers)
-	if task == Classify {
+	if task == spec.Classify {
 		l = cmp.Or(opts.Loss, defaultForClasses)
 	}
 	if parameter := l.Profile().Parameter; parameter != nil && parameter.Value == 0 {
@@ -155,9 +156,9 @@ func (p *Problem) checkOffset(c *feature.Coding) error {
 	case !p.HasOffset:
 		return nil
 	case len(p.Classes) > 2 || p.HardMargin:
-		return Invalid("an offset or an exposure is for a regression, or for two classes with a finite %s", option.Name("C"))
+		return option.Invalid("an offset or an exposure is for a regression, or for two classes with a finite %s", option.Name("C"))
 	case hasExposure(c) && p.Loss.Traits().Link == loss.Identity:
-		return Invalid("%s multiplies the prediction, which needs a loss such as poisson, gamma or tweedie; the %s loss takes %s",
+		return option.Invalid("%s multiplies the prediction, which needs a loss such as poisson, gamma or tweedie; the %s loss takes %s",
 			option.Name("Exposure"), p.Loss.Name(), option.Name("Offset"))
 	}
 	return nil
@@ -203,7 +204,7 @@ func (p *Problem) setPenalty(opts Options, target *target) {
 	switch named := opts.Penalty; {
 	case named.PerRow:
 		p.L2 = named.L2 / p.TotalWeight
-	case named.Named || opts.Constrained:
+	case named.Named:
 		p.L2 = named.L2
 	default:
 		p.L2 = p.DefaultL2
@@ -217,8 +218,8 @@ func (p *Problem) IsSoftmax() bool { return len(p.Classes) > 2 && p.Loss.Traits(
 func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSoftmax() }
 
 // Describe returns the fields of a model's Fit that state the problem.
-func (p *Problem) Describe() model.Fit {
-	fit := model.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
+func (p *Problem) Describe() spec.Fit {
+	fit := spec.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
 	fit.HasOffset, fit.Increasing, fit.Decreasing, fit.NonNegative = p.HasOffset, p.Signs.increasing, p.Signs.decreasing, p.Signs.all
 	fit.MeasuredClass, fit.PositiveIsNamed, fit.Balanced = p.MeasuredClass, p.options.Positive != "", p.options.Balanced
 	if len(p.options.ClassWeights) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // rowsOf returns rows with no features, each of weight 1 unless weights are given.
@@ -66,7 +67,7 @@ func TestTheLabelsChooseTheClasses(t *testing.T) {
 
 // Class 0 weighs 6 and class 1 weighs 2. Balanced, each weighs 4, and class 1 is then tripled.
 func TestClassWeightsEnterThePenalty(t *testing.T) {
-	opts := Options{Balanced: true, ClassWeights: map[string]float64{"+1": 3}, Penalty: Penalty{Named: true, PerRow: true, L2: 1.0 / 5}}
+	opts := Options{Balanced: true, ClassWeights: map[string]float64{"+1": 3}, Penalty: spec.Penalty{Named: true, PerRow: true, L2: 1.0 / 5}}
 	p := pose(t, opts, rowsOf([]float64{0, 1, 0}, []float64{1, 2, 5}))
 	if !floats.EqualApprox(p.ClassWeights, []float64{4. / 6, 6}, 1e-15) || p.TotalWeight != 16 || p.L2 != 1./80 || p.DefaultL2 != 1./16 {
 		t.Errorf("%+v", p)
@@ -90,9 +91,7 @@ func TestDefaultsFollowTheTarget(t *testing.T) {
 			t.Errorf("%#v with λ = %v, want %#v with %v", p.Loss, p.L2, c.want, c.l2)
 		}
 	}
-	if p := pose(t, Options{Task: Regress, Constrained: true}, rows); p.L2 != 0 {
-		t.Errorf("in a ball, λ is %v", p.L2)
-	}
+
 }
 
 func TestThePilotRunsOnlyForADefaultWidth(t *testing.T) {
@@ -139,7 +138,7 @@ func TestLabelsThatDoNotSuitAreNamed(t *testing.T) {
 		rows *block.Set
 	}{
 		"f line 2: the target -2 is negative": {Options{Loss: loss.Poisson{}}, rowsOf([]float64{1, -2, -3}, nil)},
-		`the label "a" is not a number`:       {Options{Task: Regress}, rowsOf([]float64{0}, nil, "a")},
+		`the label "a" is not a number`:       {Options{Task: spec.Regress}, rowsOf([]float64{0}, nil, "a")},
 		"beyond the limit":                    {Options{}, rowsOf([]float64{0.5, 1, 1e300}, nil)},
 		"only one class":                      {Options{}, rowsOf([]float64{1, 1}, nil)},
 		`"7" is not one of the classes`:       {Options{Positive: "7"}, rowsOf([]float64{0, 1}, nil)},
@@ -163,7 +162,7 @@ func TestStartingInterceptsAreTheBestConstant(t *testing.T) {
 		{Options{NoIntercept: true}, threeToOne, []float64{0}},
 		{Options{Loss: loss.SquaredHinge{}}, threeToOne, []float64{0.5}}, // the mean of ±1
 		{Options{Loss: loss.Poisson{}}, threeToOne, []float64{math.Log(0.75)}},
-		{Options{Task: Classify}, rowsOf([]float64{0, 1, 2}, []float64{1, 2, 4}), []float64{-math.Ln2, 0, math.Ln2}},
+		{Options{Task: spec.Classify}, rowsOf([]float64{0, 1, 2}, []float64{1, 2, 4}), []float64{-math.Ln2, 0, math.Ln2}},
 	} {
 		if got := pose(t, c.opts, c.rows).StartingIntercepts(); !floats.EqualApprox(got, c.want, 1e-12) {
 			t.Errorf("%+v: got %v, want %v", c.opts, got, c.want)

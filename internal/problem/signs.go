@@ -22,22 +22,12 @@ type Signs struct {
 // HasSigns reports whether the options keep any weight to one side of 0.
 func (o Options) HasSigns() bool { return o.NonNegative || len(o.Increasing)+len(o.Decreasing) > 0 }
 
-// RefuseSigns returns the error of a way of training that cannot keep to signs.
-func RefuseSigns(way string) error {
-	return Invalid("%s cannot take %s, %s or %s", way, option.Name("Increasing"), option.Name("Decreasing"), option.Name("NonNegative"))
-}
-
-// RefuseOffsets returns that of one that cannot add offsets.
-func RefuseOffsets(way string) error {
-	return Invalid("%s cannot take %s or %s", way, option.Name("Offset"), option.Name("Exposure"))
-}
-
 func (p *Problem) setSigns(opts Options, c *feature.Coding) (err error) {
 	switch {
 	case !opts.HasSigns():
 		return nil
 	case len(p.Classes) > 2:
-		return RefuseSigns("a model of over two classes")
+		return option.Invalid("a model of over two classes cannot take %s, %s or %s", option.Name("Increasing"), option.Name("Decreasing"), option.Name("NonNegative"))
 	}
 	s := &p.Signs
 	*s = Signs{named: map[int]int8{}, all: opts.NonNegative}
@@ -48,7 +38,7 @@ func (p *Problem) setSigns(opts Options, c *feature.Coding) (err error) {
 		return err
 	}
 	if s.all && s.decreasing != nil {
-		return Invalid("%s and %s contradict each other", option.Name("NonNegative"), option.Name("Decreasing"))
+		return option.Invalid("%s and %s contradict each other", option.Name("NonNegative"), option.Name("Decreasing"))
 	}
 	return s.checkProducts(c.Table)
 }
@@ -66,7 +56,7 @@ func (s *Signs) add(lists []string, sign int8, c *feature.Coding) (names []strin
 		}
 		switch s.named[at] {
 		case -sign:
-			return nil, Invalid("column %s cannot be both increasing and decreasing", text.Quote(name))
+			return nil, option.Invalid("column %s cannot be both increasing and decreasing", text.Quote(name))
 		case 0:
 			s.named[at], names = sign, append(names, name)
 		}
@@ -81,11 +71,11 @@ func findSigned(lists []string, c *feature.Coding) (places []int, err error) {
 		return findIndices(strings.Split(strings.Join(lists, ","), ","), c)
 	}
 	if places, err = t.Find(lists); err != nil {
-		return nil, Invalid("%w", err)
+		return nil, option.Invalid("%w", err)
 	}
 	for _, at := range places {
 		if column := &t.Columns[at]; column.Why != feature.Constant && (!t.IsFeature(at) || !column.IsNumeric()) {
-			return nil, Invalid("only a column of numbers or dates can have a sign; %s is not one (%s)", text.Quote(column.Name), t.Use(at, false))
+			return nil, option.Invalid("only a column of numbers or dates can have a sign; %s is not one (%s)", text.Quote(column.Name), t.Use(at, false))
 		}
 	}
 	return places, nil
@@ -93,12 +83,12 @@ func findSigned(lists []string, c *feature.Coding) (places []int, err error) {
 
 func findIndices(names []string, c *feature.Coding) (indices []int, err error) {
 	if c.IsNamed() || c.HashBits > 0 {
-		return nil, Invalid("VW's features and hashed ones cannot be given signs one by one; only %s applies", option.Name("NonNegative"))
+		return nil, option.Invalid("VW's features and hashed ones cannot be given signs one by one; only %s applies", option.Name("NonNegative"))
 	}
 	for _, name := range names {
 		index, err := strconv.ParseUint(strings.TrimSpace(name), 10, 32)
 		if err != nil {
-			return nil, Invalid("the features are numbered, so a sign is for an index, not %s", text.Quote(name))
+			return nil, option.Invalid("the features are numbered, so a sign is for an index, not %s", text.Quote(name))
 		}
 		indices = append(indices, int(index))
 	}
@@ -111,12 +101,12 @@ func (s *Signs) checkProducts(t *feature.Table) error {
 		return nil
 	}
 	if s.all && t.Request.IsNamed() && (t.Request.Has(feature.Pairs) || t.Request.Has(feature.Calendar)) {
-		return Invalid("under %s, %s can add only curves and characters", option.Name("NonNegative"), option.Name("Expand"))
+		return option.Invalid("under %s, %s can add only curves and characters", option.Name("NonNegative"), option.Name("Expand"))
 	}
 	for _, cross := range t.Crosses {
 		for _, at := range cross {
 			if s.Bind(at) && t.Columns[at].IsNumeric() {
-				return Invalid("column %s has a sign, so it cannot be crossed", text.Quote(t.Columns[at].Name))
+				return option.Invalid("column %s has a sign, so it cannot be crossed", text.Quote(t.Columns[at].Name))
 			}
 		}
 	}

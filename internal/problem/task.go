@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/spec"
 )
 
 // fewLabels is the most distinct whole numbers that a table's target can have and still
@@ -17,17 +18,17 @@ const fewLabels = 20
 
 // task returns the task that the options state or, failing that, the one that the labels suggest.
 // Words are classes, and so are two distinct numbers.
-func (s Source) task(opts Options) (Task, error) {
+func (s Source) task(opts Options) (spec.Task, error) {
 	labels := s.Labels
 	switch {
-	case opts.NamedTask() == Regress:
-		return Regress, nil
+	case opts.NamedTask() == spec.Regress:
+		return spec.Regress, nil
 	case opts.NeedClasses() || labels.FirstWord != "" || len(labels.Numbers) <= 2:
-		return Classify, nil
+		return spec.Classify, nil
 	}
 	for number := range labels.Numbers {
 		if number != math.Trunc(number) {
-			return Regress, nil
+			return spec.Regress, nil
 		}
 	}
 	return s.taskOfWholeNumbers()
@@ -36,18 +37,18 @@ func (s Source) task(opts Options) (Task, error) {
 // taskOfWholeNumbers takes labels that repeat for classes, as LIBSVM and VW files mean them.
 // In a table a few whole numbers are as likely to be a rating or a count, so the user must say.
 // So must they for more numbers, under a header such as "class".
-func (s Source) taskOfWholeNumbers() (Task, error) {
+func (s Source) taskOfWholeNumbers() (spec.Task, error) {
 	distinct, rows := len(s.Labels.Numbers), s.Labels.Rows
 	switch t := s.Coding.Table; {
 	case t != nil && (distinct <= fewLabels || 2*distinct <= rows && distinct <= model.MaxClasses && namesClasses(t.Columns[t.Target].Name)):
 		numbers := slices.Sorted(maps.Keys(s.Labels.Numbers))
-		return "", Invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
+		return "", option.Invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
 			"Say which with %s or %s", text.Quote(t.Columns[t.Target].Name), distinct, numbers[0], numbers[distinct-1],
-			option.Set("Task", string(Classify)), option.Set("Task", string(Regress)))
+			option.Set("Task", string(spec.Classify)), option.Set("Task", string(spec.Regress)))
 	case t == nil && distinct < rows && distinct <= min(mostLabels, max(fewLabels, rows/2)):
-		return Classify, nil
+		return spec.Classify, nil
 	}
-	return Regress, nil
+	return spec.Regress, nil
 }
 
 func namesClasses(header string) bool {

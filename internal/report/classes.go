@@ -60,8 +60,8 @@ func (t *classTally) add(class int, weight float64, scores []float64) {
 			scores = t.probabilities
 		}
 	}
-	if fit := &t.model.Fit; len(scores) == 1 {
-		t.rankings[0].Add(fit.MeasuredSign()*scores[0], class == fit.Measured(), weight)
+	if len(scores) == 1 {
+		t.rankings[0].Add(t.model.MeasuredSign()*scores[0], class == t.model.Measured(), weight)
 		return
 	}
 	for score := range t.rankings {
@@ -91,7 +91,7 @@ func (t *classTally) figures() []*figure {
 		Caption: "Each point is a threshold.",
 	}
 	if len(t.rankings) == 1 {
-		precisionRecall.Caption += " The class is " + text.Plain(t.model.Classes()[t.model.Fit.Measured()]) + "."
+		precisionRecall.Caption += " The class is " + text.Plain(t.model.Classes()[t.model.Measured()]) + "."
 	}
 	for score := range t.rankings {
 		cuts := t.rankings[score].Cuts(curvePoints)

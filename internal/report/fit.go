@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/report/chart"
+	"github.com/descent/descent/spec"
 )
 
 // leastGap is the smallest relative gap that is drawn. Below it is only rounding.
@@ -54,7 +55,7 @@ func convergence(m *model.Model) *figure {
 	return f
 }
 
-func tuning(t *model.Tuning) *figure {
+func tuning(t *spec.Tuning) *figure {
 	penalty := chart.Axis{Label: strings.ToUpper(t.Penalty) + " penalty", Scale: chart.Log}
 	f := &figure{
 		Title:   "Tuning",

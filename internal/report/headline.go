@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 // A headline says what is predicted, and how well.
@@ -59,7 +60,7 @@ func (p Page) headline() headline {
 		}
 	case t != nil:
 		h.Evidence = "Measured on rows that were held out while the model was tuned."
-		if t.Split == model.TimeSplit {
+		if t.Split == spec.TimeSplit {
 			h.Evidence += " Each was later than those that it was predicted from."
 		}
 		if isTrainingData {

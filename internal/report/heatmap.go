@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/model/effect"
+	"github.com/descent/descent/spec"
 )
 
 const (
@@ -58,7 +59,7 @@ func newHeatMap(e effect.Effect, classes []string) heatMap {
 }
 
 // shownNodes returns evenly spaced knots, or the commonest categories.
-func shownNodes(a effect.Axis) (nodes []int) {
+func shownNodes(a spec.Axis) (nodes []int) {
 	switch n := a.Nodes(); {
 	case isHours(a):
 		return commonest(a.Shares, n)
@@ -73,12 +74,12 @@ func shownNodes(a effect.Axis) (nodes []int) {
 	return nodes
 }
 
-func isHours(a effect.Axis) bool {
+func isHours(a spec.Axis) bool {
 	return len(a.Labels) == 24 && a.Labels[0] == "0" && a.Labels[23] == "23"
 }
 
 // labelsOf labels every category, but only some numbers.
-func labelsOf(a effect.Axis, nodes []int) []string {
+func labelsOf(a spec.Axis, nodes []int) []string {
 	every := 1
 	if a.Numbers != nil || isHours(a) {
 		every = max(1, (len(nodes)+labelsOnAxis-3)/(labelsOnAxis-1))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 //go:embed page.html
@@ -23,7 +23,7 @@ type Page struct {
 	// Data, if not nil, is what the model made of the rows of DataName, and Metrics are of those.
 	Data     *Tally
 	DataName string
-	Metrics  metrics.Metrics
+	Metrics  spec.Metrics
 }
 
 // Write writes the page. It has no script, and loads nothing.

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/testkit/modeltest"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 func tallyOf(t *testing.T, l loss.Loss, classes []string, rows []modeltest.Row) *Tally {
@@ -85,7 +86,7 @@ func TestAPageHasItsFiguresAndKeepsTextAsText(t *testing.T) {
 	} {
 		tally := tallyOf(t, c.loss, c.classes, rows)
 		tally.model.Histories = []model.History{{{1, 0.1}, {2, 0}}}
-		tally.model.Fit.Tuning = &model.Tuning{Metric: markup, Curve: []model.Trial{{Lambda: 1, Mean: 1}}}
+		tally.model.Fit.Tuning = &spec.Tuning{Metric: markup, Curve: []spec.Trial{{Lambda: 1, Mean: 1}}}
 		var page strings.Builder
 		if err := (Page{Title: markup, Model: tally.model, Data: tally, DataName: markup}).Write(&page); err != nil {
 			t.Fatal(err)

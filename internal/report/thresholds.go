@@ -34,17 +34,17 @@ func (t *Tally) thresholds() *thresholds {
 		return nil
 	}
 	fit := &t.model.Fit
-	all, neutral := &thresholds{Positive: text.Plain(fit.Classes[fit.Measured()]), Measure: "score"}, 0.0
+	all, neutral := &thresholds{Positive: text.Plain(fit.Classes[t.model.Measured()]), Measure: "score"}, 0.0
 	if t.model.HasProbabilities() {
 		all.Measure, neutral = "probability", 0.5
 	}
 	// The model's own decisions are for its second class.
-	forMeasured := func(decision float64) float64 { return neutral + fit.MeasuredSign()*(decision-neutral) }
+	forMeasured := func(decision float64) float64 { return neutral + t.model.MeasuredSign()*(decision-neutral) }
 	all.Own = text.Round(forMeasured(*cmp.Or(fit.Threshold, &neutral)))
 	for _, share := range actedOn {
 		cut := cuts[slices.IndexFunc(cuts, func(c metrics.Cut) bool { return c.Share >= share })]
 		all.Rows = append(all.Rows, threshold{
-			Share: asPercent(cut.Share), Threshold: fmt.Sprintf("%.3g", forMeasured(t.model.Decision(fit.MeasuredSign()*cut.Score))),
+			Share: asPercent(cut.Share), Threshold: fmt.Sprintf("%.3g", forMeasured(t.model.Decision(t.model.MeasuredSign()*cut.Score))),
 			Precision: asPercent(cut.Precision), Recall: asPercent(cut.Recall), Lift: fmt.Sprintf("%.1f×", cut.Recall/cut.Share),
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/spec"
 )
 
 // A site is where a problem's rows are: on this machine, or on a cluster.
@@ -251,7 +252,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 		r.History[k][1] = float32(min(largestGap, float64(point[1])*d.units.Scale(d.units.Baseline)/d.units.Scale(s.Objective)))
 	}
 	if last.Schedule != nil {
-		r.Passes, r.Run = last.Schedule.Passes, (*model.Run)(last.Schedule.Run)
+		r.Passes, r.Run = last.Schedule.Passes, (*spec.Run)(last.Schedule.Run)
 	} else if !r.Converged && d.isNearEnough == nil {
 		r.Collinear = d.site.collinear()
 	}

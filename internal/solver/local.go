@@ -5,12 +5,12 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/basis"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/spec"
 )
 
 // fullPrecision is the aim for a very small problem, since that takes only milliseconds.
@@ -121,7 +121,7 @@ func (l *local) persist(c *method.Codec) {
 }
 
 // countSupport counts support vectors from the dual point, in which |a| is α/C.
-func countSupport(s method.Setup) (count model.SupportVectors) {
+func countSupport(s method.Setup) (count spec.SupportVectors) {
 	const rounding = 1e-9
 	for at, p := range s.X.All() {
 		for i, a := range s.Alpha[at] {

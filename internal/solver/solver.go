@@ -21,6 +21,7 @@ import (
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/internal/solver/sgd"
+	"github.com/descent/descent/spec"
 )
 
 // A Problem is an objective to minimise. Its weights are laid out as matrix.Shape says.
@@ -101,9 +102,9 @@ type Result struct {
 	Passes    float64
 	History   model.History
 	// Support is set for an SVM.
-	Support model.SupportVectors
+	Support spec.SupportVectors
 	// Run is set under a Plan.
-	Run *model.Run
+	Run *spec.Run
 }
 
 // ErrSeparable says that an unpenalised loss falls for ever as the weights grow.

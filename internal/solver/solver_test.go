@@ -21,6 +21,7 @@ import (
 	"github.com/descent/descent/internal/solver/workingset"
 	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 const tolerance = 1e-4
@@ -193,7 +194,7 @@ func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
 			{only: newton.Start},
 			{Plan: &sgd.Plan{Kind: sgd.ASGD, Epochs: 4}},
 			{Plan: &sgd.Plan{Kind: sgd.SGD, Epochs: 4, Radius: 1}},
-			{Plan: &sgd.Plan{Kind: sgd.SGD, Epochs: 4, Batch: 64, Sampling: sgd.Shuffled}},
+			{Plan: &sgd.Plan{Kind: sgd.SGD, Epochs: 4, Batch: 64, Sampling: spec.Shuffled}},
 			{Plan: &sgd.Plan{Kind: sgd.GD, Steps: 4}},
 		} {
 			checkResuming(t, problemOf(p), s)

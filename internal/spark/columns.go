@@ -34,7 +34,7 @@ func (d *driver) learnCoding(ctx context.Context) error {
 		return errors.New("on Spark the input must be a table or LIBSVM, and this is VW")
 	case format.LIBSVM:
 		var labels cell.NumericLabels
-		target := d.setup.choices().Labels
+		target := d.setup.Read.Choices().Labels
 		for _, n := range a.Notes {
 			labels.Merge(&n.Labels, target)
 		}

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // takesLoss reports whether a loss is smooth, with bounded curvature, as L-BFGS from a fixed
@@ -31,25 +33,27 @@ func LossNames() (names []string) {
 	return names
 }
 
+func (job Job) options() fitting.Options { return fitting.Resolve(spec.Options(job.Fit)) }
+
 // Check returns an error, which matches descent.ErrOptions, if Spark cannot heed the job's options.
 func (job Job) Check() error {
-	if err := job.Fit.Check(); err != nil {
+	opts, reads := job.options(), map[string]bool{"Group": job.Read.Group != "", "Offset": job.Read.Offset != "", "Exposure": job.Read.Exposure != ""}
+	if err := cmp.Or(opts.CheckFor(fitting.Spark), fitting.Spark.Check(func(name string) bool { return reads[name] })); err != nil {
 		return err
 	}
-	switch opts := fitting.OptionsOf(job.Fit); {
+	switch {
 	case opts.Loss != nil && !takesLoss(opts.Loss):
-		return problem.Invalid("the %s loss is not available on Spark; use %s", opts.Loss.Name(), strings.Join(LossNames(), ", "))
-	case opts.Penalty.L1 > 0:
-		return problem.Invalid("%s is not available on Spark; use %s", option.Name("L1"), option.Name("Train"))
-	case opts.Penalty.Named && opts.Penalty.L2 == 0 || opts.IsConstant():
-		return problem.Invalid("on Spark the L2 penalty must be above 0 and finite")
+		return option.Invalid("the %s loss is not available on Spark; use %s", opts.Loss.Name(), strings.Join(LossNames(), ", "))
+
+	case opts.Penalty.Named && opts.Penalty.L2 == 0:
+		return option.Invalid("on Spark the L2 penalty must be above 0 and finite")
 	}
 	return job.Read.Check()
 }
 
 // fit poses the problem as a local run would, tells the workers how to parse their rows for it, and solves it.
 func (d *driver) fit(ctx context.Context, c *census) (*model.Model, error) {
-	opts := fitting.OptionsOf(d.Fit)
+	opts := d.options()
 	p, err := problem.New(opts.Options, problem.Source{Labels: &c.Labels, Coding: &d.setup.Coding})
 	if err != nil {
 		return nil, err

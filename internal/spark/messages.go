@@ -7,19 +7,19 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/ingest"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/survey"
-	"github.com/descent/descent/internal/read/table"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A setup is what stays the same for many rounds. It fills in as the job goes on.
 type setup struct {
 	Build   string
-	Read    datafile.Options
+	Read    ingest.Options
 	Labels  labelOptions
 	IsTable bool
 	// Plan is for surveying a table.
@@ -43,14 +43,9 @@ type bulk struct {
 	Indices []uint32
 }
 
-func (s *setup) choices() survey.Choices {
-	_, choices := table.SettingsOf(s.Read)
-	return choices
-}
-
 // labelOptions are as much of the problem's options as bears on counting labels.
 type labelOptions struct {
-	Task problem.Task
+	Task spec.Task
 	Loss string // "" for the default
 }
 

@@ -17,9 +17,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/ingest"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
@@ -69,7 +69,7 @@ func (w *worker) newReader(s shard) (*reader, error) {
 }
 
 // options are all of the user's, so that none can be forgotten.
-func (r *reader) options(schema *feature.Schema) datafile.Options {
+func (r *reader) options(schema *feature.Schema) ingest.Options {
 	o := r.Read
 	o.Format, o.Threads = cmp.Or(r.file.Format, o.Format), 1
 	if schema != nil {
@@ -79,7 +79,7 @@ func (r *reader) options(schema *feature.Schema) datafile.Options {
 }
 
 // open expects a later file to have the first one's kind of format.
-func (r *reader) open(ctx context.Context) (table.Input, error) {
+func (r *reader) open(ctx context.Context) (ingest.Source, error) {
 	var expected *feature.Coding
 	if r.number > 0 {
 		expected = &feature.Coding{}
@@ -87,16 +87,16 @@ func (r *reader) open(ctx context.Context) (table.Input, error) {
 			expected.Table = &feature.Table{}
 		}
 	}
-	in, err := table.OpenInput(ctx, r.options(nil), r.Path, expected)
+	in, err := r.options(nil).Open(ctx, r.Path, expected)
 	if err == nil && r.file.Streamed {
 		in.Transcoded = true // Hadoop has put U+FFFD for what was not UTF-8
 	}
 	return in, err
 }
 
-func (r *reader) opening(in table.Input) (table.Opening, error) {
-	o, _ := table.SettingsOf(r.options(nil))
-	o.Format, o.Place, o.Threads, o.Store = in.Format, r.file.File, 1, in.Store()
+func (r *reader) opening(in ingest.Source) (table.Opening, error) {
+	o := r.options(nil).Opening(in.Format)
+	o.Place, o.Threads, o.Store = r.file.File, 1, in.Store()
 	if r.number > 0 {
 		o.Like, o.Needs = r.Like, feature.Needs{Target: true, Weight: true}
 	}
@@ -137,10 +137,11 @@ func (r *reader) withTable(ctx context.Context, use func(file table.File, format
 
 // scan passes the shard's rows to visit.
 func (r *reader) scan(ctx context.Context, schema *feature.Schema, visit func(*block.Set) error) (err error) {
+	each := func(rows *dataset.Dataset) error { return visit(block.Of(rows)) }
 	if !r.IsTable {
-		err = datafile.Scan(ctx, r.Path, r.options(schema), func(rows *dataset.Dataset) error { return visit(block.Of(rows)) })
+		err = r.options(schema).Scan(ctx, ingest.Input{Paths: []string{r.Path}}, each)
 	} else {
-		err = r.withTable(ctx, func(file table.File, _ string) error { return table.Scan(ctx, r.options(schema), file, visit) })
+		err = r.withTable(ctx, func(file table.File, _ string) error { return r.options(schema).ScanTable(ctx, file, each) })
 	}
 	if errors.Is(err, input.ErrEmpty) {
 		return nil
@@ -150,7 +151,7 @@ func (r *reader) scan(ctx context.Context, schema *feature.Schema, visit func(*b
 
 // findFormat notes the format, and the labels that the first lines would have as LIBSVM.
 func (r *reader) findFormat(ctx context.Context, n *note) error {
-	in, err := table.OpenInput(ctx, r.options(nil), r.Path, nil)
+	in, err := r.options(nil).Open(ctx, r.Path, nil)
 	if err != nil && r.number > 0 {
 		return nil // it may only need the first file's format, and any other fault will recur
 	} else if err != nil {
@@ -160,7 +161,7 @@ func (r *reader) findFormat(ctx context.Context, n *note) error {
 	if n.Format = in.Format; in.Format != format.LIBSVM {
 		return nil
 	}
-	target := r.choices().Labels
+	target := r.Read.Choices().Labels
 	for line := range bytes.Lines(in.Head()) {
 		if end := bytes.IndexAny(line, " \t\r\n"); end > 0 {
 			if value, err := strconv.ParseFloat(string(line[:end]), 64); err == nil {
@@ -191,7 +192,7 @@ func (r *reader) guessColumns(ctx context.Context) (encoded []byte, err error) {
 		return nil, nil
 	}
 	err = r.withTable(ctx, func(file table.File, _ string) error {
-		plan, _, err := table.Guess(file, r.choices(), math.MaxInt)
+		plan, _, err := table.Guess(file, r.Read.Choices(), math.MaxInt)
 		if err == nil {
 			encoded, err = json.Marshal(plan)
 		}

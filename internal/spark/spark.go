@@ -17,12 +17,10 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/internal/base/build"
-	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/ingest"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/problem"
 )
 
 // A Job is what to fit. Its loss must be smooth, and its penalty L2.
@@ -68,14 +66,8 @@ type driver struct {
 
 func (job Job) run(ctx context.Context, r runner) (Result, error) {
 	d := &driver{Job: job, runner: r}
-	if job.Read.Group != "" {
-		return Result{}, option.Errorf("%s is for folds and standard errors, and Spark has neither", option.Name("Group"))
-	}
-	if job.Read.Offset != "" || job.Read.Exposure != "" {
-		return Result{}, problem.RefuseOffsets("Spark")
-	}
-	if fitting.OptionsOf(job.Fit).HasSigns() {
-		return Result{}, problem.RefuseSigns("Spark")
+	if err := job.Check(); err != nil {
+		return Result{}, err
 	}
 	if _, err := d.call(ctx, command{"do": "cores"}, nil, &d.cores); err != nil {
 		return Result{}, err
@@ -102,7 +94,7 @@ func (job Job) run(ctx context.Context, r runner) (Result, error) {
 
 // read stages the input, learns any table's columns and takes the census.
 func (d *driver) read(ctx context.Context, files []file, mayStream bool) (*census, error) {
-	d.setup = setup{Build: build.Version(), Read: d.Read, Labels: newLabelOptions(fitting.OptionsOf(d.Fit).Options)}
+	d.setup = setup{Build: build.Version(), Read: ingest.Options(d.Read), Labels: newLabelOptions(d.options().Options)}
 	d.setup.Files, d.setup.Coding = slices.Clone(files), feature.Coding{HashBits: d.Read.HashBits}
 	if err := d.stage(ctx, mayStream); err != nil {
 		return nil, err

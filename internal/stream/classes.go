@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/spec"
 )
 
 // A classList numbers a stream's classes as they appear.
@@ -54,7 +55,7 @@ func (c *classList) checkNew(rows *block.Set, label float64) error {
 	case count >= 2 && looksLikeQuantity || count == model.MaxClasses:
 		return option.Errorf("the label %s would be class number %s, though the first %s rows looked like a few classes.\n"+
 			"If the labels are quantities, use %s",
-			text.Quote(name), text.Count(count+1), text.Count(dataset.FirstRows), option.Set("Task", string(problem.Regress)))
+			text.Quote(name), text.Count(count+1), text.Count(dataset.FirstRows), option.Set("Task", string(spec.Regress)))
 	case count == 2 && c.positive != "":
 		return fmt.Errorf("the label %s is a third class, but only one of two can be positive", text.Quote(name))
 	case count > 0 && rows.Schema().Coding().Table == nil && isNumber(c.names[0]) != isNumber(name):

@@ -11,10 +11,12 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // ErrSorted says that a stream came in order of its labels.
@@ -35,25 +37,14 @@ type Learner struct {
 
 	sgd     *sgd       // nil until the problem is settled
 	classes *classList // nil for a regression
-	// declared are the classes, if they were known from the start.
-	declared []string
-	order    Order
-	recall   *Recall
-	rows     int // that have been learned
+
+	order  Order
+	recall *Recall
+	rows   int // that have been learned
 }
 
 // New returns a learner for valid options. If start is not nil, it goes on from that model.
 func New(opts problem.Options, start *model.Model) (*Learner, error) {
-	switch {
-	case opts.Penalty.L1 > 0:
-		return nil, problem.Invalid("a stream cannot take an L1 penalty, since averaging destroys its zeros")
-	case opts.IsConstant() || opts.IsHardMargin():
-		return nil, problem.Invalid("a stream needs a C above 0 and below infinity")
-	case opts.HasSigns():
-		return nil, problem.RefuseSigns("a stream")
-	case opts.Balanced:
-		return nil, problem.Invalid("a stream cannot balance classes that it has yet to count; give each class its weight")
-	}
 	l := &Learner{opts: opts, recall: NewRecall()}
 	if start != nil {
 		if err := l.resume(start); err != nil {
@@ -63,22 +54,18 @@ func New(opts problem.Options, start *model.Model) (*Learner, error) {
 	return l, nil
 }
 
-// Declare names all the classes before any rows come. There is then a model after any rows,
-// even if they are all of one class, and it is for the caller to ask CheckSorted.
-func (l *Learner) Declare(classes []string) { l.declared = classes }
-
 func (l *Learner) resume(m *model.Model) error {
 	opts := &l.opts
 	switch {
 	case m.Stream == nil:
 		return errors.New("only a model that was trained on a stream has the state to go on from")
 	case !allowsLoss(*opts, m.Loss):
-		return problem.Invalid("the model to go on from has the %s loss, which cannot change", m.Loss.Name())
+		return option.Invalid("the model to go on from has the %s loss, which cannot change", m.Loss.Name())
 	case opts.NoIntercept && m.Fit.HasIntercept:
-		return problem.Invalid("the model to go on from has an intercept, which cannot change")
+		return option.Invalid("the model to go on from has an intercept, which cannot change")
 	}
 	if !opts.Penalty.Named {
-		opts.Penalty = problem.Penalty{L2: m.Stream.L2, PerRow: m.Stream.PerRow}
+		opts.Penalty = spec.Penalty{L2: m.Stream.L2, PerRow: m.Stream.PerRow}
 	}
 	l.sgd = resumeSGD(objective{Loss: m.Loss, Intercept: m.Fit.HasIntercept, L2: opts.Penalty.L2, PerRow: opts.Penalty.PerRow}, m)
 	l.schema = m.Schema
@@ -110,7 +97,7 @@ func (l *Learner) Learn(rows *block.Set) error {
 		return errors.New("a learner takes rows from datafile.Stream or a dataset.Stream, made with the schema of any model that it goes on from")
 	}
 	if rows.HasOffsets() {
-		return problem.RefuseOffsets("a stream")
+		return fitting.Stream.Refuse("Offset")
 	}
 	l.schema = rows.Schema()
 	l.store = rows.Home().Store
@@ -129,7 +116,7 @@ func (l *Learner) Learn(rows *block.Set) error {
 // beforeMisfit returns all the rows, unless the options name a regression that cannot take
 // one of them. It then returns the rows before that one, and what is wrong with it.
 func (l *Learner) beforeMisfit(rows *block.Set) (*block.Set, error) {
-	if l.opts.NamedTask() != problem.Regress {
+	if l.opts.NamedTask() != spec.Regress {
 		return rows, nil
 	}
 	check := problem.NewNumberCheck(l.opts.Loss)
@@ -165,8 +152,8 @@ func (l *Learner) begin() error {
 	penalty := l.opts.Penalty
 	l.sgd = newSGD(objective{Loss: chosen, Intercept: !l.opts.NoIntercept, L2: penalty.L2, PerRow: penalty.PerRow}, size)
 	if chosen.Traits().Classes {
-		l.classes = newClassList(l.declared, l.opts)
-		for range l.declared {
+		l.classes = newClassList(l.opts.Classes, l.opts)
+		for range l.opts.Classes {
 			l.sgd.AddClass()
 		}
 		l.classes.guessed = l.opts.NamedTask() == ""

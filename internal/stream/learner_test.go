@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/testkit/testenv"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // streamed returns the model that a learner makes of the rows of a VW file.
@@ -123,12 +124,12 @@ func TestAModelGoesOnOnlyWithItsOwnLoss(t *testing.T) {
 		allowed bool
 	}{
 		{problem.Options{}, true},
-		{problem.Options{Task: problem.Regress}, true},
+		{problem.Options{Task: spec.Regress}, true},
 		{problem.Options{Loss: loss.Quantile{}}, true},
 		{problem.Options{Loss: loss.Quantile{Tau: 0.9}}, true},
 		{problem.Options{Loss: loss.Quantile{Tau: 0.8}}, false},
 		{problem.Options{Loss: loss.Huber{}}, false},
-		{problem.Options{Task: problem.Classify}, false},
+		{problem.Options{Task: spec.Classify}, false},
 		{problem.Options{NoIntercept: true}, false},
 	} {
 		if _, err := New(c.opts, start); (err == nil) != c.allowed {

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // Model returns the model of the rows so far, with the state from which to go on.
@@ -60,7 +61,7 @@ func (l *Learner) checkReady() error {
 			return err
 		}
 	}
-	if l.declared != nil {
+	if l.opts.Classes != nil {
 		return nil
 	}
 	return l.CheckSorted()
@@ -76,7 +77,7 @@ func (l *Learner) CheckSorted() error {
 	return nil
 }
 
-func (l *Learner) describe() model.Fit {
+func (l *Learner) describe() spec.Fit {
 	s := l.sgd
 	p := problem.Problem{Loss: s.Loss, L2: s.L2, Intercept: s.Intercept, Threshold: l.opts.Threshold}
 	if s.PerRow {

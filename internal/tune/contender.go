@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 // A contender is one choice of features, with the outcome of its path of penalties.
@@ -13,7 +14,7 @@ type contender struct {
 	expansions []feature.Expansion
 	curve      curve
 	// shown is the curve as it is reported.
-	shown []model.Trial
+	shown []spec.Trial
 
 	// The rest is of the best trial, whose place in the curve is at.
 	at     int
@@ -24,7 +25,7 @@ type contender struct {
 }
 
 // bestShown returns the best trial as it is reported.
-func (c *contender) bestShown() model.Trial { return c.shown[c.curve.best] }
+func (c *contender) bestShown() spec.Trial { return c.shown[c.curve.best] }
 
 // weakPenalty is a multiple of the default, below which fits take tens of passes.
 const weakPenalty = 10
@@ -56,7 +57,7 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 			return nil, err
 		}
 		c.curve.add(v.trial, v.outcomes)
-		c.shown = append(c.shown, model.Trial{Lambda: lambda, Mean: v.reported, Error: v.trial.Error})
+		c.shown = append(c.shown, spec.Trial{Lambda: lambda, Mean: v.reported, Error: v.trial.Error})
 		if c.curve.best == len(c.curve.trials)-1 {
 			c.at, c.models, c.verdict = c.curve.best, modelsOf(folds), v
 		}

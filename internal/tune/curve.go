@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/spec"
 )
 
 const (
@@ -50,7 +50,7 @@ type curve struct {
 	// isForward says that the folds go forward in time.
 	isForward bool
 
-	trials []model.Trial
+	trials []spec.Trial
 	losses []float64 // the held-out loss of each trial
 	best   int
 
@@ -73,7 +73,7 @@ func newCurve(namedMetric string, p *problem.Problem) curve {
 type outcome struct{ metric, reported, loss, baseline float64 }
 
 // add takes in a trial, with the outcome of each fold.
-func (c *curve) add(trial model.Trial, folds []outcome) {
+func (c *curve) add(trial spec.Trial, folds []outcome) {
 	meanLoss := c.meanError(lossesOf(folds))
 	if len(c.trials) > 0 {
 		c.noteTrend(trial, meanLoss)
@@ -102,7 +102,7 @@ func (c *curve) meanError(errors []float64) float64 {
 }
 
 // noteTrend compares a new trial with the earlier ones.
-func (c *curve) noteTrend(trial model.Trial, meanLoss float64) {
+func (c *curve) noteTrend(trial spec.Trial, meanLoss float64) {
 	best := c.bestTrial()
 	metricGains := c.gain(trial, best) > gainInErrors*best.Error
 	lossGains := meanLoss < (1-clearChange)*slices.Min(c.losses)
@@ -168,7 +168,7 @@ func (c *curve) relativeError() float64 {
 }
 
 // gain returns by how much a trial's metric is better than another's.
-func (c *curve) gain(trial, other model.Trial) float64 {
+func (c *curve) gain(trial, other spec.Trial) float64 {
 	return metrics.Direction(c.metric) * (trial.Mean - other.Mean)
 }
 
@@ -199,7 +199,7 @@ func (c *curve) lossSlack() float64 {
 	return math.Inf(1)
 }
 
-func (c *curve) bestTrial() model.Trial { return c.trials[c.best] }
+func (c *curve) bestTrial() spec.Trial { return c.trials[c.best] }
 
 // isUnbeatable reports whether no weaker penalty could be chosen, however well it did.
 func (c *curve) isUnbeatable() bool {

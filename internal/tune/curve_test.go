@@ -6,12 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 func curveOf(c curve, values, losses []float64) *curve {
 	for k, value := range values {
-		c.add(model.Trial{Mean: value, Error: 0.01}, []outcome{{metric: value, loss: losses[k]}})
+		c.add(spec.Trial{Mean: value, Error: 0.01}, []outcome{{metric: value, loss: losses[k]}})
 	}
 	return &c
 }
@@ -75,7 +75,7 @@ func TestOneTrialEndsASearchOnlyIfItLeavesNoDoubt(t *testing.T) {
 	} {
 		got := curve{metric: "log_loss"}
 		for _, folds := range [][]outcome{foldsWith(c.first, c.first, c.first, c.first), foldsWith(2, 2, 2, 2), c.last} {
-			got.add(model.Trial{Mean: folds[0].metric}, folds)
+			got.add(spec.Trial{Mean: folds[0].metric}, folds)
 		}
 		if got.isWorsening() != c.worsening {
 			t.Errorf("%s: worsening is %v", name, got.isWorsening())

@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 // This file chooses a table's expansions, one kind at a time. Each fold picks its own curves and pairs
@@ -51,7 +52,7 @@ func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
 		return err
 	}
 	for _, kind := range kinds {
-		trial := model.ExpansionTrial{Expansion: kind, Before: t.best.bestShown().Mean}
+		trial := spec.ExpansionTrial{Expansion: kind, Before: t.best.bestShown().Mean}
 		if kind == feature.Curves && t.menu.Optional && t.split.time != nil {
 			if err := t.tryExpansion(ctx, expand.Trend, &trial); err != nil {
 				return err
@@ -69,7 +70,7 @@ func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
 //
 // The trend is kept unless it is clearly worse. A turn in the latest rows is what matters most to a forecast, and
 // no fold can have learned from those.
-func (t *tuner) tryExpansion(ctx context.Context, kind string, trial *model.ExpansionTrial) error {
+func (t *tuner) tryExpansion(ctx context.Context, kind string, trial *spec.ExpansionTrial) error {
 	expansions, finders, err := t.growFolds(kind)
 	if err != nil {
 		return err

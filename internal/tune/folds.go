@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
-	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/spec"
 )
 
 // A fold is a job on some rows, and other rows to judge it by. The job is made from its
@@ -28,7 +28,7 @@ type fold struct {
 // A split is a job's rows, divided into folds.
 type split struct {
 	whole *fitting.Job
-	// kind is as in a model.Tuning, and time is set if the folds go forward in it.
+	// kind is as in a spec.Tuning, and time is set if the folds go forward in it.
 	kind string
 	time *timeColumn
 	// rows are those to divide, and divider is nil if the one fold learns from them all.
@@ -51,7 +51,7 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 	if store := whole.Rows.Home().Store; needed > store.Room() {
 		return nil, store.Afford("the folds", needed+needed/4)
 	}
-	s, classes, copies := &split{whole: whole, kind: model.RandomSplit, rows: whole.Rows}, whole.Problem.Classes, findCopies(whole.Rows)
+	s, classes, copies := &split{whole: whole, kind: spec.RandomSplit, rows: whole.Rows}, whole.Problem.Classes, findCopies(whole.Rows)
 	if s.time, err = chooseTime(ctx, whole, time, copies); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 		if f, err = goForward(whole.Rows, s.time, classes != nil, count); err != nil {
 			return nil, err
 		}
-		s.kind, s.rows, s.divider, count = model.TimeSplit, f.data, f, len(f.windows)
+		s.kind, s.rows, s.divider, count = spec.TimeSplit, f.data, f, len(f.windows)
 	case whole.Rows.HasFrequencies() && !whole.Rows.HasGroups():
 		s.divider = dealer{count, whole.Options.Seed}
 	default:
@@ -70,7 +70,7 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 			return nil, err
 		}
 		if s.rows, s.divider = a.data, a; a.userGroups {
-			s.kind = model.GroupSplit
+			s.kind = spec.GroupSplit
 		}
 	}
 	s.folds = make([]*fold, count)
@@ -93,21 +93,19 @@ func validatedBy(ctx context.Context, whole *fitting.Job, validation *block.Set)
 		return nil, err
 	}
 	f, err := newFold(ctx, whole, whole.Rows, heldOut, 0, 1)
-	return &split{whole: whole, kind: model.FileSplit, rows: whole.Rows, folds: []*fold{f}}, err
+	return &split{whole: whole, kind: spec.FileSplit, rows: whole.Rows, folds: []*fold{f}}, err
 }
 
 // newFold returns the kth of so many folds.
 func newFold(ctx context.Context, whole *fitting.Job, training, heldOut *block.Set, k, count int) (*fold, error) {
-	opts := fitting.Options{
-		Options: whole.Options.Options, Plan: whole.Options.Plan, Tolerance: whole.Options.Tolerance,
-		Seed: whole.Options.Seed, Threads: threadsOfFold(k, count, parallel.Threads(whole.Options.Threads)),
-	}
+	opts := whole.Options
+	opts.Threads, opts.Initial, opts.Progress, opts.Checkpoint = threadsOfFold(k, count, parallel.Threads(opts.Threads)), nil, nil, ""
 	opts.Loss = cmp.Or(opts.Loss, whole.Problem.Loss) // which gives the fold the same task
 	if whole.Options.Calibrate {
 		opts.Threshold = nil // it is a probability, which the folds do not have
 	}
 	if whole.Problem.Classes != nil {
-		opts.Task = problem.Classify
+		opts.Task = spec.Classify
 	}
 	job, err := fitting.New(ctx, training, opts)
 	if err != nil {

@@ -235,7 +235,7 @@ func (f *spreadFitter) regress(ctx context.Context, roots []float64, features []
 		rows.EndRow(roots[i], r.count, i)
 	})
 	set := block.NewSet([]*block.Block{rows.Block(block.Shelf{})}, feature.NewSchema(indices, feature.Coding{}), nil)
-	job, err := fitting.New(ctx, set, fitting.Options{Options: problem.Options{Loss: loss.Gamma{}}, Tolerance: tolerance, Threads: 1})
+	job, err := fitting.New(ctx, set, fitting.Options{Options: problem.Options{Loss: loss.Gamma{}, Tolerance: tolerance, Threads: 1}})
 	if err != nil {
 		return nil, err
 	}

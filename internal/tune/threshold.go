@@ -18,7 +18,7 @@ func (t *tuner) setThresholds(folds []*fold, metric string) (cutoff float64, err
 	if err != nil {
 		return 0, err
 	}
-	sign := folds[0].model.Fit.MeasuredSign()
+	sign := folds[0].model.MeasuredSign()
 	cutoff = sign * metrics.BestCutoff(metric, rankings)
 	_ = eachFold(t.job, len(folds), func(k int) error {
 		own := cutoff

@@ -21,6 +21,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/read/cell"
+	"github.com/descent/descent/spec"
 )
 
 // This file finds the column, if any, that is the rows' time.
@@ -65,7 +66,7 @@ func timeInTable(schema *feature.Schema, at int) *timeColumn {
 // chooseTime returns the column that a Search's Time names or leaves to be found, or nil if there is none.
 func chooseTime(ctx context.Context, job *fitting.Job, named string, copies *copyFinder) (*timeColumn, error) {
 	switch {
-	case named == noTime || job.Rows.HasGroups():
+	case named == spec.NoTime || job.Rows.HasGroups():
 		return nil, nil
 	case named == "":
 		return findTime(ctx, job, copies)
@@ -76,13 +77,13 @@ func chooseTime(ctx context.Context, job *fitting.Job, named string, copies *cop
 		index, err := strconv.ParseUint(named, 10, 32)
 		j, known := schema.Feature(uint32(index))
 		if err != nil || !known || schema.Coding().IsNamed() {
-			return nil, problem.Invalid("%s takes a column of a table, or an index that the rows have; not %s", option.Name("Time"), text.Quote(named))
+			return nil, option.Invalid("%s takes a column of a table, or an index that the rows have; not %s", option.Name("Time"), text.Quote(named))
 		}
 		return &timeColumn{name: named, feature: int(j), indicator: -1}, nil
 	}
 	places, err := t.Find([]string{named})
 	if err != nil {
-		return nil, problem.Invalid("%w", err)
+		return nil, option.Invalid("%w", err)
 	}
 	at := places[0]
 	if len(places) == 1 && t.IsFeature(at) && t.Columns[at].IsNumeric() {
@@ -90,7 +91,7 @@ func chooseTime(ctx context.Context, job *fitting.Job, named string, copies *cop
 			return time, nil
 		}
 	}
-	return nil, problem.Invalid("%s takes one column of dates or numbers that vary, and %s is not one (%s).\nIf it should be, say %s",
+	return nil, option.Invalid("%s takes one column of dates or numbers that vary, and %s is not one (%s).\nIf it should be, say %s",
 		option.Name("Time"), text.Quote(named), t.Use(at, false), option.Set("Numeric", text.Argument(t.Columns[at].Name)))
 }
 

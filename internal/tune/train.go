@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
+	"github.com/descent/descent/internal/problem"
 )
 
 // Train fits a job as it was named: with the expansions that its rows were read for, and with any calibration.
@@ -107,7 +108,7 @@ func fitPilot(ctx context.Context, job *fitting.Job, x feature.Expansion, s step
 	if err != nil {
 		return nil, err
 	}
-	pilot.Options = fitting.Options{Tolerance: finestTolerance, Seed: job.Options.Seed, Threads: job.Options.Threads}
+	pilot.Options = fitting.Options{Options: problem.Options{Tolerance: finestTolerance, Seed: job.Options.Seed, Threads: job.Options.Threads}}
 	pilot.Problem.L2, pilot.Problem.L1, pilot.Problem.HardMargin = s.l2, s.l1, false
 	pilot.FollowPaths()
 	return pilot.Fit(ctx)

@@ -12,11 +12,12 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
+	"github.com/descent/descent/spec"
 )
 
 // A verdict is how the held-out rows judge one penalty.
 type verdict struct {
-	trial    model.Trial
+	trial    spec.Trial
 	outcomes []outcome // by fold
 	// baseline is the metric of a guess that ignores the features, if that is defined.
 	baseline *float64
@@ -58,7 +59,7 @@ func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolera
 			values, reported, baselines = append(values, fold.metric), append(reported, fold.reported), append(baselines, fold.baseline)
 		}
 	}
-	v.trial, v.baseline = model.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}, model.Finite(stat.Mean(baselines, nil))
+	v.trial, v.baseline = spec.Trial{Lambda: lambda, Mean: stat.Mean(values, nil)}, model.Finite(stat.Mean(baselines, nil))
 	v.reported = stat.Mean(reported, nil)
 	if metrics.Direction(c.metric) < 0 {
 		v.trial.Mean = c.meanError(values)

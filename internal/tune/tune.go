@@ -8,6 +8,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,48 +19,36 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/metrics"
-	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Search is descent.Search in the terms of the internal packages. Folds has its default filled in.
-type Search struct {
-	L1         bool
-	Folds      int
-	Validation *block.Set
-	Time       string
-	Metric     string
-	Progress   func(model.Trial)
-}
+type Search spec.Search
 
 // Check returns the error that the search would give with these options on any data.
 func (s Search) Check(opts fitting.Options) error {
 	switch {
-	case s.Folds < 2:
-		return problem.Invalid("there must be at least 2 folds")
+	case s.Folds < 2 && s.Folds != 0:
+		return option.Invalid("there must be at least 2 folds")
 	case s.Metric != "" && !slices.Contains(metrics.Tunable, s.Metric):
-		return problem.Invalid("the metric must be one of %s", strings.Join(metrics.Tunable, ", "))
-	case opts.Plan != nil || opts.Checkpoint != "" || opts.Start != nil:
-		return problem.Invalid("tuning uses the default solver, from its own starts and with no checkpoint")
+		return option.Invalid("the metric must be one of %s", strings.Join(metrics.Tunable, ", "))
+
 	case s.Validation != nil && s.namesTime():
-		return problem.Invalid("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Time"), option.Name("Validation"))
-	case opts.Errors != "":
-		return problem.Invalid("a penalty leaves no standard errors, so %s cannot take %s", option.Name("Tune"), option.Name("Errors"))
+		return option.Invalid("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Time"), option.Name("Validation"))
+
 	case opts.IsHardMargin() && s.L1:
-		return problem.Invalid("a hard margin has no penalty to tune; give a finite %s, or use %s", option.Name("C"), option.Name("Train"))
+		return option.Invalid("a hard margin has no penalty to tune; give a finite %s, or use %s", option.Name("C"), option.Name("Train"))
 	case opts.IsConstant() || s.tunes(opts.Penalty):
-		return problem.Invalid("the penalty that is being tuned cannot also be named")
+		return option.Invalid("the penalty that is being tuned cannot also be named")
 	}
-	return nil
+	return opts.CheckFor(fitting.Search)
 }
 
-// noTime is the Time that keeps folds from going forward.
-const noTime = "none"
-
-func (s Search) namesTime() bool { return s.Time != "" && s.Time != noTime }
+func (s Search) namesTime() bool { return s.Time != "" && s.Time != spec.NoTime }
 
 // tunes reports whether a penalty names the part that the search is to choose.
-func (s Search) tunes(named problem.Penalty) bool {
+func (s Search) tunes(named spec.Penalty) bool {
 	if s.L1 {
 		return named.L1 > 0
 	}
@@ -80,7 +69,7 @@ type tuner struct {
 	best *contender
 	// steps are those that gave the best contender its features, and tried tells of every kind of expansion.
 	steps []step
-	tried []model.ExpansionTrial
+	tried []spec.ExpansionTrial
 }
 
 // Run chooses a job's penalty and expansions, and returns the model of all its rows.
@@ -101,13 +90,13 @@ func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error)
 func (t *tuner) holdOut(ctx context.Context) (err error) {
 	switch s, isGrouped := t.search, t.job.Rows.HasGroups(); {
 	case isGrouped && s.Validation != nil:
-		err = problem.Invalid("groups are for folds, which validation rows take the place of; give only one of the two")
+		err = option.Invalid("groups are for folds, which validation rows take the place of; give only one of the two")
 	case isGrouped && s.namesTime():
-		err = problem.Invalid("folds either keep to %s or go forward in %s; give only one of the two", option.Name("Group"), option.Name("Time"))
+		err = option.Invalid("folds either keep to %s or go forward in %s; give only one of the two", option.Name("Group"), option.Name("Time"))
 	case s.Validation != nil:
-		t.split, err = validatedBy(ctx, t.job, s.Validation)
+		t.split, err = validatedBy(ctx, t.job, block.Of(s.Validation))
 	default:
-		t.split, err = crossValidation(ctx, t.job, s.Folds, s.Time)
+		t.split, err = crossValidation(ctx, t.job, cmp.Or(s.Folds, spec.DefaultFolds), s.Time)
 	}
 	return err
 }
@@ -125,7 +114,7 @@ func (t *tuner) penalties(job *fitting.Job, lambda float64) (l2, l1 float64) {
 
 func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	best := t.best
-	var calibration *model.Calibration
+	var calibration *spec.Calibration
 	if t.job.Options.Calibrate {
 		if calibration, err = t.split.calibrate(best.models); err != nil {
 			return nil, err
@@ -138,7 +127,7 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 		}
 	}
 	if t.search.L1 {
-		t.job.Options.Start = meanModel(best.models)
+		t.job.Options.Initial = meanModel(best.models)
 	}
 	tuning := t.describe()
 	t.split, best.models = nil, nil // which frees their memory for the last fit
@@ -163,16 +152,16 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 }
 
 // describe returns the account of the search.
-func (t *tuner) describe() *model.Tuning {
+func (t *tuner) describe() *spec.Tuning {
 	best := t.best
-	tuning := &model.Tuning{
+	tuning := &spec.Tuning{
 		Penalty: "l2", Metric: best.curve.metric, Split: t.split.kind, Curve: best.shown, Best: best.curve.best,
 		Baseline: best.baseline, Expansions: t.tried,
 	}
 	if t.search.L1 {
 		tuning.Penalty = "l1"
 	}
-	if t.split.kind != model.FileSplit {
+	if t.split.kind != spec.FileSplit {
 		tuning.Folds = len(t.split.folds)
 	}
 	if tuning.Time = t.search.Time; t.split.time != nil {

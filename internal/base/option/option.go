@@ -15,6 +15,7 @@
 package option
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,6 +56,31 @@ type message struct {
 	inGo   error
 	format string
 	args   []any
+}
+
+// ErrInvalid matches every error that options are to blame for.
+var ErrInvalid = errors.New("invalid options")
+
+type invalid struct{ error }
+
+func (e invalid) Unwrap() error      { return e.error }
+func (invalid) Is(target error) bool { return target == ErrInvalid }
+
+// Invalid is Errorf for an error that matches ErrInvalid.
+func Invalid(format string, args ...any) error { return invalid{Errorf(format, args...)} }
+
+// Options returns the names of those that the message, or an error in it, mentions.
+func (m *message) Options() (names []string) {
+	for _, arg := range m.args {
+		if mention, is := arg.(Mention); is {
+			names = append(names, mention.Name)
+		} else if cause, is := arg.(error); is {
+			if inner, has := errors.AsType[*message](cause); has {
+				names = append(names, inner.Options()...)
+			}
+		}
+	}
+	return names
 }
 
 // Errorf is fmt.Errorf for a message whose arguments may be mentions, or errors

@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 const (
@@ -85,7 +86,7 @@ func countClasses(classes []string, rows *block.Set) (classOf map[float64]int, s
 // Fit returns the calibration of greatest likelihood. As Platt does, it smooths the
 // labels: a row of a class with n rows belongs to it with probability
 // (n + 1)/(n + classes). That keeps the slope finite where the scores separate the classes.
-func Fit(samples []Sample, classes int) (*model.Calibration, error) {
+func Fit(samples []Sample, classes int) (*spec.Calibration, error) {
 	l := newLikelihood(samples, classes)
 	unused := make([]float64, 1+l.scores)
 	problem := optimize.Problem{
@@ -128,8 +129,8 @@ func newLikelihood(samples []Sample, classes int) *likelihood {
 	return l
 }
 
-func (l *likelihood) calibration(x []float64) *model.Calibration {
-	return &model.Calibration{Slope: l.slopeUnit * x[0], Offsets: slices.Clone(x[1:])}
+func (l *likelihood) calibration(x []float64) *spec.Calibration {
+	return &spec.Calibration{Slope: l.slopeUnit * x[0], Offsets: slices.Clone(x[1:])}
 }
 
 // evaluate returns the value at x, and sets the gradient.

@@ -8,33 +8,8 @@ import (
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
-
-// An Effect is what one part of a model adds to the scores. descent.Effect is its public twin.
-type Effect struct {
-	Name string `json:"name"`
-	Kind string `json:"kind"`
-	// Importance is the standard deviation of its contribution to the training rows' scores.
-	Importance float64 `json:"importance"`
-	// Axes has one for a column and two for a pair, or none if the part cannot be tabulated.
-	Axes []Axis `json:"axes,omitempty"`
-	// Values has, for each score, the contribution at each node, measured from its mean. A pair
-	// has all the second axis's nodes for each of the first's in turn.
-	Values [][]float64 `json:"values,omitempty"`
-
-	// Histogram is for drawing, and may be nil.
-	Histogram *model.Histogram `json:"-"`
-}
-
-// An Axis has the nodes at which an effect is tabulated: Numbers, between which it is linear, or Labels.
-type Axis struct {
-	Name    string    `json:"name"`
-	Numbers []float64 `json:"numbers,omitempty"`
-	Labels  []string  `json:"labels,omitempty"`
-	IsDate  bool      `json:"is_date,omitempty"`
-	// Shares, if they are known, has each node's share of the training rows.
-	Shares []float64 `json:"shares,omitempty"`
-}
 
 // The kinds of effect, besides those of a column that has no curve, which are its feature.Kind.
 const (
@@ -98,7 +73,7 @@ func tabulateShapes(m *model.Model) map[model.Part]table {
 
 func effectOf(m *model.Model, s model.PartSummary, shaped table) Effect {
 	t, k := m.Schema.Coding().Table, m.Scores()
-	e := Effect{Name: s.Name(t), Kind: kindOf(t, s.Part, shaped), Importance: s.Importance, Histogram: s.Histogram}
+	e := Effect{Effect: spec.Effect{Name: s.Name(t), Kind: kindOf(t, s.Part, shaped), Importance: s.Importance}, Histogram: s.Histogram}
 	if shaped.factors == nil && s.Histogram != nil {
 		f := plainFactor(s)
 		shaped = table{[]*feature.Factor{f}, make([]float64, (len(f.Knots)+len(f.Categories))*k)}
@@ -110,7 +85,7 @@ func effectOf(m *model.Model, s model.PartSummary, shaped table) Effect {
 		addOwnFeatures(shaped.values, m, shaped.factors[0])
 	}
 	for _, f := range shaped.factors {
-		e.Axes = append(e.Axes, Axis{
+		e.Axes = append(e.Axes, spec.Axis{
 			Name: f.Name(t), Numbers: slices.Clone(f.Knots), Labels: f.Labels(t), Shares: slices.Clone(f.Shares),
 			IsDate: f.Knots != nil && t.Columns[f.Column].Kind == feature.Date,
 		})
@@ -163,4 +138,10 @@ func addOwnFeatures(values []float64, m *model.Model, f *feature.Factor) {
 	for node, category := range f.Categories {
 		floats.Add(values[node*k:][:k], m.WeightsOf(first+category, first+category+1))
 	}
+}
+
+// An Effect has any histogram of its column beside the rest.
+type Effect struct {
+	spec.Effect
+	Histogram *model.Histogram `json:"-"`
 }

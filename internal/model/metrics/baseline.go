@@ -6,23 +6,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
-// A Baseline is what the best guess that ignores the features scores on the same rows.
-// A model that does no better has learned nothing.
-type Baseline struct {
-	// Class is the commonest class of the rows, for a classifier.
-	Class string
-	// Mean is the mean of their targets, for a regression.
-	Mean float64
-	// Values holds the guess's metrics by name. For log_loss, the guess gives each
-	// class its share of the rows.
-	Values map[string]float64
-	// IsOfRate says that for a deviance the guess is the mean rate, which the rows' offsets then multiply.
-	IsOfRate bool
-}
-
-func (t *classTally) baseline() Baseline {
+func (t *classTally) baseline() spec.Baseline {
 	commonest := floats.MaxIdx(t.actual)
 	known := floats.Sum(t.actual)
 	var present, entropy float64
@@ -40,10 +27,10 @@ func (t *classTally) baseline() Baseline {
 	if len(t.actual) == 2 && present == 2 {
 		values["auc"] = 0.5
 	}
-	return Baseline{Class: t.model.Classes()[commonest], Values: values}
+	return spec.Baseline{Class: t.model.Classes()[commonest], Values: values}
 }
 
-func (t *numberTally) baseline() Baseline {
+func (t *numberTally) baseline() spec.Baseline {
 	var absolute float64
 	for _, key := range t.targets.keys() {
 		weight, sum := t.targets.levels[key][0], t.targets.levels[key][1]
@@ -53,7 +40,7 @@ func (t *numberTally) baseline() Baseline {
 	if t.spread > 0 {
 		values["r2"] = 0
 	}
-	b := Baseline{Mean: t.mean, Values: values, IsOfRate: t.model.Fit.HasOffset}
+	b := spec.Baseline{Mean: t.mean, Values: values, IsOfRate: t.model.Fit.HasOffset}
 	if measure := t.model.Loss.Profile().Measure; measure.Deviance && t.rates.sum > 0 {
 		values[measure.Name] = 2 * t.rates.excessLoss(t.model.Loss) / t.weight
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 // A classTally measures a classifier. Its sums are of row weights.
@@ -109,7 +110,7 @@ func (t *classTally) noteUnknown(label string) {
 	}
 }
 
-func (t *classTally) report(r *Metrics) error {
+func (t *classTally) report(r *spec.Metrics) error {
 	if t.unknownRows > 0 && t.unknownRows == r.Rows {
 		return fmt.Errorf("no row's label (%s) is one of the model's classes (%s)",
 			text.List(t.unknownLabels), text.List(t.model.Classes()))
@@ -128,7 +129,7 @@ func (t *classTally) report(r *Metrics) error {
 	}
 	var recalls, f1s []float64
 	for class, actual := range t.actual {
-		r.Classes = append(r.Classes, ClassMetrics{
+		r.Classes = append(r.Classes, spec.ClassMetrics{
 			Class: t.model.Classes()[class], Rows: t.rows[class],
 			Precision: t.right[class] / t.predicted[class], Recall: t.right[class] / actual,
 		})
@@ -145,7 +146,7 @@ func (t *classTally) report(r *Metrics) error {
 		return nil
 	}
 	r.Values["auc"] = t.ranking.auc()
-	measured := t.model.Fit.Measured()
+	measured := t.model.Measured()
 	r.MeasuredClass = t.model.Classes()[measured]
 	r.Values["precision"] = r.Classes[measured].Precision
 	r.Values["recall"] = r.Classes[measured].Recall

@@ -25,7 +25,7 @@ func RankScores(m *model.Model, rows *block.Set) (*Ranking, error) {
 	for b, scores := range scored {
 		for i, label := range b.Label {
 			if class, known := classes.find(label); known {
-				r.Add(m.Fit.MeasuredSign()*scores[i], class == m.Fit.Measured(), b.WeightOf(i))
+				r.Add(m.MeasuredSign()*scores[i], class == m.Measured(), b.WeightOf(i))
 			}
 		}
 	}

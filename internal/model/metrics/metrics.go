@@ -7,44 +7,13 @@ import (
 
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
-
-// Metrics say how well a model predicts some rows. Rows count by their weights.
-type Metrics struct {
-	Rows int
-	// AreTrainingRows says that most seem to be those that the model learned from.
-	AreTrainingRows bool
-	// Values holds each metric under its name in the manual, such as "accuracy"
-	// or "auc". One that the model or the rows leave undefined is NaN.
-	Values map[string]float64
-	// Baseline is what always guessing the commonest class, or the mean, would score.
-	Baseline Baseline
-	// MeasuredClass is the one of two that precision, recall and f1 are of.
-	MeasuredClass string
-	// Classes has an entry for each of the model's classes, in their order.
-	Classes []ClassMetrics
-	// UnknownRows counts the rows whose label is none of the model's classes,
-	// and UnknownLabels lists the first few of those labels. The rows count as
-	// wrong in the accuracy, and not at all in log_loss and auc.
-	UnknownRows   int
-	UnknownLabels []string
-}
-
-// ClassMetrics say how well one class is predicted.
-type ClassMetrics struct {
-	Class string
-	// Rows counts those that are of the class.
-	Rows int
-	// Precision is the share of the predictions of the class that are right; NaN if there are none.
-	Precision float64
-	// Recall is the share of its rows that are predicted to be of it; NaN if there are none.
-	Recall float64
-}
 
 // A tally takes in rows of one kind of model.
 type tally interface {
 	add(data *block.Set, b *block.Block, scores []float64) error
-	report(*Metrics) error
+	report(*spec.Metrics) error
 	meanLoss() float64
 }
 
@@ -104,8 +73,8 @@ func (m *Meter) Add(data *block.Set) error {
 func (m *Meter) MeanLoss() float64 { return m.tally.meanLoss() }
 
 // Metrics returns the metrics of the rows so far.
-func (m *Meter) Metrics() (Metrics, error) {
-	result := Metrics{Rows: m.rows, AreTrainingRows: m.training != nil && m.training.AreTrainingRows()}
+func (m *Meter) Metrics() (spec.Metrics, error) {
+	result := spec.Metrics{Rows: m.rows, AreTrainingRows: m.training != nil && m.training.AreTrainingRows()}
 	err := m.tally.report(&result)
 	return result, err
 }

@@ -8,14 +8,15 @@ import (
 
 	"github.com/descent/descent/internal/testkit/modeltest"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
-func measure(t *testing.T, l loss.Loss, classes []string, rows []modeltest.Row) (Metrics, error) {
+func measure(t *testing.T, l loss.Loss, classes []string, rows []modeltest.Row) (spec.Metrics, error) {
 	t.Helper()
 	m, data := modeltest.Scoring(t, l, classes, rows)
 	meter := NewTuningMeter(m, "macro_auc", nil)
 	if err := meter.Add(data); err != nil {
-		return Metrics{}, err
+		return spec.Metrics{}, err
 	}
 	return meter.Metrics()
 }

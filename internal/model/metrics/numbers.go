@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A numberTally measures a regression. Its sums are weighted.
@@ -71,7 +72,7 @@ func (t *numberTally) addTarget(y, weight float64) {
 
 func (t *numberTally) meanLoss() float64 { return t.excessLoss / t.weight }
 
-func (t *numberTally) report(r *Metrics) error {
+func (t *numberTally) report(r *spec.Metrics) error {
 	r.Baseline = t.baseline()
 	r.Values = map[string]float64{
 		"rmse": math.Sqrt(t.squaredError / t.weight),

@@ -11,11 +11,12 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A header describes the arrays that make up the body.
 type header struct {
-	Fit            model.Record        `json:"fit"`
+	Fit            spec.Fit            `json:"fit"`
 	Schema         schemaHeader        `json:"schema"`
 	Stream         *model.Stream       `json:"stream,omitempty"`
 	Histories      []model.History     `json:"histories,omitempty"`
@@ -44,7 +45,7 @@ func describe(m *model.Model) (header, []any) {
 		arrays = append(arrays, pieces(m.Stream.Steps)...)
 	}
 	return header{
-		Fit: model.NewRecord(m.Fit), Schema: schemaHeader{coding, len(indices)}, Stream: m.Stream, Histories: m.Histories, Parts: m.Parts,
+		Fit: m.Fit, Schema: schemaHeader{coding, len(indices)}, Stream: m.Stream, Histories: m.Histories, Parts: m.Parts,
 		Inference: m.Inference, Intervals: m.Intervals, Residuals: m.Residuals, TrainingScores: m.TrainingScores, ColumnNames: m.ColumnNames,
 	}, arrays
 }
@@ -76,7 +77,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 		return nil, err
 	}
 	m := &model.Model{
-		Fit: h.Fit.Restore(), Histories: h.Histories, Parts: h.Parts, Inference: h.Inference,
+		Fit: h.Fit, Histories: h.Histories, Parts: h.Parts, Inference: h.Inference,
 		Intervals: h.Intervals, Residuals: h.Residuals, TrainingScores: h.TrainingScores, ColumnNames: h.ColumnNames,
 	}
 	var err error

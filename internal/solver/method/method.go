@@ -102,7 +102,7 @@ type Schedule struct {
 	Run *Run
 }
 
-// A Run is the account of a set number of gradient steps. Its fields are those of model.Run.
+// A Run is the account of a set number of gradient steps. Its fields are those of spec.Run.
 type Run struct {
 	Steps, Batch        int
 	FirstStep, LastStep float64

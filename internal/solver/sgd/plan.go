@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Plan is a set number of gradient steps.
@@ -21,7 +22,7 @@ type Plan struct {
 	// Steps or Epochs, or neither for the default.
 	Steps, Epochs int
 	Batch         int // 0 means 1
-	Sampling      Sampling
+	Sampling      spec.Sampling
 	// Radius, if not 0, keeps w and b together in a ball.
 	Radius float64
 	// Step, if zero, is the theory's where a theorem applies and else a safe one.
@@ -41,16 +42,6 @@ const (
 	ASGD Kind = "asgd"
 )
 
-// Sampling is how SGD chooses its rows.
-type Sampling int
-
-// The samplings.
-const (
-	WithReplacement Sampling = iota
-	Shuffled
-	Once
-)
-
 const (
 	defaultEpochs, defaultFullSteps = 20, 1000
 	// largestScore is as far as e^p can be taken, with room to square it.
@@ -67,7 +58,7 @@ const (
 // sizes and the guarantee.
 func (p Plan) theory(o *objective.Objective) (convex.Options, error) {
 	lambda := o.Penalty.Ridge()
-	theory := convex.Options{Batch: max(1, p.Batch), Step: p.Step, Average: p.Average, L2: lambda, Shuffle: p.Sampling == Shuffled}
+	theory := convex.Options{Batch: max(1, p.Batch), Step: p.Step, Average: p.Average, L2: lambda, Shuffle: p.Sampling == spec.Shuffled}
 	switch p.Kind {
 	case GD:
 		theory.Batch = o.X.Rows
@@ -103,7 +94,7 @@ func (p Plan) steps(rows, batch int) (int, error) {
 	if p.Kind == GD {
 		epochs = cmp.Or(p.Epochs, defaultFullSteps)
 	}
-	if p.Sampling == Once {
+	if p.Sampling == spec.Once {
 		epochs, perEpoch = 1, rows/batch
 		if p.Steps > perEpoch {
 			return 0, fmt.Errorf("using each row once allows %s, not %s", text.Plural(perEpoch, "step"), text.Count(p.Steps))

@@ -18,6 +18,7 @@ import (
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // vectorsPerLane is how many vectors of weights a stepper keeps: the iterate, their sum and a gradient.
@@ -57,7 +58,7 @@ func (p Plan) Start(s method.Setup) (method.Method, error) {
 		return nil, err
 	}
 	m := &sgd{setup: s, x: s.X, plan: p, theory: theory, state: state{Random: *rand.NewPCG(s.Seed, 2)}, locator: s.X.NewLocator()}
-	m.batches = sample.Batches{Terms: s.X.Rows, Size: theory.Batch, Shuffled: p.Sampling != WithReplacement, Random: &m.state.Random}
+	m.batches = sample.Batches{Terms: s.X.Rows, Size: theory.Batch, Shuffled: p.Sampling != spec.WithReplacement, Random: &m.state.Random}
 	m.addLane()
 	if p.Kind == ASGD {
 		m.startASGD(lanes)
@@ -190,7 +191,7 @@ func (m *sgd) account() *method.Run {
 	if bound, err := m.theory.Guarantee(m.theory.Steps); err != nil {
 		run.Void = err.Error()
 	} else if !math.IsInf(bound, 1) {
-		run.Guarantee, run.OfRisk = &bound, m.plan.Sampling == Once
+		run.Guarantee, run.OfRisk = &bound, m.plan.Sampling == spec.Once
 	}
 	return run
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // naiveSteps is the textbook's loop on dense vectors, with the same draws.
 func naiveSteps(p naive.Problem, plan Plan, seed uint64) []float64 {
 	n, penalised := len(p.X), p.Features()*p.Scores()
-	batches := sample.Batches{Terms: n, Size: plan.Batch, Shuffled: plan.Sampling == Shuffled, Random: rand.NewPCG(seed, 2)}
+	batches := sample.Batches{Terms: n, Size: plan.Batch, Shuffled: plan.Sampling == spec.Shuffled, Random: rand.NewPCG(seed, 2)}
 	w, mean := make([]float64, p.Size()), make([]float64, p.Size())
 	from := map[convex.Average]int{convex.Mean: 1, convex.TailMean: plan.Steps/2 + 1, convex.Last: math.MaxInt}[plan.Average]
 	for t := 1; t <= plan.Steps; t++ {
@@ -70,7 +71,7 @@ func TestEveryPathTakesTheNaiveSteps(t *testing.T) {
 		})
 		p.Intercept, p.L2 = rng.IntN(2) == 0, naive.Pick(rng, 0, 0.1, 400)
 		plan := Plan{
-			Kind: SGD, Steps: 1 + rng.IntN(150), Batch: naive.Pick(rng, 1, 1, 3, 25, 60), Sampling: naive.Pick(rng, WithReplacement, Shuffled),
+			Kind: SGD, Steps: 1 + rng.IntN(150), Batch: naive.Pick(rng, 1, 1, 3, 25, 60), Sampling: naive.Pick(rng, spec.WithReplacement, spec.Shuffled),
 			Radius: naive.Pick(rng, 0, 1e-4, 0.1), Average: naive.Pick(rng, convex.Mean, convex.TailMean, convex.Last),
 			Step: naive.Pick(rng, convex.Constant(0.002), convex.InverseSqrt(0.0025)),
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // A Row is a label, its weight, and the scores that the model is to give it.
@@ -39,7 +40,7 @@ func Scoring(t testing.TB, l loss.Loss, classes []string, rows []Row) (*model.Mo
 	for score := range k {
 		identity[score*k+score] = 1
 	}
-	return &model.Model{Schema: set.Schema(), Loss: l, Weights: identity, Fit: model.Fit{Classes: classes}}, set
+	return &model.Model{Schema: set.Schema(), Loss: l, Weights: identity, Fit: spec.Fit{Classes: classes}}, set
 }
 
 // Rows returns rows of weight 1, with one score each.

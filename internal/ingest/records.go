@@ -1,4 +1,4 @@
-package datafile
+package ingest
 
 import (
 	"context"
@@ -20,14 +20,12 @@ import (
 // recordsName is what errors call a table in memory.
 const recordsName = "the table"
 
-// FromRecords reads a table that is in memory: the names of its columns, and rows with a
-// cell for each. The cells are read just as those of a CSV file are, so the model can
-// later score files, and single records. Errors count the rows from 1.
-func FromRecords(ctx context.Context, columns []string, rows [][]string, opts Options) (*dataset.Dataset, error) {
-	if err := opts.checkForRecords(); err != nil {
+// FromRecords reads a table that is in memory.
+func (o Options) FromRecords(ctx context.Context, columns []string, rows [][]string) (*dataset.Dataset, error) {
+	if err := o.checkForRecords(); err != nil {
 		return nil, err
 	}
-	all := newCollector(opts)
+	all := newCollector(o)
 	source, err := newMemoryTable(columns, rows, all.settings.Threads)
 	if err != nil {
 		return nil, err
@@ -41,7 +39,7 @@ func FromRecords(ctx context.Context, columns []string, rows [][]string, opts Op
 
 func (o Options) checkForRecords() error {
 	if o.Format != "" || o.Encoding != "" || o.NoHeader {
-		return invalid("records have no use for %s, %s or %s", option.Name("Format"), option.Name("Encoding"), option.Name("NoHeader"))
+		return option.Invalid("records have no use for %s, %s or %s", option.Name("Format"), option.Name("Encoding"), option.Name("NoHeader"))
 	}
 	if o.Schema != nil && o.schema().Coding().Table == nil {
 		return errors.New("the records are a table, but the training data were not")
@@ -58,7 +56,7 @@ func (r *reading) readRecords(ctx context.Context, source records.Source) error 
 	if r.coding != nil {
 		return r.table.Read(ctx, file)
 	}
-	plan, _, err := table.Guess(file, r.choices(), math.MaxInt)
+	plan, _, err := table.Guess(file, r.Choices(), math.MaxInt)
 	if err != nil {
 		return err
 	}

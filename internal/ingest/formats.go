@@ -1,4 +1,4 @@
-package datafile
+package ingest
 
 import (
 	"bytes"

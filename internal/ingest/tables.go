@@ -1,4 +1,4 @@
-package datafile
+package ingest
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 )
 
 // openTable finds a file's columns. If it is to be like another table, that helps.
-func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, needs feature.Needs) (table.File, error) {
-	opening := r.opening(s.format)
+func (r *reading) openTable(ctx context.Context, s Source, like *feature.Table, needs feature.Needs) (table.File, error) {
+	opening := r.Opening(s.Format)
 	opening.Like, opening.Needs, opening.Place, opening.Keys = like, needs, s.place, r.keys
 	opening.Threads, opening.Store = r.settings.Threads, r.store
 	file, err := opening.Open(ctx, s.File)
@@ -33,7 +33,7 @@ func (r *reading) openTable(ctx context.Context, s source, like *feature.Table, 
 const mostKept = 32
 
 // learnTable goes through the files to learn their columns, and again for their rows.
-func (r *reading) learnTable(ctx context.Context, first source, others []folder.File) error {
+func (r *reading) learnTable(ctx context.Context, first Source, others []folder.File) error {
 	defer first.Close()
 	first.Keep(r.store)
 	if err := r.findKeys(ctx, first, others); err != nil {
@@ -43,11 +43,11 @@ func (r *reading) learnTable(ctx context.Context, first source, others []folder.
 	if err != nil {
 		return err
 	}
-	plan, _, err := table.Guess(file, r.choices(), math.MaxInt)
+	plan, _, err := table.Guess(file, r.Choices(), math.MaxInt)
 	if err != nil {
 		return err
 	}
-	files, sources := []table.File{file}, []source{first}
+	files, sources := []table.File{file}, []Source{first}
 	if len(others) > 0 {
 		first.Forget()
 	}
@@ -77,8 +77,8 @@ func (r *reading) learnTable(ctx context.Context, first source, others []folder.
 }
 
 // findKeys goes through any JSON Lines for their columns, since a key may first appear on any line.
-func (r *reading) findKeys(ctx context.Context, first source, others []folder.File) error {
-	if first.format != format.JSONL {
+func (r *reading) findKeys(ctx context.Context, first Source, others []folder.File) error {
+	if first.Format != format.JSONL {
 		return nil
 	}
 	r.keys = &jsonl.Keys{}
@@ -87,11 +87,11 @@ func (r *reading) findKeys(ctx context.Context, first source, others []folder.Fi
 		if info, statErr := os.Stat(place.Path); err != nil || statErr != nil || !info.Mode().IsRegular() {
 			continue // a pipe cannot be opened twice
 		}
-		var s source
+		var s Source
 		if s, err = r.open(ctx, place, &feature.Coding{Table: &feature.Table{}}); err != nil {
 			return err
 		}
-		if s.format == format.JSONL {
+		if s.Format == format.JSONL {
 			err = r.keys.AddAll(ctx, s.File, r.settings.Threads)
 		}
 		s.Close()
@@ -143,7 +143,7 @@ func (r *reading) findConstants(t *feature.Table, file table.File) map[int]featu
 }
 
 // streamTable learns the columns from the first rows alone, and then reads them all.
-func (r *reading) streamTable(ctx context.Context, s source) error {
+func (r *reading) streamTable(ctx context.Context, s Source) error {
 	const mostTitles = 51
 	if err := s.Fill(ctx, dataset.FirstRows+mostTitles); err != nil {
 		return err
@@ -152,7 +152,7 @@ func (r *reading) streamTable(ctx context.Context, s source) error {
 	if err != nil {
 		return err
 	}
-	choices := r.choices()
+	choices := r.Choices()
 	choices.Unending = true
 	plan, first, err := table.Guess(file, choices, dataset.FirstRows)
 	if err != nil {

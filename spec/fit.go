@@ -1,6 +1,12 @@
-package descent
+package spec
 
-import "github.com/descent/descent/internal/model"
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+)
 
 // A Fit says what problem a model was fitted to, and how well: above all its
 // Objective, the LowerBound on the optimum, and whether it Converged.
@@ -47,6 +53,9 @@ type Fit struct {
 	Decreasing []string `json:"decreasing,omitempty"`
 	// NonNegative is set if no weight could be below 0.
 	NonNegative bool `json:"nonnegative,omitempty"`
+	// PenaltyFactors are as the options had them.
+	PenaltyFactors map[string]float64 `json:"penalty_factors,omitempty"`
+
 	// Tolerance is the relative duality gap that was asked for.
 	Tolerance float64 `json:"tol"`
 
@@ -120,61 +129,6 @@ type Run struct {
 	OfRisk bool `json:"guarantee_is_of_risk,omitempty"`
 }
 
-// A Tuning says how a penalty was chosen.
-type Tuning struct {
-	// Penalty is the one that was chosen: "l2" or "l1".
-	Penalty string `json:"penalty"`
-	// Metric is what the penalties were compared by.
-	Metric string `json:"metric"`
-	// Split says how rows were held out: at "random", by "groups", forward in "time", or as a "file" of their own.
-	Split string `json:"split"`
-	// Time names the column that the folds went forward in. It is [NoTime] if the search was told that there is none.
-	Time string `json:"time,omitempty"`
-	// Folds is the number of folds, or 0 if validation data was held out instead.
-	Folds int `json:"folds"`
-	// Curve has each penalty that was tried, the largest first.
-	Curve []Trial `json:"curve"`
-	// Best is the place in Curve of the one chosen.
-	Best int `json:"best"`
-	// Baseline is the metric of a guess that ignores the features, if that is defined.
-	Baseline *float64 `json:"baseline,omitempty"`
-	// Expand has the kinds of expansion that the user named, or "none". It is nil if the search chose them.
-	Expand []string `json:"expand,omitempty"`
-	// Expansions has each of a table's that was tried, in order.
-	Expansions []ExpansionTrial `json:"expansions,omitempty"`
-}
-
-// An ExpansionTrial is one kind of expansion, added to those that were kept before it.
-type ExpansionTrial struct {
-	// Expansion is "calendar", "curves", "codes", "characters" or "pairs".
-	Expansion string `json:"expansion"`
-	// Kept says that the model has it.
-	Kept bool `json:"kept"`
-	// Before is the held-out metric without it, at the best penalty.
-	Before float64 `json:"before"`
-	// After is the same with it. It equals Before if the training rows showed no sign of such an effect.
-	After float64 `json:"after"`
-}
-
-// A Trial is one penalty, measured on held-out rows.
-type Trial struct {
-	// Lambda is the strength of the penalty.
-	Lambda float64 `json:"lambda"`
-	// Mean is the metric's mean over the folds.
-	Mean float64 `json:"mean"`
-	// Error is the standard error of that mean.
-	Error float64 `json:"standard_error"`
-}
-
-// A Calibration turns scores into probabilities, as in Platt scaling. The logit of
-// score k is Slope·score + Offsets[k].
-type Calibration struct {
-	// Slope is shared by all the scores.
-	Slope float64 `json:"slope"`
-	// Offsets has one for each score.
-	Offsets []float64 `json:"offsets"`
-}
-
 // SupportVectors counts the rows that hold an SVM in place, by their dual values α.
 type SupportVectors struct {
 	// OnMargin counts those with 0 < α < C.
@@ -183,61 +137,68 @@ type SupportVectors struct {
 	Inside int `json:"inside"`
 }
 
-// publicFit returns a copy of a model's fit that shares nothing with it.
-func publicFit(f model.Fit) Fit {
-	f = f.Clone()
-	return Fit{
-		Rows:            f.Rows,
-		Features:        f.Features,
-		Classes:         f.Classes,
-		MeasuredClass:   f.MeasuredClass,
-		PositiveIsNamed: f.PositiveIsNamed,
-		ClassWeights:    f.ClassWeights,
-		Balanced:        f.Balanced,
-		Leaks:           f.Leaks,
-		Loss:            f.Loss,
-		Quantile:        f.Quantile,
-		Delta:           f.Delta,
-		Tube:            f.Tube,
-		Power:           f.Power,
-		Parameter:       f.Parameter,
-		HardMargin:      f.HardMargin,
-		L2:              f.L2,
-		L1:              f.L1,
-		HasIntercept:    f.HasIntercept,
-		HasOffset:       f.HasOffset,
-		Increasing:      f.Increasing,
-		Decreasing:      f.Decreasing,
-		NonNegative:     f.NonNegative,
-		Tolerance:       f.Tolerance,
-		Solver:          f.Solver,
-		Passes:          f.Passes,
-		Objective:       f.Objective,
-		ProgressiveLoss: f.ProgressiveLoss,
-		LowerBound:      f.LowerBound,
-		Converged:       f.Converged,
-		Receding:        f.Receding,
-		DoublePrecision: f.DoublePrecision,
-		Collinear:       f.Collinear,
-		Threshold:       f.Threshold,
-		Run:             (*Run)(f.Run),
-		Tuning:          publicTuning(f.Tuning),
-		Calibration:     (*Calibration)(f.Calibration),
-		SupportVectors:  (*SupportVectors)(f.SupportVectors),
+// Clone returns a copy that shares nothing with f.
+func (f Fit) Clone() Fit {
+	f.Classes = slices.Clone(f.Classes)
+	f.Increasing, f.Decreasing = slices.Clone(f.Increasing), slices.Clone(f.Decreasing)
+	f.Collinear, f.Leaks, f.ClassWeights = slices.Clone(f.Collinear), slices.Clone(f.Leaks), maps.Clone(f.ClassWeights)
+	f.PenaltyFactors = maps.Clone(f.PenaltyFactors)
+	f.LowerBound = clone(f.LowerBound)
+	f.ProgressiveLoss = clone(f.ProgressiveLoss)
+	f.SupportVectors = clone(f.SupportVectors)
+	f.Threshold = clone(f.Threshold)
+	if f.Tuning != nil {
+		f.Tuning = clone(f.Tuning)
+		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
+		f.Tuning.Baseline = clone(f.Tuning.Baseline)
+		f.Tuning.Expand, f.Tuning.Expansions = slices.Clone(f.Tuning.Expand), slices.Clone(f.Tuning.Expansions)
 	}
+	if f.Calibration != nil {
+		f.Calibration = clone(f.Calibration)
+		f.Calibration.Offsets = slices.Clone(f.Calibration.Offsets)
+	}
+	if f.Run != nil {
+		f.Run = clone(f.Run)
+		f.Run.Guarantee = clone(f.Run.Guarantee)
+	}
+	return f
 }
 
-func publicTuning(t *model.Tuning) *Tuning {
-	if t == nil {
+func clone[T any](p *T) *T {
+	if p == nil {
 		return nil
 	}
-	curve := make([]Trial, len(t.Curve))
-	for k, trial := range t.Curve {
-		curve[k] = Trial(trial)
+	return new(*p)
+}
+
+// A record is a Fit as JSON has it, with null for what is not finite.
+type record struct {
+	fields
+	*Run
+	FiniteL2       *float64 `json:"l2"`
+	KnownObjective *float64 `json:"objective"`
+}
+
+// fields is a Fit without its methods.
+type fields Fit
+
+// MarshalJSON writes the whole fit, with the keys of descent train --json.
+func (f Fit) MarshalJSON() ([]byte, error) {
+	r := record{fields: fields(f), Run: f.Run}
+	if !math.IsInf(f.L2, 0) {
+		r.FiniteL2 = &f.L2
 	}
-	public := &Tuning{Penalty: t.Penalty, Metric: t.Metric, Split: t.Split, Time: t.Time, Expand: t.Expand, Folds: t.Folds, Curve: curve, Best: t.Best, Baseline: t.Baseline}
-	for _, trial := range t.Expansions {
-		public.Expansions = append(public.Expansions, ExpansionTrial(trial))
+	if math.Abs(f.Objective) <= math.MaxFloat64 {
+		r.KnownObjective = &f.Objective
 	}
-	return public
+	return json.Marshal(r)
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (f *Fit) UnmarshalJSON(data []byte) error {
+	var r record
+	err := json.Unmarshal(data, &r)
+	*f = Fit(r.fields)
+	f.Run, f.L2, f.Objective = r.Run, *cmp.Or(r.FiniteL2, new(math.Inf(1))), *cmp.Or(r.KnownObjective, new(math.NaN()))
+	return err
 }

@@ -1,4 +1,4 @@
-package datafile
+package ingest
 
 import (
 	"bytes"
@@ -82,7 +82,7 @@ func TestATableThatChangesBetweenItsPassesIsAnError(t *testing.T) {
 				write(path, original, then)
 				modified, want := time.Now(), input.ErrChanged
 				sink := &meddler{Sink: newCollector(Options{}), meddle: func() { write(path, content, modified) }}
-				if err := newReading(Options{Threads: 1}, sink).run(t.Context(), []string{path}); !errors.Is(err, want) {
+				if err := newReading(Options{Threads: 1}, sink).run(t.Context(), Input{Paths: []string{path}}); !errors.Is(err, want) {
 					t.Errorf("%s of %d rows, %s: got %v", kind, rows, change, err)
 				}
 			}

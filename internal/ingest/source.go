@@ -1,4 +1,4 @@
-package datafile
+package ingest
 
 import (
 	"context"
@@ -10,14 +10,14 @@ import (
 	"github.com/descent/descent/internal/read/records"
 )
 
-// A source is an open file whose format is known.
-type source struct {
+// A Source is an open file whose format is known.
+type Source struct {
 	*input.File
-	format string
+	Format string
 	place  folder.File
 }
 
-func (s source) isTable() bool { return format.IsTable(s.format) }
+func (s Source) isTable() bool { return format.IsTable(s.Format) }
 
 // list returns the files that some paths stand for.
 func (r *reading) list(paths []string) ([]folder.File, error) {
@@ -32,39 +32,39 @@ func (r *reading) list(paths []string) ([]folder.File, error) {
 	return files, err
 }
 
-func (r *reading) open(ctx context.Context, place folder.File, expected *feature.Coding) (source, error) {
+func (r *reading) open(ctx context.Context, place folder.File, expected *feature.Coding) (Source, error) {
 	encoding, err := r.encoding()
 	if err != nil {
-		return source{}, err
+		return Source{}, err
 	}
 	opts := input.Options{Encoding: encoding, Live: r.live, Until: r.until, Store: r.store, AfterRows: r.coding != nil && r.Schema == nil}
-	s := source{place: place}
+	s := Source{place: place}
 	if r.reader != nil {
 		s.File, err = input.OpenReader(ctx, place.Path, r.reader, opts)
 	} else {
 		s.File, err = input.Open(ctx, place.Path, opts)
 	}
 	if err != nil {
-		return source{}, err
+		return Source{}, err
 	}
-	if s.format, err = r.formatOf(s.File, expected); err == nil {
-		err = r.checkFor(s.format, s.Name)
+	if s.Format, err = r.formatOf(s.File, expected); err == nil {
+		err = r.checkFor(s.Format, s.Name)
 	}
 	if err != nil {
 		s.Close()
-		return source{}, err
+		return Source{}, err
 	}
 
 	return s, nil
 }
 
 // checkAlike refuses a folder's table whose columns are not those of its first. JSON Lines may leave out any key.
-func (r *reading) checkAlike(s source, layout *records.Layout) error {
+func (r *reading) checkAlike(s Source, layout *records.Layout) error {
 	first, known := r.firstInFolder[s.place.Folder]
 	if !known {
 		r.firstInFolder[s.place.Folder] = layout
 	}
-	if !known || s.place.Folder == "" || s.format == format.JSONL {
+	if !known || s.place.Folder == "" || s.Format == format.JSONL {
 		return nil
 	}
 	return folder.CheckAlike(first, layout)

@@ -1,7 +1,8 @@
-package datafile
+package ingest
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/descent/descent/internal/base/parallel"
@@ -65,7 +66,10 @@ func (r *reading) adopt(c *feature.Coding) {
 	r.table = &table.Reader{Settings: r.settings, Coding: c, Training: r.training, Keep: r.Keep, KeepsSpaces: r.KeepSpaces}
 }
 
-func (r *reading) run(ctx context.Context, paths []string) error {
+func (r *reading) run(ctx context.Context, in Input) error {
+	if r.reader = in.reader; in.isReader && in.reader == nil {
+		return errors.New("the reader is nil")
+	}
 	if err := r.Check(); err != nil {
 		return err
 	}
@@ -76,7 +80,7 @@ func (r *reading) run(ctx context.Context, paths []string) error {
 	if err := r.store.Reserve("the model", spill.Held(ctx)); err != nil {
 		return err
 	}
-	files, err := r.list(paths)
+	files, err := r.list(in.Paths)
 	if err != nil {
 		return err
 	}
@@ -104,12 +108,12 @@ func (r *reading) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
-func (r *reading) read(ctx context.Context, s source) error {
+func (r *reading) read(ctx context.Context, s Source) error {
 	if r.coding == nil && s.isTable() {
 		return r.streamTable(ctx, s)
 	} else if r.coding == nil {
 		c := &feature.Coding{HashBits: r.HashBits}
-		if s.format == format.VW {
+		if s.Format == format.VW {
 			c.VW = &feature.VW{Crosses: r.Cross, Ignored: splitLists(r.Ignore)}
 			if r.HashBits == 0 {
 				c.Names = &names.Table{}
@@ -117,7 +121,7 @@ func (r *reading) read(ctx context.Context, s source) error {
 		}
 		r.adopt(c)
 	}
-	switch s.format {
+	switch s.Format {
 	case format.LIBSVM:
 		return r.libsvm.Read(ctx, s.File)
 	case format.VW:

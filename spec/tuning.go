@@ -1,0 +1,80 @@
+package spec
+
+// A Tuning says how a penalty was chosen.
+type Tuning struct {
+	// Penalty is the one that was chosen: "l2" or "l1".
+	Penalty string `json:"penalty"`
+	// Metric is what the penalties were compared by.
+	Metric string `json:"metric"`
+	// Split says how rows were held out: at "random", by "groups", forward in "time", or as a "file" of their own.
+	Split string `json:"split"`
+	// Time names the column that the folds went forward in. It is [NoTime] if the search was told that there is none.
+	Time string `json:"time,omitempty"`
+	// Folds is the number of folds, or 0 if validation data was held out instead.
+	Folds int `json:"folds"`
+	// Curve has each penalty that was tried, the largest first.
+	Curve []Trial `json:"curve"`
+	// Best is the place in Curve of the one chosen.
+	Best int `json:"best"`
+	// Baseline is the metric of a guess that ignores the features, if that is defined.
+	Baseline *float64 `json:"baseline,omitempty"`
+	// Expand has the kinds of expansion that the user named, or "none". It is nil if the search chose them.
+	Expand []string `json:"expand,omitempty"`
+	// Expansions has each of a table's that was tried, in order.
+	Expansions []ExpansionTrial `json:"expansions,omitempty"`
+}
+
+// An ExpansionTrial is one kind of expansion, added to those that were kept before it.
+type ExpansionTrial struct {
+	// Expansion is "calendar", "curves", "codes", "characters" or "pairs".
+	Expansion string `json:"expansion"`
+	// Kept says that the model has it.
+	Kept bool `json:"kept"`
+	// Before is the held-out metric without it, at the best penalty.
+	Before float64 `json:"before"`
+	// After is the same with it. It equals Before if the training rows showed no sign of such an effect.
+	After float64 `json:"after"`
+}
+
+// A Trial is one penalty, measured on held-out rows.
+type Trial struct {
+	// Lambda is the strength of the penalty.
+	Lambda float64 `json:"lambda"`
+	// Mean is the metric's mean over the folds.
+	Mean float64 `json:"mean"`
+	// Error is the standard error of that mean.
+	Error float64 `json:"standard_error"`
+}
+
+// A Calibration turns scores into probabilities, as in Platt scaling. The logit of
+// score k is Slope·score + Offsets[k].
+type Calibration struct {
+	// Slope is shared by all the scores.
+	Slope float64 `json:"slope"`
+	// Offsets has one for each score.
+	Offsets []float64 `json:"offsets"`
+}
+
+// The ways to hold rows out. A model from before format 3 that has folds does not say which.
+const (
+	RandomSplit = "random"
+	GroupSplit  = "groups"
+	TimeSplit   = "time"
+	FileSplit   = "file"
+)
+
+// Logit returns a score's. A nil calibration leaves it as it is.
+func (c *Calibration) Logit(scores []float64, score int) float64 {
+	if c == nil {
+		return scores[score]
+	}
+	return c.Slope*scores[score] + c.Offsets[score]
+}
+
+// Logits sets one for each class. Of two classes, the first's is 0.
+func (c *Calibration) Logits(logits, scores []float64) {
+	logits[0] = 0
+	for score := range scores {
+		logits[len(logits)-len(scores)+score] = c.Logit(scores, score)
+	}
+}
