@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -61,6 +62,13 @@ func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
 	s.add("problem", "%s", describeProblem(fit))
+	var factors []string
+	for _, name := range slices.Sorted(maps.Keys(fit.PenaltyFactors)) {
+		factors = append(factors, fmt.Sprintf("%s=%g", name, fit.PenaltyFactors[name]))
+	}
+	if factors != nil {
+		s.add("factors", "%s", text.LongList(factors))
+	}
 	if fit.Increasing != nil {
 		s.add("increasing", "%s", text.LongList(fit.Increasing))
 	}

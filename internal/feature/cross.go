@@ -97,3 +97,25 @@ func isPairBelow(name []byte, limit uint32) bool {
 	first, second := names.Unpair(name)
 	return first < limit && second < limit
 }
+
+// ColumnsOf returns the places of the columns that an index is made from, and whether it is one's own feature.
+// Without a table, each index is a column.
+func (c *Coding) ColumnsOf(index uint32) (columns []int, isOwn bool) {
+	t := c.Table
+	if t == nil {
+		return []int{int(index)}, true
+	}
+	if at, found := t.PlaceOf(index); found {
+		return []int{at}, true
+	}
+	if g := t.gramsOf(index); g != nil {
+		columns = []int{g.Column}
+	} else if at, isShape := c.ShapeOf(index); isShape {
+		for _, f := range t.Expansion.Shapes[at].factors {
+			columns = append(columns, f.Column)
+		}
+	} else if a, b, isProduct := c.Factors(index); isProduct {
+		columns = []int{c.columnOf(a).place, c.columnOf(b).place}
+	}
+	return columns, false
+}

@@ -43,10 +43,11 @@ func (j *Job) subproblem(k int) solver.Problem {
 	if p.IsSoftmax() {
 		l = datafit.Softmax(len(p.Classes))
 	}
+	g := penalty.New(p.L2, p.L1).WithSigns(p.Signs.Of(j.Rows.Schema()))
 	budget := matrix.Budget{Reserved: j.claim.reservedBytes, Sharers: j.claim.sharers, Lasting: j.claim.lasting}
 	return solver.Problem{
 		Source: matrix.Source{Data: j.weighted, Target: j.target(k), Budget: budget},
-		Loss:   l, Penalty: penalty.WithSigns(penalty.New(p.L2, p.L1), p.Signs.Of(j.Rows.Schema())), Intercept: p.Intercept,
+		Loss:   l, Penalty: g.WithFactors(p.Factors.Of(j.Rows.Schema(), l.Scores())), Intercept: p.Intercept,
 	}
 }
 
@@ -155,14 +156,19 @@ func (j *Job) explain(ctx context.Context, k int, err error) error {
 }
 
 // LambdaMax returns about the least L2 penalty, and the least L1 penalty, that keep
-// the model nearly constant.
-func (j *Job) LambdaMax(ctx context.Context) (l2, l1 float64) {
+// the penalised weights near 0.
+func (j *Job) LambdaMax(ctx context.Context) (l2, l1 float64, err error) {
+	unit := *j
+	unit.Problem = new(*j.Problem)
+	unit.Problem.L2, unit.Problem.L1 = 0, 1
 	for k := range j.Subproblems() {
-		ownL2, ownL1 := solver.MaxPenalties(ctx, j.subproblem(k), parallel.Threads(j.Options.Threads))
-		l2 = max(l2, ownL2)
-		l1 = max(l1, ownL1)
+		ownL2, ownL1, err := solver.MaxPenalties(ctx, unit.subproblem(k), parallel.Threads(j.Options.Threads))
+		if err != nil {
+			return 0, 0, j.explain(ctx, k, err)
+		}
+		l2, l1 = max(l2, ownL2), max(l1, ownL1)
 	}
-	return l2, l1
+	return l2, l1, nil
 }
 
 // MeasureGradients returns the greatest, over the subproblems, of the Lipschitz constant

@@ -2,21 +2,15 @@ package inference
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel/linalg"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/solver/basis"
-)
-
-const (
-	// A feature is collinear if under collinearShare of its spread sets it apart from the earlier ones,
-	// or under roundingShare of its size. Both are of squares.
-	collinearShare, roundingShare = 1e-8, 1e-13
 )
 
 // A design is the features that have weights of their own. The indicators of a column's categories add
@@ -36,8 +30,8 @@ type design struct {
 	isKept []bool
 	// isAdrift marks what is measured from a category whose own weight is infinite.
 	isAdrift []bool
-	// combinations has each q, and products each H·q.
-	combinations, products [][]float64
+	// combinations has each q.
+	combinations [][]float64
 	// weights give the model's scores, by the kept features alone.
 	weights []float64
 }
@@ -49,14 +43,20 @@ func newDesign(m *model.Model, centring basis.Centring, fitted []float64, s sums
 		isKept: make([]bool, n), isAdrift: make([]bool, n), weights: make([]float64, n),
 	}
 	d.findReferences(s.weights)
-	for _, references := range []bool{false, true} {
-		for _, j := range d.all() {
-			if d.isReference[j] == references {
-				d.take(j, s)
-			}
-		}
+	order := d.all()
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(d.rankOf(a), d.rankOf(b)) })
+	for _, r := range linalg.Regressions(s.information, order) {
+		d.take(r)
 	}
 	return d
+}
+
+// rankOf puts the references last.
+func (d *design) rankOf(j int) int {
+	if d.isReference[j] {
+		return 1
+	}
+	return 0
 }
 
 // all lists any intercept, and then the features in the order of the file.
@@ -128,29 +128,16 @@ func referenceOf(c *feature.Column, schema *feature.Schema, weights []float64) (
 }
 
 // take keeps a feature, unless it is a combination of the earlier ones. Those then take over its weight.
-func (d *design) take(j int, s sums) {
-	combination, product := make([]float64, len(d.weights)), make([]float64, len(d.weights))
-	for k := range product {
-		product[k] = s.information.Row(min(j, k))[max(j, k)]
-	}
-	size, spread := product[j], product[j]
-	for k, earlier := range d.products {
-		floats.AddScaled(combination, -earlier[j], d.combinations[k])
-		floats.AddScaled(product, -earlier[j], earlier)
-		if k == 0 && d.model.Fit.HasIntercept {
-			spread = product[j]
-		}
-	}
-	if left := product[j]; !(left > max(collinearShare*spread, roundingShare*size)) {
-		floats.AddScaled(d.weights, -d.fitted[j], combination)
+func (d *design) take(r linalg.Regression) {
+	j, q := r.Column, r.Coefficients
+	if r.IsCollinear() {
+		floats.AddScaled(d.weights, d.fitted[j], r.Coefficients)
 		return
 	}
-	d.isKept[j], combination[j] = true, 1
+	d.isKept[j], q[j] = true, -1
 	d.weights[j] += d.fitted[j]
-	scale := 1 / math.Sqrt(product[j])
-	floats.Scale(scale, combination)
-	floats.Scale(scale, product)
-	d.combinations, d.products = append(d.combinations, combination), append(d.products, product)
+	floats.Scale(-1/r.Left, q)
+	d.combinations = append(d.combinations, q)
 	if d.isReference[j] && d.against[j] != "" {
 		d.keepReference(d.against[j])
 	}

@@ -14,10 +14,15 @@ func (r Row) Arrays() (features []uint32, values []float32) {
 	return features, values
 }
 
-// AxpyWeighted adds a·xⱼ·hⱼ to each vⱼ, for a float32 x.
+// AxpyWeighted adds a·xⱼ·hⱼ to each vⱼ.
 func AxpyWeighted(a float64, x Row, h, v []float64) {
 	h = h[:len(v)]
 	switch features, values := x.Arrays(); {
+	case x.double:
+		for k := range x.Len() {
+			j, value := x.Entry(k)
+			v[j] += a * value * h[j]
+		}
 	case values == nil:
 		for _, j := range features {
 			v[j] += a * h[j]

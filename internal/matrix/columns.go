@@ -8,26 +8,32 @@ import (
 // parts and adds to the same count of work. The caller, which keeps so many vectors of
 // this matrix's weights meanwhile, must call free when it is done with the copy.
 func (m *Matrix) Select(features []uint32, vectors int) (narrow *Matrix, free func()) {
-	return m.selectFor(m.Scores, features, vectors)
+	return m.selectFor(m.Scores, features, vectors, m.double)
+}
+
+// SelectAsRead is Select for a copy in double precision, which lasts until it is dropped.
+func (m *Matrix) SelectAsRead(features []uint32) *Matrix {
+	narrow, _ := m.selectFor(m.Scores, features, reservedVectors, true)
+	return narrow
 }
 
 // SelectForOneScore is Select for a copy whose weights give one score.
 func (m *Matrix) SelectForOneScore(features []uint32, vectors int) (narrow *Matrix, free func()) {
-	return m.selectFor(1, features, vectors)
+	return m.selectFor(1, features, vectors, m.double)
 }
 
-func (m *Matrix) selectFor(scores int, features []uint32, vectors int) (narrow *Matrix, free func()) {
+func (m *Matrix) selectFor(scores int, features []uint32, vectors int, double bool) (narrow *Matrix, free func()) {
 	source := m.source
 	source.Budget.Reserved += m.sharers() * (m.vectorBytes(vectors) + m.heapBytes)
 	source.Budget.Lasting = false
-	isCopy := len(features) < m.Features
+	isCopy := len(features) < m.Features || double != m.double
 	if isCopy {
-		source = source.WithCopy(source.Data.Columns(features, source.Spare(), m.Threads))
+		source = source.WithCopy(source.Data.Columns(features, double, source.Spare(), m.Threads))
 		m.AddWork(m.PassCost())
 	}
 	narrow = &Matrix{
 		Shape: Shape{Features: len(features), Scores: scores}, Rows: m.Rows, Threads: m.Threads,
-		source: source, ctx: m.ctx, double: m.double, work: m.work, partRows: m.partRows,
+		source: source, ctx: m.ctx, double: double, work: m.work, partRows: m.partRows,
 	}
 	for b := range narrow.pieces() {
 		narrow.Parts = append(narrow.Parts, Part{Block: b, Y: m.Parts[len(narrow.Parts)].Y})

@@ -172,12 +172,12 @@ func (m *Matrix) addByProducts(sum kernel.Matrix, terms []Term, threads int) {
 	}
 }
 
-// CoverDiagonal mends a sampled Hessian for the rare features that escaped the sample, given the
-// true diagonal for every weight. If that is nil the sample was whole.
-func (m *Matrix) CoverDiagonal(h kernel.Matrix, diagonal []float64, score int) {
+// CoverDiagonal mends a sampled Hessian for the rare features that escaped the sample, given its
+// true diagonal. If that is nil the sample was whole.
+func CoverDiagonal(h kernel.Matrix, diagonal []float64) {
 	const escaped = 0.25 // chance alone seldom leaves a feature with less of its due
-	for j := 0; diagonal != nil && j < h.Rows; j++ {
-		if due := diagonal[j*m.Scores+score]; h.Row(j)[j] < escaped*due {
+	for j, due := range diagonal {
+		if h.Row(j)[j] < escaped*due {
 			h.Row(j)[j] = due
 		}
 	}

@@ -43,6 +43,14 @@ func (s Shape) Penalised(w []float64) []float64 { return w[:s.Features*s.Scores]
 // Intercepts returns the intercepts among the weights.
 func (s Shape) Intercepts(w []float64) []float64 { return w[s.Features*s.Scores:] }
 
+// FeaturesOf returns the features that some weights, which must ascend, belong to.
+func (s Shape) FeaturesOf(weights []int) (features []uint32) {
+	for _, j := range weights {
+		features = append(features, uint32(j/s.Scores))
+	}
+	return slices.Compact(features)
+}
+
 // RemoveLevels makes each feature's softmax weights add up to 0. Adding one number to all
 // of them changes no probability, and a ridge penalty is least when they do.
 func (s Shape) RemoveLevels(w []float64) {

@@ -1,6 +1,9 @@
 package matrix
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Borrow returns the matrix for the length of one fit, which spares measuring the rows again.
 // What the fit takes of the memory, and its count of work, end with it. The matrix must not be paged.
@@ -10,6 +13,23 @@ func (m *Matrix) Borrow(ctx context.Context) *Matrix {
 	borrowed.work = new(float64)
 	borrowed.Parts = append([]Part(nil), m.Parts...) // which UseDouble changes
 	return &borrowed
+}
+
+// WithMetric returns a view whose rows have the norms Σ metricⱼ·xⱼ².
+func (m *Matrix) WithMetric(metric []float64) *Matrix {
+	norms, view := m.NewPerRow(1), *m
+	view.Parts = slices.Clone(m.Parts)
+	view.Each(func(at int, p *Part) {
+		p.norms = norms[at]
+		for i := range p.norms {
+			x := p.Row(i)
+			for k := range x.Len() {
+				j, value := x.Entry(k)
+				p.norms[i] += metric[j*m.Scores] * value * value
+			}
+		}
+	})
+	return &view
 }
 
 // AmpleBytes returns the memory, besides the data, with which a fit of the source has no need to save any.

@@ -23,7 +23,7 @@ func TestConjugateIsTheMaximum(t *testing.T) {
 			t.Errorf("g(w) + g*(v) = %v is under v·w = %v", g.Value(w)+conjugate, floats.Dot(v, w))
 		}
 		for j := range w {
-			w[j] = g.Kink(j).Excess(v[j]) / g.Ridge()
+			w[j] = g.Kink(j).SoftThreshold(v[j]) / g.L2
 		}
 		naive.CheckNear(t, "g*", []float64{conjugate}, []float64{floats.Dot(v, w) - g.Value(w)}, 1e-13)
 	})
@@ -32,14 +32,14 @@ func TestConjugateIsTheMaximum(t *testing.T) {
 func TestSignsKeepTheConjugateTheMaximum(t *testing.T) {
 	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		l2, l1, signs := 0.1+rng.Float64(), naive.Pick(rng, 0, 0.5), []int8{1, -1, 0, 1}
-		g := penalty.WithSigns(penalty.New(l2, l1), signs)
+		g := penalty.New(l2, l1).WithSigns(signs)
 		v, errors, w := naive.Normals(rng, 4), make([]float64, 4), make([]float64, 4)
 		greatest := 0.0
 		for j, sign := range signs {
 			errors[j] = rng.Float64()
 			pull := map[int8]float64{1: v[j], -1: -v[j], 0: math.Abs(v[j])}[sign] + errors[j]
 			greatest += math.Pow(max(0, pull-l1), 2) / (2 * l2)
-			w[j] = g.Kink(j).Excess(v[j]) / l2
+			w[j] = g.Kink(j).SoftThreshold(v[j]) / l2
 		}
 		got := []float64{g.Conjugate(penalty.Estimate{V: v, Errors: errors}), g.Conjugate(penalty.Estimate{V: v})}
 		naive.CheckNear(t, "g*", got, []float64{greatest, floats.Dot(v, w) - g.Value(w)}, 1e-13)

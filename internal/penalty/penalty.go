@@ -1,118 +1,156 @@
-// Package penalty defines what large weights cost a model.
+// Package penalty defines what large weights cost a model:
 //
-// Every penalty is a sum over the weights of a parabola and a kink at 0:
+//	g(w) = Σⱼ fⱼ·(λ/2·wⱼ² + λ₁·|wⱼ|),
 //
-//	g(w) = Σⱼ λ/2·wⱼ² + max(lowⱼ·wⱼ, highⱼ·wⱼ).
+// plus +Inf wherever a weight has a forbidden sign. The factors fⱼ are usually 1. A weight
+// whose factor is 0 is free, as an intercept is.
 package penalty
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // A Penalty is a convex function g of the weights, without the intercepts.
-type Penalty interface {
-	// Value returns g(w).
-	Value(w []float64) float64
-	// Ridge returns λ, the curvature in every weight.
-	Ridge() float64
-	// Height returns λ₁, the least slope on either side of a kink.
-	Height() float64
-	// IsSmooth reports whether no weight has a kink.
-	IsSmooth() bool
-	// Kink returns the kink of weight j.
-	Kink(j int) Kink
-	// Subset returns the penalty whose weight k is this one's weights[k].
-	Subset(weights []int) Penalty
+type Penalty struct {
+	// L2 is λ, and L1 is λ₁.
+	L2, L1 float64
 
-	// Conjugate returns the greatest that g*(v) = max over w of v·w − g(w) can be.
-	// It may be +Inf.
-	Conjugate(v Estimate) float64
-	// Shrinkage returns the largest s ≤ 1 for which g*(s·v) is surely 0.
-	Shrinkage(v Estimate) float64
+	// factors and signs have one for each weight, or are nil.
+	factors []float64
+	signs   []int8
+	// free lists the weights whose factor is 0, and leastFactor is that of the others.
+	free        []int
+	leastFactor float64
 }
 
 // New returns the penalty l2/2·‖w‖² + l1·‖w‖₁.
-func New(l2, l1 float64) Penalty {
-	if l1 == 0 {
-		return ridge(l2)
+func New(l2, l1 float64) Penalty { return Penalty{L2: l2, L1: l1, leastFactor: 1} }
+
+// WithSigns also keeps each weight to the side of 0 that its sign has. A sign of 0 allows both.
+func (g Penalty) WithSigns(signs []int8) Penalty {
+	if len(signs) > 0 {
+		g.signs = signs
 	}
-	return elasticNet{l2: l2, l1: l1}
+	return g
 }
 
-// IsNone reports whether a penalty is 0 everywhere.
-func IsNone(p Penalty) bool { return p.IsSmooth() && p.Ridge() == 0 }
+// WithFactors gives each weight its factor.
+func (g Penalty) WithFactors(factors []float64) Penalty {
+	if !g.GivesBound() || !slices.ContainsFunc(factors, func(f float64) bool { return f != 1 }) {
+		return g
+	}
+	if slices.Max(factors) == 0 {
+		return g.Unpenalised()
+	}
+	g.factors, g.leastFactor = factors, math.Inf(1)
+	for j, f := range factors {
+		if f == 0 {
+			g.free = append(g.free, j)
+		} else {
+			g.leastFactor = min(g.leastFactor, f)
+		}
+	}
+	return g
+}
 
-// GivesBound reports whether a penalty grows in every direction. Otherwise its conjugate is +Inf
-// after the least error in v, and no dual point proves anything.
-func GivesBound(p Penalty) bool { return p.Ridge() > 0 || p.Height() > 0 }
+// Unpenalised returns the penalty that has only g's signs.
+func (g Penalty) Unpenalised() Penalty { return New(0, 0).WithSigns(g.signs) }
 
-// A Kink has the slopes of a penalty just below and just above 0. An infinite one forbids that side.
-type Kink struct{ Low, High float64 }
+// Subset returns the penalty whose weight k is this one's weights[k].
+func (g Penalty) Subset(weights []int) Penalty {
+	subset := Penalty{L2: g.L2, L1: g.L1, leastFactor: g.leastFactor}
+	for k, j := range weights {
+		if g.signs != nil {
+			subset.signs = append(subset.signs, g.signs[j])
+		}
+		if g.factors != nil {
+			subset.factors = append(subset.factors, g.factors[j])
+		}
+		if g.Factor(j) == 0 {
+			subset.free = append(subset.free, k)
+		}
+	}
+	return subset
+}
 
-// IsFlat reports whether there is no kink after all.
-func (k Kink) IsFlat() bool { return k.Low == k.High }
+// Factor returns fⱼ.
+func (g *Penalty) Factor(j int) float64 {
+	if g.factors == nil {
+		return 1
+	}
+	return g.factors[j]
+}
 
-// Project returns the allowed weight that is nearest to w.
-func (k Kink) Project(w float64) float64 {
-	if math.IsInf(k.Slope(w), 0) {
+// HasFactors reports whether any is not 1.
+func (g Penalty) HasFactors() bool { return g.factors != nil }
+
+// Free lists the weights whose factor is 0.
+func (g Penalty) Free() []int { return g.free }
+
+// LeastL1 returns the least λ₁fⱼ of a weight that is not free.
+func (g Penalty) LeastL1() float64 { return g.L1 * g.leastFactor }
+
+// IsSmooth reports whether no weight has a kink.
+func (g Penalty) IsSmooth() bool { return g.L1 == 0 && g.signs == nil }
+
+// IsNone reports whether the penalty is 0 everywhere.
+func (g Penalty) IsNone() bool { return g.IsSmooth() && g.L2 == 0 }
+
+// GivesBound reports whether a dual point can prove anything. With no penalty at all, the
+// conjugate is +Inf after the least error in v.
+func (g Penalty) GivesBound() bool { return g.L2 > 0 || g.L1 > 0 }
+
+// Value returns g(w).
+func (g Penalty) Value(w []float64) float64 { return g.RidgeProduct(w, w)/2 + g.KinksValue(w) }
+
+// KinksValue returns the part of g(w) that is not smooth.
+func (g Penalty) KinksValue(w []float64) (sum float64) {
+	if g.IsSmooth() {
 		return 0
 	}
-	return w
+	for j, weight := range w {
+		if weight != 0 {
+			sum += g.Kink(j).Value(weight)
+		}
+	}
+	return sum
 }
 
-// Value returns the kink's part of the penalty on one weight.
-func (k Kink) Value(w float64) float64 { return k.Slope(w) * w }
+// Ridge returns λfⱼ, the curvature in weight j.
+func (g *Penalty) Ridge(j int) float64 { return g.L2 * g.Factor(j) }
 
-// Slope returns the kink's slope on w's side of 0, and 0 at 0.
-func (k Kink) Slope(w float64) float64 {
+// RidgeProduct returns Σ λfⱼ·aⱼbⱼ.
+func (g Penalty) RidgeProduct(a, b []float64) (sum float64) {
+	if g.factors == nil {
+		return g.L2 * floats.Dot(a, b)
+	}
+	for j, f := range g.factors {
+		sum += f * a[j] * b[j]
+	}
+	return g.L2 * sum
+}
+
+// AddRidge adds multiple·λfⱼ·vⱼ to each outⱼ. The vector v may go on to its intercepts.
+func (g Penalty) AddRidge(out []float64, multiple float64, v []float64) {
+	if g.factors == nil {
+		floats.AddScaled(out, multiple*g.L2, v[:len(out)])
+	}
+	for j, f := range g.factors {
+		out[j] += multiple * g.L2 * f * v[j]
+	}
+}
+
+// Kink returns the kink of weight j.
+func (g *Penalty) Kink(j int) Kink {
+	slope := g.L1 * g.Factor(j)
 	switch {
-	case w > 0:
-		return k.High
-	case w < 0:
-		return k.Low
+	case g.signs == nil || g.signs[j] == 0:
+		return Kink{-slope, slope}
+	case g.signs[j] > 0:
+		return Kink{math.Inf(-1), slope}
 	}
-	return 0
-}
-
-// Excess returns how far a pull on a weight is beyond what the kink can hold at 0.
-// This is soft thresholding: the w that minimises h/2·w² − pull·w plus the kink, which is
-// the proximal step, is Excess(pull)/h.
-func (k Kink) Excess(pull float64) float64 {
-	switch {
-	case pull > k.High:
-		return pull - k.High
-	case pull < k.Low:
-		return pull - k.Low
-	}
-	return 0
-}
-
-// Strain returns a pull as a share of what the kink can hold.
-func (k Kink) Strain(pull float64) float64 {
-	switch {
-	case pull > 0:
-		return pull / k.High
-	case pull < 0:
-		return pull / k.Low
-	}
-	return 0
-}
-
-// An Estimate is a vector that is known only roughly. The true one is within Errors of V,
-// element by element, and within a further Radius of that in length.
-type Estimate struct {
-	V      []float64
-	Errors []float64 // nil if all are 0
-	Radius float64
-	// If W is not nil, the product of that further error with W is at most Along.
-	W     []float64
-	Along float64
-}
-
-// size returns the most that element j can be from 0, but for the radius.
-func (e Estimate) size(j int) float64 { return math.Abs(e.V[j]) + e.errorOf(j) }
-
-func (e Estimate) errorOf(j int) float64 {
-	if e.Errors == nil {
-		return 0
-	}
-	return e.Errors[j]
+	return Kink{-slope, math.Inf(1)}
 }

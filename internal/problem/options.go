@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/descent/descent/internal/base/option"
@@ -34,7 +35,7 @@ func (o Options) Check() error {
 			return option.Invalid("the weight of class %q must be a finite number above 0", class)
 		}
 	}
-	return o.checkParameter()
+	return cmp.Or(o.checkParameter(), checkFactors(o.PenaltyFactors))
 }
 
 func (o Options) checkParameter() error {

@@ -74,6 +74,7 @@ type Problem struct {
 	Intercept bool
 	HasOffset bool
 	Signs     Signs
+	Factors   Factors
 	// HardMargin replaces the loss by the constraint that every margin is at least 1.
 	HardMargin bool
 	// Threshold is only passed on to the model.
@@ -110,7 +111,7 @@ func New(opts Options, source Source) (*Problem, error) {
 	if err := p.checkOffset(source.Coding); err != nil {
 		return nil, err
 	}
-	if err := p.setSigns(opts, source.Coding); err != nil {
+	if err := cmp.Or(p.setSigns(opts, source.Coding), p.setFactors(opts.PenaltyFactors, source.Coding)); err != nil {
 		return nil, err
 	}
 	if !IsSize(p.TotalWeight) || !IsSize(1/p.TotalWeight) {
@@ -224,6 +225,9 @@ func (p *Problem) Describe() spec.Fit {
 	fit.MeasuredClass, fit.PositiveIsNamed, fit.Balanced = p.MeasuredClass, p.options.Positive != "", p.options.Balanced
 	if len(p.options.ClassWeights) > 0 {
 		fit.ClassWeights = maps.Clone(p.options.ClassWeights)
+	}
+	if len(p.Factors) > 0 {
+		fit.PenaltyFactors = maps.Clone(p.options.PenaltyFactors)
 	}
 	model.SetLoss(&fit, p.Loss)
 	return fit

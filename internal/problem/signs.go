@@ -48,11 +48,15 @@ func (s *Signs) add(lists []string, sign int8, c *feature.Coding) (names []strin
 	if len(lists) == 0 {
 		return nil, nil
 	}
-	places, err := findSigned(lists, c)
+	name := map[int8]string{1: "Increasing", -1: "Decreasing"}[sign]
+	places, err := findColumns(lists, c, name)
 	for _, at := range places {
 		name := strconv.Itoa(at)
 		if c.Table != nil {
-			name = c.Table.Columns[at].Name
+			column := &c.Table.Columns[at]
+			if name = column.Name; column.Why != feature.Constant && (!c.Table.IsFeature(at) || !column.IsNumeric()) {
+				return nil, option.Invalid("only a column of numbers or dates can have a sign; %s is not one (%s)", text.Quote(name), c.Table.Use(at, false))
+			}
 		}
 		switch s.named[at] {
 		case -sign:
@@ -64,35 +68,25 @@ func (s *Signs) add(lists []string, sign int8, c *feature.Coding) (names []strin
 	return names, err
 }
 
-// findSigned returns the places or the indices of some columns that can have a sign.
-func findSigned(lists []string, c *feature.Coding) (places []int, err error) {
-	t := c.Table
-	if t == nil {
-		return findIndices(strings.Split(strings.Join(lists, ","), ","), c)
-	}
-	if places, err = t.Find(lists); err != nil {
-		return nil, option.Invalid("%w", err)
-	}
-	for _, at := range places {
-		if column := &t.Columns[at]; column.Why != feature.Constant && (!t.IsFeature(at) || !column.IsNumeric()) {
-			return nil, option.Invalid("only a column of numbers or dates can have a sign; %s is not one (%s)", text.Quote(column.Name), t.Use(at, false))
+// findColumns returns the places in a table, or else the indices, that an option lists.
+func findColumns(lists []string, c *feature.Coding, optionName string) (places []int, err error) {
+	switch {
+	case c.Table != nil:
+		if places, err = c.Table.Find(lists); err != nil {
+			return nil, option.Invalid("%w", err)
 		}
+		return places, nil
+	case c.IsNamed() || c.HashBits > 0:
+		return nil, option.Invalid("%s is not available for VW's features, or hashed ones", option.Name(optionName))
 	}
-	return places, nil
-}
-
-func findIndices(names []string, c *feature.Coding) (indices []int, err error) {
-	if c.IsNamed() || c.HashBits > 0 {
-		return nil, option.Invalid("VW's features and hashed ones cannot be given signs one by one; only %s applies", option.Name("NonNegative"))
-	}
-	for _, name := range names {
+	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
 		index, err := strconv.ParseUint(strings.TrimSpace(name), 10, 32)
 		if err != nil {
-			return nil, option.Invalid("the features are numbered, so a sign is for an index, not %s", text.Quote(name))
+			return nil, option.Invalid("the features are numbered, so %s is for an index, not %s", option.Name(optionName), text.Quote(name))
 		}
-		indices = append(indices, int(index))
+		places = append(places, int(index))
 	}
-	return indices, nil
+	return places, nil
 }
 
 // checkProducts refuses the features through which a column could move the score either way.

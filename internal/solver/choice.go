@@ -51,7 +51,7 @@ func choose(o *objective.Objective, s Settings) []method.Starter {
 // is badly conditioned, and Newton's method, which hardly feels the conditioning.
 func suitsNewton(o *objective.Objective) bool {
 	x := o.X
-	if o.Penalty.Ridge() == 0 || x.Features == 0 || isSmall(o) || x.HasOffsets() { // dual ascent's steps know none
+	if o.Penalty.L2 == 0 || x.Features == 0 || isSmall(o) || x.HasOffsets() { // dual ascent's steps know none
 		return true
 	}
 	return x.IsRoomy() && x.Rows > tallRatio*x.Features && sdca.Cost(o) > newton.Cost(o)
@@ -61,9 +61,9 @@ func suitsNewton(o *objective.Objective) bool {
 func chooseForSparsity(o *objective.Objective) method.Starter {
 	x, kinked := o.X, datafit.IsKinked(o.Loss)
 	switch {
-	case o.Penalty.Height() == 0 && !kinked: // signs alone leave too many weights nonzero for working sets
+	case o.Penalty.L1 == 0 && !kinked: // signs alone leave too many weights nonzero for working sets
 		return proximal.Start
-	case kinked && (o.Penalty.Height() == 0 || cg.SuitsRowSpace(o)):
+	case kinked && (o.Penalty.L1 == 0 || cg.SuitsRowSpace(o)):
 		return interior.Start
 	// An interior point method starts afresh on each working set. That pays only if few of the
 	// features can be nonzero, or they are too many to factor.

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/spec"
 )
 
@@ -30,7 +31,7 @@ type site interface {
 	collinear() []int
 	passes() float64
 	// persist passes the point and the count of work.
-	persist(c *method.Codec)
+	persist(c *persist.Codec)
 	// err returns the reason, if there is one, that the last epoch or certificate cannot be trusted.
 	err() error
 }
@@ -111,11 +112,11 @@ func (d *driver) run() (Result, error) {
 // begin starts the first method, or restores the one that was saved.
 func (d *driver) begin() (err error) {
 	d.state.Objective, d.state.Bound = d.units.Baseline, d.floor
-	var codec *method.Codec
+	var codec *persist.Codec
 	if d.settings.Resume != nil {
-		codec = method.Restorer(d.settings.Resume)
+		codec = persist.Restorer(d.settings.Resume)
 		wasDouble := d.state.Double
-		method.Value(codec, &d.state)
+		persist.Value(codec, &d.state)
 		if d.state.Double && !wasDouble {
 			d.site.restart(true)
 		}
@@ -128,14 +129,14 @@ func (d *driver) begin() (err error) {
 }
 
 func (d *driver) save(w io.Writer) error {
-	codec := method.Saver(w)
-	method.Value(codec, &d.state)
+	codec := persist.Saver(w)
+	persist.Value(codec, &d.state)
 	d.persistArrays(codec)
 	return codec.Err()
 }
 
-func (d *driver) persistArrays(c *method.Codec) {
-	method.Array(c, &d.best)
+func (d *driver) persistArrays(c *persist.Codec) {
+	persist.Array(c, &d.best)
 	d.method.Persist(c)
 	d.site.persist(c)
 }

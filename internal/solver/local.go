@@ -5,11 +5,11 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/basis"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/spec"
 )
 
@@ -61,7 +61,7 @@ func (l *local) adopt(start *Start) {
 func (l *local) driver() *driver {
 	s := l.setup
 	d := &driver{site: l, units: s.Units, settings: l.settings, aim: s.Tolerance, floor: s.Least, state: state{Double: s.X.IsDouble()}}
-	if !penalty.GivesBound(s.Penalty) {
+	if !s.Penalty.GivesBound() {
 		d.floor = math.Inf(-1)
 	}
 	return d
@@ -111,12 +111,12 @@ func (l *local) restart(double bool) {
 	}
 }
 
-func (l *local) persist(c *method.Codec) {
+func (l *local) persist(c *persist.Codec) {
 	s := l.setup
-	method.Array(c, &s.Weights)
-	method.Rows(c, s.X, s.Alpha)
+	persist.Array(c, &s.Weights)
+	persist.Rows(c, s.X, s.Alpha)
 	work := s.X.Work()
-	method.Value(c, &work)
+	persist.Value(c, &work)
 	s.X.SetWork(work)
 }
 

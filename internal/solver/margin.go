@@ -18,15 +18,26 @@ import (
 
 // This file has the two ends of the range of penalties.
 
-// Constant solves the problem in the limit of an infinite penalty, where w = 0.
+// Constant solves the problem in the limit of an infinite penalty, where only the free weights are not 0.
 func Constant(ctx context.Context, p Problem, s Settings) (Result, error) {
-	features := p.Data.Schema().Len()
-	p.Source = p.WithCopy(p.Data.Columns(nil, p.Spare(), s.Threads))
-	p.Penalty = penalty.New(1, 0) // with no features, any will do
-	s.Start = nil
+	shape := matrix.Shape{Features: p.Data.Schema().Len(), Scores: p.Loss.Scores()}
+	free := p.Penalty.Free()
+	p.Source = p.WithCopy(p.Data.Columns(shape.FeaturesOf(free), true, p.Spare(), s.Threads))
+	p.Penalty, s.Start = p.Penalty.Subset(free).Unpenalised(), nil
+	if free == nil {
+		p.Penalty = penalty.New(1, 0) // with no features any will do, and this gives a bound
+	}
 	result, err := Solve(ctx, p, s)
-	result.Weights = append(make([]float64, features*p.Loss.Scores()), result.Weights...)
-	return result, err
+	if err != nil {
+		return result, err
+	}
+	w := make([]float64, shape.Size())
+	for place, j := range free {
+		w[j] = result.Weights[place]
+	}
+	copy(shape.Intercepts(w), result.Weights[len(free):])
+	result.Weights, result.Collinear = w, nil
+	return result, nil
 }
 
 // ErrOverlap says that there is no hard margin.

@@ -80,8 +80,8 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 		o.X = o.X.Borrow(ctx)
 		o.Penalty = p.Penalty
 	}
-	if isWarm && p.Penalty.IsSmooth() && p.Penalty.Ridge() < path.penalty.Ridge() {
-		path.trend.extrapolate(o.X, path.point.Alpha, p.Penalty.Ridge()/path.penalty.Ridge())
+	if isWarm && p.Penalty.IsSmooth() && p.Penalty.L2 < path.penalty.L2 {
+		path.trend.extrapolate(o.X, path.point.Alpha, p.Penalty.L2/path.penalty.L2)
 	}
 	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
 	return &local{setup: setup, settings: s, rows: certificate.NewLocal(o, setup.Scores)}
@@ -91,10 +91,10 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 // kink, or nil. Shrinking the dual point by as much as the kink keeps it feasible, and since the
 // dual is concave, keeps at least that share of its height above that of 0.
 func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
-	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.Ridge() != path.penalty.Ridge() {
+	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.L2 != path.penalty.L2 {
 		return nil
 	}
-	ratio := s.Penalty.Height() / path.penalty.Height()
+	ratio := s.Penalty.L1 / path.penalty.L1
 	if !(ratio < 1) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
 // excess of second order.
 func gapFor(p Problem, tolerance float64) float64 {
 	const gapPerRoot = 0.3 // which keeps held-out losses within about the tolerance
-	if p.Penalty.Height() == 0 || datafit.IsKinked(p.Loss) {
+	if p.Penalty.L1 == 0 || datafit.IsKinked(p.Loss) {
 		return tolerance
 	}
 	return max(tolerance, gapPerRoot*math.Sqrt(tolerance))

@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/solver/lbfgs"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/internal/solver/round"
 )
 
@@ -91,11 +92,11 @@ func (r *remote) start(int) (method.Method, error) {
 	})
 }
 
-func (r *remote) weights() []float64    { return r.w }
-func (r *remote) passes() float64       { return float64(r.rounds) }
-func (r *remote) err() error            { return r.failure }
-func (r *remote) restart(double bool)   { r.Double = double }
-func (r *remote) persist(*method.Codec) {}
+func (r *remote) weights() []float64     { return r.w }
+func (r *remote) passes() float64        { return float64(r.rounds) }
+func (r *remote) err() error             { return r.failure }
+func (r *remote) restart(double bool)    { r.Double = double }
+func (r *remote) persist(*persist.Codec) {}
 
 func (r *remote) value() float64 {
 	sums, _ := r.evaluate(slices.Clone(r.w), false) // a failure is kept for err

@@ -8,7 +8,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -122,7 +121,7 @@ func Solve(ctx context.Context, p Problem, s Settings) (Result, error) {
 	}
 	var decorrelation basis.Decorrelation
 	solved := p
-	if penalty.IsNone(p.Penalty) {
+	if p.Penalty.IsNone() {
 		decorrelation = basis.Decorrelate(ctx, centring, p.Intercept, s.Threads)
 		solved.Source = decorrelation.Source
 	}
@@ -152,7 +151,7 @@ func (r *Result) recheck(centred *objective.Objective, centring basis.Centring, 
 	goalNear := func(objective float64) float64 { return tolerance * centred.Scale(objective) }
 	c := certificate.NewLocal(centred, x.NewPerRow(x.Scores)).Certify(centring.Enter(r.Weights), r.Alpha, goalNear)
 	floor := r.Bound
-	if penalty.IsNone(centred.Penalty) { // the stationary value stands in for a bound
+	if centred.Penalty.IsNone() { // the stationary value stands in for a bound
 		floor = r.Objective
 	}
 	r.Objective, r.Bound = c.Objective, min(r.Bound, c.Objective)
@@ -167,18 +166,24 @@ func (r *Result) recheck(centred *objective.Objective, centring basis.Centring, 
 }
 
 // MaxPenalties returns about the least λ, and the least λ₁ (λmax), that keep a problem's
-// model nearly constant.
-func MaxPenalties(ctx context.Context, p Problem, threads int) (l2, l1 float64) {
+// penalised weights near 0. The problem must have λ₁ = 1.
+func MaxPenalties(ctx context.Context, p Problem, threads int) (l2, l1 float64, err error) {
 	o := p.objective(ctx, threads)
 	x, k := o.X, o.X.Scores
 	defer x.Close()
-	v, mean := x.NewWeights(), make([]float64, k)
+	w, v, mean := x.NewWeights(), x.NewWeights(), make([]float64, k)
+	o.SetToStart(w)
+	if o.Penalty.Free() != nil {
+		null, err := Constant(ctx, p, Settings{Tolerance: fullPrecision, Threads: threads})
+		if w = null.Weights; err != nil {
+			return 0, 0, err
+		}
+	}
 	for range 2 { // the second time, less the slope that an intercept would absorb
-		x.Sweep(matrix.Pass{Out: v, Visit: func(b matrix.Batch) {
+		x.Sweep(matrix.Pass{In: w, Out: v, Visit: func(b matrix.Batch) {
+			b.AddOffsets()
 			for place, y := range b.Targets() {
 				a := b.Z[place*k:][:k]
-				clear(a)
-				a[0] = o.Centre + b.OffsetOf(int(b.Rows[place]))
 				o.Loss.DualAt(a, y, a)
 				floats.Sub(a, mean)
 			}
@@ -187,7 +192,12 @@ func MaxPenalties(ctx context.Context, p Problem, threads int) (l2, l1 float64) 
 		o.FixIntercepts(v)
 		copy(mean, x.Intercepts(v))
 	}
-	return o.Curvature * x.MeanNorm, floats.Norm(x.Penalised(v), math.Inf(1))
+	for j, slope := range x.Penalised(v) {
+		if o.Penalty.Factor(j) > 0 && o.Penalty.L1 > 0 {
+			l1 = max(l1, o.Penalty.Kink(j).KKTRatio(slope))
+		}
+	}
+	return o.Curvature * x.MeanNorm, l1, x.Err()
 }
 
 // Measure is sgd.Measure for a problem.

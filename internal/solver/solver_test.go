@@ -61,7 +61,7 @@ func checkAgainstNaive(t *testing.T, p naive.Problem, s Settings) {
 		return nil
 	}
 	got, err := Solve(t.Context(), problem, s)
-	if errors.Is(err, ErrSeparable) && p.L2 == 0 && p.L1 == 0 && p.Optimum() < 1e-6 {
+	if errors.Is(err, ErrSeparable) && !problem.Penalty.GivesBound() && p.Optimum() < 1e-6 {
 		return
 	} else if err != nil {
 		t.Fatal(err)
@@ -70,6 +70,9 @@ func checkAgainstNaive(t *testing.T, p naive.Problem, s Settings) {
 	atZero, _ := p.Objective(make([]float64, p.Size()))
 	optimum := min(p.Optimum(), objective)
 	rounding, floor := 1e-9*math.Abs(optimum)+1e-13*atZero, 1e-8*atZero
+	if p.Factors != nil { // the twin's free weights may drift to 1e9, where its own scores round
+		rounding *= 100
+	}
 	t.Logf("%s, %d×%d×%d, λ=%g, λ₁=%g, intercept %v: %v in %.0f passes; objective %g, bound %g, optimum %g",
 		p.Loss.Name(), len(p.X), p.Features(), p.Scores(), p.L2, p.L1, p.Intercept, got.Methods, got.Passes, objective, got.Bound, optimum)
 	if math.Abs(got.Objective-objective) > rounding {
@@ -128,6 +131,37 @@ func TestOffsetsAndSignsAreCertified(t *testing.T) {
 			checkAgainstNaive(t, p, Settings{})
 		}
 	})
+}
+
+func TestPenaltyFactorsAreCertified(t *testing.T) {
+	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
+		for _, p := range []naive.Problem{naive.Small(rng, 0.5), naive.Small(rng, 3), naive.SmallRestricted(rng, 0.5)} {
+			p.L1, p.L2 = math.Pow(10, -3*rng.Float64()), math.Pow(10, -4*rng.Float64())
+			*naive.Pick(rng, &p.L1, &p.L2, new(float64)) = 0
+			for range p.Features() {
+				p.Factors = append(p.Factors, naive.Pick(rng, 0, 0, 0.01, 1, 30))
+			}
+			checkAgainstNaive(t, p, Settings{})
+		}
+	})
+}
+
+func TestFreeWeightsAtMostDoubleThePasses(t *testing.T) {
+	for _, l := range []naive.Kind{logistic, hinge, {Loss: loss.Squared{}}, {Loss: loss.Logistic{}, Classes: 3}} {
+		for _, p := range []naive.Problem{naive.Medium(l, 5000, 40, 1, 0), naive.Medium(l, 2500, 2500, 0.02, 0)} {
+			for _, g := range [][2]float64{{1e-2, 0}, {0, 3e-3}} {
+				p.L2, p.L1, p.Intercept = g[0], g[1], true
+				var results [2]Result
+				for k, factors := range [][]float64{nil, append([]float64{0, 0, 0, 5}, slices.Repeat([]float64{1}, p.Features()-4)...)} {
+					p.Factors = factors
+					results[k], _ = Solve(t.Context(), problemOf(p), Settings{Tolerance: tolerance, Threads: 2})
+				}
+				if got := results[1]; !got.Converged || got.Passes > 2*results[0].Passes {
+					t.Errorf("%v, %d features, %v: %v takes %.0f passes, against %.0f (converged: %v)", l, p.Features(), g, got.Methods, got.Passes, results[0].Passes, got.Converged)
+				}
+			}
+		}
+	}
 }
 
 // The wide problem has too many features for one Hessian. A bound proves the optimum, so these need no twin.

@@ -58,7 +58,8 @@ func TestEveryShapeLossAndPenaltyIsCertified(t *testing.T) {
 			p := draw(rand.New(rand.NewPCG(1, 2)), kind)
 			p.Intercept = true
 			problem := problemOf(p)
-			_, largest := MaxPenalties(t.Context(), problem, 2)
+			problem.Penalty = penalty.New(0, 1)
+			_, largest, _ := MaxPenalties(t.Context(), problem, 2)
 			l2, l1 := 1/float64(len(p.X)), largest/100
 			for name, g := range map[string][2]float64{"L1": {0, l1}, "L2": {l2, 0}, "both": {l2, l1}} {
 				t.Run(fmt.Sprint(shape, "/", kind, "/", name), func(t *testing.T) {

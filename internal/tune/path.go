@@ -35,8 +35,8 @@ const (
 )
 
 func newPath(ctx context.Context, job *fitting.Job, ofL1 bool) (path, error) {
-	l2Max, l1Max := job.LambdaMax(ctx)
-	if err := context.Cause(ctx); err != nil {
+	l2Max, l1Max, err := job.LambdaMax(ctx)
+	if err != nil {
 		return path{}, err
 	}
 	if ofL1 {

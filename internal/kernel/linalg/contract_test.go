@@ -64,7 +64,7 @@ func TestDependencesFindsAPlantedCombination(t *testing.T) {
 		x.Set(i, 3, 2*x.At(i, 0)-0.5*x.At(i, 4))
 	}
 	_, gram := upperGram(x)
-	found := linalg.Dependences(gram, []int{4, 0, 1, 3, 2}, 1e-4)
+	found := slices.DeleteFunc(linalg.Regressions(gram, []int{4, 0, 1, 3, 2}), func(r linalg.Regression) bool { return !r.IsCollinear() })
 	if len(found) != 1 || found[0].Column != 3 {
 		t.Fatalf("it found %v", found)
 	}

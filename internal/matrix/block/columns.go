@@ -10,15 +10,18 @@ import (
 )
 
 // Columns returns a copy of the rows that has only the given features, which
-// must ascend. Its feature k is features[k], in the precision that the rows have now, for good.
+// must ascend. Its feature k is features[k]: as it was read if asked, and else in the precision that the rows have now, for good.
 // The copy is on the heap if the rows take no more than the spare bytes, and else on disk.
-func (s *Set) Columns(features []uint32, spare int64, threads int) *Set {
+func (s *Set) Columns(features []uint32, asRead bool, spare int64, threads int) *Set {
 	selection := newSelection(features, s.schema.Len())
 	home, pickers, arena := s.copyHome(spare), make([]picker, threads), &kernel.Arena{}
 	if home.OnDisk() {
 		arena = nil
 	}
 	narrow := s.derive(threads, func(worker int, from *Block) *Block {
+		if asRead && len(features) > 0 {
+			from = from.Double()
+		}
 		b := pickers[worker].pick(from, selection, arena)
 		bounds := spill.Move(home.rows, b.start[:b.Len()+1])
 		b.start, b.end = bounds[:b.Len()], bounds[1:]

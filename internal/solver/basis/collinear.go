@@ -13,9 +13,7 @@ import (
 const (
 	// mostChecked is how many features, the most used, are checked for collinearity.
 	mostChecked = 1000
-	// collinearShare is how little of a feature must set it apart from the others for it to
-	// count as collinear. With more, rounding to float32 changes that part by under a thousandth.
-	collinearShare = 1e-4
+
 	// realPart is the share of a dependence that a feature must have to be named in it.
 	realPart = 1e-3
 )
@@ -35,7 +33,7 @@ func Gram(x *matrix.Matrix) kernel.Matrix {
 // dependences returns the features that are nearly, or exactly, combinations of others
 // and the intercept. It leaves out indicators, which rounding does not touch, and
 // whose dependences are exact and harmless.
-func dependences(gram kernel.Matrix, intercept bool) []linalg.Dependence {
+func dependences(gram kernel.Matrix, intercept bool) []linalg.Regression {
 	const rounding = 1e-12
 	n := gram.Rows - 1
 	var indicators, numbers []int
@@ -52,8 +50,8 @@ func dependences(gram kernel.Matrix, intercept bool) []linalg.Dependence {
 	if numbers == nil {
 		return nil
 	}
-	found := linalg.Dependences(gram, slices.Concat(indicators, numbers), collinearShare)
-	return slices.DeleteFunc(found, func(d linalg.Dependence) bool { return !slices.Contains(numbers, d.Column) })
+	found := linalg.Regressions(gram, slices.Concat(indicators, numbers))[len(indicators):]
+	return slices.Clip(slices.DeleteFunc(found, func(r linalg.Regression) bool { return !r.IsCollinear() || r.Size == 0 }))
 }
 
 // Collinear returns the features that take a real part in a dependence, given a matrix like Gram's.

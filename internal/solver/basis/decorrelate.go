@@ -33,7 +33,7 @@ type Decorrelation struct {
 	// NeedsDouble says that the rows as they were do not fit in float32.
 	NeedsDouble bool
 
-	rounds [][]linalg.Dependence
+	rounds [][]linalg.Regression
 	// dropped lists the features of which nothing but rounding was left.
 	dropped []int
 }
@@ -50,11 +50,11 @@ func Decorrelate(ctx context.Context, c Centring, intercept bool, threads int) D
 			dropped = mereNoise(x, gram, noise)
 		}
 		x.Close()
-		var found []linalg.Dependence
+		var found []linalg.Regression
 		if dropped == nil {
 			found = dependences(gram, intercept)
 		}
-		if found == nil && dropped == nil {
+		if len(found) == 0 && dropped == nil {
 			break
 		}
 		for _, dependence := range found {
@@ -104,10 +104,10 @@ func mereNoise(x *matrix.Matrix, gram kernel.Matrix, noise []float64) (features 
 }
 
 // appendResiduals appends a row without some features, and with others less their combinations.
-func appendResiduals(out *feature.Entries, x kernel.Row, found []linalg.Dependence, dropped []int) {
+func appendResiduals(out *feature.Entries, x kernel.Row, found []linalg.Regression, dropped []int) {
 	for k := range x.Len() {
 		j, value := x.Entry(k)
-		isDependent := slices.ContainsFunc(found, func(d linalg.Dependence) bool { return d.Column == j })
+		isDependent := slices.ContainsFunc(found, func(d linalg.Regression) bool { return d.Column == j })
 		if value != 0 && !isDependent && !slices.Contains(dropped, j) {
 			out.Add(uint32(j), value)
 		}

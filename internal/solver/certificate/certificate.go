@@ -6,7 +6,7 @@
 //
 //	D(a) = Σ cᵢ·Dual(yᵢ, aᵢ) − g*(v),  for v = Σ cᵢaᵢxᵢ,
 //
-// provided that Σ cᵢaᵢ = 0 if there is an intercept. Here g* is the penalty's conjugate.
+// provided that vⱼ = 0 for the intercept and any other free weight. Here g* is the penalty's conjugate.
 // So D(a) ≤ the optimum ≤ P(w, b), for any a, w and b.
 //
 // That is made true of the rows as they were read, and not just as they are stored. If a
@@ -77,7 +77,7 @@ func Certify(rows Rows, g penalty.Penalty, w []float64, goalNear func(objective 
 	c := Certificate{Objective: sums.Loss + g.Value(w), Bound: math.Inf(-1), StoredGap: math.Inf(1), Combination: sums.V.V}
 	goal := goalNear(c.Objective)
 	c.Slack = rows.RoughSlack(negligibleShare * goal)
-	if !penalty.GivesBound(g) {
+	if !g.GivesBound() {
 		if c.Slack > negligibleShare*goal {
 			c.Slack, _ = rows.Tighten()
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/objective"
 )
@@ -19,6 +18,7 @@ type Local struct {
 	w             []float64
 	alpha, scores matrix.PerRow
 	balance       datafit.Balancer
+	free          *freeColumns // nil unless the penalty leaves some weights free
 
 	v []float64 // with the intercepts
 	// slack is from the sizes Σⱼ|wⱼxᵢⱼ|, if the main pass measured those.
@@ -28,19 +28,31 @@ type Local struct {
 
 // NewLocal returns the rows of an objective. Each certificate leaves its weights' scores in scores.
 func NewLocal(o *objective.Objective, scores matrix.PerRow) *Local {
-	return &Local{o: o, x: o.X, scores: scores}
+	l := &Local{o: o, x: o.X, scores: scores}
+	if o.Penalty.Free() != nil {
+		l.free = newFreeColumns(o)
+	}
+	return l
 }
 
 // Certify is the package's Certify, at a point. It first confines alpha to the dual's domain.
 func (l *Local) Certify(w []float64, alpha matrix.PerRow, goalNear func(objective float64) float64) Certificate {
 	l.x.Each(func(at int, p *matrix.Part) { l.o.Loss.Confine(p.Y, alpha[at]) })
+	isFeasible := true
+	if l.free != nil {
+		alpha, isFeasible = l.free.balance(w, alpha)
+	}
 	l.MoveTo(w, alpha, Imbalance(l.o, alpha))
-	return Certify(l, l.o.Penalty, l.x.Penalised(w), goalNear)
+	c := Certify(l, l.o.Penalty, l.x.Penalised(w), goalNear)
+	if !isFeasible { // which a = 0 always is
+		c.Bound, c.StoredGap = l.o.Least, c.Objective-l.o.Least
+	}
+	return c
 }
 
 // Imbalance returns what balancing a dual point depends on, or nil if it needs none.
 func Imbalance(o *objective.Objective, alpha matrix.PerRow) []float64 {
-	if !o.Intercept || !penalty.GivesBound(o.Penalty) {
+	if !o.Intercept || !o.Penalty.GivesBound() {
 		return nil
 	}
 	parts := make([][]float64, len(o.X.Parts))
@@ -68,7 +80,7 @@ func (l *Local) Sum() Sums {
 	type partSums struct{ loss, slack, radius, along float64 }
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
-	isPenalised := penalty.GivesBound(l.o.Penalty)
+	isPenalised := l.o.Penalty.GivesBound()
 	// With one score, the sizes cost next to nothing beside the scores.
 	l.sized = l.x.Scores == 1 && l.x.IsRounded()
 	if l.sized {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/datafit"
-	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 // Vectors is how many vectors of weights a System keeps, at most.
@@ -31,8 +31,6 @@ const (
 	manyIterations = 50
 	// sampleGrowth is the factor by which the sample then grows.
 	sampleGrowth = 4
-	// flatShare is the share of the preconditioner's curvature below which a direction counts as flat.
-	flatShare = 1e-12
 )
 
 // A System is a series of such equations, which share a preconditioner while that pays.
@@ -45,12 +43,11 @@ type System struct {
 	x        *matrix.Matrix
 	curved   matrix.RowLists
 	state    state
-	diagonal diagonal
+	diagonal Preconditioner
 	factors  factors
 	rowSpace *rowSpace // which, if not nil, takes the place of both
 
-	solution, residual              []float64
-	preconditioned, search, product []float64
+	iteration Iteration
 
 	// These say whether the preconditioners are of the present matrix.
 	diagonalIsCurrent, factorsAreCurrent bool
@@ -75,17 +72,20 @@ func New(o *objective.Objective, seed uint64) *System {
 	x := o.X
 	return &System{
 		Curvature: x.NewPerRow(x.Scores), o: o, x: x, curved: x.NewRowLists(),
-		state:    state{Random: *rand.NewPCG(seed, 1), Growth: 1},
-		solution: x.NewWeights(), residual: x.NewWeights(),
-		preconditioned: x.NewWeights(), search: x.NewWeights(), product: x.NewWeights(),
+		state: newState(seed), iteration: NewIteration(x, x.NewWeights()),
 	}
 }
 
+func newState(seed uint64) state { return state{Random: *rand.NewPCG(seed, 1), Growth: 1} }
+
+// Forget makes later solutions independent of the earlier ones.
+func (s *System) Forget() { s.state, s.factors = newState(0), nil }
+
 // Persist passes what one system leaves for the next.
-func (s *System) Persist(c *method.Codec) {
-	method.Value(c, &s.state)
-	method.Arrays(c, (*[][]float64)(&s.factors))
-	method.Rows(c, s.x, s.Curvature)
+func (s *System) Persist(c *persist.Codec) {
+	persist.Value(c, &s.state)
+	persist.Arrays(c, (*[][]float64)(&s.factors))
+	persist.Rows(c, s.x, s.Curvature)
 }
 
 // Reset starts on a new matrix.
@@ -126,39 +126,39 @@ type Goal struct {
 // A preconditioner serves until the iterations that it has needed have cost as much as a
 // new one. That keeps the total within twice what the best schedule would cost.
 func (s *System) Solve(factor float64, right []float64, goal Goal) []float64 {
-	floats.ScaleTo(s.residual, factor, right)
-	s.restrict(s.residual)
-	clear(s.solution)
+	solution, residual := s.iteration.Solution, s.iteration.Residual
+	s.restrict(floats.ScaleTo(residual, factor, right))
+	clear(solution)
 	s.enough = 0
 	if !s.factorsAreCurrent && s.Extra != nil && SuitsRowSpace(s.o) {
 		s.buildRowSpace()
 	}
 	if !s.factorsAreCurrent {
 		if s.solveWithWhatThereIs(goal) {
-			return s.solution
+			return solution
 		}
 		s.buildFactors()
 	}
 	if s.factorsAreExact {
-		s.precondition(s.search, s.residual)
-		floats.Add(s.solution, s.search)
-		return s.solution
+		s.precondition(residual)
+		floats.Add(solution, residual)
+		return solution
 	}
 	var solved bool
 	s.state.FreshIterations, solved = s.iterate(goal, manyIterations)
 	if !solved {
 		s.state.Growth *= sampleGrowth
 	}
-	return s.solution
+	return solution
 }
 
 // Approximate is Solve by the last preconditioner alone. Iterations can break down on a singular
 // matrix, but this always has a positive product with the right side.
 func (s *System) Approximate(factor float64, right []float64) []float64 {
-	floats.ScaleTo(s.residual, factor, right)
-	s.restrict(s.residual)
-	s.precondition(s.solution, s.residual)
-	return s.solution
+	solution := floats.ScaleTo(s.iteration.Solution, factor, right)
+	s.restrict(solution)
+	s.precondition(solution)
+	return solution
 }
 
 // solveWithWhatThereIs uses the old factors or the diagonal, and reports whether new factors can be spared.
@@ -186,39 +186,23 @@ func (s *System) solveWithWhatThereIs(goal Goal) bool {
 	return solved || used < affordable
 }
 
-// iterate is the method of conjugate gradients.
+// iterate improves the solution until it meets the goal, or has used up a limit of iterations.
 func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
-	x, r, z, d, hd := s.solution, s.residual, s.preconditioned, s.search, s.product
-	s.precondition(z, r)
-	copy(d, z)
-	size := floats.Dot(r, d)
-	if s.enough == 0 {
-		s.enough = goal.Forcing * goal.Forcing * size
+	it, isNegligible := &s.iteration, false
+	used, isFlat := it.Run(s.multiply, s.precondition, func(size float64, used int) bool {
+		if s.enough == 0 {
+			s.enough = goal.Forcing * goal.Forcing * size
+		}
+		if solved = !(size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(it.Residual) > goal.Largest); solved || used == limit || s.x.Err() != nil {
+			return false
+		}
+		isNegligible = len(s.factors) > 0 && size <= goal.Negligible
+		return !isNegligible
+	})
+	if isNegligible || isFlat && used == 0 { // a line search must find how far to go
+		floats.Add(it.Solution, it.Preconditioned)
 	}
-	for ; size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(r) > goal.Largest; used++ {
-		if used == limit || s.x.Err() != nil {
-			return used, false
-		}
-		if len(s.factors) > 0 && size <= goal.Negligible {
-			floats.Add(x, z)
-			break
-		}
-		s.multiply(hd, d)
-		curvature := floats.Dot(d, hd)
-		if !(curvature > flatShare*size) { // a line search must find how far to go
-			if used == 0 {
-				floats.Add(x, d)
-			}
-			break
-		}
-		floats.AddScaled(x, size/curvature, d)
-		floats.AddScaled(r, -size/curvature, hd)
-		s.precondition(z, r)
-		next := floats.Dot(r, z)
-		floats.AddScaledTo(d, z, next/size, d)
-		size = next
-	}
-	return used, true
+	return used, solved || isNegligible || isFlat
 }
 
 // multiply sets out to the matrix times v.
@@ -234,7 +218,7 @@ func (s *System) multiply(out, v []float64) {
 			}
 		}
 	}})
-	floats.AddScaled(s.x.Penalised(out), s.o.Penalty.Ridge(), s.x.Penalised(v))
+	s.o.Penalty.AddRidge(s.x.Penalised(out), 1, v)
 	for j, extra := range s.Extra {
 		out[j] += extra * v[j]
 	}

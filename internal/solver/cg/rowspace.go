@@ -25,7 +25,7 @@ const mostRows = 4096
 // SuitsRowSpace reports whether a system with Extra would be solved in the space of its rows.
 func SuitsRowSpace(o *objective.Objective) bool {
 	x := o.X
-	if o.Penalty.Ridge() == 0 || x.Rows > mostRows || x.Rows >= x.Features || x.IsPaged() || !x.HasRoomForHessians(x.Rows) {
+	if o.Penalty.L2 == 0 || o.MayBeSingular() || x.Rows > mostRows || x.Rows >= x.Features || x.IsPaged() || !x.HasRoomForHessians(x.Rows) {
 		return false
 	}
 	return !x.CanHoldHessians() || rowSpaceCost(x) < x.FactoredHessiansCost(float64(x.Rows))
@@ -81,7 +81,8 @@ func (s *System) buildRowSpace() {
 	s.rowSpace, s.factorsAreCurrent = r, true
 }
 
-func (s *System) solveInRowSpace(z, residual []float64) {
+func (s *System) solveInRowSpace(z []float64) {
+	residual := slices.Clone(z)
 	r, last := s.rowSpace, s.x.Features
 	s.x.AddWork(2*s.x.PassCost() + float64(len(r.rows)*len(r.rows)))
 	floats.MulTo(z, r.inverse, residual)

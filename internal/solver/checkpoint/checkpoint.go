@@ -23,7 +23,7 @@ import (
 	"github.com/descent/descent/internal/base/outfile"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/solver"
-	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 const signature = "\x89DSCKP\r\n"
@@ -116,9 +116,9 @@ func (f *File) read() error {
 	case h.Options != f.identity.Options:
 		return errors.New("is a checkpoint of a run with other flags")
 	}
-	codec := method.Restorer(f.state)
+	codec := persist.Restorer(f.state)
 	for _, done := range h.Finished {
-		method.Array(codec, &done.Result.Weights)
+		persist.Array(codec, &done.Result.Weights)
 		f.results[done.Problem] = done.Result
 	}
 	if err := codec.Err(); err != nil {
@@ -190,9 +190,9 @@ func (f *File) write(file io.Writer, problem int, save func(io.Writer) error) er
 	}
 	_, err := io.WriteString(w, signature)
 	err = errors.Join(err, gob.NewEncoder(w).Encode(h))
-	codec := method.Saver(w)
+	codec := persist.Saver(w)
 	for _, done := range h.Finished {
-		method.Array(codec, new(f.results[done.Problem].Weights))
+		persist.Array(codec, new(f.results[done.Problem].Weights))
 	}
 	if err = errors.Join(err, codec.Err(), save(w)); err != nil {
 		return err

@@ -42,6 +42,9 @@ type Loss interface {
 
 	// Confine moves any dual values that are outside the domain of Dual into it.
 	Confine(y, a []float64)
+	// Room sets a Curvature such that taking Hessian·z/cᵢ from a row's dual values keeps them
+	// in that domain, for any small z.
+	Room(rows Rows, a, curvature []float64)
 	// Imbalance returns the sums over some rows that Balancer depends on. Those of
 	// several sets of rows add up.
 	Imbalance(rows Rows, a []float64) []float64

@@ -43,6 +43,16 @@ func (s scalar) Confine(y, a []float64) {
 	}
 }
 
+func (s scalar) Room(rows Rows, a, curvature []float64) {
+	for i, y := range rows.Y {
+		low, high := s.loss.DualRange(y)
+		curvature[i] = rows.Share(i)
+		if distance := min(a[i]-low, high-a[i]); distance < math.Inf(1) {
+			curvature[i] *= distance
+		}
+	}
+}
+
 func (s scalar) SumValues(rows Rows, p []float64) (sum float64) {
 	for i, y := range rows.Y {
 		sum += rows.Share(i) * s.loss.Value(y, p[i])

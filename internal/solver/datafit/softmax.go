@@ -128,6 +128,14 @@ func probability(y float64, a []float64, class int) float64 {
 	return -a[class]
 }
 
+func (s softmax) Room(rows Rows, a, curvature []float64) {
+	for i, y := range rows.Y {
+		for class := range s.classes {
+			s.row(curvature, i)[class] = rows.Share(i) * probability(y, s.row(a, i), class)
+		}
+	}
+}
+
 // Imbalance returns how much probability each class lacks, and then how much it has.
 func (s softmax) Imbalance(rows Rows, alpha []float64) []float64 {
 	sums := make([]float64, 2*s.classes)

@@ -14,11 +14,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 )
 
@@ -89,8 +89,8 @@ func Start(s method.Setup) (method.Method, error) {
 	return m, nil
 }
 
-// findKinks sets the kinks of the weights. A forbidden side needs only a slope that no pull can
-// match, and a pull Σ cᵢaᵢxᵢⱼ is at most the loss's steepest slope times √Σ cᵢxᵢⱼ².
+// findKinks sets the kinks of the weights. A forbidden side needs only a slope that no gradient can
+// match, and Σ cᵢaᵢxᵢⱼ is at most the loss's steepest slope times √Σ cᵢxᵢⱼ².
 func (m *interior) findKinks() {
 	const margin = 2
 	g := m.setup.Penalty
@@ -100,8 +100,8 @@ func (m *interior) findKinks() {
 			m.kinked = append(m.kinked, j)
 		}
 		if math.IsInf(kink.High-kink.Low, 1) && m.walls == nil {
-			for _, moment := range m.x.Moments() {
-				m.walls = append(m.walls, g.Height()+margin*m.loss.Traits().MaxSlope*cmp.Or(math.Sqrt(moment), 1))
+			for _, moment := range m.x.Penalised(m.x.Moments()) {
+				m.walls = append(m.walls, g.L1*g.Factor(len(m.walls))+margin*m.loss.Traits().MaxSlope*cmp.Or(math.Sqrt(moment), 1))
 			}
 		}
 	}
@@ -110,13 +110,13 @@ func (m *interior) findKinks() {
 func (m *interior) Name() string                          { return "interior point" }
 func (m *interior) Continue(certificate.Certificate) bool { return true }
 
-func (m *interior) Persist(c *method.Codec) {
-	method.Value(c, &m.steps)
-	method.Array(c, &m.w)
-	method.Array(c, &m.weightPairs)
-	method.Rows(c, m.x, m.scores)
+func (m *interior) Persist(c *persist.Codec) {
+	persist.Value(c, &m.steps)
+	persist.Array(c, &m.w)
+	persist.Array(c, &m.weightPairs)
+	persist.Rows(c, m.x, m.scores)
 	for _, pairs := range m.rowPairs {
-		method.Rows(c, m.x, pairs)
+		persist.Rows(c, m.x, pairs)
 	}
 	m.system.Persist(c)
 }
@@ -195,7 +195,7 @@ func (m *interior) Epoch() (method.Forecast, error) {
 	products := float64(2 * (m.x.Rows*len(m.rowPairs) + len(m.kinked)))
 	centring, value := predicted/gap, m.value()
 	relativeGap := min(1, max(predicted, m.setup.Goal(value))/m.setup.Scale(value))
-	goal := cg.Goal{Forcing: forcing, Largest: feasibilityShare * relativeGap * m.setup.Penalty.Height()}
+	goal := cg.Goal{Forcing: forcing, Largest: feasibilityShare * relativeGap * m.setup.Penalty.LeastL1()}
 	primal, dual := m.findDirection(centring*centring*centring*gap/products, goal)
 	primal, dual = toBoundary*primal, toBoundary*dual
 	_, gap = m.gaps(primal, dual)
@@ -210,7 +210,7 @@ func (m *interior) Epoch() (method.Forecast, error) {
 // value returns the objective at the iterate, which may be beyond a wall.
 func (m *interior) value() float64 {
 	w := m.x.Penalised(m.w)
-	sum := m.setup.MeanLoss(m.scores) + m.setup.Penalty.Ridge()/2*floats.Dot(w, w)
+	sum := m.setup.MeanLoss(m.scores) + m.setup.Penalty.RidgeProduct(w, w)/2
 	for _, j := range m.kinked {
 		k := m.weightKink(j)
 		sum += max(k.low*k.residual, k.high*k.residual)
@@ -239,19 +239,18 @@ func (m *interior) setEquations() {
 // findDirection solves Newton's equations for the point of the central path at μ. They say
 // that the new dual values give Σ aᵢxᵢ = λ·w. It returns the longest steps, up to 1.
 func (m *interior) findDirection(mu float64, goal cg.Goal) (primal, dual float64) {
-	pull := func(k kink) float64 { return k.dual(k.low, k.high) + k.dualChange(k.residual, mu) }
+	newDual := func(k kink) float64 { return k.dual(k.low, k.high) + k.dualChange(k.residual, mu) }
 	m.x.Sweep(matrix.Pass{Out: m.right, Visit: func(b matrix.Batch) {
 		clear(b.Z)
 		for k := range m.rowPairs {
 			for place, i := range b.Rows {
-				b.Z[place] += pull(m.rowKink(b.At, int(i), k))
+				b.Z[place] += newDual(m.rowKink(b.At, int(i), k))
 			}
 		}
 	}})
-	ridge := m.setup.Penalty.Ridge()
-	floats.AddScaled(m.x.Penalised(m.right), -ridge, m.x.Penalised(m.w))
+	m.setup.Penalty.AddRidge(m.x.Penalised(m.right), -1, m.w)
 	for _, j := range m.kinked {
-		m.right[j] += pull(m.weightKink(j))
+		m.right[j] += newDual(m.weightKink(j))
 	}
 	m.direction = m.system.Solve(1, m.right, goal)
 	m.x.Multiply(m.along, m.direction)
@@ -260,7 +259,7 @@ func (m *interior) findDirection(mu float64, goal cg.Goal) (primal, dual float64
 		k.aim(k.residual-k.change, mu)
 		return k.steepness()
 	})
-	if ridge > 0 { // which ties the weights to the dual values
+	if m.setup.Penalty.L2 > 0 { // which ties the weights to the dual values
 		primal = max(primal, dual)
 		dual = primal
 	}
@@ -300,7 +299,7 @@ func (m *interior) forecast(pairsGap float64) method.Forecast {
 	s := m.setup
 	goal := s.Goal(m.value())
 	f := method.Forecast{Gap: pairsGap, Keep: true, Ended: pairsGap < futileShare*goal || m.steps >= mostSteps}
-	if !penalty.GivesBound(s.Penalty) {
+	if !s.Penalty.GivesBound() {
 		value := s.Value(s.Weights, s.Scores)
 		f.Gap += max(0, value-m.value()) // what the zeros cost
 		f.Stationary = f.Gap <= method.StationaryShare*goal || s.IsPerfect(value)

@@ -13,8 +13,10 @@ import (
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/certificate"
+	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/linesearch"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/internal/solver/round"
 )
 
@@ -68,7 +70,8 @@ type secant struct {
 type lbfgs struct {
 	Problem
 	here           *point
-	preconditioner *preconditioner
+	preconditioner cg.Preconditioner
+	meanNorm       float64 // the square of the mean row's length
 	secants        []secant
 	steps, renewAt int
 	wariness       float64
@@ -85,7 +88,7 @@ func Start(p Problem) (method.Method, error) {
 func (m *lbfgs) Name() string { return "l-bfgs" }
 
 // Persist does nothing, since a run on a cluster has no checkpoints.
-func (m *lbfgs) Persist(*method.Codec) {}
+func (m *lbfgs) Persist(*persist.Codec) {}
 
 func (m *lbfgs) Continue(certificate.Certificate) bool {
 	m.wariness *= warinessGrowth
@@ -96,7 +99,7 @@ func (m *lbfgs) isNewton() bool { return m.Dense == m.Features }
 
 func (m *lbfgs) Epoch() (method.Forecast, error) {
 	if m.here.sums.Hessians != nil {
-		m.preconditioner = newPreconditioner(m.Problem, m.here.sums)
+		m.renewPreconditioner()
 	}
 	m.steps++
 	renew := m.steps == m.renewAt
@@ -113,7 +116,7 @@ func (m *lbfgs) Epoch() (method.Forecast, error) {
 	// With a = −ℓ′ the gap is ‖∇P‖²/2λ. Balancing a for the intercept moves v by about the
 	// intercept's slope times a mean row.
 	g, b := m.Penalised(m.here.gradient), m.Intercepts(m.here.gradient)
-	gap := min((floats.Dot(g, g)+m.preconditioner.meanNorm*floats.Dot(b, b))/(2*m.Ridge), m.here.objective)
+	gap := min((floats.Dot(g, g)+m.meanNorm*floats.Dot(b, b))/(2*m.Ridge), m.here.objective)
 	return method.Forecast{
 		Gap: gap, Check: gap*m.wariness <= m.Goal(m.here.objective-gap), Keep: true,
 		Ended: there == nil || m.steps >= mostSteps,
@@ -180,11 +183,11 @@ func (m *lbfgs) direction() []float64 {
 		shares[k] = floats.Dot(s.step, d) / s.product
 		floats.AddScaled(d, -shares[k], s.change)
 	}
-	m.preconditioner.solve(d)
+	m.precondition(d)
 	if len(m.secants) > 0 { // scale the preconditioner to fit the last step
 		last := m.secants[len(m.secants)-1]
 		scaled := slices.Clone(last.change)
-		m.preconditioner.solve(scaled)
+		m.precondition(scaled)
 		floats.Scale(last.product/floats.Dot(last.change, scaled), d)
 	}
 	for k, s := range m.secants {

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 // A Method minimises an objective.
@@ -23,7 +24,7 @@ type Method interface {
 	Continue(c certificate.Certificate) bool
 	// Persist saves or restores all that the method carries from one epoch to the next, so
 	// that a resumed run ends with the same bytes.
-	Persist(c *Codec)
+	Persist(c *persist.Codec)
 }
 
 // A Starter starts a method at the setup's point. It fails if the method does not fit in memory.

@@ -35,13 +35,13 @@ func (m *newton) conclude(remaining float64) (method.Forecast, error) {
 
 func (m *newton) forecast(remaining, goal float64) (method.Forecast, error) {
 	s := m.setup
-	if penalty.IsNone(s.Penalty) {
+	if s.Penalty.IsNone() {
 		return m.forecastUnpenalised(remaining, goal)
 	}
 	// With a = −ℓ′, the rest of the gap is ‖∇P‖²/2λ. Balancing a for the intercept moves v by
 	// about the intercept's slope times a row.
-	g, b := m.x.Penalised(m.gradient), m.x.Intercepts(m.gradient)
-	gap := m.state.RowGap + (floats.Dot(g, g)+m.x.MeanNorm*floats.Dot(b, b))/(2*s.Penalty.Ridge())
+	b := s.FreeSlopes(s.Weights, m.gradient)
+	gap := m.state.RowGap + s.Penalty.Conjugate(penalty.Estimate{V: m.x.Penalised(m.gradient)}) + m.x.MeanNorm*floats.Dot(b, b)/(2*s.Penalty.L2)
 	gap = min(gap, m.state.Value-s.Least)
 	isDue := gap <= s.Goal(m.state.Value-gap) && gap < m.state.LeastGap
 	postpone := isDue && m.gainsDigits(gap, remaining, goal)

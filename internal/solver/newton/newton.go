@@ -11,13 +11,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/linesearch"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 const (
@@ -101,10 +101,10 @@ func Start(s method.Setup) (method.Method, error) {
 func (m *newton) Name() string                          { return "newton" }
 func (m *newton) Continue(certificate.Certificate) bool { return true }
 
-func (m *newton) Persist(c *method.Codec) {
-	method.Value(c, &m.state)
-	method.Array(c, &m.gradient)
-	method.Rows(c, m.x, m.scores)
+func (m *newton) Persist(c *persist.Codec) {
+	persist.Value(c, &m.state)
+	persist.Array(c, &m.gradient)
+	persist.Rows(c, m.x, m.scores)
 	m.system.Persist(c)
 	m.terms.persist(c)
 }
@@ -112,7 +112,7 @@ func (m *newton) Persist(c *method.Codec) {
 func (m *newton) Epoch() (method.Forecast, error) {
 	m.system.Reset()
 	goal := cg.Goal{Forcing: m.forcing()}
-	if penalty.IsNone(m.setup.Penalty) {
+	if m.setup.MayBeSingular() {
 		goal.Negligible = negligibleShare * method.StationaryShare * m.setup.Goal(m.state.Value)
 	}
 	direction := m.system.Solve(-1, m.gradient, goal)
@@ -160,8 +160,8 @@ func (m *newton) search(direction []float64, decrement float64) float64 {
 	if m.x.IsDouble() && !datafit.IsKinked(m.setup.Loss) && decrement < unsearchable*m.setup.Scale(m.state.Value) {
 		return 1
 	}
-	w, d, ridge := m.x.Penalised(m.setup.Weights), m.x.Penalised(direction), m.setup.Penalty.Ridge()
-	ridgeSlope, ridgeCurvature := ridge*floats.Dot(w, d), ridge*floats.Dot(d, d)
+	w, d := m.x.Penalised(m.setup.Weights), m.x.Penalised(direction)
+	ridgeSlope, ridgeCurvature := m.setup.Penalty.RidgeProduct(w, d), m.setup.Penalty.RidgeProduct(d, d)
 	probe := func(step float64) linesearch.Probe {
 		m.x.AddWork(float64(m.x.Rows * probeCost))
 		slope, curvature := m.x.SumPair(func(at int, p *matrix.Part) (float64, float64) {
@@ -194,6 +194,6 @@ func (m *newton) differentiate() {
 	}})
 	m.state.Value = floats.Sum(values) + s.PenaltyAt(s.Weights)
 	m.state.RowGap = floats.Sum(gaps)
-	floats.AddScaled(m.x.Penalised(m.gradient), s.Penalty.Ridge(), m.x.Penalised(s.Weights))
+	s.Penalty.AddRidge(m.x.Penalised(m.gradient), 1, s.Weights)
 	s.FixIntercepts(m.gradient)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 )
 
@@ -71,10 +72,10 @@ func newSmoothing(setup method.Setup, l loss.PiecewiseLinear) *smoothing {
 	return s
 }
 
-func (s *smoothing) persist(c *method.Codec) {
-	method.Value(c, &s.state)
+func (s *smoothing) persist(c *persist.Codec) {
+	persist.Value(c, &s.state)
 	for _, centres := range s.centres {
-		method.Rows(c, s.x, centres)
+		persist.Rows(c, s.x, centres)
 	}
 }
 

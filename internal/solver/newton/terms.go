@@ -5,6 +5,7 @@ import (
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 )
 
@@ -22,7 +23,7 @@ type terms interface {
 	isSolved(remaining, rowGap, goal float64) bool
 	// revise ends a step, and reports whether it has changed the function.
 	revise(alpha matrix.PerRow, solved, stalled bool) bool
-	persist(c *method.Codec)
+	persist(c *persist.Codec)
 }
 
 func newTerms(s method.Setup) terms {
@@ -46,4 +47,4 @@ func (e exact) along(_ int, rows datafit.Rows, scores, direction []float64, step
 func (exact) moved(_ int, _ datafit.Rows, _, _, _ []float64, _ float64) {}
 func (exact) isSolved(_, _, _ float64) bool                             { return false }
 func (exact) revise(_ matrix.PerRow, _, _ bool) bool                    { return false }
-func (exact) persist(*method.Codec)                                     {}
+func (exact) persist(*persist.Codec)                                    {}

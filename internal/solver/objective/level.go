@@ -12,7 +12,7 @@ import (
 // least. That changes no probability. With one score it does nothing.
 func (o *Objective) Level(w []float64) {
 	k := o.X.Scores
-	if k == 1 || penalty.IsNone(o.Penalty) {
+	if k == 1 || o.Penalty.IsNone() {
 		return
 	}
 	sorted := make([]float64, k)
@@ -20,7 +20,11 @@ func (o *Objective) Level(w []float64) {
 		weights := w[j*k:][:k]
 		copy(sorted, weights)
 		slices.Sort(sorted)
-		if level := bestLevel(sorted, o.Penalty.Ridge(), o.Penalty.Kink(j*k)); level != 0 {
+		ridge := o.Penalty.Ridge(j * k)
+		if o.Penalty.Factor(j*k) == 0 { // any level will do, and this gives the mean
+			ridge = 1
+		}
+		if level := bestLevel(sorted, ridge, o.Penalty.Kink(j*k)); level != 0 {
 			floats.AddConst(-level, weights)
 		}
 	}

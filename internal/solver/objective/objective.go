@@ -10,6 +10,7 @@ package objective
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
@@ -136,6 +137,18 @@ func (o *Objective) FixIntercepts(v []float64) {
 	}
 }
 
+// FreeSlopes returns a gradient's elements for the intercepts and the other free weights, in the intercepts' units.
+func (o *Objective) FreeSlopes(w, gradient []float64) []float64 {
+	slopes := slices.Clone(o.X.Intercepts(gradient))
+	for _, j := range o.Penalty.Free() {
+		slopes = append(slopes, o.Penalty.Kink(j).Violation(w[j], gradient[j])/o.X.TypicalValue())
+	}
+	return slopes
+}
+
+// MayBeSingular reports whether the Hessian may be, since some features have no penalty.
+func (o *Objective) MayBeSingular() bool { return !o.Penalty.GivesBound() || o.Penalty.Free() != nil }
+
 // RowsOf returns a part's targets and weights.
 func RowsOf(p *matrix.Part) datafit.Rows {
 	return datafit.Rows{Y: p.Y, Weights: p.Weight, PerWeight: p.PerWeight}
@@ -207,5 +220,5 @@ func (o *Objective) InterceptNorm(share float64) float64 {
 	if !o.Intercept {
 		return 0
 	}
-	return max(share*o.X.MeanNorm, o.Penalty.Ridge()*math.Sqrt(float64(o.X.Rows))/o.Curvature)
+	return max(share*o.X.MeanNorm, o.Penalty.L2*math.Sqrt(float64(o.X.Rows))/o.Curvature)
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 const (
@@ -52,6 +54,7 @@ type block struct {
 	x          *matrix.Matrix // of one score
 	rows       matrix.RowLists
 	quadratics []*quadratic
+	layout     cg.Preconditioner // which says where the block's weights are among all of them
 	// diagonal is that of the Hessian of all the weights. It is empty if the block is the whole model.
 	diagonal []float64
 	state    blockState
@@ -71,7 +74,7 @@ func newBlock(m *proximal) *block {
 	if features := blockSize(x); features < x.Features || x.Scores > 1 {
 		x, _ = x.SelectForOneScore(matrix.First(features), vectors+orthantVectors) // it lasts as long as m.x does
 	}
-	b := &block{m: m, x: x, rows: x.NewRowLists()}
+	b := &block{m: m, x: x, rows: x.NewRowLists(), layout: cg.Preconditioner{Shape: m.x.Shape, Dense: x.Features}}
 	b.state.Random, b.state.Growth = *rand.NewPCG(m.setup.Seed, 1), firstGrowth
 	for score := range m.x.Scores {
 		kinks := make([]penalty.Kink, x.Size()) // the intercept's is flat
@@ -79,7 +82,7 @@ func newBlock(m *proximal) *block {
 			kinks[j] = m.setup.Penalty.Kink(j*m.x.Scores + score)
 		}
 		q := &quadratic{x: x, kinks: kinks, interceptScale: m.x.TypicalValue(), jitter: jitter}
-		if !penalty.GivesBound(m.setup.Penalty) {
+		if m.setup.MayBeSingular() {
 			q.jitter = looseJitter
 		}
 		b.quadratics = append(b.quadratics, q)
@@ -87,20 +90,12 @@ func newBlock(m *proximal) *block {
 	return b
 }
 
-func (b *block) persist(c *method.Codec) {
-	method.Value(c, &b.state)
-	method.Array(c, &b.diagonal)
+func (b *block) persist(c *persist.Codec) {
+	persist.Value(c, &b.state)
+	persist.Array(c, &b.diagonal)
 	for _, q := range b.quadratics {
 		q.persist(c)
 	}
-}
-
-// weight returns the place among all the weights of one in a score's block.
-func (b *block) weight(place, score int) int {
-	if place == b.x.Features {
-		place = b.m.x.Features
-	}
-	return place*b.m.x.Scores + score
 }
 
 // isWholeModel reports whether the block has every weight.
@@ -146,51 +141,42 @@ func (b *block) refresh() {
 	if !s.IsWhole || !b.isWholeModel() {
 		diagonal = b.m.x.ColumnSums(nil, true, b.m.dampedCurvature)
 	}
-	ridge := b.m.setup.Penalty.Ridge()
+	g := &b.m.setup.Penalty
 	for score, q := range b.quadratics {
 		curvature := func(at, i int) float64 { return b.m.dampedCurvature(at, i, score) }
 		h := b.x.Hessian(b.x.Sample(b.rows, size, curvature, &s.Random), b.x.Threads)
 		if !s.IsWhole {
-			b.x.CoverDiagonal(h, b.gather(make([]float64, b.x.Size()), diagonal, score), 0)
+			matrix.CoverDiagonal(h, b.layout.Gather(diagonal, score))
 		}
-		q.set(h, ridge, b.m.setup.Intercept)
+		q.set(h, func(j int) float64 { return g.Ridge(j * b.m.x.Scores) }, b.m.setup.Intercept)
 	}
 	if !b.isWholeModel() {
-		floats.AddConst(ridge+objective.Tiny, diagonal)
+		for j := range b.m.x.Penalised(diagonal) {
+			diagonal[j] += g.Ridge(j)
+		}
+		floats.AddConst(objective.Tiny, diagonal)
 		b.diagonal = diagonal
 	}
 	b.x.AddWork(b.cost(size))
 	s.Built = b.x.Work()
 }
 
-// gather sets own to one score's part of a vector of all the weights, and returns it.
-func (b *block) gather(own, all []float64, score int) []float64 {
-	for place := range own {
-		own[place] = all[b.weight(place, score)]
-	}
-	return own
-}
-
-// preconditioner returns a function that sets z to M⁻¹r among the weights whose sign is not 0. M
-// has each score's block, and the diagonal for the other features. It gets a share of that diagonal more.
-func (b *block) preconditioner(signs []float64, extra float64) func(z, r []float64) {
-	own, solvers := make([]float64, b.x.Size()), make([]func(v []float64), len(b.quadratics))
+// preconditioner returns a function that multiplies v by M⁻¹ among the weights whose sign is not 0, and zeroes the
+// rest. M has each score's block, and the diagonal for the other features. It gets a share of that diagonal more.
+func (b *block) preconditioner(signs []float64, extra float64) func(v []float64) {
+	p, solvers := b.layout, make([]func(v []float64), len(b.quadratics))
 	for score, q := range b.quadratics {
-		ridges := b.gather(make([]float64, len(own)), b.diagonal, score)
+		ridges := p.Gather(b.diagonal, score)
 		floats.Scale(extra, ridges)
-		solvers[score] = q.faceSolver(b.gather(own, signs, score), ridges)
+		solvers[score] = q.faceSolver(p.Gather(signs, score), ridges)
 	}
-	whole := b.m.x
-	return func(z, r []float64) {
-		for j := b.x.Features * whole.Scores; j < whole.Features*whole.Scores; j++ {
-			z[j] = r[j] / ((1 + extra) * b.diagonal[j])
+	p.SolveBlock = func(score int, v []float64) { solvers[score](v) }
+	p.Diagonal = floats.ScaleTo(make([]float64, len(signs)), 1+extra, b.diagonal)
+	return func(v []float64) {
+		for j, sign := range signs {
+			v[j] *= math.Abs(sign)
 		}
-		for score, solve := range solvers {
-			solve(b.gather(own, r, score))
-			for place, value := range own {
-				z[b.weight(place, score)] = value
-			}
-		}
+		p.Solve(v)
 	}
 }
 
@@ -204,7 +190,7 @@ type remembered struct {
 // recall takes over the Hessians of the last fit on the same rows, and leaves this block for the next.
 func (b *block) recall(memo *method.Memo) {
 	last := method.Recall[remembered](memo)
-	ridge := b.m.setup.Penalty.Ridge()
+	ridge := b.m.setup.Penalty.L2
 	if old := last.block; old != nil && old.state.Built > 0 && old.x.Shape == b.x.Shape && last.ridge == ridge {
 		spent := old.x.Work() - old.state.Built
 		b.state, b.diagonal, b.m.state.Drift = old.state, old.diagonal, old.m.state.Drift

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 // This file minimises the model roughly, by coordinate descent on the data's columns, as
@@ -78,14 +79,14 @@ func (c *columns) measure() {
 func (c *columns) learn(_, _ []float64) {}
 
 // persist has nothing to pass, since a rough solution is part of one epoch of a working set.
-func (c *columns) persist(*method.Codec) {}
+func (c *columns) persist(*persist.Codec) {}
 
 // minimise has the intercept follow each weight, so that it is always at its own minimum. That takes the
 // columns about their means. The order is random, which is far quicker on features that all
 // correlate (Lee and Wright 2019).
 func (c *columns) minimise() (violation float64) {
 	c.measure()
-	g, w, ridge := c.m.setup.Penalty, c.m.setup.Weights, c.m.setup.Penalty.Ridge()
+	g, w := &c.m.setup.Penalty, c.m.setup.Weights
 	total := c.squares[c.x.Features]
 	h, uniform := c.curvature, 1.0
 	if floats.Min(h) == floats.Max(h) {
@@ -97,10 +98,10 @@ func (c *columns) minimise() (violation float64) {
 		sample.Shuffle(&c.random, c.order)
 		before := decrease
 		for _, j := range c.order {
-			kink, mean := g.Kink(j), c.sums[j]/total
+			kink, ridge, mean := g.Kink(j), g.Ridge(j), c.sums[j]/total
 			slope := c.columns.Dot(j, c.slope) + shift*c.sums[j] + ridge*w[j]
 			curvature := max(c.squares[j]-mean*c.sums[j], jitter*c.squares[j]) + ridge + objective.Tiny
-			change := kink.Excess(curvature*w[j]-slope)/curvature - w[j]
+			change := kink.SoftThreshold(curvature*w[j]-slope)/curvature - w[j]
 			if change == 0 {
 				continue
 			}

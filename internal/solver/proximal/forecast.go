@@ -18,33 +18,34 @@ import (
 // shrinkingCost returns the factor of s in that cost. Dual values at an end of their range, such
 // as those of Huber's outliers, make the loss cost in first order too.
 func (m *proximal) shrinkingCost() float64 {
-	cost := m.kinks(m.setup.Weights)
+	cost := m.setup.Penalty.KinksValue(m.x.Penalised(m.setup.Weights))
 	if traits := m.setup.Loss.Traits(); traits.Link == loss.Identity && traits.MaxSlope < math.Inf(1) {
 		cost += m.state.Loss
 	}
 	return cost
 }
 
-func (m *proximal) kinkHeight() float64 { return m.setup.Penalty.Height() }
-
 // gapOfViolation returns what a violation adds to the gap.
 func (m *proximal) gapOfViolation(violation float64) float64 {
-	share := min(1, violation/m.kinkHeight())
+	share := min(1, violation/m.setup.Penalty.LeastL1())
 	return share*m.shrinkingCost() + share*share*(m.state.Loss-m.setup.Least)
 }
 
 // allowedViolation returns one that the goal can afford.
 func (m *proximal) allowedViolation() float64 {
 	gap := violationShare * m.setup.Goal(m.value())
-	return m.kinkHeight() * min(1, gap/(m.shrinkingCost()+objective.Tiny), math.Sqrt(gap/max(objective.Tiny, m.state.Loss-m.setup.Least)))
+	return m.setup.Penalty.LeastL1() * min(1, gap/(m.shrinkingCost()+objective.Tiny), math.Sqrt(gap/max(objective.Tiny, m.state.Loss-m.setup.Least)))
 }
 
 // gapOfSlopes estimates the gap at a = −ℓ′, which is g(w) + g*(v) − v·w.
 func (m *proximal) gapOfSlopes() float64 {
 	s := m.setup
-	w, imbalance := m.x.Penalised(s.Weights), floats.Norm(m.x.Intercepts(m.gradient), math.Inf(1))
-	v := floats.ScaleTo(m.x.Penalised(m.direction), s.Penalty.Ridge(), w)
-	floats.Sub(v, m.x.Penalised(m.gradient))
+	w, imbalance := m.x.Penalised(s.Weights), floats.Norm(s.FreeSlopes(s.Weights, m.gradient), math.Inf(1))
+	v := floats.ScaleTo(m.x.Penalised(m.direction), -1, m.x.Penalised(m.gradient))
+	s.Penalty.AddRidge(v, 1, w)
+	for _, j := range s.Penalty.Free() {
+		v[j] = 0
+	}
 	estimate := penalty.Estimate{V: v, Radius: imbalance * m.x.TypicalValue()} // balancing a moves v by about that
 	value, product := s.Penalty.Value(w), floats.Dot(v, w)
 
@@ -57,14 +58,14 @@ func (m *proximal) gapOfSlopes() float64 {
 }
 
 // remainingDecrease stands in for the gap under signs alone, which give no bound. It is what the last step
-// promised, plus what moving each weight by itself would give at the typical curvature.
+// predicted, plus what moving each weight by itself would give at the typical curvature.
 func (m *proximal) remainingDecrease(value float64) float64 {
 	s := m.setup
 	sum := m.state.Decrement * s.Scale(value)
 	for j, moment := range m.x.Moments() {
 		violation := math.Abs(m.gradient[j])
 		if j < m.x.Features*m.x.Scores {
-			violation = violationOf(s.Penalty.Kink(j), s.Weights[j], m.gradient[j])
+			violation = s.Penalty.Kink(j).Violation(s.Weights[j], m.gradient[j])
 		}
 		sum += violation * violation / (s.Curvature*moment + objective.Tiny)
 	}
@@ -75,12 +76,12 @@ func (m *proximal) remainingDecrease(value float64) float64 {
 func (m *proximal) conclude(modelViolation, modelRowGap float64, noDecrease bool) method.Forecast {
 	s, value := &m.state, m.value()
 	gap := m.gapOfSlopes()
-	if ofModel := modelRowGap + m.gapOfViolation(modelViolation); ofModel < gap && modelViolation < m.kinkHeight() {
+	if ofModel := modelRowGap + m.gapOfViolation(modelViolation); ofModel < gap && modelViolation < m.setup.Penalty.LeastL1() {
 		gap = ofModel
 	} else {
 		m.x.Each(func(at int, _ *matrix.Part) { copy(m.setup.Alpha[at], m.alpha[at]) })
 	}
-	hasBound := penalty.GivesBound(m.setup.Penalty)
+	hasBound := m.setup.Penalty.GivesBound()
 	if !hasBound {
 		gap = m.remainingDecrease(value)
 	}

@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
-	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 // This file minimises the model when it is not one matrix, because there are too many
@@ -51,22 +51,17 @@ type orthant struct {
 	block *block
 	// signs has 0 for a weight that stays at 0, or is pinned there. An intercept has 1.
 	signs []float64
-	// product is the model's Hessian times the direction.
-	product                      []float64
-	residual, preconditioned     []float64
-	search, searchProduct, slope []float64
+	// slope is the objective's in the orthant. The iteration's solution is the direction.
+	slope     []float64
+	iteration cg.Iteration
 }
 
 func newOrthant(m *proximal, b *block) *orthant {
-	x := m.x
-	return &orthant{
-		m: m, x: x, block: b, signs: x.NewWeights(), product: x.NewWeights(), residual: x.NewWeights(),
-		preconditioned: x.NewWeights(), search: x.NewWeights(), searchProduct: x.NewWeights(), slope: x.NewWeights(),
-	}
+	return &orthant{m: m, x: m.x, block: b, signs: m.x.NewWeights(), slope: m.x.NewWeights(), iteration: cg.NewIteration(m.x, m.direction)}
 }
 
-func (o *orthant) learn(_, _ []float64)    {}
-func (o *orthant) persist(c *method.Codec) { o.block.persist(c) }
+func (o *orthant) learn(_, _ []float64)     {}
+func (o *orthant) persist(c *persist.Codec) { o.block.persist(c) }
 
 func (o *orthant) minimise() (violation float64) {
 	o.block.refresh()
@@ -74,7 +69,8 @@ func (o *orthant) minimise() (violation float64) {
 	for {
 		pinnings := o.solve()
 		decrement := -floats.Dot(o.slope, direction)
-		isGood := decrement > 0 && floats.Dot(direction, o.product)/2 <= spoiltShare*decrement
+		curvature := decrement - floats.Dot(direction, o.iteration.Residual)
+		isGood := decrement > 0 && curvature/2 <= spoiltShare*decrement
 		if pinnings == 0 || isGood {
 			s.Ridge /= ridgeRelief[pinnings]
 			break
@@ -92,10 +88,10 @@ func (o *orthant) minimise() (violation float64) {
 func (o *orthant) solve() (pinnings int) {
 	o.choose()
 	clear(o.m.direction)
-	clear(o.product)
+	floats.ScaleTo(o.iteration.Residual, -1, o.slope)
 	enough := 0.0
 	for {
-		o.conjugateGradients(&enough)
+		o.improve(&enough)
 		if !o.pin() {
 			return pinnings
 		}
@@ -117,7 +113,7 @@ func (o *orthant) choose() {
 			o.signs[j] = math.Copysign(1, w)
 			o.slope[j] += kink.Slope(w)
 			nonzeros++
-		} else if excess := kink.Excess(-gradient[j]); excess != 0 {
+		} else if excess := kink.SoftThreshold(-gradient[j]); excess != 0 {
 			o.slope[j] = -excess
 			entrants = append(entrants, j)
 		}
@@ -141,7 +137,7 @@ func (o *orthant) choose() {
 
 // pin shortens the direction to 0 in each weight that it takes across, and reports whether there was one.
 func (o *orthant) pin() (pinned bool) {
-	direction, correction := o.m.direction, o.search
+	direction, correction := o.m.direction, o.iteration.Preconditioned
 	clear(correction)
 	for j, w := range o.x.Penalised(o.m.setup.Weights) {
 		if (w+direction[j])*o.signs[j] < 0 && !o.m.setup.Penalty.Kink(j).IsFlat() {
@@ -150,43 +146,22 @@ func (o *orthant) pin() (pinned bool) {
 		}
 	}
 	if pinned {
-		o.multiply(o.searchProduct, correction)
-		floats.Add(o.product, o.searchProduct)
+		product := o.x.Scratch()
+		o.multiply(product, correction)
+		floats.Sub(o.iteration.Residual, product)
 	}
 	return pinned
 }
 
-// conjugateGradients improves the direction in the free weights, until rᵀM⁻¹r is enough. If
-// that is 0, it sets it.
-func (o *orthant) conjugateGradients(enough *float64) {
-	s, r, z := o.m.state, o.residual, o.preconditioned
-	for j, sign := range o.signs {
-		r[j] = -math.Abs(sign) * (o.slope[j] + o.product[j])
-	}
-	precondition := o.block.preconditioner(o.signs, s.Ridge)
-	precondition(o.search, r)
-	size := floats.Dot(r, o.search)
-	if *enough == 0 {
-		forcing := min(roughestForcing, max(finestForcing, math.Sqrt(s.Decrement)))
-		*enough = forcing * forcing * size
-	}
+// improve improves the direction in the unpinned weights, until rᵀM⁻¹r is enough. If that is 0, it sets it.
+func (o *orthant) improve(enough *float64) {
+	s := o.m.state
+	forcing := min(roughestForcing, max(finestForcing, math.Sqrt(s.Decrement)))
 	patience := min(mostIterations, firstPatience+patiencePerStep*s.Steps)
-	for iterations := 0; size > *enough && iterations < patience && o.x.Err() == nil; iterations++ {
-		o.multiply(o.searchProduct, o.search)
-		length := size / floats.Dot(o.search, o.searchProduct)
-		if !(0 < length && length < math.Inf(1)) {
-			return
-		}
-		kernel.AddScaled(o.m.direction, length, o.search)
-		kernel.AddScaled(o.product, length, o.searchProduct)
-		for j, sign := range o.signs {
-			r[j] -= math.Abs(sign) * length * o.searchProduct[j]
-		}
-		precondition(z, r)
-		next := floats.Dot(r, z)
-		floats.AddScaledTo(o.search, z, next/size, o.search)
-		size = next
-	}
+	o.iteration.Run(o.multiply, o.block.preconditioner(o.signs, s.Ridge), func(size float64, used int) bool {
+		*enough = cmp.Or(*enough, forcing*forcing*size)
+		return size > *enough && used < patience && o.x.Err() == nil
+	})
 }
 
 // multiply sets out to the model's Hessian times v.
@@ -205,7 +180,7 @@ func (o *orthant) multiply(out, v []float64) {
 			datafit.MultiplyHessian(b.Z[place*k:][:k], curvature[place*k:][:k], b.Share(int(i)))
 		}
 	}})
-	kernel.AddScaled(o.x.Penalised(out), m.setup.Penalty.Ridge(), v)
+	m.setup.Penalty.AddRidge(o.x.Penalised(out), 1, v)
 	for j, diagonal := range o.block.diagonal {
 		out[j] += m.state.Ridge * diagonal * v[j]
 	}

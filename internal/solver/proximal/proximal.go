@@ -20,12 +20,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/linesearch"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 )
 
@@ -83,7 +83,7 @@ type minimiser interface {
 	minimise() (violation float64)
 	// learn takes a step, and the change in the gradient over it.
 	learn(step, change []float64)
-	persist(c *method.Codec)
+	persist(c *persist.Codec)
 }
 
 func newMinimiser(m *proximal) minimiser {
@@ -138,11 +138,11 @@ func Start(s method.Setup) (method.Method, error) {
 func (m *proximal) Name() string                          { return "proximal newton" }
 func (m *proximal) Continue(certificate.Certificate) bool { return true }
 
-func (m *proximal) Persist(c *method.Codec) {
-	method.Value(c, &m.state)
-	method.Array(c, &m.gradient)
+func (m *proximal) Persist(c *persist.Codec) {
+	persist.Value(c, &m.state)
+	persist.Array(c, &m.gradient)
 	for _, numbers := range []matrix.PerRow{m.scores, m.alpha, m.curvature} {
-		method.Rows(c, m.x, numbers)
+		persist.Rows(c, m.x, numbers)
 	}
 	m.model.persist(c)
 }
@@ -160,7 +160,7 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	decrement := m.decrement(start)
 
 	m.state.Decrement = max(0, decrement) / m.setup.Scale(before)
-	modelRowGap := m.takeFullStep(violation < m.kinkHeight())
+	modelRowGap := m.takeFullStep(violation < m.setup.Penalty.LeastL1())
 	step := 1.0
 	negligible := idleDecrement * m.setup.Scale(before)
 	if !(m.value() <= before-sufficientDecrease*decrement+negligible) {
@@ -175,20 +175,10 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	m.level()
 	f := m.conclude(violation, modelRowGap, before-m.value() <= negligible)
 	f.Decrease = before - m.value()
-	if s := m.setup; !penalty.GivesBound(s.Penalty) && s.Loss.Traits().Link == loss.Logit && s.Separates(m.scores) {
+	if s := m.setup; !s.Penalty.GivesBound() && s.Loss.Traits().Link == loss.Logit && s.Separates(m.scores) {
 		return f, method.ErrSeparable
 	}
 	return f, nil
-}
-
-// kinks returns the part of the penalty that is not smooth.
-func (m *proximal) kinks(w []float64) (sum float64) {
-	for j, weight := range m.x.Penalised(w) {
-		if weight != 0 {
-			sum += m.setup.Penalty.Kink(j).Value(weight)
-		}
-	}
-	return sum
 }
 
 // decrement returns the decrease that the step from start promises, without its curvature.
@@ -245,7 +235,7 @@ func (m *proximal) level() {
 }
 
 func (m *proximal) addRidge(sign float64) {
-	floats.AddScaled(m.x.Penalised(m.gradient), sign*m.setup.Penalty.Ridge(), m.x.Penalised(m.setup.Weights))
+	m.setup.Penalty.AddRidge(m.x.Penalised(m.gradient), sign, m.setup.Weights)
 }
 
 // search returns how far to go from start, once the scores have taken the full step.
@@ -253,7 +243,7 @@ func (m *proximal) search(start []float64, decrement float64) float64 {
 	if !(decrement > 0) {
 		return 0
 	}
-	s, ridge := m.setup, m.setup.Penalty.Ridge()
+	s := m.setup
 	probe := func(step float64) linesearch.Probe {
 		m.x.AddWork(float64(m.x.Rows * matrix.RowOverhead))
 		slope, curvature := m.x.SumPair(func(at int, p *matrix.Part) (float64, float64) {
@@ -263,7 +253,7 @@ func (m *proximal) search(start []float64, decrement float64) float64 {
 			if d == 0 {
 				continue
 			}
-			weight := start[j] + step*d
+			weight, ridge := start[j]+step*d, s.Penalty.Ridge(j)
 			slope += d * (ridge*weight + s.Penalty.Kink(j).Slope(cmp.Or(weight, start[j])))
 			curvature += ridge * d * d
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/descent/descent/internal/kernel/linalg"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
-	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 const (
@@ -49,22 +49,14 @@ type quadratic struct {
 	z, slope []float64
 }
 
-// violationOf returns the size of the least subgradient of a weight.
-func violationOf(kink penalty.Kink, weight, slope float64) float64 {
-	if weight == 0 {
-		return math.Abs(kink.Excess(-slope))
-	}
-	return math.Abs(slope + kink.Slope(weight))
-}
-
-func (q *quadratic) persist(c *method.Codec) {
-	method.Array(c, &q.hessian.Data)
-	method.Array(c, &q.means)
+func (q *quadratic) persist(c *persist.Codec) {
+	persist.Array(c, &q.hessian.Data)
+	persist.Array(c, &q.means)
 	q.hessian = kernel.PaddedMatrix(q.hessian.Data, len(q.kinks), len(q.kinks))
 }
 
 // set takes the upper triangle of the rows' Hessian.
-func (q *quadratic) set(h kernel.Matrix, ridge float64, intercept bool) {
+func (q *quadratic) set(h kernel.Matrix, ridge func(feature int) float64, intercept bool) {
 	last := h.Rows - 1
 	total := h.Row(last)[last]
 	q.hessian, q.means = h, make([]float64, last)
@@ -78,7 +70,7 @@ func (q *quadratic) set(h kernel.Matrix, ridge float64, intercept bool) {
 		row := h.Row(j)
 		moment := row[j]
 		floats.AddScaled(row[j:last], -total*q.means[j], q.means[j:])
-		row[j] = max(0, row[j]) + q.jitter*moment + ridge + objective.Tiny
+		row[j] = max(0, row[j]) + q.jitter*moment + ridge(j) + objective.Tiny
 	}
 	linalg.Mirror(h)
 }
@@ -155,7 +147,7 @@ func (q *quadratic) violation() float64 {
 	last := len(q.means)
 	largest := q.interceptScale * math.Abs(q.slope[last])
 	for j, z := range q.z[:last] {
-		if violation := violationOf(q.kinks[j], z, q.slope[j]); violation > largest {
+		if violation := q.kinks[j].Violation(z, q.slope[j]); violation > largest {
 			largest = violation
 		}
 	}
@@ -171,7 +163,7 @@ func (q *quadratic) descend(enough float64) (violation float64) {
 		nonzeros := 0.0
 		for j, z := range q.z {
 			row := q.hessian.Row(j)
-			next := q.kinks[j].Excess(row[j]*z-q.slope[j]) / row[j]
+			next := q.kinks[j].SoftThreshold(row[j]*z-q.slope[j]) / row[j]
 			if next != z {
 				kernel.AddScaled(q.slope, next-z, row)
 				q.z[j] = next
@@ -194,15 +186,15 @@ func (q *quadratic) descend(enough float64) (violation float64) {
 func (q *quadratic) solveOnFace() {
 	last := len(q.means)
 	var face []int
-	var pull []float64
+	var downhill []float64
 	for j, z := range q.z {
 		if z != 0 || q.kinks[j].IsFlat() && q.hessian.Row(j)[j] > objective.Tiny || j == last {
-			face, pull = append(face, j), append(pull, -q.slope[j]-q.kinks[j].Slope(z))
+			face, downhill = append(face, j), append(downhill, -q.slope[j]-q.kinks[j].Slope(z))
 		}
 	}
 	factor, next := q.factor(face, nil), slices.Clone(q.z)
 	for {
-		step := slices.Clone(pull)
+		step := slices.Clone(downhill)
 		linalg.Solve(factor, step)
 		length, blocker := 1.0, -1
 		for place, j := range face {
@@ -218,8 +210,8 @@ func (q *quadratic) solveOnFace() {
 			break
 		}
 		next[face[blocker]] = 0
-		floats.Scale(1-length, pull)
-		face, pull = slices.Delete(face, blocker, blocker+1), slices.Delete(pull, blocker, blocker+1)
+		floats.Scale(1-length, downhill)
+		face, downhill = slices.Delete(face, blocker, blocker+1), slices.Delete(downhill, blocker, blocker+1)
 		factor = linalg.Remove(factor, blocker)
 	}
 	q.moveIfLower(next)

@@ -20,6 +20,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 )
 
@@ -38,7 +39,7 @@ const (
 
 // Cost estimates the work of a whole solution, if there are more rows than features.
 func Cost(o *objective.Objective) float64 {
-	condition := o.Curvature * o.X.MeanNorm / o.Penalty.Ridge()
+	condition := o.Curvature * o.X.MeanNorm / o.Penalty.L2
 	epochs := epochsPerCondition * (1 + condition/float64(o.X.Rows))
 	return Slowness * epochs * o.X.PassCost()
 }
@@ -49,6 +50,8 @@ type sdca struct {
 	lambda float64
 	// interceptNorm is the square of the intercept's feature.
 	interceptNorm float64
+	// gains is nil unless the penalty has factors.
+	gains []float64
 	// rival is the work that the next method would take.
 	rival float64
 
@@ -69,8 +72,10 @@ type state struct {
 	ShrinkingMargin float64
 	// Imbalance is Σ cᵢaᵢ, for each score.
 	Imbalance []float64
-	Checks    checks
-	Batching  matrix.Batching
+	// Centres are those of the free weights' penalties.
+	Centres  []float64
+	Checks   checks
+	Batching matrix.Batching
 }
 
 // Starter returns the method's Starter. The method hands over if the next one, which
@@ -81,17 +86,21 @@ func Starter(rival float64) method.Starter {
 			return nil, err
 		}
 		m := &sdca{
-			setup: s, x: s.X, lambda: s.Penalty.Ridge(), interceptNorm: s.InterceptNorm(interceptShare), rival: rival / Slowness,
+			setup: s, x: s.X, lambda: s.Penalty.L2, interceptNorm: s.InterceptNorm(interceptShare), rival: rival / Slowness,
 			state: state{
 				Random: *rand.NewPCG(s.Seed, 0), ShrinkingMargin: math.Inf(1),
 				Imbalance: make([]float64, s.X.Scores), Checks: newChecks(s),
 			},
 			active: s.X.NewRowLists(), sampler: s.X.NewSampler(s.Alpha),
 		}
+		if s.Penalty.HasFactors() {
+			m.planFactors()
+		} else {
+			m.planMiniBatches()
+		}
 		if s.Warm {
 			m.adoptAlpha()
 		}
-		m.planMiniBatches()
 		m.planStragglers()
 		return m, nil
 	}
@@ -101,11 +110,18 @@ func Starter(rival float64) method.Starter {
 func (m *sdca) matchWeights() {
 	w := m.setup.Weights
 	intercepts := slices.Clone(m.x.Intercepts(w))
+	var before []float64
+	if m.gains != nil {
+		before = slices.Clone(w)
+	}
 	m.x.Sweep(matrix.Pass{Out: w, Visit: func(b matrix.Batch) {
 		copy(b.Z, b.Of(m.setup.Alpha))
 		b.Weigh(1 / m.lambda)
 	}})
 	floats.ScaleTo(m.state.Imbalance, m.lambda, m.x.Intercepts(w))
+	if m.gains != nil {
+		m.applyFactors(w, before)
+	}
 	copy(m.x.Intercepts(w), intercepts)
 }
 
@@ -116,7 +132,7 @@ func (m *sdca) adoptAlpha() {
 	m.matchWeights()
 	// Under a smaller penalty the same point gives longer weights. The solution's dual
 	// values are smaller and its weights longer, so start between the two.
-	if after := floats.Norm(w, 2); 0 < before && before < after {
+	if after := floats.Norm(w, 2); 0 < before && before < after && m.setup.Penalty.Free() == nil {
 		shrink := math.Sqrt(before / after)
 		floats.Scale(shrink, w)
 		floats.Scale(shrink, m.state.Imbalance)
@@ -126,11 +142,11 @@ func (m *sdca) adoptAlpha() {
 
 func (m *sdca) Name() string { return "sdca" }
 
-func (m *sdca) Persist(c *method.Codec) {
-	method.Value(c, &m.state)
-	method.Rows(c, m.x, m.active)
+func (m *sdca) Persist(c *persist.Codec) {
+	persist.Value(c, &m.state)
+	persist.Rows(c, m.x, m.active)
 	if m.stragglers != nil {
-		method.Rows(c, m.x, m.stragglers)
+		persist.Rows(c, m.x, m.stragglers)
 	}
 }
 
@@ -150,6 +166,7 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 	// This moves the centre of the intercepts' penalty to where they are.
 	floats.AddScaled(m.x.Intercepts(m.setup.Weights), m.interceptNorm/m.lambda, s.Imbalance)
 
+	m.recentreFree()
 	if m.stragglers != nil {
 		m.stepStragglers()
 		m.noteDuals()
@@ -205,7 +222,11 @@ func (m *sdca) stepScalar(batch []matrix.Example, steps *tally) {
 			}
 			continue
 		}
-		kernel.Axpy(change*gain, row.X, w)
+		if m.gains == nil {
+			kernel.Axpy(change*gain, row.X, w)
+		} else {
+			kernel.AxpyWeighted(change*gain, row.X, m.gains, w)
+		}
 		b += change * gain * m.interceptNorm
 		*row.Alpha = a
 		imbalance += change * row.Share
@@ -232,7 +253,7 @@ func (m *sdca) stepVector(batch []matrix.Example, steps *tally) {
 			b[score] += d * gain * m.interceptNorm
 			change[score] *= gain
 		}
-		kernel.AxpyWide(change, row.X, w)
+		m.addRow(change, row.X)
 		steps.entries += row.X.Len() + matrix.RowOverhead
 	}
 }

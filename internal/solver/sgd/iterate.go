@@ -7,7 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
-	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 // An iterate holds w_t and the sum of the iterates so far, in a form where a step
@@ -52,10 +52,10 @@ func newIterate(x *matrix.Matrix) iterate {
 	return iterate{x: x, v: x.NewWeights(), sum: x.NewWeights(), scalars: scalars{Scale: 1}}
 }
 
-func (w *iterate) persist(c *method.Codec) {
-	method.Value(c, &w.scalars)
-	method.Array(c, &w.v)
-	method.Array(c, &w.sum)
+func (w *iterate) persist(c *persist.Codec) {
+	persist.Value(c, &w.scalars)
+	persist.Array(c, &w.v)
+	persist.Array(c, &w.sum)
 }
 
 func (w *iterate) weights() []float64    { return w.x.Penalised(w.v) }

@@ -57,7 +57,7 @@ const (
 // theory turns a plan into the options of package convex, which define the step
 // sizes and the guarantee.
 func (p Plan) theory(o *objective.Objective) (convex.Options, error) {
-	lambda := o.Penalty.Ridge()
+	lambda := o.Penalty.L2
 	theory := convex.Options{Batch: max(1, p.Batch), Step: p.Step, Average: p.Average, L2: lambda, Shuffle: p.Sampling == spec.Shuffled}
 	switch p.Kind {
 	case GD:
@@ -180,7 +180,7 @@ func safeStep(o *objective.Objective, batch, steps int) float64 {
 	if datafit.IsKinked(o.Loss) {
 		noise = max(noise, kinkNoise)
 	}
-	smoothness := curvature*(mean+noise*(longest*weight-mean)) + o.Penalty.Ridge()
+	smoothness := curvature*(mean+noise*(longest*weight-mean)) + o.Penalty.L2
 	return min(1/smoothness, typicalScore/(curvature*mean*math.Sqrt(noise*float64(steps))), longestStep)
 }
 
@@ -200,5 +200,5 @@ func Measure(o *objective.Objective, radius float64) (rho, noiseScale float64) {
 	}})
 	o.FixIntercepts(gradient)
 	signal := floats.Dot(gradient, gradient)
-	return lipschitz(o, radius) + o.Penalty.Ridge()*radius, max(0, floats.Sum(squares)-signal) / max(signal, objective.Tiny)
+	return lipschitz(o, radius) + o.Penalty.L2*radius, max(0, floats.Sum(squares)-signal) / max(signal, objective.Tiny)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
 )
@@ -76,8 +77,8 @@ func (m *sgd) addLane() {
 func (m *sgd) Name() string                          { return string(m.plan.Kind) }
 func (m *sgd) Continue(certificate.Certificate) bool { return true }
 
-func (m *sgd) Persist(c *method.Codec) {
-	method.Value(c, &m.state)
+func (m *sgd) Persist(c *persist.Codec) {
+	persist.Value(c, &m.state)
 	for _, lane := range m.lanes {
 		lane.w.persist(c)
 	}

@@ -50,7 +50,7 @@ const (
 
 func newStepper(o *objective.Objective) *stepper {
 	return &stepper{
-		o: o, x: o.X, lambda: o.Penalty.Ridge(), w: newIterate(o.X),
+		o: o, x: o.X, lambda: o.Penalty.L2, w: newIterate(o.X),
 		z: make([]float64, o.X.Scores), dot: make([]float64, o.X.Scores),
 	}
 }

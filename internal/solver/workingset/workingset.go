@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	leastGrowth, rowsPerFeature = 1000, 12
 	// No more weights than rows are ever nonzero, so it adds at most half as many, but at least fewestAdded.
 	fewestAdded = 100
-	// nearMiss is the strain at which a weight of 0 may soon move.
+	// nearMiss is the KKT ratio at which a weight of 0 may soon move.
 	nearMiss = 0.85
 
 	// firstTolerance is for the first epoch, which has at most the features of a nearby problem.
@@ -87,9 +88,9 @@ func Starter(inner method.Starter, restart Restart) method.Starter {
 
 func (m *workingSet) Name() string { return m.state.InnerName + " on working sets" }
 
-func (m *workingSet) Persist(c *method.Codec) {
-	method.Value(c, &m.state)
-	method.Array(c, &m.features)
+func (m *workingSet) Persist(c *persist.Codec) {
+	persist.Value(c, &m.state)
+	persist.Array(c, &m.features)
 }
 
 func (m *workingSet) weightsOf(feature int) []float64 {
@@ -100,9 +101,10 @@ func (m *workingSet) isZero(feature int) bool {
 	return !slices.ContainsFunc(m.weightsOf(feature), func(w float64) bool { return w != 0 })
 }
 
+// nonzeroFeatures returns those with a weight that is not 0, or is free.
 func (m *workingSet) nonzeroFeatures() (features []uint32) {
 	for at, w := range m.x.Penalised(m.setup.Weights) {
-		if w == 0 {
+		if w == 0 && m.setup.Penalty.Factor(at) > 0 {
 			continue
 		}
 		if j := uint32(at / m.x.Scores); len(features) == 0 || features[len(features)-1] != j {
@@ -147,30 +149,30 @@ func (m *workingSet) run(inner method.Method) error {
 	return nil
 }
 
-// A candidate is a feature whose weights are 0, with the greatest strain on them.
+// A candidate is a feature whose weights are 0, with their greatest KKT ratio.
 type candidate struct {
 	feature uint32
-	strain  float64
+	ratio   float64
 }
 
 // candidates returns the likeliest first. It also counts those that should not be 0, and were left out.
 func (m *workingSet) candidates(v []float64) (candidates []candidate, missing int) {
 	k := m.x.Scores
 	for j := range m.x.Features {
-		strain := 0.0
+		ratio := 0.0
 		for at := j * k; at < (j+1)*k; at++ {
-			strain = max(strain, m.setup.Penalty.Kink(at).Strain(v[at]))
+			ratio = max(ratio, m.setup.Penalty.Kink(at).KKTRatio(v[at]))
 		}
-		if strain <= nearMiss || !m.isZero(j) {
+		if ratio <= nearMiss || !m.isZero(j) {
 			continue
 		}
-		candidates = append(candidates, candidate{uint32(j), strain})
-		if _, had := slices.BinarySearch(m.features, uint32(j)); !had && strain > 1 {
+		candidates = append(candidates, candidate{uint32(j), ratio})
+		if _, had := slices.BinarySearch(m.features, uint32(j)); !had && ratio > 1 {
 			missing++
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.strain, a.strain), cmp.Compare(a.feature, b.feature))
+		return cmp.Or(cmp.Compare(b.ratio, a.ratio), cmp.Compare(a.feature, b.feature))
 	})
 	return candidates, missing
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 	"github.com/descent/descent/internal/testkit/naive"
 )
 
@@ -66,13 +67,13 @@ func (r run) finish(t *testing.T) {
 }
 
 // persist passes the method's state, and the part that the driver keeps.
-func (r run) persist(t *testing.T, c *method.Codec) {
+func (r run) persist(t *testing.T, c *persist.Codec) {
 	t.Helper()
 	r.Persist(c)
-	method.Array(c, &r.setup.Weights)
-	method.Rows(c, r.setup.X, r.setup.Alpha)
+	persist.Array(c, &r.setup.Weights)
+	persist.Rows(c, r.setup.X, r.setup.Alpha)
 	work := r.setup.X.Work()
-	method.Value(c, &work)
+	persist.Value(c, &work)
 	r.setup.X.SetWork(work)
 	if err := c.Err(); err != nil {
 		t.Fatal(err)
@@ -86,10 +87,10 @@ func Check(t *testing.T, p naive.Problem, start method.Starter) {
 	first := begin(t, p, start)
 	if !first.advance(t) {
 		var saved bytes.Buffer
-		first.persist(t, method.Saver(&saved))
+		first.persist(t, persist.Saver(&saved))
 		first.finish(t)
 		resumed := begin(t, p, start)
-		resumed.persist(t, method.Restorer(bufio.NewReader(&saved)))
+		resumed.persist(t, persist.Restorer(bufio.NewReader(&saved)))
 		resumed.finish(t)
 		if !slices.Equal(resumed.setup.Weights, first.setup.Weights) {
 			t.Errorf("resumed, it ends at %v and not %v", resumed.setup.Weights, first.setup.Weights)

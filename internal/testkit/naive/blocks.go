@@ -40,5 +40,5 @@ func (p Problem) InBlocks(length int, home block.Home) matrix.Source {
 func (p Problem) InOrder(ctx context.Context) *objective.Objective {
 	const rowsPerBlock, threads = 16, 2
 	x := matrix.New(ctx, p.InBlocks(rowsPerBlock, block.Home{}), p.Scores(), threads)
-	return objective.New(x, p.Datafit(), penalty.WithSigns(penalty.New(p.L2, p.L1), p.Signs), p.Intercept)
+	return objective.New(x, p.Datafit(), penalty.New(p.L2, p.L1).WithSigns(p.Signs), p.Intercept)
 }

@@ -25,6 +25,8 @@ type Problem struct {
 	// Offset has one for each row, and Signs one for each feature. Either may be nil, and must be for the softmax.
 	Offset []float64
 	Signs  []int8
+	// Factors, if not nil, multiply each feature's penalty.
+	Factors []float64
 }
 
 // Features returns the number of columns.
@@ -174,10 +176,17 @@ func (p Problem) Objective(w []float64) (value float64, gradient []float64) {
 		value += s / total * p.Term(i, w, gradient, s/total)
 	}
 	for j := range p.Features() * p.Scores() {
-		value += p.L2/2*w[j]*w[j] + p.L1*math.Abs(w[j])
-		gradient[j] += p.L2*w[j] + math.Copysign(p.L1, w[j])
+		value += p.factor(j/p.Scores()) * (p.L2/2*w[j]*w[j] + p.L1*math.Abs(w[j]))
+		gradient[j] += p.factor(j/p.Scores()) * (p.L2*w[j] + math.Copysign(p.L1, w[j]))
 	}
 	return value, gradient
+}
+
+func (p Problem) factor(feature int) float64 {
+	if p.Factors == nil {
+		return 1
+	}
+	return p.Factors[feature]
 }
 
 // Perfect returns the mean loss of a perfect fit.
@@ -215,7 +224,7 @@ func (p Problem) Minimise(objective func(w []float64) (value float64, gradient [
 	for j := range axes {
 		axes[j] = make([]float64, n)
 		// One class's free weights stay at 0, or all could drift off together.
-		if free := j == n-1 || p.L1+p.L2 == 0; !free || j%p.Scores() != p.Classes-1 {
+		if free := j >= n-p.Scores() || (p.L1+p.L2)*p.factor(j/p.Scores()) == 0; !free || j%p.Scores() != p.Classes-1 {
 			axes[j][j] = p.reach(j / p.Scores())
 		}
 	}

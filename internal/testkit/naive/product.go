@@ -2,6 +2,7 @@ package naive
 
 import (
 	"context"
+	"slices"
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
@@ -28,12 +29,14 @@ func (p Problem) Datafit() datafit.Loss {
 // Penalty returns the problem's, for the features in the order that some of its rows have them.
 func (p Problem) Penalty(source matrix.Source) penalty.Penalty {
 	var signs []int8
+	var factors []float64
 	for _, index := range source.Data.Schema().Indices() {
+		factors = append(factors, slices.Repeat([]float64{p.factor(int(index) - 1)}, p.Scores())...)
 		if p.Signs != nil {
 			signs = append(signs, p.Signs[index-1])
 		}
 	}
-	return penalty.WithSigns(penalty.New(p.L2, p.L1), signs)
+	return penalty.New(p.L2, p.L1).WithSigns(signs).WithFactors(factors)
 }
 
 // Product returns the product's objective for the problem, and the means to put its weights in the problem's order.

@@ -1,4 +1,4 @@
-package method_test
+package persist_test
 
 import (
 	"bufio"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/descent/descent/internal/solver/method"
+	"github.com/descent/descent/internal/solver/persist"
 )
 
 type state struct {
@@ -16,10 +16,10 @@ type state struct {
 	Tables [][]float64
 }
 
-func (s *state) persist(c *method.Codec) error {
-	method.Value(c, &s.Small)
-	method.Array(c, &s.Values)
-	method.Arrays(c, &s.Tables)
+func (s *state) persist(c *persist.Codec) error {
+	persist.Value(c, &s.Small)
+	persist.Array(c, &s.Values)
+	persist.Arrays(c, &s.Tables)
 	return c.Err()
 }
 
@@ -27,11 +27,11 @@ func TestCodecRestoresExactlyOrFails(t *testing.T) {
 	saved := state{Values: []float64{math.Pi, math.Inf(-1), 5e-324}, Tables: [][]float64{{1}, {}, {2, 3}}}
 	saved.Small.Steps = 7
 	var file bytes.Buffer
-	if err := saved.persist(method.Saver(&file)); err != nil {
+	if err := saved.persist(persist.Saver(&file)); err != nil {
 		t.Fatal(err)
 	}
-	restorer := func(length int) *method.Codec {
-		return method.Restorer(bufio.NewReader(bytes.NewReader(file.Bytes()[:length])))
+	restorer := func(length int) *persist.Codec {
+		return persist.Restorer(bufio.NewReader(bytes.NewReader(file.Bytes()[:length])))
 	}
 
 	memory := make([]float64, 5)

@@ -1,4 +1,5 @@
-package method
+// Package persist saves and restores the state of a run.
+package persist
 
 import (
 	"bufio"
