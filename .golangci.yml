@@ -44,6 +44,7 @@ linters:
           list-mode: lax
           files: ["**/internal/model/**", "**/internal/export/**", "!$test"]
           allow:
+            - github.com/descent/descent/dataset
             - github.com/descent/descent/internal/base/
             - github.com/descent/descent/internal/feature
             - github.com/descent/descent/internal/kernel
@@ -51,6 +52,7 @@ linters:
             - github.com/descent/descent/internal/model
             - github.com/descent/descent/internal/read/records
             - github.com/descent/descent/loss
+            - github.com/descent/descent/spec
           deny:
             - {pkg: github.com/descent/descent, desc: see the layers in ARCHITECTURE.md}
         # A method sees neither the model, the checkpoint, the disk store nor another method. Nor do the parts that methods share.
@@ -63,6 +65,9 @@ linters:
             - github.com/descent/descent/internal/base/text
             - github.com/descent/descent/internal/kernel
             - github.com/descent/descent/internal/matrix$
+            - github.com/descent/descent/internal/matrix/columns
+            - github.com/descent/descent/internal/matrix/hessian
+            - github.com/descent/descent/internal/matrix/stochastic
             - github.com/descent/descent/internal/penalty
             - github.com/descent/descent/internal/solver/certificate
             - github.com/descent/descent/internal/solver/cg
@@ -70,8 +75,10 @@ linters:
             - github.com/descent/descent/internal/solver/linesearch
             - github.com/descent/descent/internal/solver/method
             - github.com/descent/descent/internal/solver/objective
+            - github.com/descent/descent/internal/solver/persist
             - github.com/descent/descent/internal/solver/round
             - github.com/descent/descent/loss
+            - github.com/descent/descent/spec
           deny:
             - {pkg: github.com/descent/descent, desc: see the layers in ARCHITECTURE.md}
         # The solver does not know who calls it.
@@ -88,6 +95,7 @@ linters:
             - github.com/descent/descent/internal/penalty
             - github.com/descent/descent/internal/solver
             - github.com/descent/descent/loss
+            - github.com/descent/descent/spec
           deny:
             - {pkg: github.com/descent/descent, desc: see the layers in ARCHITECTURE.md}
         # Fitting lies under the public package and the interfaces.
@@ -109,6 +117,7 @@ linters:
             - github.com/descent/descent/internal/read/cell
             - github.com/descent/descent/internal/solver
             - github.com/descent/descent/loss
+            - github.com/descent/descent/spec
           deny:
             - {pkg: github.com/descent/descent, desc: see the layers in ARCHITECTURE.md}
         # Only the command line reaches the command line, Spark and the reports.

@@ -15,7 +15,7 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-// normals returns so many random features in LIBSVM's form, and the first one's value.
+// normals returns a given number of random features in LIBSVM's form, and the first one's value.
 func normals(random *rand.Rand, features int) (pairs string, first float64) {
 	first = random.NormFloat64()
 	pairs = fmt.Sprintf(" 1:%.4f", first)

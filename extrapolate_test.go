@@ -14,7 +14,7 @@ import (
 	"github.com/descent/descent/internal/testkit/naive"
 )
 
-// table returns a header and so many rows.
+// table returns a header and a given number of rows.
 func table(seed uint64, header string, rows int, row func(r *rand.Rand, i int) string) []string {
 	r, lines := rand.New(rand.NewPCG(seed, 20)), []string{header}
 	for i := range rows {

@@ -52,7 +52,7 @@ const (
 	Last
 )
 
-// From returns the first t whose iterate counts, in a run of so many steps.
+// From returns the first t whose iterate counts, in a run of a given number of steps.
 func (a Average) From(steps int) int {
 	switch a {
 	case TailMean:

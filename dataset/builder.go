@@ -19,11 +19,11 @@ type Builder struct {
 	// came from to score. Indices that it does not know count for nothing.
 	Schema Schema
 
-	open   block.Builder
-	packed []block.Raw
-	rows   int
-	shelf  block.Shelf
-	store  *spill.Store
+	open      block.Builder
+	packed    []block.Raw
+	rows      int
+	allocator block.Allocator
+	store     *spill.Store
 }
 
 // Add appends a row in which feature indices[k] has values[k], in any order.
@@ -80,14 +80,14 @@ func (b *Builder) pack() {
 	first := b.rows - b.open.Rows() + 1
 	if b.store == nil {
 		b.store = spill.NewStore("", 0)
-		b.shelf = block.Shelf{Arena: &kernel.Arena{}, Attic: b.store.NewAttic()}
+		b.allocator = block.Allocator{Arena: &kernel.Arena{}, ColdStore: b.store.NewColdStore()}
 	}
 	var raw block.Raw
 	if b.Schema != nil {
 		b.open.Translate(feature.Of(b.Schema))
-		raw.Block = b.open.Block(b.shelf)
+		raw.Block = b.open.Block(b.allocator)
 	} else {
-		raw = b.open.Raw(b.shelf)
+		raw = b.open.Raw(b.allocator)
 	}
 	raw.Place("row", first)
 	b.packed = append(b.packed, raw)

@@ -46,8 +46,8 @@ func (l EpsilonInsensitive) Derivatives(y, p float64) (slope, curvature float64)
 }
 
 func (l EpsilonInsensitive) DualStep(y, a, p, q float64) float64 {
-	pull := q*a + y - p
-	return clamp((pull-clamp(pull, -l.Tube, l.Tube))/q, -1, 1)
+	unclamped := q*a + y - p
+	return clamp((unclamped-clamp(unclamped, -l.Tube, l.Tube))/q, -1, 1)
 }
 
 func (l EpsilonInsensitive) Kink(y float64, k int) (at, low, high float64) {

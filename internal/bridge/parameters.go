@@ -30,6 +30,7 @@ func parametersOf(m *model.Model) parameters {
 	p.set("increasing", fit.Increasing)
 	p.set("decreasing", fit.Decreasing)
 	p.set("nonnegative", fit.NonNegative)
+	p.set("penalty_factor", fit.PenaltyFactors)
 	p.set("calibrate", fit.Calibration != nil)
 	p.set("threshold", fit.Threshold)
 	if p.set("class_weight", fit.ClassWeights); fit.Balanced {

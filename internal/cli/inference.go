@@ -7,7 +7,7 @@ import (
 	"github.com/descent/descent/internal/model"
 )
 
-// describeInference lists up to so many coefficients, in their own order. If there are more, it picks the surest.
+// describeInference lists up to a given number of coefficients, in their own order. If there are more, it picks the surest.
 func describeInference(m *model.Model, inference model.Inference, most int) (s summary) {
 	shown := inference.MostSignificant(most)
 	heading := "feature\tweight\tstandard error\tp-value\t95% interval"

@@ -170,7 +170,7 @@ func TestWhatSparkWritesIsRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Setenv("TMPDIR", long)
-		// With so many partitions the files are first cut into parts, and then shipped whole for their line breaks.
+		// With this many partitions the files are first cut into parts, and then shipped whole for their line breaks.
 		c, out := onSpark(t, spark35, "local[2]", append(flags, filepath.Join(folder, "parted"), "--partitions", "6", "-o", model+"2")...)
 		expectLocalOptimum(t, c, out, local)
 	})

@@ -4,11 +4,9 @@
 package expand
 
 import (
-	"maps"
+	"iter"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
@@ -42,27 +40,24 @@ func NewMenu(rows *block.Set, signs *problem.Signs, isSearch bool) *Menu {
 	if t.Request.Optional && !isSearch {
 		return m
 	}
-	counts := countValues(rows, t.Request)
-	for at := range t.Columns {
-		if t.IsFeature(at) && !signs.Bind(at) {
-			m.factors = append(m.factors, factorsOf(t, at, counts)...)
-		}
-	}
-	m.pairable = len(m.factors)
-	var whole []int
-	for at, c := range t.Columns {
-		switch {
-		case !t.IsFeature(at):
-		case signs.Bind(at) && c.Knots != nil:
-			m.factors = append(m.factors, feature.Factor{Column: at, Knots: c.Knots, Shares: c.KnotShares, Averaged: !c.Flagged, Monotone: true})
-		case !signs.Bind(at) && c.IsWhole && !c.IsTruths && t.Request.Has(feature.Codes):
-			whole = append(whole, at)
-		}
-	}
-	m.factors = append(m.factors, codesOf(rows, whole)...)
+	m.factors, m.pairable = t.FindFactors(feature.Rows{Each: cellsOf(rows), HasSign: signs.Bind, Room: rows.Home().Store.Room()})
 	m.Optional = t.Request.Optional
 	m.Kinds = slices.DeleteFunc(slices.Clone(t.Request.Kinds), func(kind string) bool { return !m.offers(kind) })
 	return m
+}
+
+// cellsOf returns the Each of some rows.
+func cellsOf(rows *block.Set) func(*feature.CellFinder) iter.Seq[feature.RowWeight] {
+	return func(cells *feature.CellFinder) iter.Seq[feature.RowWeight] {
+		return func(yield func(feature.RowWeight) bool) {
+			var row feature.Entries
+			for b, i := range rows.Decoded(&row) {
+				if cells.Find(&row, 0); !yield(feature.RowWeight{Weight: b.WeightOf(i), Frequency: b.FrequencyOf(i)}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // SetTime names the column that the folds go forward in.
@@ -86,9 +81,7 @@ func (m *Menu) Within(rows *block.Set) *Menu {
 	}
 	ranges := slices.Repeat([][2]float64{{math.Inf(1), math.Inf(-1)}}, len(columns))
 	cells := feature.NewCellFinder(m.table, columns)
-	var row feature.Entries
-	for range rows.Decoded(&row) {
-		cells.Find(&row, 0)
+	for range cellsOf(rows)(cells) {
 		for k, at := range columns {
 			if x, isPresent := cells.Value(at); isPresent {
 				ranges[k] = [2]float64{min(ranges[k][0], x), max(ranges[k][1], x)}
@@ -99,82 +92,6 @@ func (m *Menu) Within(rows *block.Set) *Menu {
 		within.factors[place] = m.factors[place].Within(ranges[k][0], ranges[k][1])
 	}
 	return &within
-}
-
-// A counted is a column of categories, or a part of a date.
-type counted struct {
-	column int
-	part   feature.DatePart
-}
-
-// countValues returns the weight of the rows that have each value.
-func countValues(rows *block.Set, request feature.Request) map[counted][]float64 {
-	t := rows.Schema().Coding().Table
-	counts := map[counted][]float64{}
-	for at, c := range t.Columns {
-		switch {
-		case !t.IsFeature(at):
-		case c.Categories != nil && request.Has(feature.Pairs):
-			counts[counted{column: at}] = make([]float64, c.Categories.Len())
-		case c.Kind == feature.Date && request.Has(feature.Calendar):
-			for _, part := range feature.DateParts {
-				counts[counted{at, part}] = make([]float64, part.Values())
-			}
-		}
-	}
-	if len(counts) == 0 {
-		return nil
-	}
-	keys := slices.Collect(maps.Keys(counts))
-	columns, weights := make([]int, len(keys)), make([][]float64, len(keys))
-	for k, key := range keys {
-		columns[k], weights[k] = key.column, counts[key]
-	}
-	cells := feature.NewCellFinder(t, columns)
-	var row feature.Entries
-	for b, i := range rows.Decoded(&row) {
-		cells.Find(&row, 0)
-		for k, key := range keys {
-			value, isPresent := cells.Value(key.column)
-			if key.part != "" {
-				value, _ = cells.Clock(key.column)
-				value = float64(key.part.Of(value))
-			}
-			if isPresent {
-				weights[k][int(value)] += b.WeightOf(i)
-			}
-		}
-	}
-	return counts
-}
-
-// factorsOf returns those of a column's factors that vary.
-func factorsOf(t *feature.Table, at int, counts map[counted][]float64) (all []feature.Factor) {
-	c := &t.Columns[at]
-	if c.Knots != nil {
-		all = append(all, feature.Factor{Column: at, Knots: c.Knots, Shares: slices.Clone(c.KnotShares), StraightInPairs: c.Kind == feature.Date})
-	}
-	if weights := counts[counted{column: at}]; varies(weights) {
-		f := feature.Factor{Column: at, Categories: feature.Commonest(weights)}
-		for _, category := range f.Categories {
-			f.Shares = append(f.Shares, weights[category])
-		}
-		all = append(all, f)
-	}
-	for _, part := range feature.DateParts {
-		if weights := counts[counted{at, part}]; varies(weights) {
-			all = append(all, feature.Factor{Column: at, Part: part, Local: true, Shares: weights})
-		}
-	}
-	for k, f := range all {
-		all[k].Averaged = c.LacksMissingFeature() && (f.Categories == nil || f.Nodes() == c.Categories.Len())
-		floats.Scale(1/floats.Sum(f.Shares), f.Shares)
-	}
-	return all
-}
-
-func varies(weights []float64) bool {
-	return floats.Count(func(weight float64) bool { return weight > 0 }, weights) > 1
 }
 
 // offers reports whether the table has anything to expand in some way.
@@ -188,14 +105,14 @@ func (m *Menu) offers(kind string) bool {
 	return m.singles(kind) != nil
 }
 
-// singles returns the factors that the calendar, the trend, curves or codes would each give a shape.
+// singles returns the factors that a kind other than pairs would each give a shape.
 func (m *Menu) singles(kind string) (all []term) {
 	for k, f := range m.factors {
-		curves := feature.Curves
-		if m.Optional && m.time != nil && *m.time == f.Column {
-			curves = Trend
+		own := f.Kind()
+		if own == feature.Curves && m.Optional && m.time != nil && *m.time == f.Column {
+			own = Trend
 		}
-		if kind == feature.Calendar && f.Part != "" || kind == curves && len(f.Knots) > 2 || kind == feature.Codes && f.Codes != nil {
+		if own == kind && !f.IsStraight() {
 			all = append(all, term{k, none})
 		}
 	}

@@ -13,8 +13,8 @@ import (
 const (
 	// mostPairs are as many as a person will look at, and each makes a row a dozen entries longer.
 	mostPairs = 16
-	// All pairs of so many factors are evaluated. A wider table's others must first pass the test of
-	// signs, and shortlisted of them do.
+	// All pairs of fullyPaired factors are evaluated. A wider table's others must first pass the test of signs, and
+	// shortlisted of them do.
 	fullyPaired, shortlisted = 32, 256
 	// signRows are used in that test. They show a pair whose product has the residual's sign in 53% of the rows.
 	signRows = 1 << 13

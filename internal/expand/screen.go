@@ -38,19 +38,19 @@ type evaluation struct {
 	isSignificant bool
 }
 
-// choose picks up to so many of the candidates, greedily. It takes what each explains out of the
-// residuals, so that a term that says the same as an earlier one is passed over.
+// choose picks up to a given number of the candidates, greedily. It takes what each explains out of the residuals, so that a
+// term that says the same as an earlier one is passed over.
 func (s *screen) choose(candidates []term, most int, atLeastOne bool) (chosen []term) {
-	surprise := math.Log(float64(len(candidates))) + leastSurprise
+	negativeLogP := math.Log(float64(len(candidates))) + leastNegativeLogP
 	queue := make([]evaluation, len(candidates))
 	for k, t := range candidates {
-		queue[k] = s.evaluate(t, surprise)
+		queue[k] = s.evaluate(t, negativeLogP)
 	}
 	byGain := func(a, b evaluation) int { return cmp.Compare(b.gain, a.gain) }
 	slices.SortStableFunc(queue, byGain)
 	// Gains seldom grow as others are taken, so only the best is evaluated again (Minoux 1978).
 	for len(queue) > 0 && len(chosen) < most {
-		best := s.evaluate(queue[0].term, surprise)
+		best := s.evaluate(queue[0].term, negativeLogP)
 		queue = queue[1:]
 		at, _ := slices.BinarySearchFunc(queue, best, byGain)
 		switch {
@@ -64,13 +64,13 @@ func (s *screen) choose(candidates []term, most int, atLeastOne bool) (chosen []
 	return chosen
 }
 
-// leastSurprise is −ln of a bound on the chance that noise alone passes any candidate. It can be
+// leastNegativeLogP is −ln of a bound on the chance that noise alone passes any candidate. It can be
 // small, since the bound is loose and held-out rows have the last word.
-const leastSurprise = 0.5
+const leastNegativeLogP = 0.5
 
 func isSignificant(e evaluation) bool { return e.isSignificant }
 
-func (s *screen) evaluate(t term, surprise float64) evaluation {
+func (s *screen) evaluate(t term, negativeLogP float64) evaluation {
 	allCuts := pairCuts
 	if t.second == none {
 		allCuts = curveCuts
@@ -93,8 +93,8 @@ func (s *screen) evaluate(t term, surprise float64) evaluation {
 		if sum.gain > best.gain {
 			best.gain, best.cuts = sum.gain, allCuts[k]
 		}
-		// A weighted sum of χ² variables passes this with a chance under e^−surprise (Laurent and Massart 2000).
-		if sum.gain > 2*math.Sqrt(surprise*sum.variance)+2*surprise*sum.largest {
+		// A weighted sum of χ² variables passes this with a chance under e^−negativeLogP (Laurent and Massart 2000).
+		if sum.gain > 2*math.Sqrt(negativeLogP*sum.variance)+2*negativeLogP*sum.largest {
 			best.isSignificant = true
 		}
 	}
@@ -135,8 +135,8 @@ func resized(cells []cell, size int) []cell {
 	return cells
 }
 
-// groups returns, for each node of a factor, its group when a number is cut so many ways. The
-// group of no position is −1.
+// groups returns, for each node of a factor, its group when a number is cut a given number of ways. The group of no position
+// is −1.
 func (s *screen) groups(factor, cuts int, isPair bool) (of []int, count int) {
 	if factor == none {
 		return []int{0}, 1

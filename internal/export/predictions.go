@@ -21,7 +21,7 @@ type Predictions struct {
 	Interval *model.Interval
 	// Kept names the cells in the data's notes, which start each line.
 	Kept []string
-	// Explain adds so many of the largest contributions to the predicted class's score.
+	// Explain is how many of the largest contributions to the predicted class's score are added.
 	Explain   int
 	explainer *effect.Explainer
 

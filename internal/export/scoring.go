@@ -40,36 +40,12 @@ type scoring struct {
 // A shape is a curve, a part of a date, some codes or a pair, as a table of what it adds to each score. It has
 // just one of its last three fields. A scorer that knows only Values then fails, where it would otherwise be wrong.
 type shape struct {
-	Axes []axis `json:"axes"`
-	// Values is for axes that have no Clock, Codes or Shares, and Table for the others.
+	Axes []feature.Axis `json:"axes"`
+	// Values is for axes of Knots, a Part or Categories that have no Shares, and Table for the others.
 	Values [][]float64 `json:"values,omitempty"`
 	Table  [][]float64 `json:"table,omitempty"`
 	// Slopes are what each unit below the first knot adds, and each above the last.
 	Slopes [][]float64 `json:"slopes,omitempty"`
-}
-
-type axis struct {
-	Column     string           `json:"column"`
-	Knots      []float64        `json:"knots,omitempty"`
-	Part       feature.DatePart `json:"part,omitempty"`
-	Clock      feature.DatePart `json:"clock,omitempty"`
-	Categories []string         `json:"categories,omitempty"`
-	Codes      []float64        `json:"codes,omitempty"`
-	Shares     []float64        `json:"shares,omitempty"`
-}
-
-func describeAxis(f *feature.Factor, t *feature.Table) axis {
-	a := axis{Column: t.Columns[f.Column].Name, Knots: f.Knots, Part: f.Part, Codes: f.Codes}
-	if f.Local {
-		a.Part, a.Clock = "", f.Part
-	}
-	if f.Categories != nil {
-		a.Categories = f.Labels(t)
-	}
-	if f.Averaged {
-		a.Shares = f.Shares
-	}
-	return a
 }
 
 func describeShapes(m *model.Model, t *feature.Table) (all []shape) {
@@ -84,14 +60,16 @@ func describeShapes(m *model.Model, t *feature.Table) (all []shape) {
 	for _, s := range t.Expansion.Shapes {
 		var described shape
 		for _, f := range s.Sides() {
-			described.Axes = append(described.Axes, describeAxis(f, t))
+			described.Axes = append(described.Axes, f.Describe(t))
 		}
 		switch weights, f := m.WeightsOf(s.Indices()), s.Sides()[0]; {
 		case s.Ends:
 			floats.Scale(1/t.Columns[f.Column].Scale, weights)
 			described.Axes[0].Knots, described.Axes[0].Shares = []float64{f.Knots[0], f.Knots[f.Nodes()-1]}, nil
 			described.Slopes = byScore(weights)
-		case slices.ContainsFunc(described.Axes, func(a axis) bool { return a.Clock != "" || a.Codes != nil || a.Shares != nil }):
+		case slices.ContainsFunc(described.Axes, func(a feature.Axis) bool {
+			return a.Knots == nil && a.Part == "" && a.Categories == nil || a.Shares != nil
+		}):
 			described.Table = byScore(s.Tabulate(weights, k))
 		default:
 			described.Values = byScore(s.Tabulate(weights, k))

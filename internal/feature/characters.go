@@ -7,6 +7,9 @@ import (
 	"github.com/descent/descent/internal/read/records"
 )
 
+// Characters is the expansion that gives a column of text its Grams. It has no factors, since it needs the cells themselves.
+const Characters = "characters"
+
 // Grams are the character n-grams of a column of text, which let words that share a stem, or are
 // misspelt, count alike. They are weighed as its words are, and scaled to unit length apart from those.
 type Grams struct {

@@ -27,18 +27,13 @@ func (x Expansion) IsZero() bool { return len(x.Characters)+len(x.Zones)+len(x.S
 func (x Expansion) Kinds() (kinds []string) {
 	has := map[string]bool{Characters: x.Characters != nil}
 	for _, s := range x.Shapes {
-		switch f := x.Factors[s.Factors[0]]; {
-		case s.IsPair():
+		if s.IsPair() {
 			has[Pairs] = true
-		case f.Part != "":
-			has[Calendar] = true
-		case f.Codes != nil:
-			has[Codes] = true
-		case !s.Ends:
-			has[Curves] = true
+		} else if !s.Ends {
+			has[x.Factors[s.Factors[0]].Kind()] = true
 		}
 	}
-	for _, kind := range expansionKinds {
+	for _, kind := range expansionKinds() {
 		if has[kind] {
 			kinds = append(kinds, kind)
 		}
@@ -174,7 +169,7 @@ func (c Coding) Expanded(x Expansion) (Coding, error) {
 func (t *Table) ShapedColumns() []bool {
 	isShaped := make([]bool, len(t.Columns))
 	for _, f := range t.Expansion.Factors {
-		isShaped[f.Column] = isShaped[f.Column] || f.Part == ""
+		isShaped[f.Column] = isShaped[f.Column] || f.Kind() != Calendar
 	}
 	return isShaped
 }
@@ -221,29 +216,5 @@ func (s shaper) locate(rows *Entries, start int, h hints) {
 func (s shaper) encode(out *Entries) {
 	for k := range s.shapes {
 		s.shapes[k].encode(out, s.locator)
-	}
-}
-
-// Reexpansion returns the edit that turns a row of one table into that of the same table with another
-// expansion, which has the same characters or none. The edit is for one thread, and changes the
-// last row of some entries.
-func Reexpansion(from, to *Table) func(rows *Entries, start int) error {
-	s := newShaper(from, to)
-	return func(rows *Entries, start int) error {
-		s.locate(rows, start, hints{})
-		kept := start
-		for k := start; k < len(rows.Index); k++ {
-			index := rows.Index[k]
-			if index >= from.size {
-				index += to.size - from.size
-			} else if index >= to.firstShape {
-				continue
-			}
-			rows.Index[kept], rows.Value[kept] = index, rows.Value[k]
-			kept++
-		}
-		rows.truncate(kept)
-		s.encode(rows)
-		return nil
 	}
 }

@@ -1,13 +1,7 @@
 package feature
 
 import (
-	"math"
 	"slices"
-	"sort"
-	"strconv"
-	"time"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Factor gives each row a position among some nodes, by one of its cells. The nodes are the
@@ -33,68 +27,33 @@ type Factor struct {
 	Shares []float64 `json:"shares"`
 }
 
-const (
-	// MostIntervals lie between a number's knots.
-	MostIntervals = 32
-	// MostCategories are the nodes of a column of categories, which bounds the size of a pair.
-	MostCategories = 32
-	// MostCodes are the nodes of a column of codes. They are enough for a country's postcodes.
-	MostCodes = 50_000
-	// Nowhere is the position of a missing cell, and of a category or a code that is not a node.
-	Nowhere = -1.0
-)
+// Nowhere is the position of a missing cell, and of a category or a code that is not a node.
+const Nowhere = -1.0
+
+// expander returns the factor's, or nil unless exactly one owns it.
+func (f *Factor) expander() (owner expander) {
+	for _, e := range expanders {
+		if e.owns(f) && owner != nil {
+			return nil
+		} else if e.owns(f) {
+			owner = e
+		}
+	}
+	return owner
+}
+
+// Kind names the expansion that the factor is from.
+func (f *Factor) Kind() string { return f.expander().name() }
+
+// IsStraight reports whether it is a number with no knot to bend at.
+func (f *Factor) IsStraight() bool { return len(f.Knots) == 2 }
 
 // Nodes returns their number.
 func (f *Factor) Nodes() int { return len(f.Shares) }
 
-// Place returns the position of a number or a date. Beyond the knots it is that of the nearest.
-func (f *Factor) Place(x float64) float64 {
-	if f.Part != "" {
-		return float64(f.Part.Of(x))
-	}
-	if f.Codes != nil {
-		const rounding = 0.01 // from standardising x
-		if node, isNode := slices.BinarySearch(f.Codes, math.Round(x)); isNode && math.Abs(x-f.Codes[node]) < rounding {
-			return float64(node)
-		}
-		return Nowhere
-	}
-	above := sort.SearchFloat64s(f.Knots, x)
-	if above == 0 || above == len(f.Knots) {
-		return float64(max(0, above-1))
-	}
-	// Standardising has rounded x. Rounding to a coarser grid puts a tie back on its knot.
-	const grid = 1 << 30
-	low, high := f.Knots[above-1], f.Knots[above]
-	return float64(above-1) + math.RoundToEven((x-low)/(high-low)*grid)/grid
-}
-
-// Within returns the factor of the rows whose numbers lie in a range, or else f if that is empty.
-func (f Factor) Within(low, high float64) Factor {
-	first, last := int(f.Place(low)), int(math.Ceil(f.Place(high)))
-	if !(low < high) || first >= last {
-		return f
-	}
-	within := f
-	within.Knots, within.Shares = slices.Clone(f.Knots[first:last+1]), slices.Clone(f.Shares[first:last+1])
-	if f.Place(low) > float64(first) {
-		within.Knots[0] = low
-	}
-	if f.Place(high) < float64(last) {
-		within.Knots[last-first] = high
-	}
-	floats.Scale(1/floats.Sum(within.Shares), within.Shares)
-	return within
-}
-
 // Aspect tells the factor from the others of its column. It is a part of a date, or "codes", or
 // empty for the column's own knots or categories.
-func (f *Factor) Aspect() string {
-	if f.Codes != nil {
-		return Codes
-	}
-	return string(f.Part)
-}
+func (f *Factor) Aspect() string { return f.expander().aspect(f) }
 
 // Name returns what the user would call the factor.
 func (f *Factor) Name(t *Table) string { return t.NameOfAspect(f.Column, f.Aspect()) }
@@ -108,85 +67,39 @@ func (t *Table) NameOfAspect(column int, aspect string) string {
 }
 
 // Labels returns the names of the nodes, or nil if they are knots.
-func (f *Factor) Labels(t *Table) (labels []string) {
-	for node := range f.Part.Values() {
-		labels = append(labels, f.Part.label(node))
-	}
-	for _, category := range f.Categories {
-		labels = append(labels, t.Columns[f.Column].Categories.Name(category))
-	}
-	for _, code := range f.Codes {
-		labels = append(labels, strconv.FormatFloat(code, 'f', -1, 64))
+func (f *Factor) Labels(t *Table) []string { return f.labels(&t.Columns[f.Column]) }
+
+func (f *Factor) labels(c *Column) (labels []string) {
+	for node := 0; f.Knots == nil && node < f.Nodes(); node++ {
+		labels = append(labels, f.expander().label(f, c, node))
 	}
 	return labels
 }
 
+// An Axis is a factor as the JSON export has it.
+type Axis struct {
+	Column     string    `json:"column"`
+	Knots      []float64 `json:"knots,omitempty"`
+	Part       DatePart  `json:"part,omitempty"`
+	Clock      DatePart  `json:"clock,omitempty"`
+	Categories []string  `json:"categories,omitempty"`
+	Codes      []float64 `json:"codes,omitempty"`
+	Shares     []float64 `json:"shares,omitempty"`
+}
+
+// Describe returns the factor's axis.
+func (f *Factor) Describe(t *Table) Axis {
+	a := Axis{Column: t.Columns[f.Column].Name}
+	if f.expander().describe(f, &t.Columns[f.Column], &a); f.Averaged {
+		a.Shares = f.Shares
+	}
+	return a
+}
+
 func (f *Factor) isValid(t *Table, hashed bool) bool {
-	if !t.hasColumn(f.Column) || !t.IsFeature(f.Column) || f.Nodes() < 2 || len(f.Knots)+f.Part.Values()+len(f.Categories)+len(f.Codes) != f.Nodes() {
-		return false
-	}
-	switch c := &t.Columns[f.Column]; {
-	case f.Part != "":
-		return c.Kind == Date && f.Nodes() == f.Part.Values()
-	case f.Codes != nil:
-		return c.Kind == Number && f.Nodes() == len(f.Codes) && f.Nodes() <= MostCodes && isAscending(f.Codes) && !f.Averaged
-	case f.Knots != nil:
-		return c.IsNumeric() && f.Nodes() == len(f.Knots) && f.Nodes() <= MostIntervals+1 && isAscending(f.Knots)
-	default:
-		return c.Kind == Category && !hashed && f.Nodes() <= MostCategories && isAscending(f.Categories) &&
-			int(slices.Max(f.Categories)) < c.Categories.Len()
-	}
+	return t.hasColumn(f.Column) && t.IsFeature(f.Column) && f.Nodes() >= 2 && f.expander() != nil && f.expander().suits(f, &t.Columns[f.Column], hashed)
 }
 
 func isAscending[T float64 | uint32](values []T) bool {
 	return slices.IsSorted(values) && len(slices.Compact(slices.Clone(values))) == len(values)
-}
-
-// A DatePart is one of the cycles of the calendar.
-type DatePart string
-
-// The parts.
-const (
-	Hour    DatePart = "hour"
-	Weekday DatePart = "weekday"
-	Month   DatePart = "month"
-)
-
-// DateParts lists them.
-var DateParts = []DatePart{Hour, Weekday, Month}
-
-// Values returns how many the part has.
-func (p DatePart) Values() int {
-	switch p {
-	case Hour:
-		return 24
-	case Weekday:
-		return 7
-	case Month:
-		return 12
-	}
-	return 0
-}
-
-// Of returns the part of a date, given in days, counted from midnight, Monday or January.
-func (p DatePart) Of(days float64) int {
-	const millisecondsPerDay = 86_400_000
-	t := time.UnixMilli(int64(math.Round(days * millisecondsPerDay))).UTC()
-	switch p {
-	case Hour:
-		return t.Hour()
-	case Weekday:
-		return (int(t.Weekday()) + 6) % 7
-	}
-	return int(t.Month()) - 1
-}
-
-func (p DatePart) label(value int) string {
-	switch p {
-	case Hour:
-		return strconv.Itoa(value)
-	case Weekday:
-		return time.Weekday((value + 1) % 7).String()[:3]
-	}
-	return time.Month(value + 1).String()[:3]
 }

@@ -50,15 +50,7 @@ func (t *Table) AddToGraph(g Graph) (terms []string, refused *Column) {
 	}
 	var hats []string
 	for _, f := range t.Expansion.Factors {
-		switch column := columns[f.Column]; {
-		case f.Knots != nil:
-			hats = append(hats, g.hatsOfNumber(&f, column))
-		case f.Codes != nil:
-			isCode := g.Cast(g.Op("Equal", column.value, g.Constant(f.Codes, int64(f.Nodes()))), onnx.Double)
-			hats = append(hats, g.Op("Where", column.isMissing, g.Scalar(0), isCode))
-		default:
-			hats = append(hats, g.hatsOfCategory(&f, t.Columns[f.Column].Categories.Len(), column))
-		}
+		hats = append(hats, f.expander().hats(&f, &t.Columns[f.Column], g, columns[f.Column]))
 	}
 	for _, s := range t.Expansion.Shapes {
 		if f := s.factors[0]; s.Ends {
@@ -89,37 +81,6 @@ func (g Graph) ends(s *Shape, scale float64, column columnNodes) string {
 	fromEnds := g.Op("Sub", column.value, g.Constant([]float64{knots[0], knots[len(knots)-1]}, 2))
 	distances := g.Op("Max", g.Op("Mul", fromEnds, g.Constant([]float64{-1 / scale, 1 / scale}, 2)), g.Scalar(0))
 	return g.Op("MatMul", g.Op("Where", column.isMissing, g.Scalar(0), distances), g.Constant(g.WeightsOf(s.Indices()), 2, g.Scores))
-}
-
-// hatsOfNumber returns each knot's hat function, of shape [rows, knots]. A ramp rises from 0 to 1
-// across each interval, and a hat is the ramp before its knot less the one after.
-func (g Graph) hatsOfNumber(f *Factor, column columnNodes) string {
-	knots := f.Knots
-	intervals := len(knots) - 1
-	widths, differences := make([]float64, intervals), make([]float64, intervals*len(knots))
-	for k := range intervals {
-		widths[k] = knots[k+1] - knots[k]
-		differences[k*len(knots)+k], differences[k*len(knots)+k+1] = -1, 1
-	}
-	firstHat := slices.Concat([]float64{1}, make([]float64, intervals))
-	n := int64(intervals)
-	ramps := g.Op("Div", g.Op("Sub", column.value, g.Constant(knots[:intervals], n)), g.Constant(widths, n))
-	ramps = g.Op("Min", g.Op("Max", ramps, g.Scalar(0)), g.Scalar(1))
-	hats := g.Op("Add", g.Op("MatMul", ramps, g.Constant(differences, n, n+1)), g.Constant(firstHat, n+1))
-	return g.Op("Where", column.isMissing, g.Constant(f.hatsOfNowhere(), n+1), hats)
-}
-
-// hatsOfCategory returns an indicator for each node, of shape [rows, nodes].
-func (g Graph) hatsOfCategory(f *Factor, categories int, column columnNodes) string {
-	n := f.Nodes()
-	nodeOf := slices.Repeat([]int64{int64(n)}, categories+2)
-	identity := slices.Concat(make([]float64, n*n), f.hatsOfNowhere())
-	for node, category := range f.Categories {
-		nodeOf[category] = int64(node)
-		identity[node*n+node] = 1
-	}
-	node := g.Op("Gather", g.Constant(nodeOf, int64(len(nodeOf))), column.value)
-	return g.Op("Gather", g.Constant(identity, int64(n+1), int64(n)), node)
 }
 
 // shape interpolates a shape's table of values, by its factors' hats.

@@ -1,7 +1,5 @@
 package feature
 
-import "slices"
-
 // A CellFinder recovers some columns' cells from a row's entries, on one thread. The columns
 // are of numbers, dates or listed categories.
 type CellFinder struct {
@@ -82,26 +80,22 @@ func (f *CellFinder) Value(column int) (value float64, isPresent bool) {
 	return found.value, !found.isMissing
 }
 
-// Clock is Value for a date, as its own clock shows it.
-func (f *CellFinder) Clock(column int) (days float64, isPresent bool) {
-	days, isPresent = f.Value(column)
-	return days + f.cells[column].ahead, isPresent
-}
-
 // A Locator finds a row's position on each of some factors, on one thread.
 type Locator struct {
 	cells     *CellFinder
 	factors   []Factor
+	expanders []expander
 	positions []float64
 }
 
 // NewLocator returns the locator for some factors of a prepared table.
 func NewLocator(t *Table, factors []Factor) *Locator {
 	var columns []int
+	var owners []expander
 	for _, f := range factors {
-		columns = append(columns, f.Column)
+		columns, owners = append(columns, f.Column), append(owners, f.expander())
 	}
-	return &Locator{NewCellFinder(t, columns), factors, make([]float64, len(factors))}
+	return &Locator{NewCellFinder(t, columns), factors, owners, make([]float64, len(factors))}
 }
 
 // Locate returns the positions of the last row of some entries, in a slice that the next call overwrites.
@@ -115,25 +109,15 @@ func (l *Locator) locate(rows *Entries, start int, h hints) []float64 {
 	for _, z := range h.zones {
 		l.cells.cells[z.column].ahead = z.ahead
 	}
-	for k := range l.factors {
-		l.positions[k] = l.place(&l.factors[k])
-	}
-	return l.positions
+	return l.placeAll()
 }
 
-func (l *Locator) place(f *Factor) float64 {
-	value, isPresent := l.cells.Value(f.Column)
-	if f.Local {
-		value, isPresent = l.cells.Clock(f.Column)
+func (l *Locator) placeAll() []float64 {
+	for k := range l.factors {
+		l.positions[k] = Nowhere
+		if value, isPresent := l.cells.Value(l.factors[k].Column); isPresent {
+			l.positions[k] = l.expanders[k].place(&l.factors[k], l.cells, value)
+		}
 	}
-	if !isPresent {
-		return Nowhere
-	}
-	if f.Categories == nil {
-		return f.Place(value)
-	}
-	if node, isNode := slices.BinarySearch(f.Categories, uint32(value)); isNode {
-		return float64(node)
-	}
-	return Nowhere
+	return l.positions
 }

@@ -7,17 +7,6 @@ import (
 	"github.com/descent/descent/internal/base/option"
 )
 
-// The kinds of expansion, in the order that they are added to a model.
-const (
-	Calendar   = "calendar"
-	Curves     = "curves"
-	Codes      = "codes"
-	Characters = "characters"
-	Pairs      = "pairs"
-)
-
-var expansionKinds = []string{Calendar, Curves, Codes, Characters, Pairs}
-
 // A Request says which expansions the user wants of a table. The zero value is none.
 type Request struct {
 	Kinds []string
@@ -30,22 +19,22 @@ type Request struct {
 func ParseRequest(words []string) (Request, error) {
 	switch strings.Join(words, ",") {
 	case "":
-		return Request{Kinds: []string{Calendar, Curves, Codes, Pairs}, Optional: true}, nil
+		return Request{Kinds: slices.DeleteFunc(expansionKinds(), func(kind string) bool { return kind == Characters }), Optional: true}, nil
 	case "auto":
-		return Request{Kinds: expansionKinds, Optional: true}, nil
+		return Request{Kinds: expansionKinds(), Optional: true}, nil
 	case "all":
-		return Request{Kinds: expansionKinds}, nil
+		return Request{Kinds: expansionKinds()}, nil
 	case "none":
 		return Request{}, nil
 	}
 	for _, word := range words {
-		if !slices.Contains(expansionKinds, word) {
+		if !slices.Contains(expansionKinds(), word) {
 			return Request{}, option.Errorf("%s takes any of %s; or else one of all, none and auto; not %q",
-				option.Name("Expand"), strings.Join(expansionKinds, ", "), word)
+				option.Name("Expand"), strings.Join(expansionKinds(), ", "), word)
 		}
 	}
 	isUnwanted := func(kind string) bool { return !slices.Contains(words, kind) }
-	return Request{Kinds: slices.DeleteFunc(slices.Clone(expansionKinds), isUnwanted)}, nil
+	return Request{Kinds: slices.DeleteFunc(expansionKinds(), isUnwanted)}, nil
 }
 
 // Has reports whether a kind is wanted, or is to be tried.

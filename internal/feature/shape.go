@@ -106,9 +106,8 @@ func (s *Shape) encodeAt(out *Entries, first uint32, a, b float64) {
 	}
 }
 
-// Tabulate returns the function that some weights on the shape's features make, at each node. For
-// a pair it has all the second factor's nodes for each of the first's in turn. Both the weights and
-// the values come in runs of so many scores.
+// Tabulate returns the function that some weights on the shape's features make, at each node. For a pair it has all the second
+// factor's nodes for each of the first's in turn. Both the weights and the values come in runs of a given number of scores.
 func (s *Shape) Tabulate(weights []float64, scores int) []float64 {
 	columns := 1
 	if s.IsPair() {

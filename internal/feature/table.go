@@ -39,6 +39,9 @@ type Table struct {
 	// Request is what a fit has yet to add to that. No model stores it.
 	Request Request `json:"-"`
 
+	// Constants has the columns of numbers that were left out for never varying, by place. A model with no
+	// intercept needs them back. No model stores them.
+	Constants map[int]Column `json:"-"`
 	// KnowsUnits is false in a model from the first release, whose numbers may have any sign of a unit.
 	KnowsUnits bool `json:"knows_units,omitempty"`
 

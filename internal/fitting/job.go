@@ -84,8 +84,7 @@ func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 	return j
 }
 
-// On returns a new job with the same problem, for the same rows with other features. It leaves so many
-// bytes to others.
+// On returns a new job with the same problem, for the same rows with other features. It leaves reservedBytes to others.
 func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
 	other := newJob(j.Options, new(*j.Problem), given, withoutZeroWeights(given))
 	other.claim.reservedBytes += reservedBytes
@@ -94,7 +93,7 @@ func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
 
 // Expanded returns a new job with the same problem, for the rows with another expansion.
 func (j *Job) Expanded(x feature.Expansion) (*Job, error) {
-	rows, err := j.given.Expand(block.Expanding{Expansion: x, Threads: parallel.Threads(j.Options.Threads)})
+	rows, err := Expand(j.given, x, block.Copying{Threads: parallel.Threads(j.Options.Threads)})
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +101,15 @@ func (j *Job) Expanded(x feature.Expansion) (*Job, error) {
 		return j.On(rows, 0), nil
 	}
 	return j.On(rows, j.given.HeapBytes()), nil
+}
+
+// Expand returns a table's rows with another expansion, or the same rows if there is nothing to change.
+func Expand(rows *block.Set, x feature.Expansion, how block.Copying) (*block.Set, error) {
+	r, err := rows.Schema().Expanding(x)
+	if err != nil {
+		return nil, err
+	}
+	return rows.Recode(r, how)
 }
 
 // Adapt returns the rows as they would have been read, had the reader known the options.
@@ -112,10 +120,14 @@ func Adapt(rows *block.Set, opts Options) (*block.Set, error) {
 	if opts.NeedClasses() {
 		rows = rows.AsClasses()
 	}
-	if opts.NoIntercept {
-		return rows.Uncentred(parallel.Threads(opts.Threads))
+	if !opts.NoIntercept {
+		return rows, nil
 	}
-	return rows, nil
+	r, err := rows.Schema().Uncentring()
+	if err != nil {
+		return nil, err
+	}
+	return rows.Recode(r, block.Copying{Threads: parallel.Threads(opts.Threads)})
 }
 
 func withoutZeroWeights(rows *block.Set) *block.Set {
@@ -144,8 +156,8 @@ func (j *Job) WeightBytes() int64 {
 	return bytesPerWeight * int64(model.ScoresFor(len(j.Problem.Classes))) * int64(j.Rows.Schema().Len())
 }
 
-// ShareMemory tells the job that it is one of so many, which keep so many bytes between
-// their fits, and of which so many are fitted at once.
+// ShareMemory tells the job how many jobs there are, the bytes that they keep between their fits, and how many are fitted at
+// once.
 func (j *Job) ShareMemory(jobs int, keptBytes int64, atOnce int) {
 	j.claim.jobs = jobs
 	j.claim.reservedBytes += keptBytes

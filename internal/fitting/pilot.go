@@ -56,6 +56,6 @@ func noiseShare(ctx context.Context, rows *block.Set, intercept bool, median, sc
 	if residuals.Rows() == 0 {
 		return 1, nil
 	}
-	noise := problem.NoiseScale(block.NewSet([]*block.Block{residuals.Block(block.Shelf{})}, nil, nil))
+	noise := problem.NoiseScale(block.NewSet([]*block.Block{residuals.Block(block.Allocator{})}, nil, nil))
 	return min(1, max(leastNoiseShare, noiseMultiple*noise/scale)), nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // The absolute, quantile, Huber and ε-insensitive losses are straight far from the target. So a wild target
-// pulls on the weights no harder than one that is merely far, but it can be nearly all of the objective, and
+// moves the weights no more than one that is merely far, but it can be nearly all of the objective, and
 // a relative gap then says nothing of the other rows. This file brings such targets in, which moves no optimum, and
 // tightens the tolerance until the gap is small beside the loss of the other rows.
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/model"
 )
 
@@ -51,6 +52,6 @@ func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 			add(x.Features, 1, weight, slope)
 		}
 	}
-	s.information = x.WholeHessian(func(at, i int) float64 { return curvature[at][i] })
+	s.information = hessian.Whole(x, func(at, i int) float64 { return curvature[at][i] })
 	return s
 }

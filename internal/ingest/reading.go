@@ -41,8 +41,6 @@ type reading struct {
 	keys *jsonl.Keys
 	// firstInFolder has, for each folder that was named, the first of its tables.
 	firstInFolder map[string]*records.Layout
-	// constants has the columns of numbers that were left out for never varying.
-	constants map[int]feature.Column
 }
 
 func newReading(opts Options, sink format.Sink) *reading {

@@ -16,7 +16,7 @@ type collector struct {
 	*reading
 	home  block.Home
 	arena atomic.Pointer[kernel.Arena]
-	attic *spill.Attic
+	cold  *spill.ColdStore
 	bytes int64
 
 	raw        []block.Raw
@@ -29,7 +29,7 @@ type collector struct {
 func newCollector(opts Options) *collector {
 	c := &collector{}
 	c.reading = newReading(opts, c)
-	c.attic = c.store.NewAttic()
+	c.cold = c.store.NewColdStore()
 	c.home.Store = c.store
 	if c.store.Room() >= 512<<20 { // an arena's slabs are then small beside it
 		c.arena.Store(&kernel.Arena{})
@@ -38,12 +38,12 @@ func newCollector(opts Options) *collector {
 }
 
 func (c *collector) Pack(rows *block.Builder) block.Raw {
-	shelf := block.Shelf{Arena: c.arena.Load(), Attic: c.attic}
+	allocator := block.Allocator{Arena: c.arena.Load(), ColdStore: c.cold}
 	if c.Schema == nil {
-		return rows.Raw(shelf)
+		return rows.Raw(allocator)
 	}
 	rows.Translate(c.schema())
-	return block.Raw{Block: rows.Block(shelf)}
+	return block.Raw{Block: rows.Block(allocator)}
 }
 
 func (c *collector) Take(p format.Piece) error {
@@ -86,7 +86,7 @@ func (c *collector) dataset(paths []string) (*dataset.Dataset, error) {
 	}
 	set := block.NewSet(blocks, schema, c.labelNames).At(c.home)
 	*set.Notes() = c.notes
-	set.SetConstants(c.constants)
+
 	return block.Wrap[dataset.Dataset](set), c.store.Err()
 }
 
@@ -110,7 +110,7 @@ func (v *visitor) Pack(rows *block.Builder) block.Raw {
 	if v.until == nil && !v.schema().IsOpen() {
 		rows.Translate(v.schema())
 	}
-	return block.Raw{Block: rows.Block(block.Shelf{})}
+	return block.Raw{Block: rows.Block(block.Allocator{})}
 }
 
 func (v *visitor) Take(p format.Piece) error {

@@ -105,7 +105,7 @@ func (r *reading) readTwice(ctx context.Context, plan *survey.Plan, files []tabl
 		return err
 	}
 	r.adopt(&coding)
-	r.constants = r.findConstants(coding.Table, files[0])
+	coding.Table.Constants = r.findConstants(coding.Table, files[0])
 	for _, file := range files {
 		if err := r.table.Read(ctx, file); err != nil {
 			return err

@@ -37,11 +37,11 @@ func Adapt(features []uint32, z, rate []float32, w []Adaptive, square, floor flo
 	return reach
 }
 
-// Advance takes steps of pull·rate. The average moves (1 + recency)/(Count + 1 + recency)
+// Advance takes steps of multiple·rate. The average moves (1 + recency)/(Count + 1 + recency)
 // of the way to the new iterate.
-func Advance(features []uint32, rate []float32, w []Adaptive, pull, recency float32) {
-	for k := advanceSome(features, rate[:len(features)], w, pull, 1+recency); k < len(features); k++ {
-		own, step := &w[features[k]], pull*rate[k]
+func Advance(features []uint32, rate []float32, w []Adaptive, multiple, recency float32) {
+	for k := advanceSome(features, rate[:len(features)], w, multiple, 1+recency); k < len(features); k++ {
+		own, step := &w[features[k]], multiple*rate[k]
 		own.Iterate, own.Lag = own.Iterate+step, (own.Lag-step)*own.Count/(own.Count+(1+recency))
 		own.Count++
 	}

@@ -29,10 +29,10 @@ func adaptSome(features []uint32, z, rate []float32, w []Adaptive, square, floor
 	return len(z) &^ 3, adaptAVX2(&features[0], &z[0], len(z), &w[0].Iterate, &rate[0], square, floor)
 }
 
-func advanceSome(features []uint32, rate []float32, w []Adaptive, pull, lead float32) (done int) {
+func advanceSome(features []uint32, rate []float32, w []Adaptive, multiple, lead float32) (done int) {
 	if !hasAVX2 || len(rate) < 4 {
 		return 0
 	}
-	advanceAVX2(&features[0], &rate[0], len(rate), &w[0].Iterate, pull, lead, 1)
+	advanceAVX2(&features[0], &rate[0], len(rate), &w[0].Iterate, multiple, lead, 1)
 	return len(rate) &^ 3
 }

@@ -104,7 +104,7 @@ func sumAdaptiveAVX2(index *uint32, value *float32, n int, w *float32, sum *floa
 func adaptAVX2(index *uint32, value *float32, n int, w *float32, rate *float32, square float32, floor float32) float32
 
 //go:noescape
-func advanceAVX2(index *uint32, value *float32, n int, w *float32, pull float32, lead float32, one float32)
+func advanceAVX2(index *uint32, value *float32, n int, w *float32, multiple float32, lead float32, one float32)
 
 //go:noescape
 func classifyBytesAVX2(text *[64]byte, space uint32, first uint32, second uint32) (blanks uint64, marks uint64)

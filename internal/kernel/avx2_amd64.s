@@ -5575,7 +5575,7 @@ fourDone:
 	MOVSS   X2, ret+48(FP)
 	RET
 
-// func advanceAVX2(index *uint32, value *float32, n int, w *float32, pull float32, lead float32, one float32)
+// func advanceAVX2(index *uint32, value *float32, n int, w *float32, multiple float32, lead float32, one float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·advanceAVX2(SB), NOSPLIT, $0-44
 	MOVQ         n+16(FP), AX
@@ -5583,7 +5583,7 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-44
 	XORQ         DX, DX
 	MOVQ         index+0(FP), BX
 	MOVQ         value+8(FP), SI
-	MOVSS        pull+32(FP), X0
+	MOVSS        multiple+32(FP), X0
 	VBROADCASTSS X0, X0
 	MOVSS        lead+36(FP), X1
 	VBROADCASTSS X1, X1

@@ -12,8 +12,7 @@ const (
 	slabDepth = 256
 )
 
-// widestTile returns the widest tile that fits in so many columns. NEON has no masks,
-// so a tile cannot overhang.
+// widestTile returns the widest tile that fits in a given number of columns. NEON has no masks, so a tile cannot overhang.
 func widestTile(columns int) (tile tileFunc, width int) {
 	switch {
 	case columns >= 8:

@@ -31,7 +31,7 @@ type Lookahead struct{ Entries, Weights int }
 // LongestLookahead is in rows.
 const LongestLookahead = 32
 
-// LookaheadFor returns what suits rows of a typical length among so many features.
+// LookaheadFor returns what suits rows of a typical length among a given number of features.
 func LookaheadFor(length, features int) Lookahead {
 	const entriesInFlight = 1024 // take about as long as memory does to answer
 	ahead := Lookahead{Entries: min(LongestLookahead, 1+entriesInFlight/max(1, length))}

@@ -12,6 +12,9 @@ import (
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/matrix/columns"
+	"github.com/descent/descent/internal/matrix/hessian"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
 )
@@ -87,7 +90,7 @@ func TestProducts(t *testing.T) {
 func TestColumnSumsAndWholeHessian(t *testing.T) {
 	forEachLayout(t, 1, func(t *testing.T, f fixture) {
 		want := f.hessian()
-		got := f.Hessian(f.Sample(f.NewRowLists(), rows, f.curvature, rand.NewPCG(1, 1)), f.Threads)
+		got := hessian.Sum(f.Matrix, hessian.Sample(f.Matrix, f.NewRowLists(), rows, f.curvature, rand.NewPCG(1, 1)), f.Threads)
 		h := func(at, i, _ int) float64 { return f.curvature(at, i) }
 		squares := f.ColumnSums(nil, true, h)
 		for j := range features + 1 {
@@ -104,9 +107,9 @@ func TestSampledHessianIsUnbiased(t *testing.T) {
 		want, random := f.hessian(), rand.NewPCG(1, 1)
 		ratio := 0.0
 		for range samples {
-			terms := f.Sample(f.NewRowLists(), size, f.curvature, random)
+			terms := hessian.Sample(f.Matrix, f.NewRowLists(), size, f.curvature, random)
 			naive.CheckNear(t, "the sample's size", []float64{float64(len(terms))}, []float64{size}, 0.15)
-			got := f.Hessian(terms, f.Threads)
+			got := hessian.Sum(f.Matrix, terms, f.Threads)
 			for j := range features + 1 {
 				ratio += got.Row(j)[j] / want.At(j, j) / (samples * (features + 1))
 			}
@@ -131,11 +134,11 @@ func TestSelectKeepsItsFeatures(t *testing.T) {
 // checkPermutation takes a matrix whose labels are the numbers of its rows.
 func checkPermutation(t *testing.T, m *matrix.Matrix, lists matrix.RowLists) {
 	alpha, random := m.NewPerRow(1), rand.NewPCG(1, 1)
-	sampler := m.NewSampler(alpha)
-	var order matrix.Order
+	sampler := stochastic.NewSampler(m, alpha)
+	var order stochastic.Order
 	var visited []float64
 	for window := range m.Windows(random) {
-		m.Shuffle(&order, window, lists, random)
+		stochastic.Shuffle(m, &order, window, lists, random)
 		for batch := range sampler.Batches(order, random) {
 			for _, example := range batch {
 				*example.Alpha += example.Y
@@ -155,7 +158,7 @@ func checkPermutation(t *testing.T, m *matrix.Matrix, lists matrix.RowLists) {
 func TestSamplerIsAPermutation(t *testing.T) {
 	forEachLayout(t, 1, func(t *testing.T, f fixture) { checkPermutation(t, f.Matrix, nil) })
 
-	// So many rows are shuffled as runs of neighbours.
+	// This many rows are shuffled as runs of neighbours.
 	p := naive.Medium(naive.Kind{Loss: loss.Squared{}}, 10000, 1, 1, 0)
 	for i := range p.Y {
 		p.Y[i] = float64(i)
@@ -166,23 +169,23 @@ func TestSamplerIsAPermutation(t *testing.T) {
 
 func TestColumnsAreTheTranspose(t *testing.T) {
 	forEachLayout(t, 1, func(t *testing.T, f fixture) {
-		if f.CanTranspose() == f.IsPaged() {
-			t.Fatalf("CanTranspose is %v", f.CanTranspose())
+		if columns.CanTranspose(f.Matrix) == f.IsPaged() {
+			t.Fatalf("CanTranspose is %v", columns.CanTranspose(f.Matrix))
 		}
 		if f.IsPaged() {
 			return
 		}
-		columns, h := f.Transpose(), make([]float64, rows)
+		transposed, h := columns.Transpose(f.Matrix), make([]float64, rows)
 		for i := range h {
 			h[i] = f.rng.Float64()
 		}
 		for j := range features {
 			column := mat.Col(nil, j, f.dense)
-			naive.CheckNear(t, "a column's product", []float64{columns.Dot(j, h)}, []float64{floats.Dot(column, h)}, 1e-6)
+			naive.CheckNear(t, "a column's product", []float64{transposed.Dot(j, h)}, []float64{floats.Dot(column, h)}, 1e-6)
 
 			plain, weighted := make([]float64, rows), make([]float64, rows)
-			columns.AddWeighted(j, 1, nil, plain)
-			columns.AddWeighted(j, 1, h, weighted)
+			transposed.AddWeighted(j, 1, nil, plain)
+			transposed.AddWeighted(j, 1, h, weighted)
 			naive.CheckNear(t, "a column", plain, column, 1e-6)
 			naive.CheckNear(t, "a weighted column", weighted, floats.MulTo(column, column, h), 1e-6)
 		}

@@ -1,5 +1,5 @@
-// Package matrix is a data set as a method sees it: products X·w and Xᵀz, Hessians,
-// random samples and columns. It owns the threads, the paging of rows that are on disk,
+// Package matrix is a data set as a method sees it: the products X·w and Xᵀz. Its packages hessian, stochastic
+// and columns have what only some methods use. It owns the threads, the paging of rows that are on disk,
 // their precision and the count of work, so that no method needs to.
 //
 // Results never depend on timing: each thread takes fixed parts of the rows, and sums
@@ -70,17 +70,19 @@ type Matrix struct {
 	Threads       int
 	// MeanNorm is Σ cᵢ‖xᵢ‖², where cᵢ is row i's share of the total weight.
 	MeanNorm float64
+	// Combine, if a method has set it, is a quicker way to set the Scratch vector to Xᵀz, for the z that visit sets.
+	Combine func(visit func(Batch))
 
 	source Source
 	ctx    context.Context // a matrix lives for one call
 	memory
 	partRows int // the most in one
 	double   bool
-	lanes    []*lane
+	workers  []*worker
 	moments  []float64 // once needed
 	scratch  []float64 // likewise
-	split    *split    // likewise
-	work     *float64
+
+	work *float64
 }
 
 // A Part is a few thousand rows: the unit of a thread's work, and of paging.
@@ -97,15 +99,27 @@ type Part struct {
 func (p *Part) Share(i int) float64 { return p.WeightOf(i) * p.PerWeight }
 
 // Norm returns ‖xᵢ‖².
-func (p *Part) Norm(i int) float64 {
+func (p *Part) Norm(i int) float64 { return p.NormOf(i, p.Row(i)) }
+
+// NormOf is Norm for a caller that has the row.
+func (p *Part) NormOf(i int, x kernel.Row) float64 {
 	if p.norms == nil {
-		return float64(p.Row(i).Len())
+		return float64(x.Len())
 	}
 	return p.norms[i]
 }
 
-// New returns the matrix of some rows, for weights that give each so many scores.
-// Once the context is done its passes do nothing, and Err says so.
+// Prefetch starts fetching what a step needs of some rows, but their entries.
+func (p *Part) Prefetch(from, to int) {
+	p.PrefetchBounds(from, to)
+	kernel.PrefetchSlice(p.Y[from:to])
+	if p.norms != nil {
+		kernel.PrefetchSlice(p.norms[from:to])
+	}
+}
+
+// New returns the matrix of some rows, for weights that give each a given number of scores. Once the context is done its
+// passes do nothing, and Err says so.
 func New(ctx context.Context, source Source, scores, threads int) *Matrix {
 	m := &Matrix{
 		Shape:   Shape{Features: source.Data.Schema().Len(), Scores: scores},
@@ -185,6 +199,9 @@ func (m *Matrix) measureRows() {
 	}
 }
 
+// Indices returns the number that each feature had in the file.
+func (m *Matrix) Indices() []uint32 { return m.source.Data.Schema().Indices() }
+
 // Err returns the reason, if there is one, that passes can no longer be trusted: the
 // context is done, or the disk has failed.
 func (m *Matrix) Err() error {
@@ -196,19 +213,19 @@ func (m *Matrix) Err() error {
 
 // Each calls do for every part, in parallel.
 func (m *Matrix) Each(do func(at int, p *Part)) {
-	m.InLanes(m.Lanes(), func(_, at int, p *Part) { do(at, p) })
+	m.InWorkers(m.Workers(), func(_, at int, p *Part) { do(at, p) })
 }
 
-// Lanes returns how many threads the parts can keep busy.
-func (m *Matrix) Lanes() int { return min(m.Threads, len(m.Parts)) }
+// Workers returns how many threads the parts can keep busy.
+func (m *Matrix) Workers() int { return min(m.Threads, len(m.Parts)) }
 
-// InLanes is Each for work that needs scratch space. It deals the parts to so many
-// lanes, always alike, and each lane goes through its own in order.
-func (m *Matrix) InLanes(lanes int, do func(lane, at int, p *Part)) {
-	parallel.Each(lanes, func(lane int) {
-		for at := lane; at < len(m.Parts) && m.ctx.Err() == nil; at += lanes {
+// InWorkers is Each for work that needs scratch space. It deals the parts to a given number of workers, always alike, and each
+// worker goes through its own in order.
+func (m *Matrix) InWorkers(workers int, do func(worker, at int, p *Part)) {
+	parallel.Each(workers, func(worker int) {
+		for at := worker; at < len(m.Parts) && m.ctx.Err() == nil; at += workers {
 			m.Touch(at)
-			do(lane, at, &m.Parts[at])
+			do(worker, at, &m.Parts[at])
 		}
 	})
 }

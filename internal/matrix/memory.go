@@ -41,7 +41,7 @@ const (
 	// reservedVectors is how many vectors of weights are set aside before rows get any room.
 	// It is as many as any method keeps.
 	reservedVectors = 16
-	// A method keeps up to so many bytes for each row, and so many more for each of its scores.
+	// A method keeps up to bytesPerRow, and bytesPerScore more for each score of a row.
 	bytesPerRow, bytesPerScore = 96, 40
 	// A matrix of Hessians is in proportion to the data if it has no more elements than
 	// that has entries, or than this.
@@ -66,9 +66,9 @@ func (m *Matrix) mostRowsInAPart() int {
 	return int(max(fewest, m.source.Data.Home().Store.Allowance()/int64(partsAtOnce*arraysAtOnce*8*m.Scores)))
 }
 
-// vectorBytes returns the size of so many vectors, with the sums that a pass's threads have.
+// vectorBytes returns the size of a given number of vectors, with the sums that a pass's threads have.
 func (m *Matrix) vectorBytes(vectors int) int64 {
-	return 8 * int64(m.Size()) * int64(vectors+m.Lanes()-1)
+	return 8 * int64(m.Size()) * int64(vectors+m.Workers()-1)
 }
 
 func (m *Matrix) sharers() int64 { return int64(max(1, m.source.Budget.Sharers)) }
@@ -109,9 +109,18 @@ func (m *Matrix) CanHoldHessians() bool {
 	return m.fitsHessians && m.Size()*m.Features <= max(alwaysInProportion, m.Entries)
 }
 
-// HasRoomForHessians reports whether Hessians of so many features fit in memory.
+// HasRoomForHessians reports whether Hessians of a given number of features fit in memory.
 func (m *Matrix) HasRoomForHessians(features int) bool {
 	return m.hessianBytes(features) <= (m.store.Room()-m.taken)/m.sharers()/4
+}
+
+// Room returns the matrix's share of the cap on memory, in bytes.
+func (m *Matrix) Room() int64 { return m.store.Room() / m.sharers() }
+
+// CanCopy reports whether the heap has room for a copy of the rows, and for a method's numbers for each.
+func (m *Matrix) CanCopy() bool {
+	const bytesPerEntry = 8
+	return !m.paged && bytesPerEntry*int64(m.Entries)+bytesPerRow*int64(m.Rows) <= m.room
 }
 
 // IsRoomy reports whether the vectors of every method fit in memory.
@@ -120,8 +129,8 @@ func (m *Matrix) IsRoomy() bool { return m.roomy }
 // IsPaged reports whether rows may be on disk, where going from one to another at random is dear.
 func (m *Matrix) IsPaged() bool { return m.paged }
 
-// Afford returns an error, with the cap that would do, unless there is room for so many
-// vectors of weights and so many bytes more.
+// Afford returns an error, with the cap that would do, unless there is room for a given number of vectors of weights and a
+// given number of bytes more.
 func (m *Matrix) Afford(vectors int, bytes int64) error {
 	needed := m.taken + m.sharers()*(m.vectorBytes(vectors)+bytes)
 	data := 8 * int64(m.Entries+3*m.Rows)
@@ -157,11 +166,11 @@ func (l RowLists) Count() (n int) {
 }
 
 // NewPerRow returns k zeros for each row. They are valid as long as the matrix, or a Keeper from it, is reachable.
-func (m *Matrix) NewPerRow(k int) PerRow { return makePerRow[float64](m, k) }
+func (m *Matrix) NewPerRow(k int) PerRow { return MakePerRow[float64](m, k) }
 
 // NewRowLists returns lists that name every row.
 func (m *Matrix) NewRowLists() RowLists {
-	lists := makePerRow[int32](m, 1)
+	lists := MakePerRow[int32](m, 1)
 	m.Each(func(at int, _ *Part) {
 		for i := range lists[at] {
 			lists[at][i] = int32(i)
@@ -176,7 +185,8 @@ type Keeper struct{ space *spill.Space }
 // Keeper returns what keeps the matrix's numbers for each row valid.
 func (m *Matrix) Keeper() Keeper { return Keeper{m.space} }
 
-func makePerRow[T kernel.Number](m *Matrix, k int) [][]T {
+// MakePerRow is NewPerRow for any type.
+func MakePerRow[T kernel.Number](m *Matrix, k int) [][]T {
 	flat := makeArray[T](m, m.Rows*k)
 	split := make([][]T, len(m.Parts))
 	for at, p := range m.Parts {

@@ -55,8 +55,8 @@ func (b Batch) Weigh(factor float64) {
 	}
 }
 
-// A lane is one thread's scratch space.
-type lane struct {
+// A worker is one thread's scratch space.
+type worker struct {
 	batch kernel.Batch
 	z     []float64
 	all   []int32 // 0, 1, 2, …
@@ -82,30 +82,30 @@ func (m *Matrix) Sweep(pass Pass) {
 	if pass.Out != nil {
 		overhead += sumCost * m.Features
 	}
-	lanes := max(1, min(m.Lanes(), int(cost)*m.Scores/overhead))
-	for len(m.lanes) < lanes {
-		m.lanes = append(m.lanes, &lane{z: make([]float64, kernel.BatchRows*m.Scores)})
+	workers := max(1, min(m.Workers(), int(cost)*m.Scores/overhead))
+	for len(m.workers) < workers {
+		m.workers = append(m.workers, &worker{z: make([]float64, kernel.BatchRows*m.Scores)})
 	}
-	sums := make([][]float64, lanes)
-	m.InLanes(lanes, func(own, at int, _ *Part) {
+	sums := make([][]float64, workers)
+	m.InWorkers(workers, func(own, at int, _ *Part) {
 		if pass.Out != nil && sums[own] == nil {
 			sums[own] = m.emptySum(own, pass.Out)
 		}
 		m.readAhead(at + partsAhead)
-		m.sweepPart(m.lanes[own], &pass, at, sums[own])
+		m.sweepPart(m.workers[own], &pass, at, sums[own])
 	})
 	if pass.Out != nil && m.ctx.Err() == nil {
 		m.AddUp(sums)
 	}
 }
 
-// emptySum returns the zeros that a lane is to add to. The first lane's are the result.
+// emptySum returns the zeros that a worker is to add to. The first worker's are the result.
 func (m *Matrix) emptySum(own int, result []float64) []float64 {
 	if own > 0 {
-		if m.lanes[own].sum == nil {
-			m.lanes[own].sum = m.NewWeights()
+		if m.workers[own].sum == nil {
+			m.workers[own].sum = m.NewWeights()
 		}
-		result = m.lanes[own].sum
+		result = m.workers[own].sum
 	}
 	clear(result)
 	return result
@@ -128,7 +128,7 @@ func (m *Matrix) AddUp(vectors [][]float64) {
 	})
 }
 
-func (m *Matrix) sweepPart(l *lane, pass *Pass, at int, out []float64) {
+func (m *Matrix) sweepPart(l *worker, pass *Pass, at int, out []float64) {
 	p := &m.Parts[at]
 	for i := len(l.all); i < p.Len(); i++ {
 		l.all = append(l.all, int32(i))
@@ -213,4 +213,17 @@ func (m *Matrix) Moments() []float64 {
 		m.moments = m.ColumnSums(nil, true, func(at, i, _ int) float64 { return m.Parts[at].Share(i) })
 	}
 	return m.moments
+}
+
+// SweepAndCombine is Sweep, with the Scratch vector as Out. The coefficients that Visit leaves
+// must also be those that coefficients sets, which many threads may call for the same rows.
+func (m *Matrix) SweepAndCombine(pass Pass, coefficients func(b Batch)) []float64 {
+	if m.Combine == nil || m.double {
+		pass.Out = m.Scratch()
+		m.Sweep(pass)
+	} else {
+		m.Sweep(pass)
+		m.Combine(coefficients)
+	}
+	return m.Scratch()
 }

@@ -79,7 +79,7 @@ func (m *Model) RatioName() string {
 	return map[loss.Link]string{loss.Log: "rate ratio", loss.Logit: "odds ratio"}[m.Loss.Traits().Link]
 }
 
-// MostSignificant returns up to so many of the coefficients, in their own order.
+// MostSignificant returns up to a given number of the coefficients, in their own order.
 func (i Inference) MostSignificant(most int) []spec.Estimate {
 	order := make([]int, len(i.Coefficients))
 	for k := range order {

@@ -21,7 +21,7 @@ import (
 // scores are overwritten by the next block's.
 func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], error) {
 	if !feature.Same(m.Schema, data.Schema()) {
-		return nil, block.ErrSchema
+		return nil, feature.ErrSchema
 	}
 	if data.Rows() > 0 && data.HasOffsets() != m.Fit.HasOffset {
 		return nil, errors.New("rows must have offsets if the model was trained with them, and otherwise must not")
@@ -98,7 +98,7 @@ func (m *Model) WithThreshold(threshold float64) (*Model, error) {
 	return &changed, nil
 }
 
-// CheckThreshold returns an error unless a model of so many classes can have a threshold.
+// CheckThreshold returns an error unless a model of a given number of classes can have a threshold.
 func CheckThreshold(threshold float64, classes int, hasProbabilities bool) error {
 	switch {
 	case classes != 2:

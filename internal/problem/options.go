@@ -52,7 +52,7 @@ func (o Options) checkParameter() error {
 	return nil
 }
 
-// CheckThreshold refuses a threshold that a model of so many classes cannot have.
+// CheckThreshold refuses a threshold that a model of a given number of classes cannot have.
 func (o Options) CheckThreshold(classes int, hasProbabilities bool) error {
 	if o.Threshold == nil {
 		return nil

@@ -28,7 +28,7 @@ func rowsOf(labels, weights []float64, names ...string) *block.Set {
 		}
 		rows.EndRow(label, weight, i)
 	}
-	b := rows.Block(block.Shelf{})
+	b := rows.Block(block.Allocator{})
 	b.Place(fault.Lines("f"), 1)
 	return block.NewSet([]*block.Block{b}, feature.NewSchema(nil, feature.Coding{}), names)
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/report/chart"
@@ -23,7 +24,7 @@ const (
 	mostCategories  = 9 // of one column
 )
 
-// A curve's axis spans at least so many of the greatest importance, so that a trifle looks flat.
+// A curve's axis spans at least leastSpanInImportances of the greatest importance, so that a trifle looks flat.
 const leastSpanInImportances = 1
 
 // drivers are the columns and pairs that matter most to a table's model.
@@ -180,7 +181,7 @@ func barsOf(e effect.Effect, classes []string) *categoryBars {
 	axis := e.Axes[0]
 	values, caption := strongestScore(e, classes)
 	shown := slices.DeleteFunc(commonest(axis.Shares, len(axis.Shares)), func(node int) bool { return axis.Shares[node] == 0 })
-	if e.Kind != effect.Calendar {
+	if e.Kind != feature.Calendar {
 		shown = commonest(axis.Shares, mostCategories)
 		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
 		if len(shown) < axis.Nodes() {

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// A heat map has at most so many rows and columns of numbers, and of categories.
+	// A heat map shows at most mostKnotsShown of a number, and mostLabelsShown of a category, so that each cell can be seen.
 	mostKnotsShown, mostLabelsShown = 17, 12
-	// An axis of numbers or hours has about so many labels.
+	// An axis of numbers or hours has about labelsOnAxis.
 	labelsOnAxis = 5
 )
 

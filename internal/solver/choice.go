@@ -17,10 +17,10 @@ import (
 const (
 	// smallCost is the work of a few milliseconds.
 	smallCost = 3e6
-	// Dual ascent's estimate holds with at least so many rows for each feature. With fewer it
-	// is far quicker than that says.
+	// tallRatio is the least number of rows for each feature at which dual ascent's estimate holds. With fewer it is far
+	// quicker than that says.
 	tallRatio = 4
-	// With so many features for each row, most weights of a sparse model are 0.
+	// wideRatio is the number of features for each row beyond which most weights of a sparse model are 0.
 	wideRatio = 2
 	// If Newton's method does not fit in memory, it must be this much sooner to be worth asking for more.
 	worthMoreMemory = 30

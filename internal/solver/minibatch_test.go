@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/newton"
@@ -45,7 +46,7 @@ func longSparseRows(ordered bool) matrix.Source {
 		}
 		builder.EndRow(math.Copysign(1, score), 1, builder.Rows())
 		if builder.Rows() == rowsPerBlock {
-			raw = append(raw, builder.Raw(block.Shelf{}))
+			raw = append(raw, builder.Raw(block.Allocator{}))
 		}
 	}
 	blocks, schema, err := block.Number(raw, feature.Coding{}, block.Home{}, 1)
@@ -71,11 +72,11 @@ func solveOrFail(t *testing.T, p Problem, s Settings) Result {
 func TestOnlyOrderedRowsWithLittleInCommonAreShared(t *testing.T) {
 	for ordered, want := range map[bool]int{true: 3, false: 1} {
 		x := matrix.New(t.Context(), longSparseRows(ordered), 1, 16)
-		batches, _ := x.PlanMiniBatches(x.NewPerRow(1), 1, func(matrix.Example) float64 { return 1 })
+		batches, _ := stochastic.PlanMiniBatches(x, x.NewPerRow(1), 1, func(stochastic.Example) float64 { return 1 })
 		if batches == nil || batches.Threads() != want {
 			t.Errorf("ordered is %v, and the mini-batches are not for %d threads", ordered, want)
 		}
-		if batches, _ := x.PlanMiniBatches(x.NewPerRow(1), 1, func(matrix.Example) float64 { return 30 }); batches != nil {
+		if batches, _ := stochastic.PlanMiniBatches(x, x.NewPerRow(1), 1, func(stochastic.Example) float64 { return 30 }); batches != nil {
 			t.Error("steps that interfere are taken in mini-batches")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 var sweepScale = flag.Int("scale", 1, "multiplies the sizes of the sweep's problems; -v then shows each one's time")
 
-// oneHot returns rows with one of so many values in each of five fields.
+// oneHot returns rows with one of a given number of values in each of five fields.
 func oneHot(rng *rand.Rand, kind naive.Kind, rows, values int) naive.Problem {
 	const fields = 5
 	p := kind.Random(rng, naive.Shape{Rows: rows, Features: fields, Density: 1})

@@ -12,8 +12,8 @@ import (
 	"github.com/descent/descent/internal/model"
 )
 
-// Bytes returns the memory that a learner for indices below size takes with so
-// many features and scores, when it is also being saved.
+// Bytes returns the memory that a learner for indices below size takes with a given number of features and scores, when it is
+// also being saved.
 func Bytes(size int64, features, scores int) int64 {
 	return 4*size + int64(features)*bytesPerFeature(scores)
 }
@@ -34,8 +34,8 @@ type OutgrownError struct {
 	ofClasses        bool
 }
 
-// Afford returns an *OutgrownError unless the store has room for a learner of so many
-// features and classes. A regression has no classes.
+// Afford returns an *OutgrownError unless the store has room for a learner of a given number of features and classes. A
+// regression has no classes.
 func Afford(store *spill.Store, size int64, features, classes int) error {
 	scores := model.ScoresFor(classes)
 	if Bytes(size, features, scores) <= store.Room() {

@@ -16,12 +16,12 @@ const (
 	// leastRecalledRows is the fewest whose mean is taken to be normal.
 	leastRecalledRows = 30
 
-	// The order has spoiled a model if all three of these are passed. Its loss is so many
-	// times what it was when the rows came,
+	// The order has spoiled a model if all three of these are passed. Its loss is spoiledRatio times what it was when the rows
+	// came,
 	spoiledRatio = 1.5
 	// the rise is this share of the best constant's loss, which mild drift does not reach,
 	spoiledShare = 0.1
-	// and the rise is so many standard errors.
+	// and the rise is spoiledErrors standard errors.
 	spoiledErrors = 4
 )
 

@@ -131,13 +131,13 @@ func (s *sgd) move(weights []weight, features []uint32, r rowStep, unit float64)
 	square := float32(gradient * gradient / (typical*typical + tiny))
 	size := stepSize * unit * math.Sqrt(float64(s.Rows)/(s.Length+tiny)) / typical
 
-	// A pull of 1 moves the row's own score by reach.
+	// A step of 1 moves the row's own score by reach.
 	reach := float64(kernel.Adapt(features, s.z, s.rate, weights, square, caution))
-	pull := 0.0
+	multiple := 0.0
 	if gradient != 0 {
-		pull = size * r.weight * s.implicitSlope(r, size*r.weight*reach+tiny)
+		multiple = size * r.weight * s.implicitSlope(r, size*r.weight*reach+tiny)
 	}
-	kernel.Advance(features, s.rate, weights, float32(pull), recency)
+	kernel.Advance(features, s.rate, weights, float32(multiple), recency)
 	if s.L2 > 0 && s.Gradients > 0 {
 		s.shrink(weights, features, size)
 	}

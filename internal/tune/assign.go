@@ -30,7 +30,7 @@ type assignment struct {
 	order  []*group          // the same groups, in order of their first rows
 }
 
-// assign spreads rows over so many folds. For a regression, classes is nil.
+// assign spreads rows over a given number of folds. For a regression, classes is nil.
 func assign(rows *block.Set, classes []string, copies *copyFinder, folds int, seed uint64) (*assignment, error) {
 	a := &assignment{
 		data: rows, userGroups: rows.HasGroups(), folds: folds, seed: seed, classes: classes,

@@ -90,7 +90,7 @@ func (f *copyFinder) rarityOf(row kernel.Row) rarity {
 // isUnrepeatable reports whether chance is not expected to repeat any row that is so rare.
 func (f *copyFinder) isUnrepeatable(r rarity) bool { return r.expected*f.rows < 1 }
 
-// areCopies reports whether so many equal rows are more than chance would give.
+// areCopies reports whether a given number of equal rows are more than chance would give.
 func (f *copyFinder) areCopies(r rarity, rows int) bool {
 	const (
 		chance = 0.05

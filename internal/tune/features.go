@@ -20,10 +20,10 @@ import (
 // from its own training rows, so the held-out rows judge the picking as well as the fit.
 
 const (
-	// An expansion is kept if it gains so many standard errors. Chance gives that once in 160 tries.
+	// An expansion is kept if it gains leastEvidence standard errors. Chance gives that once in 160 tries.
 	leastEvidence = 2.5
-	// The gains on parts of the held-out rows are clipped at so many times their median size, or else
-	// one wild row would hide the evidence of all the others.
+	// The gains on parts of the held-out rows are clipped at clippedGain times their median size, or else one wild row would
+	// hide the evidence of all the others.
 	clippedGain = 3
 )
 

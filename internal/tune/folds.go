@@ -43,8 +43,8 @@ type divider interface {
 	divide(rows *block.Set, fold int) (training, heldOut *block.Set)
 }
 
-// crossValidation returns a split into so many folds, which follow how the rows depend on each other.
-// The time is that of a Search. If it has few distinct values, there may be fewer folds.
+// crossValidation returns a split into a given number of folds, which follow how the rows depend on each other. The time is
+// that of a Search. If it has few distinct values, there may be fewer folds.
 func crossValidation(ctx context.Context, whole *fitting.Job, count int, time string) (_ *split, err error) {
 	// A quarter more than the folds keep leaves room for their fits.
 	needed := whole.Rows.HeapBytes() + int64(count)*keptBytes(whole, whole.GivenRows())
@@ -96,7 +96,7 @@ func validatedBy(ctx context.Context, whole *fitting.Job, validation *block.Set)
 	return &split{whole: whole, kind: spec.FileSplit, rows: whole.Rows, folds: []*fold{f}}, err
 }
 
-// newFold returns the kth of so many folds.
+// newFold returns the kth of a given number of folds.
 func newFold(ctx context.Context, whole *fitting.Job, training, heldOut *block.Set, k, count int) (*fold, error) {
 	opts := whole.Options
 	opts.Threads, opts.Initial, opts.Progress, opts.Checkpoint = threadsOfFold(k, count, parallel.Threads(opts.Threads)), nil, nil, ""
@@ -132,7 +132,7 @@ func (s *split) open(expansions []feature.Expansion) (folds []*fold, free func()
 			rows[k] = rows[same]
 			continue
 		}
-		if rows[k], err = s.rows.Expand(block.Expanding{Expansion: x, Rough: true, Reserved: 2 * copiedBytes, Threads: threads}); err != nil {
+		if rows[k], err = fitting.Expand(s.rows, x, block.Copying{Rough: true, Reserved: 2 * copiedBytes, Threads: threads}); err != nil {
 			return nil, nil, err
 		}
 		if rows[k] != s.rows {
@@ -207,7 +207,7 @@ func meanModel(models []*model.Model) *model.Model {
 	return &mean
 }
 
-// eachFold calls do in parallel, with the position of each of so many folds.
+// eachFold calls do in parallel, with the position of each of a given number of folds.
 func eachFold(whole *fitting.Job, count int, do func(k int) error) error {
 	errs := make([]error, count)
 	parallel.For(parallel.Threads(whole.Options.Threads), count, func(_, k int) { errs[k] = do(k) })

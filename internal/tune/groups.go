@@ -9,8 +9,8 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 )
 
-// mostGroups is how many groups are placed one by one. Any more go by their
-// hashes, which takes no memory, and among so many is nearly as even.
+// mostGroups is how many groups are placed one by one. Any more go by their hashes, which takes no memory, and among
+// mostGroups is nearly as even.
 const mostGroups = 1 << 15
 
 // A group is rows that share a fold.

@@ -123,7 +123,7 @@ func (f *spreadFitter) screen(known model.Spread) (chosen []spreadFeature) {
 			}
 		}
 	})
-	// This is half a standard error beyond the largest that chance gives among so many features.
+	// This is half a standard error beyond the largest that chance gives among this many features.
 	least := 0.5 + math.Sqrt(2*math.Log(2*float64(schema.Len())))
 	for j, own := range ofFeatures {
 		if deviation, evidence := own.test(ofRoots); evidence > least && own.rows >= rowsPerFeature/3 && f.mayUse(j) {
@@ -234,7 +234,7 @@ func (f *spreadFitter) regress(ctx context.Context, roots []float64, features []
 		}
 		rows.EndRow(roots[i], r.count, i)
 	})
-	set := block.NewSet([]*block.Block{rows.Block(block.Shelf{})}, feature.NewSchema(indices, feature.Coding{}), nil)
+	set := block.NewSet([]*block.Block{rows.Block(block.Allocator{})}, feature.NewSchema(indices, feature.Coding{}), nil)
 	job, err := fitting.New(ctx, set, fitting.Options{Options: problem.Options{Loss: loss.Gamma{}, Tolerance: tolerance, Threads: 1}})
 	if err != nil {
 		return nil, err

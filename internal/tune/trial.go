@@ -129,7 +129,7 @@ func valueOrNaN(values map[string]float64, name string) float64 {
 	return math.NaN()
 }
 
-// measureParts returns the metric, or NaN, on each of so many interleaved parts of some rows. A group stays in one.
+// measureParts returns the metric, or NaN, on each of a given number of interleaved parts of some rows. A group stays in one.
 func (j judge) measureParts(rows *block.Set, parts int) []float64 {
 	values := make([]float64, parts)
 	for part := range values {

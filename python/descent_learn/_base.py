@@ -5,13 +5,14 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -36,6 +37,18 @@ def check_alignment(X: Features, **columns: object) -> None:
                           f"scikit-learn; to pair them by label, pass {name}.loc[X.index]", stacklevel=levels_to_caller())
 
 
+def check_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.full(rows, sample_weight) if isinstance(sample_weight, Real) else sample_weight
+    checked: Floats = check_array(weights, ensure_2d=False, dtype=np.float64, ensure_non_negative=True, input_name="sample_weight")
+    if checked.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {checked.shape}, but there are {rows} rows")
+    if not checked.any():
+        raise ValueError("sample_weight must have at least one weight that is not zero")
+    return checked
+
+
 class Linear(FitParameters, BaseEstimator):
     """A subclass says how rows reach the model, by `_scores`."""
 
@@ -58,6 +71,18 @@ class Linear(FitParameters, BaseEstimator):
     def _column_of(self, feature: str) -> object:
         """Undoes `_feature_of`."""
         return feature
+
+    def _factors(self) -> Mapping[Any, float] | None:
+        """Returns `penalty_factor` by column."""
+        if self.penalty_factor is None or isinstance(self.penalty_factor, Mapping):
+            return self.penalty_factor
+        raise ValueError("for a frame, penalty_factor must be a dict from columns to factors")
+
+    def _new_request(self, action: str, flags: list[str]) -> Request:
+        factors = {self._feature_of(column): float(factor) for column, factor in (self._factors() or {}).items()}
+        request = Request(action, flags)
+        request.fields["penalty_factors"] = factors or None
+        return request
 
     def _flags(self) -> list[str]:
         signs = [f"--{way}={self._feature_of(column)}" for way in ("increasing", "decreasing") for column in as_list(getattr(self, way))]
@@ -189,7 +214,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
             flags.append("--class-weight=balanced")
         elif self.class_weight is not None:
             raise ValueError(f'class_weight must be a dict or "balanced", not {self.class_weight!r}')
-        request = Request(action, flags)
+        request = self._new_request(action, flags)
         request.fields["class_weights"] = weights
         return request
 
@@ -253,7 +278,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
 
 class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
-        return Request(action, [*self._flags(), "--task=regress"])
+        return self._new_request(action, [*self._flags(), "--task=regress"])
 
     def predict(self, X: Features) -> Floats:
         """Return the prediction for each row of X."""

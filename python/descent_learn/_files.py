@@ -71,6 +71,7 @@ def parameters_of(model: dict[str, Any], classes: NDArray[Any] | None) -> dict[s
         "cross": lambda pairs: [tuple(pair) for pair in pairs],
         "decreasing": columns_of,
         "increasing": columns_of,
+        "penalty_factor": lambda factors: {column_of(name): factor for name, factor in factors.items()},
         "positive": label_of,
         "time": column_of,
     }

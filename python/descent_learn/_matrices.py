@@ -1,6 +1,7 @@
 """The estimators for matrices."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,10 +12,10 @@ from sklearn.base import is_regressor
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._arrays import add_array, add_matrix
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
 from ._labels import are_numbers, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
 from ._types import Floats, Matrix
@@ -92,6 +93,14 @@ class OfMatrices(Linear):
             raise ValueError(f"X has no column {column!r}; give a name, or a position from 0 to {self.n_features_in_ - 1}")
         return str(position + 1)
 
+    def _factors(self) -> Mapping[Any, float] | None:
+        factors = self.penalty_factor
+        if factors is None or isinstance(factors, Mapping):
+            return factors
+        if len(factors) != self.n_features_in_:
+            raise ValueError(f"penalty_factor has {len(factors)} factors for {self.n_features_in_} columns")
+        return {column: factor for column, factor in enumerate(factors) if factor != 1}
+
     def _column_of(self, feature: str) -> object:
         if not feature.isdecimal():
             return feature
@@ -124,7 +133,7 @@ class OfMatrices(Linear):
     def _check(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Rows:
         check_alignment(X, y=y, sample_weight=sample_weight)
         X, labels = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regressor(self), reset=reset)
-        rows = Rows(X, labels, None if sample_weight is None else _check_sample_weight(sample_weight, labels, ensure_non_negative=True))
+        rows = Rows(X, labels, check_weights(sample_weight, len(labels)))
         if not is_regressor(self):
             check_classification_targets(labels)
             rows.classes = np.unique(labels)

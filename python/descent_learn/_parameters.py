@@ -14,7 +14,8 @@ from sklearn.utils import check_random_state
 T = TypeVar("T", bound=type)
 
 # Every other parameter is the flag of the same name, and is passed only if it is not the default.
-NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing", "time", "positive"}
+NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing", "time", "positive",
+             "penalty_factor"}
 FOR_TUNING = ("penalty", "folds", "metric")
 LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing", "expand"}
 
@@ -28,6 +29,8 @@ class FitParameters:
     l2, l1 : float, optional
         The objective is the mean loss, plus l2/2 times the squares of the weights, plus l1
         times their sizes. l1 alone means no L2 penalty, and l2=0 alone means no penalty at all.
+    penalty_factor : dict or array-like, optional
+        Multiplies the penalty on a column's weights, and 0 leaves them free. It is a dict by column or, for a matrix, has one for each.
     fit_intercept : bool, default=True
         The intercept is never penalised.
     increasing, decreasing : list, optional
@@ -78,6 +81,7 @@ class FitParameters:
     C: float | None = None
     l2: float | None = None
     l1: float | None = None
+    penalty_factor: Mapping[Any, float] | Sequence[float] | None = None
     fit_intercept: bool = True
     increasing: Sequence[str | int] | None = None
     decreasing: Sequence[str | int] | None = None

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, as_list, document
 from ._types import Floats, Frame
 from ._worker import Reply, Request
@@ -53,7 +53,7 @@ class OfTables(Linear, TableParameters):
         overruled = {str(name) for kind in (self.ignore, self.categorical, self.numeric, self.text) for name in as_list(kind)}
         flags = [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
         inputs = table.column_names
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, np.zeros(len(labels)), ensure_non_negative=True)
+        weights = check_weights(sample_weight, len(labels))
         for flag, name, column in (("target", target, labels), ("weight", "sample_weight", weights), ("group", "groups", groups)):
             if column is not None:
                 table, name = _frames.with_column(table, name, np.asarray(column))

@@ -19,8 +19,6 @@ from tqdm.auto import tqdm
 
 from descent_launcher import BINARY
 
-from ._wording import in_python_terms
-
 ALIGNMENT = 64  # a cache line
 CLOSE_ON_EXEC = 1  # MFD_CLOEXEC
 PIPE_BYTES = 1 << 20  # Linux's usual limit
@@ -90,10 +88,10 @@ class Request:
         if reply.get("need_digits"):
             raise NeedDigits
         if "error" in reply:
-            raise ValueError(in_python_terms(reply["error"]))
+            raise ValueError(reply["error"])
         model = reply.get("model", {})
         for message in reply["warnings"] or []:
-            warnings.warn(in_python_terms(message), category_for(model.get("fit")), stacklevel=levels_to_caller())
+            warnings.warn(message, category_for(model.get("fit")), stacklevel=levels_to_caller())
         return Reply(model, arrays)
 
 

@@ -28,13 +28,13 @@ func For(threads, n int, do func(worker, i int)) {
 	})
 }
 
-// Each calls do for each lane in [0, lanes), all at once.
-func Each(lanes int, do func(lane int)) {
+// Each calls do for each worker in [0, workers), all at once.
+func Each(workers int, do func(worker int)) {
 	var others sync.WaitGroup
-	for lane := 1; lane < lanes; lane++ {
-		others.Go(func() { do(lane) })
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { do(worker) })
 	}
-	if lanes > 0 {
+	if workers > 0 {
 		do(0)
 	}
 	others.Wait()
@@ -43,6 +43,6 @@ func Each(lanes int, do func(lane int)) {
 // Ranges cuts [0, n) into consecutive ranges, at most one for each thread, and calls
 // do for all of them at once. Unless there is only one, each has at least grain elements.
 func Ranges(threads, n, grain int, do func(from, to int)) {
-	lanes := max(1, min(threads, n/grain))
-	Each(lanes, func(lane int) { do(lane*n/lanes, (lane+1)*n/lanes) })
+	workers := max(1, min(threads, n/grain))
+	Each(workers, func(worker int) { do(worker*n/workers, (worker+1)*n/workers) })
 }

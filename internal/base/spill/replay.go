@@ -26,8 +26,8 @@ type Replay struct {
 // Replay returns the replay of a stream.
 func (s *Store) Replay(source io.Reader) *Replay { return &Replay{store: s, source: source} }
 
-// pull keeps the stream up to an offset, or returns why it cannot.
-func (r *Replay) pull(until int64) error {
+// fill keeps the stream up to an offset, or returns why it cannot.
+func (r *Replay) fill(until int64) error {
 	r.pulling.Lock()
 	defer r.pulling.Unlock()
 	for r.size < until && r.ended == nil {
@@ -83,7 +83,7 @@ func (r *Replay) moveToDisk() error {
 
 // ReadAt implements io.ReaderAt.
 func (r *Replay) ReadAt(p []byte, offset int64) (int, error) {
-	short := r.pull(offset + int64(len(p)))
+	short := r.fill(offset + int64(len(p)))
 	r.RLock()
 	defer r.RUnlock()
 	p = p[:max(0, min(int64(len(p)), r.size-offset))]
@@ -101,7 +101,7 @@ func (r *Replay) ReadAt(p []byte, offset int64) (int, error) {
 
 // Size reads the stream to its end, and returns its length.
 func (r *Replay) Size() (int64, error) {
-	if err := r.pull(1 << 62); !errors.Is(err, io.EOF) {
+	if err := r.fill(1 << 62); !errors.Is(err, io.EOF) {
 		return 0, err
 	}
 	return r.size, nil

@@ -35,7 +35,7 @@ func (s *Store) Reserve(what string, bytes int64) error { return s.reserve(what,
 // before they go to disk, so it must fit in the other half.
 func (s *Store) ReserveLate(what string, bytes int64) error { return s.reserve(what, bytes, 2) }
 
-// reserve may take one of so many equal shares of the room.
+// reserve may take one of a given number of equal shares of the room.
 func (s *Store) reserve(what string, bytes, shares int64) error {
 	if s == nil {
 		return nil
@@ -65,15 +65,15 @@ func (s *Store) Reserved(what string) int64 {
 	return s.reserved.byName[what]
 }
 
-// Refuse returns the error for something that needs so many bytes beyond what is
-// reserved. The cap that it advises also leaves room for the rows and their names.
+// Refuse returns the error for something that needs a given number of bytes beyond what is reserved. The cap that it advises
+// also leaves room for the rows and their names.
 func (s *Store) Refuse(what string, bytes int64) error {
 	bytes += s.reserved.total.Load()
 	needed := Mebibytes(s.capFor(bytes + bytes/8 + 2*ParserBytes))
 	return &CapError{option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s", what, s.limit>>20, option.Set("Memory", needed))}
 }
 
-// capFor returns a cap, in MiB, that has room for so many bytes.
+// capFor returns a cap, in MiB, that has room for a given number of bytes.
 func (s *Store) capFor(bytes int64) int64 {
 	needed := s.limit >> 20
 	for room(heap(needed<<20)) < bytes {
@@ -101,8 +101,8 @@ func (s *Store) Threads(wanted int, bytesEach int64) int {
 
 type heldKey struct{}
 
-// Holding returns a context that tells whatever reads under it that the caller has
-// so many bytes of the cap in use already, as for a model.
+// Holding returns a context that tells whatever reads under it that the caller has a given number of bytes of the cap in use
+// already, as for a model.
 func Holding(ctx context.Context, bytes int64) context.Context {
 	return context.WithValue(ctx, heldKey{}, bytes)
 }

@@ -94,8 +94,7 @@ func (s *Store) Allowance() int64 {
 	return allowance(s.limit)
 }
 
-// Afford returns an error, with the cap that would do, unless there is room for
-// so many bytes of something.
+// Afford returns an error, with the cap that would do, unless there is room for a given number of bytes of something.
 func (s *Store) Afford(what string, bytes int64) error {
 	if bytes <= s.Room() {
 		return nil
@@ -119,7 +118,7 @@ func (s *Store) AffordNames(bytes int64) error {
 		s.limit>>20, option.Name("Memory"), option.Name("HashBits"))
 }
 
-// Touch reports that up to so many mapped bytes are about to be used.
+// Touch reports that up to a given number of mapped bytes are about to be used.
 func (s *Store) Touch(bytes int) {
 	if s != nil && s.touched.Add(int64(bytes)) > s.Allowance()/2 {
 		s.Release()

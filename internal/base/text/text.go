@@ -106,7 +106,7 @@ func Signed(x float64) string {
 	return Round(x + 0)
 }
 
-// Day writes the date that is so many days after 1970 began.
+// Day writes the date that is a given number of days after 1970 began.
 func Day(days float64) string {
 	return time.Unix(int64(math.Round(days*86400)), 0).UTC().Format(time.DateOnly)
 }

@@ -109,8 +109,8 @@ func transpose(v [4]reg.VecVirtual) {
 }
 
 func advance() {
-	function("advanceAVX2", "func("+adaptiveRow+", pull, lead, one float32)")
-	c, pull, lead, one := layouts[1].open(), broadcast("pull"), broadcast("lead"), broadcast("one")
+	function("advanceAVX2", "func("+adaptiveRow+", multiple, lead, one float32)")
+	c, multiple, lead, one := layouts[1].open(), broadcast("multiple"), broadcast("lead"), broadcast("one")
 	loop("four", c.i, c.n, 4, func() {
 		var at [4]Mem
 		var v [4]reg.VecVirtual
@@ -120,7 +120,7 @@ func advance() {
 		}
 		transpose(v)
 		iterate, lag, count, x := v[0], v[1], v[3], XMM()
-		VMULPS(c.entry(c.values, 0), pull, x)
+		VMULPS(c.entry(c.values, 0), multiple, x)
 		VADDPS(x, iterate, iterate)
 		VSUBPS(x, lag, lag)
 		VMULPS(count, lag, lag)

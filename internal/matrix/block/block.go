@@ -179,7 +179,7 @@ func (b *Block) Slice(from, to int) *Block {
 	return &view
 }
 
-// Pieces yields the block as views of at most so many rows.
+// Pieces yields the block as views of at most a given number of rows.
 func (b *Block) Pieces(rows int) iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
 		for from := 0; from < b.Len() && yield(b.Slice(from, min(from+rows, b.Len()))); from += rows {

@@ -29,7 +29,7 @@ func build(t *testing.T, groups ...[]row) *Set {
 			rows.EndRow(label, 1, i)
 			label++
 		}
-		raw = append(raw, rows.Raw(Shelf{}))
+		raw = append(raw, rows.Raw(Allocator{}))
 	}
 	blocks, schema, err := Number(raw, feature.Coding{}, Home{}, 2)
 	if err != nil {
@@ -88,7 +88,7 @@ func TestRowsFollowOnlyASchemaThatCameFromTheirs(t *testing.T) {
 	}
 	expectRows(t, trimmed, row{1: 0.1}, row{1: 1e-50}, row{}, row{}, row{900: 1})
 	for _, foreign := range []*feature.Schema{feature.NewSchema([]uint32{1, 2}, span), feature.NewSchema([]uint32{1}, feature.Coding{HashBits: 4})} {
-		if _, err := s.As(foreign, 2); !errors.Is(err, ErrSchema) {
+		if _, err := s.As(foreign, 2); !errors.Is(err, feature.ErrSchema) {
 			t.Errorf("%v: %v", foreign.Indices(), err)
 		}
 	}
@@ -118,7 +118,7 @@ func TestLabelsGetNamesOnlyIfANumberIsWrittenInTwoWays(t *testing.T) {
 			rows.NoteLabel([]byte(written))
 			rows.EndRow(label, 1, i)
 		}
-		b := rows.Block(Shelf{})
+		b := rows.Block(Allocator{})
 		new(Spellings).Adopt(b)
 		if got := NewSet([]*Block{b}, feature.NewSchema(nil, feature.Coding{}), nil).AsClasses().LabelNames(); !slices.Equal(got, c.want) {
 			t.Errorf("%v: got %v, want %v", c.written, got, c.want)

@@ -139,7 +139,7 @@ func (b *Builder) Translate(schema *feature.Schema) {
 }
 
 // Block packs the gathered rows, whose indices are features, and resets.
-func (b *Builder) Block(to Shelf) *Block {
+func (b *Builder) Block(to Allocator) *Block {
 	var largest uint32
 	for k := 0; k < len(b.Index) && int(largest) <= 3*len(b.Index); k++ { // past that the rows are sparse
 		largest = max(largest, b.Index[k])
@@ -148,7 +148,7 @@ func (b *Builder) Block(to Shelf) *Block {
 }
 
 // Raw packs the gathered rows, whose indices are not yet features, and resets.
-func (b *Builder) Raw(to Shelf) Raw {
+func (b *Builder) Raw(to Allocator) Raw {
 	least, largest := uint32(1), uint32(0)
 	for _, index := range b.Index {
 		least, largest = min(least, index), max(largest, index)
@@ -158,16 +158,16 @@ func (b *Builder) Raw(to Shelf) Raw {
 	return raw
 }
 
-// A Shelf is where a Builder puts a block's arrays. The zero value is the heap.
-type Shelf struct {
+// An Allocator is where a Builder puts a block's arrays. The zero value is the heap.
+type Allocator struct {
 	Arena *kernel.Arena
-	// Attic takes the values in double precision, which few fits need.
-	Attic *spill.Attic
+	// ColdStore takes the values in double precision, which few fits need.
+	ColdStore *spill.ColdStore
 }
 
 // pack stores the rows in the layout that suits them. Their indices lie in
 // [first, first+width), and dense rows store index first in column 0.
-func (b *Builder) pack(to Shelf, first uint32, width int) *Block {
+func (b *Builder) pack(to Allocator, first uint32, width int) *Block {
 	defer b.Reset()
 	n := b.Rows()
 	packed := &Block{Label: clone(to.Arena, b.label), written: b.written}

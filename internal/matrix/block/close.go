@@ -9,7 +9,7 @@ func (s *Set) Close() {
 	s.Free()
 	if s.parent == nil {
 		for _, b := range s.blocks {
-			b.attic.Free()
+			b.cold.Free()
 		}
 	}
 	s.blocks = nil

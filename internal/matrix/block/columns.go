@@ -143,7 +143,7 @@ func gather[T kernel.Number](arena *kernel.Arena, array []T, places []uint32) []
 // Columns. It gives rewrite each row as it was read, from several threads.
 func (s *Set) Rewrite(spare int64, threads int, rewrite func(x kernel.Row, out *feature.Entries)) *Set {
 	home, builders := s.copyHome(spare), make([]Builder, threads)
-	shelf := Shelf{Attic: home.Store.NewAttic()}
+	allocator := Allocator{ColdStore: home.Store.NewColdStore()}
 	return s.derive(threads, func(worker int, from *Block) *Block {
 		from = from.Double()
 		home.Store.Touch(from.Footprint())
@@ -152,7 +152,7 @@ func (s *Set) Rewrite(spare int64, threads int, rewrite func(x kernel.Row, out *
 			rewrite(from.Row(i), &rows.Entries)
 			rows.EndRow(label, from.WeightOf(i), int(from.lineOffset(i)))
 		}
-		b := rows.Block(shelf)
+		b := rows.Block(allocator)
 		home.Adopt(b)
 		b.Offset = from.Offset
 		return b

@@ -126,6 +126,6 @@ func (s *Set) derive(threads int, from func(worker int, b *Block) *Block) *Set {
 	})
 	derived := NewSet(blocks, s.schema, s.labelNames)
 	derived.parent = s
-	derived.constants = s.constants
+
 	return derived
 }

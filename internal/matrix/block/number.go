@@ -64,13 +64,13 @@ func Number(raw []Raw, coding feature.Coding, home Home, threads int) ([]*Block,
 
 // countInTables returns the indices in use, ascending, and how many sparse
 // rows have each.
-func countInTables(raw []Raw, home Home, largest uint32, lanes int) (indices, counts []uint32) {
-	tables := make([][]uint32, lanes)
-	for lane := range tables {
-		tables[lane] = kernel.Make[uint32](int(largest) + 1)
+func countInTables(raw []Raw, home Home, largest uint32, workers int) (indices, counts []uint32) {
+	tables := make([][]uint32, workers)
+	for worker := range tables {
+		tables[worker] = kernel.Make[uint32](int(largest) + 1)
 	}
-	parallel.For(lanes, len(raw), func(lane, k int) {
-		table, r := tables[lane], raw[k]
+	parallel.For(workers, len(raw), func(worker, k int) {
+		table, r := tables[worker], raw[k]
 		home.Touch(r.Block)
 		for _, index := range r.index {
 			table[index]++

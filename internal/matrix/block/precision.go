@@ -24,8 +24,8 @@ type precision struct {
 	residues []int32
 	// origin, if not nil, fetches the values again from the matrix that they came from.
 	origin func() []float64
-	// attic is where exact or residues may be, and keeps them valid.
-	attic *spill.Attic
+	// cold is where exact or residues may be, and keeps them valid.
+	cold *spill.ColdStore
 	// double says that the block's rows are to use exact.
 	double bool
 }
@@ -38,7 +38,7 @@ const Float32Rounding = 0x1p-24
 const ShortDecimalLimit = 1e6
 
 // setValues stores values as float32, with what it takes to get them back.
-func (b *Block) setValues(to Shelf, values []float64, shortDecimals bool) {
+func (b *Block) setValues(to Allocator, values []float64, shortDecimals bool) {
 	b.value = kernel.Carve[float32](to.Arena, len(values))
 	if exact := kernel.Narrow(b.value, values); exact {
 		return
@@ -47,15 +47,15 @@ func (b *Block) setValues(to Shelf, values []float64, shortDecimals bool) {
 	if shortDecimals {
 		return
 	}
-	b.attic = to.Attic
+	b.cold = to.ColdStore
 	scratch := residueBuffers.Get().(*[]int32)
 	defer residueBuffers.Put(scratch)
 	*scratch = slices.Grow((*scratch)[:0], len(values))[:len(values)]
 	if residues, fit := findResidues(*scratch, b.value, values); fit {
-		b.residues = spill.Keep(to.Attic, residues)
+		b.residues = spill.Keep(to.ColdStore, residues)
 		return
 	}
-	b.exact = spill.Keep(to.Attic, values)
+	b.exact = spill.Keep(to.ColdStore, values)
 	b.keepTinyValues(values)
 }
 
@@ -143,7 +143,7 @@ func (b *Block) withOrigin() *Block {
 	return &view
 }
 
-func (b *Block) atticBytes() int { return 8*len(b.exact) + 4*len(b.residues) }
+func (b *Block) coldBytes() int { return 8*len(b.exact) + 4*len(b.residues) }
 
 // exactValue returns entry k as it was read. The block must be from withOrigin.
 func (b *Block) exactValue(k int) float64 {
@@ -187,8 +187,8 @@ func (s *Set) Double(spare int64, threads int) *Set {
 	home := s.copyHome(spare / 2)
 	return s.derive(threads, func(_ int, from *Block) *Block {
 		b := from.Double()
-		if b != from { // a copy, since pages of the attic would count against no limit
-			home.Store.Touch(from.atticBytes())
+		if b != from { // a copy, since pages of the cold store would count against no limit
+			home.Store.Touch(from.coldBytes())
 			if from.exact != nil && !home.OnDisk() {
 				b.exact = slices.Clone(b.exact)
 			}

@@ -17,7 +17,6 @@ type Set struct {
 	schema     *feature.Schema
 	labelNames []string
 	notes      Notes
-	constants  map[int]feature.Column
 
 	home       Home
 	parent     *Set // whose home a view's features are in
@@ -124,7 +123,7 @@ func (s *Set) HasGroups() bool {
 	return slices.ContainsFunc(s.blocks, func(b *Block) bool { return b.Group != nil })
 }
 
-// Sample returns a view of about so many of the rows, or all. They are the same ones at each call.
+// Sample returns a view of about a given number of the rows, or all. They are the same ones at each call.
 func (s *Set) Sample(rows int) *Set {
 	count := uint64(s.Rows())
 	return s.Filter(func(_ *Block, _, row int) bool { return sample.Mix(uint64(row))%count < uint64(rows) })

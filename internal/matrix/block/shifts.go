@@ -88,7 +88,7 @@ func (b *Block) find(i, feature int) int {
 // Less returns a copy of the rows with their shifts subtracted, kept as by Columns.
 func (s *Set) Less(shifts []Shift, spare int64, threads int) *Set {
 	home := s.copyHome(spare)
-	shelf := Shelf{Attic: home.Store.NewAttic()}
+	allocator := Allocator{ColdStore: home.Store.NewColdStore()}
 	return s.derive(threads, func(_ int, from *Block) *Block {
 		values := make([]float64, len(from.value))
 		read := from.withOrigin()
@@ -102,9 +102,9 @@ func (s *Set) Less(shifts []Shift, spare int64, threads int) *Set {
 		}
 		b := *from
 		b.precision = precision{}
-		b.setValues(shelf, values, false)
+		b.setValues(allocator, values, false)
 		b.value = spill.Move(home.entries, b.value)
-		home.Store.Touch(from.atticBytes())
+		home.Store.Touch(from.coldBytes())
 		return &b
 	}).At(home)
 }

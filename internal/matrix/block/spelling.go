@@ -149,7 +149,7 @@ func (s *Set) withNamedLabels() *Set {
 		return &view
 	}).At(home)
 	named.labelNames = labelNames
-	named.schema = feature.NewSchema(s.schema.Indices(), namingLabels(*s.schema.Coding(), labelNames))
+	named.schema = feature.NewSchema(s.schema.Indices(), s.schema.Coding().NamingLabels(labelNames))
 	return named
 }
 
@@ -158,24 +158,4 @@ func (s *Spellings) name(label spelledLabel) string {
 		return NumberName(label.value)
 	}
 	return s.names[label.code-1]
-}
-
-// namingLabels returns a coding that reads labels as the names of classes.
-func namingLabels(c feature.Coding, classes []string) feature.Coding {
-	if c.Table == nil {
-		c.NamedLabels = true
-		return c
-	}
-	table := cloneTable(c.Table)
-	target := &table.Columns[table.Target]
-	target.Kind, target.Categories = feature.Category, &feature.Categories{}
-	target.Mean, target.Scale, target.Flagged = 0, 0, false
-	c.Table = table.WithClasses(slices.Sorted(slices.Values(classes)))
-	_ = c.Table.Prepare(c.HashBits > 0) // its checks passed before, and the target has its classes
-	return c
-}
-
-// namesLabels reports whether a coding reads labels as the names of classes.
-func namesLabels(c *feature.Coding) bool {
-	return c.NamedLabels || c.Table != nil && c.Table.Columns[c.Table.Target].Categories != nil
 }

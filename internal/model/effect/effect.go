@@ -11,13 +11,13 @@ import (
 	"github.com/descent/descent/spec"
 )
 
-// The kinds of effect, besides those of a column that has no curve, which are its feature.Kind.
+// The kinds of effect, besides those of a column that has no curve, which are its feature.Kind, and those that are named for their expansion.
 const (
-	Curve    = "curve"
-	Calendar = "calendar"
-	Pair     = "pair"
-	Cross    = "cross"
-	Hashed   = "hashed"
+	Curve = "curve"
+
+	Pair   = "pair"
+	Cross  = "cross"
+	Hashed = "hashed"
 )
 
 // mostPlainEffects is how many are listed, besides those of the expansion. Nobody reads more.
@@ -105,10 +105,8 @@ func kindOf(t *feature.Table, p model.Part, shaped table) string {
 		return Cross
 	case p.Second.Column != 0:
 		return Pair
-	case p.First.Aspect == feature.Codes:
-		return feature.Codes
-	case p.First.Aspect != "":
-		return Calendar
+	case p.First.Aspect != "" && shaped.factors != nil:
+		return shaped.factors[0].Kind()
 	case shaped.factors != nil && len(shaped.factors[0].Knots) > 2:
 		return Curve
 	}

@@ -27,7 +27,7 @@ type Explainer struct {
 type wholePart struct {
 	name  string
 	means []float64
-	// isPlain says that its features have names of their own. The row in hand has so many, and the last is feature.
+	// isPlain says that its features have names of their own. The row in hand has count of them, and the last is feature.
 	isPlain        bool
 	count, feature int
 }

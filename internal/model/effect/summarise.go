@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A summary is of about so many rows, which fix an importance to a per cent or two. It takes
-	// fewer, down to fewestRows, if they would need more than mostProducts.
+	// A summary is of about mostRows, which fix an importance to a per cent or two. It takes fewer, down to fewestRows, if
+	// they would need more than mostProducts.
 	mostRows, fewestRows = 20_000, 500
 	mostProducts         = 4 << 20
 	// mostHistograms are kept, which is more than a report draws.

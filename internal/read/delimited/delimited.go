@@ -28,7 +28,7 @@ type Table struct {
 	totals        totals
 	// keepsTotals is as in Hints.
 	keepsTotals bool
-	// The rows start after so many bytes and lines.
+	// offset and skipped count the bytes and the lines before the rows.
 	offset, skipped int
 }
 

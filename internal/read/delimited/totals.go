@@ -25,9 +25,9 @@ type totals struct {
 }
 
 const (
-	// A suspect must outweigh so many rows.
+	// A suspect must outweigh rowsOutweighed.
 	rowsOutweighed = 64
-	// With no such word, a row must sum up at least so many, or it could be chance.
+	// fewestSummed is how many rows one must sum up if it has no such word. With fewer it could be chance.
 	fewestSummed = 5
 	// mostTotals bounds the memory. With more, "total" is taken for a category.
 	mostTotals = 1 << 14
@@ -127,7 +127,8 @@ func orZero(x float64) float64 {
 	return x
 }
 
-// match counts the columns in which a row has the sum of at least so many addends, and those in which it has any number but 0.
+// match counts the columns in which a row has the sum of at least a given number of addends, and those in which it has any
+// number but 0.
 func (l ledger) match(row []cell.Readings, addends int) (sums, numbers int) {
 	const rounding = 1e-4 // of addends that are shown with fewer digits than they have
 	for column, r := range row {

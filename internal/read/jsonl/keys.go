@@ -84,7 +84,8 @@ func (f *keyFinder) Deliver(int) error {
 	return f.all.reserve(f.file)
 }
 
-// reserve finds the memory for so many columns. A line may name few of them, so a batch's cells have a bound of their own.
+// reserve finds the memory for a given number of columns. A line may name few of them, so a batch's cells have a bound of
+// their own.
 func (k *Keys) reserve(file *input.File) error {
 	if k.names.Len() > records.MaxColumns {
 		return fmt.Errorf("%s has more distinct keys than the limit of %s", file.Name, text.Count(records.MaxColumns))

@@ -21,7 +21,7 @@ func adopt(f *File, chunks ...string) (values []float64, err error) {
 			}
 			rows.EndRow(label, 1, line)
 		}
-		adopted, err := f.Adopt(chunk, rows.Block(block.Shelf{}), "line", 1+len(values))
+		adopted, err := f.Adopt(chunk, rows.Block(block.Allocator{}), "line", 1+len(values))
 		if err != nil {
 			return nil, err
 		}

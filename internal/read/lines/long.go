@@ -36,8 +36,8 @@ const (
 // ErrTooLong refuses a line that is past the limit.
 var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB; is this a text file?", MaxLength>>20)
 
-// Negligible reports whether parsing so many bytes takes too little of the room to
-// be worth measuring, whatever they are.
+// Negligible reports whether parsing a given number of bytes takes too little of the room to be worth measuring, whatever they
+// are.
 func Negligible(store *spill.Store, bytes int) bool {
 	return (costOfByte+costOfToken)*int64(bytes) <= store.Room()/3
 }

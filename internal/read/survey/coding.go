@@ -153,7 +153,7 @@ func (p *Plan) completeNumbers(c *feature.Column, seen *Column, isTarget bool) (
 		m.Squares = 0
 	}
 	if !oneValue {
-		c.Knots, c.KnotShares = seen.Quantiles.knots(m.Most)
+		c.Knots, c.KnotShares = seen.Quantiles.Knots(m.Most)
 	}
 	c.Mean = m.Mean
 	c.Scale = m.scale()

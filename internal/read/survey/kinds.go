@@ -53,19 +53,20 @@ func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
 
 // The thresholds for judging a kind, which are rules of thumb.
 const (
-	// A column of quantities may have so many other cells, or one in cellsPerStray, as typing mistakes.
+	// A column of quantities may have mostStrays other cells, or one in cellsPerStray, as typing mistakes.
 	mostStrays, cellsPerStray = 2, 10
-	// So many fractions, large numbers or dates show a column to hold measurements, not ratings.
+	// leastMeasurements is how many fractions, large numbers or dates show a column to hold measurements, not ratings.
 	leastMeasurements = 10
-	// So many distinct words among measurements are placeholders, such as "unknown", however often they occur.
+	// mostPlaceholders is how many distinct words among measurements are placeholders, such as "unknown", however often they
+	// occur.
 	mostPlaceholders = 2
 	// With more ranges than this for each measurement, the cells are bands, and so categories.
 	mostRangesPerNumber = 2
-	// Cells are lists if they average so many tags, and each tag is in so many of the distinct ones.
+	// Cells are lists if they average leastTagsInList, and each tag is in leastUsesOfTag of the distinct ones.
 	leastTagsInList, leastUsesOfTag = 1.1, 2
 	// Names of categories have a word or two; text has more on average.
 	leastWordsInText = 2.5
-	// Shorter cells are text if they average so many words, and each word is in so many of the distinct ones.
+	// Shorter cells are text if they average leastWordsInShortText, and each word is in leastUsesOfWord of the distinct ones.
 	leastWordsInShortText, leastUsesOfWord = 1.5, 1.5
 	// Long cells with more distinct values than this are text, even if most are repeats.
 	mostLongCategories = 200

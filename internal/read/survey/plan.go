@@ -85,7 +85,7 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 	return p, nil
 }
 
-// requestFor returns the expansions that a table of so many columns is to be read for.
+// requestFor returns the expansions that a table of a given number of columns is to be read for.
 func (c Choices) requestFor(columns int) feature.Request {
 	// The sketches of a wider table would take over 200 MB.
 	const mostColumnsToTry = 2000

@@ -41,8 +41,8 @@ func (e *End) merge(o End) {
 	}
 }
 
-// usualRange returns the least and the greatest of so many numbers, apart from a few that are wild, such as
-// a date among ages. Beyond a gap of spansOfOther, one cell in 5,000 has as much pull on a slope as all the others.
+// usualRange returns the least and the greatest of a given number of numbers, apart from a few that are wild, such as a date
+// among ages. Beyond a gap of spansOfOther, one cell in 5,000 has as much effect on a slope as all the others.
 func (m *Moments) usualRange(numbers int) []float64 {
 	const (
 		cellsPerWild = 10
@@ -69,14 +69,14 @@ func (m *Moments) usualRange(numbers int) []float64 {
 // A sentinel is a number that stands for a missing cell, such as −200 or 9999. A column is suspected
 // of one if its outermost value recurs, far beyond all the others.
 const (
-	// It must be in so many cells, and in one of every cellsPerSentinel.
+	// It must be in fewestSentinels cells, and in one of every cellsPerSentinel.
 	fewestSentinels, cellsPerSentinel = 3, 1000
-	// A number that looks like a code must be so many of the others' spans away. Any other must be farther, and the
-	// others must be continuous, since a list of sizes such as 16, 32, 64 and 1024 may end far out too.
+	// A number that looks like a code must be spansOfCode of the others' spans away. Any other must be farther, and the others
+	// must be continuous, since a list of sizes such as 16, 32, 64 and 1024 may end far out too.
 	spansOfCode, spansOfOther = 4, 20
 )
 
-// checkSentinel refuses a column of so many numbers that seems to have a sentinel.
+// checkSentinel refuses a column of a given number of numbers that seems to have a sentinel.
 func (m *Moments) checkSentinel(c *feature.Column, numbers int) error {
 	span := m.Ends[0][1].Value + m.Ends[1][1].Value
 	for side, end := range m.Ends {

@@ -78,7 +78,7 @@ func appendClassName(dst, label []byte) []byte {
 func joinSpellings(spellings []group) (values []group) {
 	const (
 		mostLettersInCode = 2
-		// A spelling in under one of so many of its value's cells is a slip, not a code of its own.
+		// A spelling that is in under one of every cellsPerSlip of its value's cells is a slip, not a code of its own.
 		cellsPerSlip = 10
 	)
 	tidied := regroup(spellings, cell.Tidy)

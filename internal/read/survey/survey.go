@@ -39,7 +39,7 @@ type Column struct {
 	Evidence Evidence
 	Moments  Moments
 	// Quantiles are gathered with the moments of a number, if the table needs knots.
-	Quantiles Quantiles
+	Quantiles feature.Quantiles
 	// Values has each spelling, outer spaces included, and Counts its number of cells and their weight.
 	Values names.Table
 	Counts []Count
@@ -62,7 +62,7 @@ func (s *Survey) Reset() {
 		c := &s.Columns[at]
 		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}, Vocabulary: Sketch{Hashes: c.Evidence.Vocabulary.Hashes[:0]}, DistinctTags: Sketch{Hashes: c.Evidence.DistinctTags.Hashes[:0]}}
 		c.Moments = Moments{}
-		c.Quantiles.reset()
+		c.Quantiles.Bins = c.Quantiles.Bins[:0]
 		c.Counts = c.Counts[:0]
 		c.Values.Reset()
 		c.Terms.reset()
@@ -212,7 +212,7 @@ func (s *Survey) gatherMoments(c *Column, b *records.Batch, place int, style *ce
 		}
 		sums.powerSums = sums.plus(x, s.weights[k])
 		if wantsQuantiles {
-			c.Quantiles.Bins = append(c.Quantiles.Bins, Bin{s.weights[k], x})
+			c.Quantiles.Bins = append(c.Quantiles.Bins, feature.Bin{Weight: s.weights[k], Least: x})
 		}
 	}
 	c.Moments.merge(sums.moments())
@@ -242,7 +242,7 @@ func (s *Survey) gatherValues(c *Column, sums *shiftedSums, values []records.Val
 			c.Evidence.observeBare(x)
 		}
 		if own = own.plus(x, weights[k]); wantsQuantiles {
-			c.Quantiles.Bins = append(c.Quantiles.Bins, Bin{weights[k], x})
+			c.Quantiles.Bins = append(c.Quantiles.Bins, feature.Bin{Weight: weights[k], Least: x})
 		}
 	}
 	if e := &c.Evidence; usual == records.Number {
@@ -302,7 +302,7 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 		other := &later.Columns[at]
 		c.Evidence.merge(&other.Evidence)
 		c.Moments.merge(other.Moments)
-		c.Quantiles.merge(&other.Quantiles)
+		c.Quantiles.Merge(&other.Quantiles)
 		c.Terms.merge(&other.Terms, p.HashBits)
 		for k, n := range other.Counts {
 			c.count(other.Values.Name(uint32(k)), n)

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/linalg"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 )
 
 const (
@@ -27,7 +28,7 @@ func Gram(x *matrix.Matrix) kernel.Matrix {
 	narrow, free := x.SelectForOneScore(matrix.First(features), 0)
 	defer free()
 	share := func(at, i int) float64 { return narrow.Parts[at].Share(i) }
-	return narrow.Hessian(narrow.Sample(narrow.NewRowLists(), narrow.SampleSize(x.Rows, 1), share, rand.NewPCG(0, 5)), x.Threads)
+	return hessian.Sum(narrow, hessian.Sample(narrow, narrow.NewRowLists(), hessian.SampleSize(narrow, x.Rows, 1), share, rand.NewPCG(0, 5)), x.Threads)
 }
 
 // dependences returns the features that are nearly, or exactly, combinations of others

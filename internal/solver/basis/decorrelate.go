@@ -128,7 +128,7 @@ func appendResiduals(out *feature.Entries, x kernel.Row, found []linalg.Regressi
 	}
 }
 
-// Leave turns weights with so many scores into those of the features as they were.
+// Leave turns weights with a given number of scores into those of the features as they were.
 func (d Decorrelation) Leave(w []float64, scores int) {
 	of := func(feature int) []float64 { return w[feature*scores:][:scores] }
 	for _, j := range d.dropped {

@@ -88,12 +88,12 @@ func (l *Local) Tighten() (slack float64, v penalty.Estimate) {
 	x, k := l.x, l.x.Scores
 	x.AddWork(x.PassCost())
 	compensated := x.IsDouble() && l.v != nil
-	lanes := max(1, min(x.Lanes(), x.Entries/x.Size()))
-	slacks, moved := make([]float64, len(x.Parts)), make([][]float64, lanes)
-	for lane := range moved {
-		moved[lane] = x.NewWeights()
+	workers := max(1, min(x.Workers(), x.Entries/x.Size()))
+	slacks, moved := make([]float64, len(x.Parts)), make([][]float64, workers)
+	for worker := range moved {
+		moved[worker] = x.NewWeights()
 	}
-	x.InLanes(lanes, func(lane, at int, p *matrix.Part) {
+	x.InWorkers(workers, func(worker, at int, p *matrix.Part) {
 		a, sizes := make([]float64, k), make([]float64, k)
 		scoreRounding, sumRounding := p.ScoreRounding(), x.SumRounding(p)
 		if compensated {
@@ -102,7 +102,7 @@ func (l *Local) Tighten() (slack float64, v penalty.Estimate) {
 		for i, y := range p.Y {
 			l.balance(a, p.Y[i:], l.alpha[at][i*k:][:k])
 			floats.Scale(sumRounding*p.Share(i), a)
-			kernel.Magnitudes(p.Row(i), sizes, l.w, a, moved[lane])
+			kernel.Magnitudes(p.Row(i), sizes, l.w, a, moved[worker])
 			slacks[at] += p.Share(i) * l.o.Loss.WorstRise(y, l.scores[at][i*k:][:k], a, scoreRounding*floats.Max(sizes))
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/base/parallel"
-	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/objective"
 )
@@ -31,8 +31,10 @@ func (f factors) solveCost() float64 {
 	return float64(len(f[0]) / 2)
 }
 
-func (s *System) sampleSize() float64  { return s.x.SampleSize(s.curved.Count(), s.state.Growth) }
-func (s *System) factorsCost() float64 { return s.x.FactoredHessiansCost(s.sampleSize()) }
+func (s *System) sampleSize() float64 {
+	return hessian.SampleSize(s.x, s.curved.Count(), s.state.Growth)
+}
+func (s *System) factorsCost() float64 { return hessian.FactoredCost(s.x, s.sampleSize()) }
 
 // curvatureOf returns a row's second derivative in one score.
 func (s *System) curvatureOf(at, i, score int) float64 {
@@ -83,7 +85,7 @@ func (s *System) whole() *Preconditioner {
 
 func (s *System) buildFactors() {
 	x, size := s.x, s.sampleSize()
-	x.AddWork(x.FactoredHessiansCost(size))
+	x.AddWork(hessian.FactoredCost(x, size))
 	s.factors = nil
 	s.enough = 0 // it was in another measure
 	s.state.Spent, s.state.FreshIterations = 0, 0
@@ -97,17 +99,17 @@ func (s *System) buildFactors() {
 	if s.classesAreAlike() {
 		distinct = 1
 	}
-	samples := make([][]matrix.Term, distinct)
+	samples := make([][]hessian.Term, distinct)
 	for score := range samples {
-		samples[score] = x.Sample(s.curved, size, func(at, i int) float64 { return s.curvatureOf(at, i, score) }, &s.state.Random)
+		samples[score] = hessian.Sample(x, s.curved, size, func(at, i int) float64 { return s.curvatureOf(at, i, score) }, &s.state.Random)
 	}
 	if distinct > 1 && s.o.MayBeSingular() {
 		x.Moments() // now, since the threads below may need them
 	}
 	built, threads := make(factors, distinct), max(1, x.Threads/distinct)
 	parallel.For(x.Threads, distinct, func(_, score int) {
-		h := x.Hessian(samples[score], threads)
-		matrix.CoverDiagonal(h, s.whole().Gather(trueDiagonal, score))
+		h := hessian.Sum(x, samples[score], threads)
+		hessian.CoverDiagonal(h, s.whole().Gather(trueDiagonal, score))
 		s.whole().Factor(h, score, s.o.Intercept, s.entry, threads)
 		built[score] = h.Data
 	})

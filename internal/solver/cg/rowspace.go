@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/linalg"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/solver/objective"
 )
 
@@ -28,7 +29,7 @@ func SuitsRowSpace(o *objective.Objective) bool {
 	if o.Penalty.L2 == 0 || o.MayBeSingular() || x.Rows > mostRows || x.Rows >= x.Features || x.IsPaged() || !x.HasRoomForHessians(x.Rows) {
 		return false
 	}
-	return !x.CanHoldHessians() || rowSpaceCost(x) < x.FactoredHessiansCost(float64(x.Rows))
+	return !x.CanHoldHessians() || rowSpaceCost(x) < hessian.FactoredCost(x, float64(x.Rows))
 }
 
 func rowSpaceCost(x *matrix.Matrix) float64 {

@@ -102,7 +102,7 @@ func MultiplyHessian(z, h []float64, share float64) {
 	}
 }
 
-// DiagonalOfHessian returns a row's second derivative in one of so many scores, given that score's h.
+// DiagonalOfHessian returns a row's second derivative in one of a given number of scores, given that score's h.
 func DiagonalOfHessian(h, share float64, scores int) float64 {
 	if scores == 1 {
 		return h

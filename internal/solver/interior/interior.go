@@ -33,9 +33,9 @@ const (
 	// What is left of the corrector's is an error in v. As a share of λ₁, that is kept under
 	// this share of the relative gap.
 	feasibilityShare = 0.1
-	// The point is worth certifying once the pairs' gap is within so many goals.
+	// The point is worth certifying once the pairs' gap is within nearGoals.
 	nearGoals = 2
-	// The method ends if that gap falls to this share of the goal in vain, or after so many steps.
+	// The method ends if that gap falls to futileShare of the goal in vain, or after mostSteps.
 	futileShare, mostSteps = 1e-9, 200
 )
 

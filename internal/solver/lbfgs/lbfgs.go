@@ -28,7 +28,7 @@ const (
 	// renewalGrowth is the ratio of the steps at which the preconditioner is renewed.
 	renewalGrowth = 3
 	// A step is taken if its slope has lost any of its steepness to speak of, and it lowers the
-	// objective by a share of what the first slope promised. These are Wolfe's conditions.
+	// objective by a share of what the first slope predicts. These are Wolfe's conditions.
 	flatness, sufficientDecrease = 0.9, 1e-4
 	// valueRounding is the share of the objective below which values say nothing.
 	valueRounding = 1e-14

@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/objective"
 )
@@ -40,9 +41,9 @@ func (m *lbfgs) renewPreconditioner() {
 		return ofRows + m.Ridge
 	}
 	var factors [][]float64
-	for score, hessian := range sums.Hessians {
-		h := kernel.PaddedMatrix(slices.Clone(hessian), m.Dense+1, m.Dense+1)
-		matrix.CoverDiagonal(h, p.Gather(sums.Diagonal, score))
+	for score, ofRows := range sums.Hessians {
+		h := kernel.PaddedMatrix(slices.Clone(ofRows), m.Dense+1, m.Dense+1)
+		hessian.CoverDiagonal(h, p.Gather(sums.Diagonal, score))
 		p.Factor(h, score, m.Intercept, entry, parallel.Threads(0))
 		factors = append(factors, h.Data)
 	}

@@ -116,5 +116,5 @@ type Run struct {
 // ErrSeparable says that an unpenalised loss falls for ever as the weights grow.
 var ErrSeparable = errors.New("the classes are separable, so with no penalty no finite optimum exists")
 
-// StationaryShare is the share of the goal that a step must promise less than, where the penalty gives no bound.
+// StationaryShare is the share of the goal that a step's decrement must be under, where the penalty gives no bound.
 const StationaryShare = 1e-3

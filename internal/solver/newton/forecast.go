@@ -80,7 +80,7 @@ func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, 
 }
 
 // coordinateDecrease returns about the most that moving one weight would give. Where the Hessian
-// is singular, rounding can spoil a step so that it promises less than that.
+// is singular, rounding can spoil a step so that its decrement is less than that.
 func (m *newton) coordinateDecrease() (most float64) {
 	for j, moment := range m.x.Moments() {
 		most = max(most, m.gradient[j]*m.gradient[j]/(2*m.setup.Curvature*moment+objective.Tiny))

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
@@ -26,8 +27,8 @@ const (
 
 	// mostSteps is far above what any problem has been seen to need.
 	mostSteps = 2000
-	// A step is idle if it is lost in rounding: its decrement is under this share of the
-	// objective. So many idle steps in a row, which do not halve the gap, end the method.
+	// A step is idle if its decrement is under idleDecrement of the objective, which is rounding. mostIdleSteps is how many in
+	// a row may fail to halve the gap before the method stops.
 	idleDecrement, mostIdleSteps = 1e-14, 8
 
 	// flatness is the share of its first slope at which the line search stops.
@@ -51,7 +52,7 @@ func Cost(o *objective.Objective) float64 {
 	x := o.X
 	perStep := iterations * x.PassCost()
 	if x.CanHoldHessians() {
-		perStep = min(perStep, x.PassCost()+x.FactoredHessiansCost(x.SampleSize(x.Rows, 1)))
+		perStep = min(perStep, x.PassCost()+hessian.FactoredCost(x, hessian.SampleSize(x, x.Rows, 1)))
 	}
 	return steps * perStep
 }

@@ -34,7 +34,7 @@ func (o *Objective) Level(w []float64) {
 // lies between their mean and their median. Where 0 is as good as any, it returns 0.
 func bestLevel(sorted []float64, ridge float64, kink penalty.Kink) float64 {
 	k, sum := float64(len(sorted)), floats.Sum(sorted)
-	// slope is the penalty's in t, when so many of the weights are below t.
+	// slope is the penalty's in t, given the number of weights that are below t.
 	slope := func(t float64, below int) float64 {
 		return ridge*(k*t-sum) - kink.Low*float64(below) - kink.High*(k-float64(below))
 	}

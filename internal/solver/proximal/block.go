@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/method"
@@ -15,11 +16,10 @@ import (
 )
 
 const (
-	// All the features are in the block if its Hessian costs at most so many passes, plus
-	// work that is too little to matter.
+	// All the features are in the block if its Hessian costs at most wholePasses, plus work that is too little to matter.
 	wholePasses, trivialWork = 100, 3e7
-	// Otherwise the block has as many as keep the work of adding a row to it within so many
-	// times that of a pass over the row, and its factor within as many passes.
+	// Otherwise the block has as many as keep the work of adding a row to it within partialPasses times that of a pass over
+	// the row, and its factor within as many passes.
 	partialPasses = 3
 
 	// A Hessian is due for renewal once the work since it was built is this share of the next one's.
@@ -35,13 +35,13 @@ const (
 
 // blockSize returns how many of the first features, which are the most used, get a Hessian.
 func blockSize(x *matrix.Matrix) int {
-	if x.CanHoldHessians() && x.FactoredHessiansCost(x.SampleSize(x.Rows, 1)) <= wholePasses*x.PassCost()+trivialWork {
+	if x.CanHoldHessians() && hessian.FactoredCost(x, hessian.SampleSize(x, x.Rows, 1)) <= wholePasses*x.PassCost()+trivialWork {
 		return x.Features
 	}
 	rows, length := float64(x.Rows), 1.0 // of a row in the block, with its intercept
-	for j, share := range x.Densities() {
+	for j, share := range hessian.Densities(x) {
 		length += share
-		if rows*matrix.PairsCost(length)+matrix.CholeskyCost(j+1) > partialPasses*x.PassCost() || !x.HasRoomForHessians(j+1) {
+		if rows*hessian.PairsCost(length)+matrix.CholeskyCost(j+1) > partialPasses*x.PassCost() || !x.HasRoomForHessians(j+1) {
 			return j
 		}
 	}
@@ -111,9 +111,11 @@ func (b *block) nextGrowth() float64 {
 	return b.state.Growth
 }
 
-func (b *block) sampleSize(growth float64) float64 { return b.x.SampleSize(b.x.Rows, growth) }
+func (b *block) sampleSize(growth float64) float64 { return hessian.SampleSize(b.x, b.x.Rows, growth) }
 
-func (b *block) cost(rows float64) float64 { return float64(len(b.quadratics)) * rows * b.x.TermCost() }
+func (b *block) cost(rows float64) float64 {
+	return float64(len(b.quadratics)) * rows * hessian.TermCost(b.x)
+}
 
 // isDue reports whether new Hessians are worth their cost.
 func (b *block) isDue() bool {
@@ -144,9 +146,9 @@ func (b *block) refresh() {
 	g := &b.m.setup.Penalty
 	for score, q := range b.quadratics {
 		curvature := func(at, i int) float64 { return b.m.dampedCurvature(at, i, score) }
-		h := b.x.Hessian(b.x.Sample(b.rows, size, curvature, &s.Random), b.x.Threads)
+		h := hessian.Sum(b.x, hessian.Sample(b.x, b.rows, size, curvature, &s.Random), b.x.Threads)
 		if !s.IsWhole {
-			matrix.CoverDiagonal(h, b.layout.Gather(diagonal, score))
+			hessian.CoverDiagonal(h, b.layout.Gather(diagonal, score))
 		}
 		q.set(h, func(j int) float64 { return g.Ridge(j * b.m.x.Scores) }, b.m.setup.Intercept)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/columns"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/internal/solver/persist"
@@ -18,22 +20,22 @@ import (
 // features it is far too slow to finish. So it serves where a rough solution is all that is asked.
 
 const (
-	// Sweeps end when one gives under this share of their total decrease, or after so many.
+	// Sweeps end when one gives under sweepShare of their total decrease, or after mostSweeps.
 	sweepShare, mostSweeps = 0.02, 30
-	// If building and factoring the whole Hessian costs under so many passes, that is quicker still.
+	// If building and factoring the whole Hessian costs under cheapHessianPasses, that is quicker still.
 	cheapHessianPasses = 20
 )
 
 func suitsColumns(s method.Setup) bool {
 	x := s.X
-	isCheap := x.CanHoldHessians() && x.FactoredHessiansCost(x.SampleSize(x.Rows, 1)) <= cheapHessianPasses*x.PassCost()
-	return s.Rough && x.Scores == 1 && !isCheap && x.CanTranspose()
+	isCheap := x.CanHoldHessians() && hessian.FactoredCost(x, hessian.SampleSize(x, x.Rows, 1)) <= cheapHessianPasses*x.PassCost()
+	return s.Rough && x.Scores == 1 && !isCheap && columns.CanTranspose(x)
 }
 
-type columns struct {
+type coordinates struct {
 	m       *proximal
 	x       *matrix.Matrix
-	columns *matrix.Columns
+	columns *columns.Columns
 	order   []int
 	random  rand.PCG
 
@@ -44,10 +46,10 @@ type columns struct {
 	sums, squares []float64
 }
 
-func newColumns(m *proximal) *columns {
+func newCoordinates(m *proximal) *coordinates {
 	x := m.x
-	c := &columns{
-		m: m, x: x, columns: x.Transpose(), random: *rand.NewPCG(m.setup.Seed, 3), firstRows: x.FirstRows(),
+	c := &coordinates{
+		m: m, x: x, columns: columns.Transpose(x), random: *rand.NewPCG(m.setup.Seed, 3), firstRows: columns.FirstRows(x),
 		curvature: make([]float64, x.Rows), slope: make([]float64, x.Rows),
 	}
 	for j := range x.Features {
@@ -57,7 +59,7 @@ func newColumns(m *proximal) *columns {
 }
 
 // measure brings the rows' numbers up to the weights.
-func (c *columns) measure() {
+func (c *coordinates) measure() {
 	m := c.m
 	c.x.Each(func(at int, p *matrix.Part) {
 		for i := range p.Len() {
@@ -76,15 +78,15 @@ func (c *columns) measure() {
 	m.state.Drift = 0
 }
 
-func (c *columns) learn(_, _ []float64) {}
+func (c *coordinates) learn(_, _ []float64) {}
 
 // persist has nothing to pass, since a rough solution is part of one epoch of a working set.
-func (c *columns) persist(*persist.Codec) {}
+func (c *coordinates) persist(*persist.Codec) {}
 
 // minimise has the intercept follow each weight, so that it is always at its own minimum. That takes the
 // columns about their means. The order is random, which is far quicker on features that all
 // correlate (Lee and Wright 2019).
-func (c *columns) minimise() (violation float64) {
+func (c *coordinates) minimise() (violation float64) {
 	c.measure()
 	g, w := &c.m.setup.Penalty, c.m.setup.Weights
 	total := c.squares[c.x.Features]

@@ -26,11 +26,11 @@ const (
 	// The residual must shrink by a factor in this range: the root of the last step's relative
 	// decrement. Exactness is wasted while the signs still change.
 	finestForcing, roughestForcing = 0.1, 0.3
-	// A solution may take firstPatience iterations, and so many more with each step.
+	// A solution may take firstPatience iterations, and patiencePerStep more with each step.
 	firstPatience, patiencePerStep, mostIterations = 10, 2, 1000
 	// mostPinnings is how often a step may be solved again after pinning.
 	mostPinnings = 3
-	// A step may free as many weights as are nonzero, or one for so many rows.
+	// A step may free as many weights as are nonzero, or one for every rowsPerEntrant.
 	rowsPerEntrant = 32
 
 	// Among correlated features, pinning can spoil a step. The remedy is a ridge, as a share of
@@ -101,7 +101,7 @@ func (o *orthant) solve() (pinnings int) {
 	}
 }
 
-// choose frees the nonzero weights, and the most promising of the zeros whose slope outweighs their kink.
+// choose frees the nonzero weights, and the likeliest of the zeros whose slope outweighs their kink.
 func (o *orthant) choose() {
 	s, gradient := o.m.setup, o.m.gradient
 	copy(o.slope, gradient)

@@ -35,11 +35,11 @@ const (
 
 	// mostSteps is far above what any problem has been seen to need.
 	mostSteps = 1000
-	// A step is idle if it lowers the objective by under this share of it, and the gap by
-	// under a tenth. So many idle steps in a row end the method.
+	// A step is idle if it lowers the objective by under idleDecrement of it, and leaves gapProgress of the gap. The method
+	// stops after mostIdleSteps in a row.
 	idleDecrement, gapProgress, mostIdleSteps = 1e-13, 0.9, 8
 
-	// A full step is taken if it gives this share of the decrease that it promised (Armijo's rule).
+	// A full step is taken if it gives this share of the decrease that it predicts (Armijo's rule).
 	sufficientDecrease = 0.01
 	// Otherwise the line search stops at this share of its first slope.
 	flatness, mostProbes = 0.1, 60
@@ -48,7 +48,7 @@ const (
 	// Marquardt. A step under shortStep raises that share to what would have allowed a full
 	// step, but at least to firstDamping. A full step divides it by dampingRelief.
 	leastDamping, firstDamping, shortStep, dampingRelief = 1e-12, 1e-3, 0.3, 3
-	// It starts at flatDamping if some rows have no curvature, and the rest are under so many for each feature.
+	// It starts at flatDamping if some rows have no curvature, and the rest are under curvedPerFeature for each feature.
 	flatDamping, curvedPerFeature = 0.1, 10
 	// Under slightDamping, the model's slopes are as good as undamped.
 	slightDamping = 1e-6
@@ -88,7 +88,7 @@ type minimiser interface {
 
 func newMinimiser(m *proximal) minimiser {
 	if suitsColumns(m.setup) {
-		return newColumns(m)
+		return newCoordinates(m)
 	}
 	b := newBlock(m)
 	b.recall(m.setup.Memo)
@@ -181,7 +181,7 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	return f, nil
 }
 
-// decrement returns the decrease that the step from start promises, without its curvature.
+// decrement returns the decrease that the step from start predicts, without its curvature.
 func (m *proximal) decrement(start []float64) float64 {
 	sum := -floats.Dot(m.gradient, m.direction)
 	for j, weight := range m.x.Penalised(m.setup.Weights) {

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/matrix/hessian"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
@@ -155,15 +156,15 @@ func denseHessians(x *matrix.Matrix, features int, h func(at, i, score int) floa
 		return sum
 	})
 	// A round costs a pass or two in any case, so the sample may cost as much.
-	affordable := max(roundCost, x.PassCost()) / narrow.TermCost() / float64(x.Scores)
+	affordable := max(roundCost, x.PassCost()) / hessian.TermCost(narrow) / float64(x.Scores)
 	size := min(float64(x.Rows), max(rowsPerFeature*float64(features+1)*share, affordable))
 	rows, random := narrow.NewRowLists(), rand.NewPCG(0, 4)
 	for score := range x.Scores {
-		hessian := narrow.Hessian(narrow.Sample(rows, size, func(at, i int) float64 { return h(at, i, score) }, random), 1)
-		for j := range hessian.Rows {
-			clear(hessian.Row(j)[:j]) // zeros are cheap to send
+		sum := hessian.Sum(narrow, hessian.Sample(narrow, rows, size, func(at, i int) float64 { return h(at, i, score) }, random), 1)
+		for j := range sum.Rows {
+			clear(sum.Row(j)[:j]) // zeros are cheap to send
 		}
-		hessians = append(hessians, hessian.Data)
+		hessians = append(hessians, sum.Data)
 	}
 	return hessians
 }

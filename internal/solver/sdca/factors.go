@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/objective"
 )
 
@@ -27,7 +28,7 @@ func (m *sdca) planFactors() {
 		}
 	}
 	m.state.Centres = make([]float64, len(s.Penalty.Free()))
-	m.sampler = m.x.WithMetric(m.gains).NewSampler(s.Alpha)
+	m.sampler = stochastic.NewSampler(m.x.WithMetric(m.gains), s.Alpha)
 }
 
 // applyFactors turns v/λ into the weights. The free ones keep the values that they had.

@@ -14,12 +14,12 @@ import (
 // This file decides when a certificate is worth its pass, and when to hand over.
 
 const (
-	// The objective is first estimated once the gap is within so many goals of the baseline.
+	// The objective is first estimated once the gap is within earlyGoals of the baseline.
 	earlyGoals = 3
 	// After a failed certificate the active rows' gap must fall to this share of the goal, or
 	// by this factor, since the shrunk rows have a gap too.
 	laterShare, laterFactor = 0.8, 30
-	// A certificate is due in any case after so many passes, or this share of all the work so far.
+	// A certificate is due in any case after overduePasses, or overdueShare of all the work so far.
 	overduePasses, overdueShare = 12, 1.0 / 3
 
 	// The gap is estimated from one active row in rowsPerDraw, within limits.

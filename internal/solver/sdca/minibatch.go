@@ -2,6 +2,7 @@ package sdca
 
 import (
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/objective"
@@ -16,12 +17,12 @@ const finestSingleGap, mostDrift = 1e-6, 0.25
 
 func (m *sdca) planMiniBatches() {
 	s, b := m.setup, &m.state.Batching
-	m.miniBatches, b.Rows = m.x.PlanMiniBatches(s.Alpha, s.Seed, m.stiffness)
-	b.Single = b.Rows > 0 && s.Tolerance >= finestSingleGap && m.x.SuitsSingles(s.Baseline-s.Least)
+	m.miniBatches, b.Rows = stochastic.PlanMiniBatches(m.x, s.Alpha, s.Seed, m.stiffness)
+	b.Single = b.Rows > 0 && s.Tolerance >= finestSingleGap && stochastic.SuitsSingles(m.x, s.Baseline-s.Least)
 }
 
 // stiffness returns how much of the error in a row's score its own step removes.
-func (m *sdca) stiffness(row matrix.Example) float64 {
+func (m *sdca) stiffness(row stochastic.Example) float64 {
 	if datafit.IsKinked(m.setup.Loss) {
 		return 1
 	}
@@ -34,7 +35,7 @@ func (m *sdca) reviewMiniBatches(c certificate.Certificate) {
 	if !(c.StoredGap < m.state.Checks.Gap) {
 		b.Rows /= 2
 	}
-	if b.Rows < matrix.SmallestMiniBatch {
+	if b.Rows < stochastic.SmallestMiniBatch {
 		b.Rows = 0
 	}
 	if !b.Single {
@@ -76,9 +77,11 @@ type stepper struct {
 	steps                tally
 }
 
-func (s *stepper) Follower() matrix.Stepper { return &stepper{sdca: s.sdca, intercept: s.intercept} }
+func (s *stepper) Follower() stochastic.Stepper {
+	return &stepper{sdca: s.sdca, intercept: s.intercept}
+}
 
-func (s *stepper) Step(rows []matrix.Example, alpha, z []float64, _ matrix.Segments) {
+func (s *stepper) Step(rows []stochastic.Example, alpha, z []float64, _ stochastic.Segments) {
 	m := s.sdca
 	l, perLambda := m.setup.Loss.Scalar(), 1/m.lambda
 	moved := 0.0 // the sum of the rows' multiples

@@ -18,6 +18,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/internal/solver/persist"
@@ -60,10 +61,10 @@ type sdca struct {
 	active matrix.RowLists
 	// stragglers is nil unless they get extra steps.
 	stragglers matrix.RowLists
-	order      matrix.Order
-	sampler    *matrix.Sampler
+	order      stochastic.Order
+	sampler    *stochastic.Sampler
 	// miniBatches is nil if the rows do not suit them.
-	miniBatches *matrix.MiniBatches
+	miniBatches *stochastic.MiniBatches
 }
 
 type state struct {
@@ -75,7 +76,7 @@ type state struct {
 	// Centres are those of the free weights' penalties.
 	Centres  []float64
 	Checks   checks
-	Batching matrix.Batching
+	Batching stochastic.Batching
 }
 
 // Starter returns the method's Starter. The method hands over if the next one, which
@@ -91,7 +92,7 @@ func Starter(rival float64) method.Starter {
 				Random: *rand.NewPCG(s.Seed, 0), ShrinkingMargin: math.Inf(1),
 				Imbalance: make([]float64, s.X.Scores), Checks: newChecks(s),
 			},
-			active: s.X.NewRowLists(), sampler: s.X.NewSampler(s.Alpha),
+			active: s.X.NewRowLists(), sampler: stochastic.NewSampler(s.X, s.Alpha),
 		}
 		if s.Penalty.HasFactors() {
 			m.planFactors()
@@ -178,7 +179,7 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 	var steps tally
 	for window := range m.x.Windows(&s.Random) {
 		shrunkBefore := steps.shrunk
-		m.x.Shuffle(&m.order, window, m.active, &s.Random)
+		stochastic.Shuffle(m.x, &m.order, window, m.active, &s.Random)
 		if s.Batching.Rows > 0 {
 			m.stepInMiniBatches(&steps)
 		} else {
@@ -203,12 +204,12 @@ func (m *sdca) Epoch() (method.Forecast, error) {
 }
 
 // stepScalar takes a step on each row of a batch, where rows have one score.
-func (m *sdca) stepScalar(batch []matrix.Example, steps *tally) {
+func (m *sdca) stepScalar(batch []stochastic.Example, steps *tally) {
 	w, l, perLambda := m.setup.Weights, m.setup.Loss.Scalar(), 1/m.lambda
 	b, imbalance := w[m.x.Features], m.state.Imbalance[0]
 	for k := range batch {
 		row := &batch[k]
-		p := matrix.DotAhead(batch, k, w) + b
+		p := stochastic.DotAhead(batch, k, w) + b
 		gain := row.Share * perLambda                         // how far w moves along x for each unit of a
 		q := gain*(row.Norm+m.interceptNorm) + objective.Tiny // and how far p does
 		a := l.DualStep(row.Y, *row.Alpha, p, q)
@@ -237,7 +238,7 @@ func (m *sdca) stepScalar(batch []matrix.Example, steps *tally) {
 }
 
 // stepVector is stepScalar for several scores. It shrinks no rows.
-func (m *sdca) stepVector(batch []matrix.Example, steps *tally) {
+func (m *sdca) stepVector(batch []stochastic.Example, steps *tally) {
 	const rowsAhead = 4 // to fetch
 	k, w := m.x.Scores, m.setup.Weights
 	b, scores, change := m.x.Intercepts(w), make([]float64, k), make([]float64, k)

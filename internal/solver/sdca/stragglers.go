@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/datafit"
 )
 
@@ -14,9 +15,9 @@ import (
 // Glasmachers and Doğan (2013).
 
 const (
-	// A straggler's last step moved its score by at least so many typical moves.
+	// A straggler's last step moved its score by at least stragglerDeviations typical moves.
 	stragglerDeviations = 4
-	// There is at most one for so many active rows, and never more than fit in a cache.
+	// There is at most one for rowsPerStraggler active rows, and never more than fit in a cache.
 	rowsPerStraggler, mostStragglers = 256, 512
 	// While there are more, the bar is raised by this factor.
 	raising = 1.25
@@ -65,7 +66,7 @@ func (m *sdca) findStragglers(typicalMove float64) {
 func (m *sdca) stepStragglers() {
 	var steps tally
 	for window := range m.x.Windows(&m.state.Random) {
-		m.x.Shuffle(&m.order, window, m.stragglers, &m.state.Random)
+		stochastic.Shuffle(m.x, &m.order, window, m.stragglers, &m.state.Random)
 		for batch := range m.sampler.Batches(m.order, &m.state.Random) {
 			for range extraSteps {
 				m.stepScalar(batch, &steps)

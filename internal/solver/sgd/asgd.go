@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/objective"
 )
 
@@ -20,47 +21,47 @@ import (
 // copy of w, and the copies are then averaged (local SGD; Stich 2019).
 
 const (
-	// mostLanes is low since each epoch gains less with more copies.
-	mostLanes = 4
-	// A copy must get this much work and so many batches, besides the cost of averaging each feature.
-	workPerLane, batchesPerLane, averagingCost = 1 << 20, 4, 4
+	// mostWorkers is low since each epoch gains less with more copies.
+	mostWorkers = 4
+	// A copy must get workPerWorker and batchesPerWorker, besides the cost of averaging each feature.
+	workPerWorker, batchesPerWorker, averagingCost = 1 << 20, 4, 4
 
 	// interceptShare is the square of the intercept's feature, as a share of a row's.
 	interceptShare = 0.1
-	// The steps fall as 1/(λt) does, but at least by half over so many epochs.
+	// The steps fall as 1/(λt) does, but at least by half over halvingEpochs.
 	halvingEpochs = 4
-	// One part in so many of the iterates, the last, are averaged.
+	// One part in averagedPart of the iterates, the last, are averaged.
 	averagedPart = 10
 
-	// The first step is calibrated on between so many rows, by doubling or halving it at most so often.
+	// The first step is calibrated on fewestTrialRows to mostTrialRows, by doubling or halving it up to mostTrials times.
 	fewestTrialRows, mostTrialRows, mostTrials = 200, 1000, 40
 )
 
-// asgdLanes returns how many copies repay the averaging.
-func asgdLanes(x *matrix.Matrix) int {
-	byWork := int(x.PassCost()) / (workPerLane + averagingCost*x.Features)
-	return max(1, min(x.Threads, mostLanes, byWork, x.Rows/(batchesPerLane*matrix.BatchSize)))
+// asgdWorkers returns how many copies repay the averaging.
+func asgdWorkers(x *matrix.Matrix) int {
+	byWork := int(x.PassCost()) / (workPerWorker + averagingCost*x.Features)
+	return max(1, min(x.Threads, mostWorkers, byWork, x.Rows/(batchesPerWorker*stochastic.BatchSize)))
 }
 
-// startASGD chooses the steps, and between mini-batches and so many lanes.
-func (m *sgd) startASGD(lanes int) {
+// startASGD chooses the steps, and between mini-batches and a given number of workers.
+func (m *sgd) startASGD(workers int) {
 	interceptNorm := m.setup.InterceptNorm(interceptShare)
-	m.lanes[0].interceptNorm = interceptNorm
-	first, longest := m.lanes[0].calibrate(m.locator, &m.state.Random)
-	if !m.planMiniBatches(first, lanes) {
-		for len(m.lanes) < lanes {
-			m.addLane()
+	m.workers[0].interceptNorm = interceptNorm
+	first, longest := m.workers[0].calibrate(m.locator, &m.state.Random)
+	if !m.planMiniBatches(first, workers) {
+		for len(m.workers) < workers {
+			m.addWorker()
 		}
-		first = min(first*float64(lanes), longest) // averaging will divide the lanes' moves
+		first = min(first*float64(workers), longest) // averaging will divide the workers' moves
 	}
 	m.theory.Step = m.scheduleFrom(first)
-	steps := m.theory.Steps / len(m.lanes)
-	for _, lane := range m.lanes {
-		lane.interceptNorm = interceptNorm
-		lane.step = m.theory.Step
-		lane.coolBy = steps + 1
-		lane.countFrom = steps - steps/averagedPart
-		lane.w.intercepts()[0] = m.setup.Centre
+	steps := m.theory.Steps / len(m.workers)
+	for _, worker := range m.workers {
+		worker.interceptNorm = interceptNorm
+		worker.step = m.theory.Step
+		worker.coolBy = steps + 1
+		worker.countFrom = steps - steps/averagedPart
+		worker.w.intercepts()[0] = m.setup.Centre
 	}
 }
 
@@ -70,24 +71,24 @@ func (m *sgd) scheduleFrom(first float64) convex.Step {
 }
 
 func (m *sgd) shuffledEpoch() {
-	s, lanes := &m.state, len(m.lanes)
-	steps, left := min(m.x.Rows, m.theory.Steps-s.Steps), slices.Repeat([]int{math.MaxInt}, lanes)
-	for k := 0; steps < m.x.Rows && k < lanes; k++ {
-		left[k] = (steps + k) / lanes
+	s, workers := &m.state, len(m.workers)
+	steps, left := min(m.x.Rows, m.theory.Steps-s.Steps), slices.Repeat([]int{math.MaxInt}, workers)
+	for k := 0; steps < m.x.Rows && k < workers; k++ {
+		left[k] = (steps + k) / workers
 	}
-	var order matrix.Order
+	var order stochastic.Order
 	for window := range m.x.Windows(&s.Random) {
 		seed := s.Random.Uint64()
-		m.x.Shuffle(&order, window, nil, &s.Random)
+		stochastic.Shuffle(m.x, &order, window, nil, &s.Random)
 		if m.miniBatches != nil {
 			m.stepInMiniBatches(order, seed)
 			continue
 		}
-		parallel.Each(lanes, func(k int) {
-			for batch := range m.x.NewSampler(m.setup.Alpha).Batches(order.Share(k, lanes), rand.NewPCG(seed, uint64(k))) {
+		parallel.Each(workers, func(k int) {
+			for batch := range stochastic.NewSampler(m.x, m.setup.Alpha).Batches(order.Share(k, workers), rand.NewPCG(seed, uint64(k))) {
 				batch = batch[:min(len(batch), left[k])]
-				m.lanes[k].stepEach(batch)
-				if m.lanes[k].err != nil {
+				m.workers[k].stepEach(batch)
+				if m.workers[k].err != nil {
 					return
 				}
 				left[k] -= len(batch)
@@ -95,19 +96,19 @@ func (m *sgd) shuffledEpoch() {
 		})
 	}
 	s.Steps += steps
-	if lanes > 1 {
-		m.averageLanes()
+	if workers > 1 {
+		m.averageWorkers()
 	}
 }
 
-func (m *sgd) averageLanes() {
+func (m *sgd) averageWorkers() {
 	const worthAThread, cached = 1 << 15, 1 << 11 // weights
 	penalised := m.x.Features * m.x.Scores
 	parallel.Ranges(m.x.Threads, penalised, worthAThread, func(first, last int) {
 		for from := first; from < last; from += cached {
 			to := min(from+cached, last)
-			for _, lane := range m.lanes {
-				if w := &lane.w; w.Lag != 0 {
+			for _, worker := range m.workers {
+				if w := &worker.w; w.Lag != 0 {
 					floats.AddScaled(w.sum[from:to], w.Lag, w.v[from:to])
 				}
 			}
@@ -115,27 +116,27 @@ func (m *sgd) averageLanes() {
 		}
 	})
 	m.average(penalised, m.x.Size(), func(*iterate) float64 { return 1 })
-	for _, lane := range m.lanes {
-		lane.w.Scale, lane.w.Lag = 1, 0
+	for _, worker := range m.workers {
+		worker.w.Scale, worker.w.Lag = 1, 0
 	}
 }
 
-// average gives every lane the mean of some of their weights.
+// average gives every worker the mean of some of their weights.
 func (m *sgd) average(from, to int, scale func(w *iterate) float64) {
-	share, mean := 1/float64(len(m.lanes)), m.lanes[0].w.v[from:to]
-	floats.Scale(share*scale(&m.lanes[0].w), mean)
-	for _, lane := range m.lanes[1:] {
-		floats.AddScaled(mean, share*scale(&lane.w), lane.w.v[from:to])
+	share, mean := 1/float64(len(m.workers)), m.workers[0].w.v[from:to]
+	floats.Scale(share*scale(&m.workers[0].w), mean)
+	for _, worker := range m.workers[1:] {
+		floats.AddScaled(mean, share*scale(&worker.w), worker.w.v[from:to])
 	}
-	for _, lane := range m.lanes[1:] {
-		copy(lane.w.v[from:to], mean)
+	for _, worker := range m.workers[1:] {
+		copy(worker.w.v[from:to], mean)
 	}
 }
 
 // calibrate returns the first step size: the power of two times a safe one that
 // does best on a sample of rows. It also returns the longest that is allowed, and
 // leaves the iterate at the start.
-func (s *stepper) calibrate(locator *matrix.Locator, random *rand.PCG) (best, longest float64) {
+func (s *stepper) calibrate(locator *stochastic.Locator, random *rand.PCG) (best, longest float64) {
 	rows := make([]int, min(max(s.x.Rows, fewestTrialRows), mostTrialRows))
 	for k := range rows {
 		rows[k] = sample.Below(random, s.x.Rows)
@@ -176,7 +177,7 @@ func (s *stepper) restart() {
 }
 
 // progressiveLoss runs from the start with a constant step, and scores each row before it is learned.
-func (s *stepper) progressiveLoss(examples []matrix.Example, eta float64) (sum float64) {
+func (s *stepper) progressiveLoss(examples []stochastic.Example, eta float64) (sum float64) {
 	s.restart()
 	s.step = convex.Constant(eta)
 	scores := make([]float64, s.x.Scores)

@@ -44,7 +44,7 @@ const (
 	leastScale, mostScale = 1e-5, 1e5
 	// negligibleShare is the share of ‖w‖ below which a weight is dropped.
 	negligibleShare = 1e-30
-	// Listing the features that rows touch does not pay past one entry for so many features.
+	// Listing the features that rows touch does not pay past one entry for featuresPerListed.
 	featuresPerListed = 4
 )
 

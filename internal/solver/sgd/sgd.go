@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/persist"
@@ -22,8 +23,8 @@ import (
 	"github.com/descent/descent/spec"
 )
 
-// vectorsPerLane is how many vectors of weights a stepper keeps: the iterate, their sum and a gradient.
-const vectorsPerLane = 3
+// vectorsPerWorker is how many vectors of weights a stepper keeps: the iterate, their sum and a gradient.
+const vectorsPerWorker = 3
 
 type sgd struct {
 	setup  method.Setup
@@ -32,12 +33,12 @@ type sgd struct {
 	theory convex.Options
 	state  state
 
-	lanes   []*stepper // only ASGD has several
+	workers []*stepper // only ASGD has several
 	batches sample.Batches
-	locator *matrix.Locator
-	// miniBatches, if not nil, share the steps of ASGD's one lane among the threads.
-	miniBatches *matrix.MiniBatches
-	batching    matrix.Batching
+	locator *stochastic.Locator
+	// miniBatches, if not nil, share the steps of ASGD's one worker among the threads.
+	miniBatches *stochastic.MiniBatches
+	batching    stochastic.Batching
 }
 
 type state struct {
@@ -51,27 +52,27 @@ func (p Plan) Start(s method.Setup) (method.Method, error) {
 	if err != nil {
 		return nil, err
 	}
-	lanes := 1
+	workers := 1
 	if p.Kind == ASGD {
-		lanes = asgdLanes(s.X)
+		workers = asgdWorkers(s.X)
 	}
-	if err := s.X.Afford(method.DriverVectors+vectorsPerLane*lanes, 0); err != nil {
+	if err := s.X.Afford(method.DriverVectors+vectorsPerWorker*workers, 0); err != nil {
 		return nil, err
 	}
-	m := &sgd{setup: s, x: s.X, plan: p, theory: theory, state: state{Random: *rand.NewPCG(s.Seed, 2)}, locator: s.X.NewLocator()}
+	m := &sgd{setup: s, x: s.X, plan: p, theory: theory, state: state{Random: *rand.NewPCG(s.Seed, 2)}, locator: stochastic.NewLocator(s.X)}
 	m.batches = sample.Batches{Terms: s.X.Rows, Size: theory.Batch, Shuffled: p.Sampling != spec.WithReplacement, Random: &m.state.Random}
-	m.addLane()
+	m.addWorker()
 	if p.Kind == ASGD {
-		m.startASGD(lanes)
+		m.startASGD(workers)
 	}
 	return m, nil
 }
 
-func (m *sgd) addLane() {
-	lane := newStepper(m.setup.Objective)
-	lane.step, lane.countFrom = m.theory.Schedule(), m.theory.Average.From(m.theory.Steps)
-	lane.radius, lane.interceptNorm = m.plan.Radius, interceptFeature(m.setup.Objective)
-	m.lanes = append(m.lanes, lane)
+func (m *sgd) addWorker() {
+	worker := newStepper(m.setup.Objective)
+	worker.step, worker.countFrom = m.theory.Schedule(), m.theory.Average.From(m.theory.Steps)
+	worker.radius, worker.interceptNorm = m.plan.Radius, interceptFeature(m.setup.Objective)
+	m.workers = append(m.workers, worker)
 }
 
 func (m *sgd) Name() string                          { return string(m.plan.Kind) }
@@ -79,23 +80,23 @@ func (m *sgd) Continue(certificate.Certificate) bool { return true }
 
 func (m *sgd) Persist(c *persist.Codec) {
 	persist.Value(c, &m.state)
-	for _, lane := range m.lanes {
-		lane.w.persist(c)
+	for _, worker := range m.workers {
+		worker.w.persist(c)
 	}
 }
 
 func (m *sgd) Epoch() (method.Forecast, error) {
-	for _, lane := range m.lanes {
-		lane.w.forgetLive() // so that a resumed run rescales alike
+	for _, worker := range m.workers {
+		worker.w.forgetLive() // so that a resumed run rescales alike
 	}
 	if m.plan.Kind == ASGD {
 		m.shuffledEpoch()
 	} else {
-		m.sampledEpoch(m.lanes[0])
+		m.sampledEpoch(m.workers[0])
 	}
-	for _, lane := range m.lanes {
-		if lane.err != nil {
-			return method.Forecast{}, lane.err
+	for _, worker := range m.workers {
+		if worker.err != nil {
+			return method.Forecast{}, worker.err
 		}
 	}
 	f := method.Forecast{Gap: math.NaN(), Ended: m.state.Steps >= m.theory.Steps, Schedule: m.schedule()}
@@ -114,10 +115,10 @@ func (m *sgd) sampledEpoch(s *stepper) {
 		return
 	}
 	var rows []int
-	var examples []matrix.Example
+	var examples []stochastic.Example
 	for steps > 0 && s.err == nil && m.x.Err() == nil {
 		rows = rows[:0]
-		for ; steps > 0 && len(rows) < matrix.BatchSize; steps-- {
+		for ; steps > 0 && len(rows) < stochastic.BatchSize; steps-- {
 			rows = m.batches.Append(rows)
 		}
 		examples = m.locator.Append(examples[:0], rows)
@@ -142,8 +143,8 @@ func (m *sgd) sampledEpoch(s *stepper) {
 // publish sets the point's weights to the result so far.
 func (m *sgd) publish() {
 	clear(m.setup.Weights)
-	for _, lane := range m.lanes {
-		lane.w.addTo(m.setup.Weights, 1/float64(len(m.lanes)))
+	for _, worker := range m.workers {
+		worker.w.addTo(m.setup.Weights, 1/float64(len(m.workers)))
 	}
 }
 
@@ -184,7 +185,7 @@ func (m *sgd) finish() error {
 }
 
 func (m *sgd) account() *method.Run {
-	first := m.lanes[0]
+	first := m.workers[0]
 	run := &method.Run{
 		Steps: m.theory.Steps, Batch: m.theory.Batch, FirstStep: first.sizeOf(1), LastStep: first.sizeOf(first.w.Steps),
 		Radius: m.plan.Radius, Lipschitz: m.theory.Lipschitz + m.theory.L2*m.plan.Radius,

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
+	"github.com/descent/descent/internal/matrix/stochastic"
 	"github.com/descent/descent/internal/solver/objective"
 )
 
@@ -29,12 +30,12 @@ type stepper struct {
 	interceptNorm float64
 	err           error
 
-	z, dot []float64
-	lanes  []*lane
+	z, dot  []float64
+	workers []*worker
 }
 
-// A lane is one thread's part in the gradient of a large batch.
-type lane struct {
+// A worker is one thread's part in the gradient of a large batch.
+type worker struct {
 	batch  kernel.Batch
 	z, sum []float64
 }
@@ -42,7 +43,7 @@ type lane struct {
 const (
 	// A step on whole vectors costs denseCost for each feature, and pays for no batch under fewestDense rows.
 	denseCost, fewestDense = 4, 4
-	// A thread must get so much work, and so many rows, to repay waking it at every step.
+	// A thread must get workPerThread and rowsPerThread, to repay waking it at every step.
 	workPerThread, rowsPerThread = 1 << 18, 16
 	// rowsAtOnceOnDisk is small since rows far apart each map their neighbours too.
 	rowsAtOnceOnDisk = 4
@@ -79,11 +80,11 @@ func (s *stepper) diverged(x float64) bool {
 }
 
 // stepEach takes a step on each row in turn.
-func (s *stepper) stepEach(rows []matrix.Example) {
+func (s *stepper) stepEach(rows []stochastic.Example) {
 	w, l := &s.w, s.o.Loss.Scalar()
 	if l == nil || s.radius > 0 {
 		for k := 0; k < len(rows) && s.err == nil; k++ {
-			matrix.Prefetch(rows, k, w.v)
+			stochastic.Prefetch(rows, k, w.v)
 			s.stepSparsely(rows[k : k+1])
 		}
 		return
@@ -91,7 +92,7 @@ func (s *stepper) stepEach(rows []matrix.Example) {
 	b, n := &w.intercepts()[0], float64(s.x.Rows)
 	for k := range rows {
 		row, eta := &rows[k], s.begin()
-		p := w.Scale*matrix.DotAhead(rows, k, w.v) + *b
+		p := w.Scale*stochastic.DotAhead(rows, k, w.v) + *b
 		if s.diverged(p) {
 			return
 		}
@@ -107,7 +108,7 @@ func (s *stepper) stepEach(rows []matrix.Example) {
 }
 
 // stepBatch takes one step on the mean gradient of some rows.
-func (s *stepper) stepBatch(batch []matrix.Example) {
+func (s *stepper) stepBatch(batch []stochastic.Example) {
 	rowCost := s.x.PassCost() / float64(s.x.Rows)
 	cost := float64(len(batch)) * rowCost
 	if len(batch) < fewestDense || cost < denseCost*float64(s.x.Features) {
@@ -116,25 +117,25 @@ func (s *stepper) stepBatch(batch []matrix.Example) {
 	}
 	eta := s.begin()
 	s.w.settle()
-	lanes := s.lanesFor(max(1, min(s.x.Threads, int(cost)*s.x.Scores/workPerThread, len(batch)/rowsPerThread)))
-	parallel.Each(len(lanes), func(own int) {
-		s.sumGradients(lanes[own], batch[own*len(batch)/len(lanes):(own+1)*len(batch)/len(lanes)])
+	workers := s.lanesFor(max(1, min(s.x.Threads, int(cost)*s.x.Scores/workPerThread, len(batch)/rowsPerThread)))
+	parallel.Each(len(workers), func(own int) {
+		s.sumGradients(workers[own], batch[own*len(batch)/len(workers):(own+1)*len(batch)/len(workers)])
 	})
-	for _, other := range lanes[1:] {
-		floats.Add(lanes[0].sum, other.sum)
+	for _, other := range workers[1:] {
+		floats.Add(workers[0].sum, other.sum)
 	}
-	s.move(eta, lanes[0].sum, float64(s.x.Rows)/float64(len(batch)))
+	s.move(eta, workers[0].sum, float64(s.x.Rows)/float64(len(batch)))
 }
 
-func (s *stepper) lanesFor(threads int) []*lane {
-	for len(s.lanes) < threads {
-		s.lanes = append(s.lanes, &lane{z: make([]float64, kernel.BatchRows*s.x.Scores), sum: s.x.NewWeights()})
+func (s *stepper) lanesFor(threads int) []*worker {
+	for len(s.workers) < threads {
+		s.workers = append(s.workers, &worker{z: make([]float64, kernel.BatchRows*s.x.Scores), sum: s.x.NewWeights()})
 	}
-	return s.lanes[:threads]
+	return s.workers[:threads]
 }
 
-// sumGradients sets the lane's sum to Σ cᵢaᵢxᵢ over the rows, for a = −ℓ′.
-func (s *stepper) sumGradients(l *lane, rows []matrix.Example) {
+// sumGradients sets the worker's sum to Σ cᵢaᵢxᵢ over the rows, for a = −ℓ′.
+func (s *stepper) sumGradients(l *worker, rows []stochastic.Example) {
 	k, atOnce := s.x.Scores, kernel.BatchRows
 	if s.x.IsPaged() {
 		atOnce = rowsAtOnceOnDisk
@@ -186,7 +187,7 @@ func (s *stepper) move(eta float64, sum []float64, factor float64) {
 }
 
 // stepSparsely takes one step on a few rows, at the cost of their nonzeros.
-func (s *stepper) stepSparsely(batch []matrix.Example) {
+func (s *stepper) stepSparsely(batch []stochastic.Example) {
 	w, k := &s.w, s.x.Scores
 	eta, b := s.begin(), w.intercepts()
 	s.z = slices.Grow(s.z[:0], len(batch)*k)[:len(batch)*k]

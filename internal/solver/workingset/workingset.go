@@ -22,7 +22,7 @@ const (
 	// mostInnerVectors is as many as any inner method keeps.
 	mostInnerVectors = 24
 
-	// An epoch may add so many features in any case, or one for so many rows, or as many as it had.
+	// An epoch may add leastGrowth features in any case, or one for rowsPerFeature, or as many as it had.
 	leastGrowth, rowsPerFeature = 1000, 12
 	// No more weights than rows are ever nonzero, so it adds at most half as many, but at least fewestAdded.
 	fewestAdded = 100
@@ -43,7 +43,7 @@ const (
 	mostIdleEpochs = 3
 )
 
-// Suits reports whether a matrix has so many features that leaving most out is worth copying the rest.
+// Suits reports whether a matrix has a given number of features that leaving most out is worth copying the rest.
 func Suits(x *matrix.Matrix) bool { return x.Features > 2*leastGrowth }
 
 type workingSet struct {

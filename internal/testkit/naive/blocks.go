@@ -26,7 +26,7 @@ func (p Problem) InBlocks(length int, home block.Home) matrix.Source {
 		}
 		builder.EndRow(p.Y[i], p.Weight[i], builder.Rows())
 		if builder.Rows() == length || i == len(p.X)-1 {
-			packed := builder.Block(block.Shelf{})
+			packed := builder.Block(block.Allocator{})
 			home.Adopt(packed)
 			blocks = append(blocks, packed)
 		}

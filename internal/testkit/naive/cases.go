@@ -18,7 +18,7 @@ func ForEachSeed(t *testing.T, property func(t *testing.T, rng *rand.Rand)) {
 	ForSomeSeeds(t, 1, property)
 }
 
-// ForSomeSeeds tries a slow property on one in so many of them.
+// ForSomeSeeds tries a slow property on one in a given number of them.
 func ForSomeSeeds(t *testing.T, oneIn int, property func(t *testing.T, rng *rand.Rand)) {
 	for seed := range *trials / oneIn {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) { property(t, rand.New(rand.NewPCG(uint64(seed), 7))) })

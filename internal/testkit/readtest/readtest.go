@@ -23,7 +23,7 @@ type Sink struct {
 
 // Pack implements format.Sink.
 func (s *Sink) Pack(rows *block.Builder) block.Raw {
-	packed := rows.Block(block.Shelf{})
+	packed := rows.Block(block.Allocator{})
 	for i := range packed.Len() {
 		var line strings.Builder
 		row := packed.Row(i)

@@ -1,4 +1,5 @@
-package matrix
+// Package columns is a copy of a matrix by columns, for coordinate descent.
+package columns
 
 import (
 	"iter"
@@ -7,12 +8,13 @@ import (
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // Columns are a copy of a matrix, column by column. The vectors that they multiply have one
 // number for each row of the whole matrix.
 type Columns struct {
-	m     *Matrix
+	m     *matrix.Matrix
 	tiles []tile
 }
 
@@ -32,13 +34,12 @@ const (
 )
 
 // CanTranspose reports whether there is room on the heap for Columns, and for a few numbers for each row.
-func (m *Matrix) CanTranspose() bool {
-	const bytesPerEntry = 8
-	return !m.paged && !m.double && m.Entries < mostEntries && bytesPerEntry*int64(m.Entries)+bytesPerRow*int64(m.Rows) <= m.room
+func CanTranspose(m *matrix.Matrix) bool {
+	return m.CanCopy() && !m.IsDouble() && m.Entries < mostEntries
 }
 
 // FirstRows returns the place of each part's first row in the whole matrix, and then the number of rows.
-func (m *Matrix) FirstRows() []int {
+func FirstRows(m *matrix.Matrix) []int {
 	firsts := make([]int, len(m.Parts)+1)
 	for at, p := range m.Parts {
 		firsts[at+1] = firsts[at] + p.Len()
@@ -47,14 +48,14 @@ func (m *Matrix) FirstRows() []int {
 }
 
 // Transpose returns the matrix's columns.
-func (m *Matrix) Transpose() *Columns {
+func Transpose(m *matrix.Matrix) *Columns {
 	m.AddWork(2 * m.PassCost())
-	c, firstRows := &Columns{m: m, tiles: make([]tile, min(m.Lanes(), mostTiles))}, m.FirstRows()
+	c, firstRows := &Columns{m: m, tiles: make([]tile, min(m.Workers(), mostTiles))}, FirstRows(m)
 	parallel.Each(len(c.tiles), func(k int) {
 		from, to := k*len(m.Parts)/len(c.tiles), (k+1)*len(m.Parts)/len(c.tiles)
 		t, parts := &c.tiles[k], m.Parts[from:to]
 		t.firstRow, t.start = firstRows[from], make([]uint32, m.Features+1)
-		if slices.ContainsFunc(parts, func(p Part) bool { return !p.Dense() }) {
+		if slices.ContainsFunc(parts, func(p matrix.Part) bool { return !p.Dense() }) {
 			t.fillSparse(parts)
 		} else {
 			t.fillDense(parts, firstRows[to]-firstRows[from])
@@ -64,7 +65,7 @@ func (m *Matrix) Transpose() *Columns {
 }
 
 // rowsOf yields the rows of some parts, numbered from 0.
-func rowsOf(parts []Part) iter.Seq2[int, kernel.Row] {
+func rowsOf(parts []matrix.Part) iter.Seq2[int, kernel.Row] {
 	return func(yield func(int, kernel.Row) bool) {
 		row := 0
 		for _, p := range parts {
@@ -78,7 +79,7 @@ func rowsOf(parts []Part) iter.Seq2[int, kernel.Row] {
 	}
 }
 
-func (t *tile) fillDense(parts []Part, rows int) {
+func (t *tile) fillDense(parts []matrix.Part, rows int) {
 	for j := range t.start {
 		t.start[j] = uint32(j * rows)
 	}
@@ -92,7 +93,7 @@ func (t *tile) fillDense(parts []Part, rows int) {
 }
 
 // fillSparse is a counting sort.
-func (t *tile) fillSparse(parts []Part) {
+func (t *tile) fillSparse(parts []matrix.Part) {
 	counts := t.start[1:]
 	for _, x := range rowsOf(parts) {
 		features, values := x.Arrays()
@@ -108,7 +109,7 @@ func (t *tile) fillSparse(parts []Part) {
 	}
 	next, entries := slices.Clone(t.start), int(t.start[len(counts)])
 	t.row = kernel.Make[uint32](entries)
-	if slices.ContainsFunc(parts, func(p Part) bool { return !p.Binary() }) {
+	if slices.ContainsFunc(parts, func(p matrix.Part) bool { return !p.Binary() }) {
 		t.value = kernel.Make[float32](entries)
 	}
 	for row, x := range rowsOf(parts) {
@@ -146,7 +147,7 @@ func (c *Columns) Dot(j int, v []float64) (sum float64) {
 	for k := range c.tiles {
 		t := &c.tiles[k]
 		column := t.column(j)
-		c.m.AddWork(float64(column.Len() + RowOverhead))
+		c.m.AddWork(float64(column.Len() + matrix.RowOverhead))
 		sum += kernel.Dot(column, v[t.firstRow:])
 	}
 	return sum
@@ -157,7 +158,7 @@ func (c *Columns) AddWeighted(j int, a float64, h, v []float64) {
 	for k := range c.tiles {
 		t := &c.tiles[k]
 		column := t.column(j)
-		c.m.AddWork(float64(column.Len() + RowOverhead))
+		c.m.AddWork(float64(column.Len() + matrix.RowOverhead))
 		if h == nil {
 			kernel.Axpy(a, column, v[t.firstRow:])
 		} else {

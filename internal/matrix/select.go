@@ -1,12 +1,8 @@
 package matrix
 
-import (
-	"gonum.org/v1/gonum/floats"
-)
-
-// Select returns a copy that has only some features, which must ascend. It has the same
-// parts and adds to the same count of work. The caller, which keeps so many vectors of
-// this matrix's weights meanwhile, must call free when it is done with the copy.
+// Select returns a copy that has only some features, which must ascend. It has the same parts and adds to the same count of
+// work. The caller, which keeps a given number of vectors of this matrix's weights meanwhile, must call free when it is done
+// with the copy.
 func (m *Matrix) Select(features []uint32, vectors int) (narrow *Matrix, free func()) {
 	return m.selectFor(m.Scores, features, vectors, m.double)
 }
@@ -57,23 +53,4 @@ func First(n int) []uint32 {
 		features[j] = uint32(j)
 	}
 	return features
-}
-
-// Densities estimates, from a few thousand rows, the share of the rows that have each feature.
-func (m *Matrix) Densities() []float64 {
-	const draws = 4096
-	stride, drawn := 1+m.Rows/draws, 0.0
-	counts := make([]float64, m.Features)
-	for at, p := range m.All() {
-		for i := at % stride; i < p.Len(); i += stride {
-			row := p.Row(i)
-			for k := range row.Len() {
-				j, _ := row.Entry(k)
-				counts[j]++
-			}
-			drawn++
-		}
-	}
-	floats.Scale(1/drawn, counts)
-	return counts
 }

@@ -1,4 +1,4 @@
-package matrix
+package stochastic
 
 import (
 	"iter"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // MiniBatches takes stochastic steps on sparse rows with one score, a few rows at a time
@@ -18,10 +19,10 @@ import (
 // one number a row, and a round's delay hides the time that this takes. A thread can play
 // several shares, with the same result.
 type MiniBatches struct {
-	matrix *Matrix
-	alpha  PerRow
+	matrix *matrix.Matrix
+	alpha  matrix.PerRow
 	split  *split
-	crew   parallel.Crew
+	pool   parallel.SpinPool
 	// parts has each share's parts of the products, for the last few rounds.
 	parts   [roundsInFlight][]miniProducts
 	players []*player
@@ -33,7 +34,7 @@ const (
 	// Stale steps diverge once their number times the rows' coupling nears 2, and begin to
 	// cost epochs above this.
 	mostInterference = 0.4
-	// Below so many entries an epoch is too quick to repay planning.
+	// Below leastEntries an epoch is too quick to repay planning.
 	leastEntries = 1 << 16
 	// While a thread publishes one round, another may still be reading three before it.
 	roundsInFlight = 4
@@ -90,15 +91,15 @@ type player struct {
 // PlanMiniBatches returns mini-batches whose examples point into a dual point, with the most
 // rows that one can safely have. It returns nil if the rows do not suit them. A step moves its
 // own row's score by a stiffness times the error in that score.
-func (m *Matrix) PlanMiniBatches(alpha PerRow, seed uint64, stiffness func(row Example) float64) (b *MiniBatches, rows int) {
-	if m.Scores > 1 || m.Entries < leastEntries || !m.isSparse() {
+func PlanMiniBatches(m *matrix.Matrix, alpha matrix.PerRow, seed uint64, stiffness func(row Example) float64) (b *MiniBatches, rows int) {
+	if m.Scores > 1 || m.Entries < leastEntries || !isSparse(m) {
 		return nil, 0
 	}
-	size := mostInterference / m.coupling(rand.NewPCG(seed, 1), stiffness)
+	size := mostInterference / coupling(m, rand.NewPCG(seed, 1), stiffness)
 	if !(size >= 2*SmallestMiniBatch) {
 		return nil, 0
 	}
-	b = &MiniBatches{matrix: m, alpha: alpha, split: m.splitFeatures()}
+	b = &MiniBatches{matrix: m, alpha: alpha, split: splitFeatures(m)}
 	for round := range b.parts {
 		b.parts[round] = make([]miniProducts, b.split.shares)
 	}
@@ -116,7 +117,7 @@ func (b *MiniBatches) Threads() int { return b.split.shares }
 func (b *MiniBatches) isDelayed() bool { return b.split.shares > 1 }
 
 // SuitsSingles reports whether steps stay well within the range of a float32, for a loss of some size.
-func (m *Matrix) SuitsSingles(loss float64) bool {
+func SuitsSingles(m *matrix.Matrix, loss float64) bool {
 	const farthest = 1e12 // from 1
 	isModerate := func(size float64) bool { return 1/farthest < size && size < farthest }
 	return isModerate(m.MeanNorm) && isModerate(loss)
@@ -126,11 +127,11 @@ func (m *Matrix) SuitsSingles(loss float64) bool {
 func (b *MiniBatches) Run(o Order, seed uint64, how Batching, w []float64, leader Stepper) {
 	m := b.matrix
 	weights := make([]kernel.Weights, b.split.shares)
-	m.eachShare(func(share int, vector []float64) {
+	b.split.eachShare(func(share int, vector []float64) {
 		weights[share] = kernel.Doubles(vector)
 		if how.Single {
 			if share == 1 { // the first share leaves half of its vector free, and in huge pages
-				vector = m.scratch[m.Size()/2:]
+				vector = m.Scratch()[m.Size()/2:]
 			}
 			weights[share] = kernel.Singles(kernel.View[float32](kernel.Bytes(vector)))
 		}
@@ -138,13 +139,13 @@ func (b *MiniBatches) Run(o Order, seed uint64, how Batching, w []float64, leade
 			weights[share].Load(w, own.from, own.to)
 		}
 	})
-	defer m.eachShare(func(share int, _ []float64) {
+	defer b.split.eachShare(func(share int, _ []float64) {
 		for _, own := range b.split.spans[share] {
 			weights[share].Store(w, own.from, own.to)
 		}
 	})
-	isCancelled := func() bool { return m.ctx.Err() != nil }
-	b.crew.Run(b.split.shares, o.batches(), isCancelled, func(member *parallel.Member, batches iter.Seq[int]) {
+	isCancelled := func() bool { return m.Err() != nil }
+	b.pool.Run(b.split.shares, o.batches(), isCancelled, func(member *parallel.Member, batches iter.Seq[int]) {
 		stepper := leader
 		if member.Number > 0 { // the leader takes no step before this member publishes
 			stepper = leader.Follower()
@@ -162,7 +163,7 @@ func (b *MiniBatches) firstShare(member, members int) int { return member * b.sp
 // playerFor deals a member its shares.
 func (b *MiniBatches) playerFor(member *parallel.Member) *player {
 	if b.players[member.Number] == nil {
-		b.players[member.Number] = &player{sampler: b.matrix.NewSampler(b.alpha)}
+		b.players[member.Number] = &player{sampler: NewSampler(b.matrix, b.alpha)}
 	}
 	p := b.players[member.Number]
 	p.first = b.firstShare(member.Number, member.Size)
@@ -205,7 +206,7 @@ func (b *MiniBatches) load(p *player, o Order, number int, random *rand.PCG) {
 	}
 }
 
-// play goes through a batch in rounds of so many rows.
+// play goes through a batch in rounds of a given number of rows.
 func (b *MiniBatches) play(p *player, member *parallel.Member, size int, w []kernel.Weights, stepper Stepper) {
 	m, batch := b.matrix, p.sampler.batch
 	ahead := kernel.LookaheadFor(m.Entries/m.Rows/b.split.shares, m.Features)

@@ -1,15 +1,17 @@
-package matrix
+package stochastic
+
+import "github.com/descent/descent/internal/matrix"
 
 // A Locator finds rows from their places in the whole matrix.
 type Locator struct {
-	matrix *Matrix
+	matrix *matrix.Matrix
 	firsts []int   // each part's first row, then the number of rows
 	coarse []int32 // the part that holds row k<<shift
 	shift  int
 }
 
 // NewLocator returns a locator of the matrix's rows.
-func (m *Matrix) NewLocator() *Locator {
+func NewLocator(m *matrix.Matrix) *Locator {
 	const marksPerPart = 8 // so that a mark is nearly always in the right part
 	l := &Locator{matrix: m, firsts: []int{0}}
 	for m.Rows>>l.shift > marksPerPart*len(m.Parts) {

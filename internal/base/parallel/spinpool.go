@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// A Crew runs work whose threads wait for each other every few microseconds. That is too
+// A SpinPool runs work whose threads wait for each other every few microseconds. That is too
 // often to sleep, so they spin, and one that loses its processor holds up all the rest.
-// The crew therefore halves when its first member is kept waiting, and tries its full size
+// The pool therefore halves when its first member is kept waiting, and tries its full size
 // again later. The work must give the same result for any number of members.
 //
 // The zero value is ready to use.
-type Crew struct {
+type SpinPool struct {
 	// halvings lasts until restUntil.
 	halvings  int
 	restUntil time.Time
@@ -25,15 +25,15 @@ type Crew struct {
 const (
 	// A wait is timed once it has spun so often, and is a stall once it has lasted this long.
 	untimedSpins, shortestStall = 1 << 12, 100 * time.Microsecond
-	// A crew is short of processors once its stalls exceed one part in stalledPart of the
+	// A pool is short of processors once its stalls exceed one part in stalledPart of the
 	// time by mostStalled, which is about one of the system's time slices.
 	stalledPart, mostStalled = 3, 3 * time.Millisecond
-	// It then rests for so many times what it lost. That doubles whenever a new try fails
-	// sooner than the last rest took, up to mostPatience times.
+	// It then rests for restPerLoss times what it lost. That doubles whenever a new try fails sooner than the last rest took,
+	// up to mostPatience times.
 	restPerLoss, mostPatience = 4, 6
 )
 
-// A Member is one thread of a crew.
+// A Member is one thread of a pool.
 type Member struct {
 	// Number counts from 0, and is below Size.
 	Number, Size int
@@ -45,10 +45,10 @@ type Member struct {
 	_       [64]byte // so that no two share a cache line
 }
 
-// Run has up to so many members go through some stages together, until stop returns true.
-// Whenever the members change it calls work for each, which must do all the stages that it
-// is given. In every stage each member must await a signal that the first gives in that stage.
-func (c *Crew) Run(most, stages int, stop func() bool, work func(m *Member, stages iter.Seq[int])) {
+// Run has up to a given number of members go through some stages together, until stop returns true. Whenever the members
+// change it calls work for each, which must do all the stages that it is given. In every stage each member must await a signal
+// that the first gives in that stage.
+func (c *SpinPool) Run(most, stages int, stop func() bool, work func(m *Member, stages iter.Seq[int])) {
 	most = min(most, runtime.GOMAXPROCS(0))
 	for first := int64(0); first < int64(stages) && !stop(); {
 		started := time.Now()
@@ -80,8 +80,8 @@ func (c *Crew) Run(most, stages int, stop func() bool, work func(m *Member, stag
 	}
 }
 
-// mustChange reports whether the crew is to shrink or to grow.
-func (c *Crew) mustChange(first *Member, started time.Time) bool {
+// mustChange reports whether the pool is to shrink or to grow.
+func (c *SpinPool) mustChange(first *Member, started time.Time) bool {
 	if first.stalled <= mostStalled {
 		return c.halvings > 0 && time.Now().After(c.restUntil)
 	}
@@ -96,7 +96,7 @@ func (c *Crew) mustChange(first *Member, started time.Time) bool {
 	return true
 }
 
-// NextRound returns a number above all that the crew has used. The members must call it equally often.
+// NextRound returns a number above all that the pool has used. The members must call it equally often.
 func (m *Member) NextRound() int64 {
 	m.round++
 	return m.round

@@ -1,4 +1,4 @@
-package matrix
+package stochastic
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // couplingRows are sampled, which gives some two thousand pairs.
@@ -17,14 +18,14 @@ const couplingRows = 64
 // The result is the root mean square, over pairs of rows, of their cosine times the geometric
 // mean of their stiffnesses. That is a Frobenius norm, so n steps taken from the same
 // weights move the scores, in any one direction, by at most about n times it.
-func (m *Matrix) coupling(random *rand.PCG, stiffness func(row Example) float64) float64 {
+func coupling(m *matrix.Matrix, random *rand.PCG, stiffness func(row Example) float64) float64 {
 	count := min(couplingRows, m.Rows)
 	places := make([]int, count)
 	for k := range places {
 		from, to := k*m.Rows/count, (k+1)*m.Rows/count
 		places[k] = from + sample.Below(random, to-from)
 	}
-	rows, expanded := m.NewLocator().Append(nil, places), m.Scratch()
+	rows, expanded := NewLocator(m).Append(nil, places), m.Scratch()
 	erase := func(x kernel.Row) {
 		for _, j := range x.Features() {
 			expanded[j] = 0

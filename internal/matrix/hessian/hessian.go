@@ -1,4 +1,5 @@
-package matrix
+// Package hessian sums the matrices Σ hᵢ·(xᵢ, 1)(xᵢ, 1)ᵀ over all of a matrix's rows, or a sample of them.
+package hessian
 
 import (
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/linalg"
 	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // A Curvature returns the h of one row's term h·(x, 1)(x, 1)ᵀ in a Hessian.
@@ -22,10 +24,10 @@ type Term struct {
 	h         float64
 }
 
-func (m *Matrix) rowOf(t Term) kernel.Row { return m.Parts[t.part].Row(int(t.row)) }
+func rowOf(m *matrix.Matrix, t Term) kernel.Row { return m.Parts[t.part].Row(int(t.row)) }
 
 const (
-	// A sample has from fewest to most rows for each feature: as many as cost so many passes.
+	// A sample has from fewestRowsPerFeature to mostRowsPerFeature, and within that costs passesPerSample.
 	fewestRowsPerFeature, mostRowsPerFeature = 6, 400
 	passesPerSample                          = 4
 	// extraFeatures keeps a sample from being tiny when there are very few.
@@ -35,42 +37,42 @@ const (
 )
 
 // PairsCost returns the work of adding a row of some length to a Hessian, pair by pair.
-func PairsCost(length float64) float64 { return length * (length + RowOverhead) / 4 }
+func PairsCost(length float64) float64 { return length * (length + matrix.RowOverhead) / 4 }
 
 // termCost returns the work of adding a row of some length to a Hessian, in the cheaper way.
-func (m *Matrix) termCost(length float64) float64 {
+func termCost(m *matrix.Matrix, length float64) float64 {
 	order := float64(m.Features + 1)
-	return min(PairsCost(length), order+order*order/2/FlopsPerEntry)
+	return min(PairsCost(length), order+order*order/2/matrix.FlopsPerEntry)
 }
 
 // TermCost returns the work of adding a typical row to a Hessian.
-func (m *Matrix) TermCost() float64 { return m.termCost(float64(m.Entries)/float64(m.Rows) + 1) }
+func TermCost(m *matrix.Matrix) float64 { return termCost(m, float64(m.Entries)/float64(m.Rows)+1) }
 
 // scoresFactor is how much more the number of scores slows Hessians than it does a pass.
-func (m *Matrix) scoresFactor() float64 { return min(3, float64(m.Scores)) }
+func scoresFactor(m *matrix.Matrix) float64 { return min(3, float64(m.Scores)) }
 
-// SampleSize returns how many of so many rows a Hessian should be estimated from, if
-// growth times the usual number are wanted.
-func (m *Matrix) SampleSize(rows int, growth float64) float64 {
+// SampleSize returns how many of a given number of rows a Hessian should be estimated from, if growth times the usual number
+// are wanted.
+func SampleSize(m *matrix.Matrix, rows int, growth float64) float64 {
 	order := float64(m.Features + extraFeatures)
-	affordable := passesPerSample / m.scoresFactor() * m.PassCost() / m.TermCost()
+	affordable := passesPerSample / scoresFactor(m) * m.PassCost() / TermCost(m)
 	usual := min(max(fewestRowsPerFeature*order, affordable), mostRowsPerFeature*order)
-	fits := float64(m.store.Room() / (bytesPerTerm * int64(m.Scores) * m.sharers()))
+	fits := float64(m.Room() / (bytesPerTerm * int64(m.Scores)))
 	return min(float64(rows), fits, max(usual*growth, fewestRowsPerFeature*order))
 }
 
-// FactoredHessiansCost returns the work of building and factoring each score's Hessian from so many rows.
-func (m *Matrix) FactoredHessiansCost(rows float64) float64 {
-	return m.scoresFactor() * (rows*m.TermCost() + CholeskyCost(m.Features+1))
+// FactoredCost returns the work of building and factoring each score's Hessian from a given number of rows.
+func FactoredCost(m *matrix.Matrix, rows float64) float64 {
+	return scoresFactor(m) * (rows*TermCost(m) + matrix.CholeskyCost(m.Features+1))
 }
 
 // Sample draws about size of some rows, each with a chance in proportion to its curvature,
 // and weighs them so that their sum is unbiased. If size allows, it takes them all.
-func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.PCG) []Term {
+func Sample(m *matrix.Matrix, rows matrix.RowLists, size float64, h Curvature, random *rand.PCG) []Term {
 	var threshold float64 // rows above it are certain
 	count := rows.Count()
 	if int(size) < count {
-		threshold = m.Sum(func(at int, _ *Part) (sum float64) {
+		threshold = m.Sum(func(at int, _ *matrix.Part) (sum float64) {
 			for _, i := range rows[at] {
 				sum += h(at, int(i))
 			}
@@ -78,7 +80,7 @@ func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.P
 		}) / size
 	}
 	seed, drawn := random.Uint64(), make([][]Term, len(m.Parts))
-	m.Each(func(at int, _ *Part) {
+	m.Each(func(at int, _ *matrix.Part) {
 		own := rand.NewPCG(seed, uint64(at))
 		drawn[at] = make([]Term, 0, min(len(rows[at]), 1+int(1.2*size)*len(rows[at])/max(1, count)))
 		for _, i := range rows[at] {
@@ -90,22 +92,22 @@ func (m *Matrix) Sample(rows RowLists, size float64, h Curvature, random *rand.P
 	return slices.Concat(drawn...)
 }
 
-// Hessian returns the upper triangle of the sum of some terms, which it reorders. Its
+// Sum returns the upper triangle of the sum of some terms, which it reorders. Its
 // last row and column are the intercept's. The caller counts the work.
 //
 // Each thread has a sum of its own, as long as that costs less than its rows do, since a
 // shared one would keep moving between their caches.
-func (m *Matrix) Hessian(terms []Term, threads int) kernel.Matrix {
+func Sum(m *matrix.Matrix, terms []Term, threads int) kernel.Matrix {
 	const fewestTerms = 256 // for a thread
 	n := m.Features + 1
-	lanes := max(1, min(threads, len(terms)/max(fewestTerms, n), 1+m.Entries/(n*n)))
-	sums := make([]kernel.Matrix, lanes)
-	parallel.Each(lanes, func(lane int) {
-		sums[lane] = kernel.NewMatrix(n, n)
-		own := terms[lane*len(terms)/lanes : (lane+1)*len(terms)/lanes]
-		short := m.putShortFirst(own)
-		m.addByPairs(sums[lane], own[:short])
-		m.addByProducts(sums[lane], own[short:], threads/lanes)
+	workers := max(1, min(threads, len(terms)/max(fewestTerms, n), 1+m.Entries/(n*n)))
+	sums := make([]kernel.Matrix, workers)
+	parallel.Each(workers, func(worker int) {
+		sums[worker] = kernel.NewMatrix(n, n)
+		own := terms[worker*len(terms)/workers : (worker+1)*len(terms)/workers]
+		short := putShortFirst(m, own)
+		addByPairs(m, sums[worker], own[:short])
+		addByProducts(m, sums[worker], own[short:], threads/workers)
 	})
 	for _, other := range sums[1:] {
 		floats.Add(sums[0].Data, other.Data)
@@ -113,8 +115,8 @@ func (m *Matrix) Hessian(terms []Term, threads int) kernel.Matrix {
 	return sums[0]
 }
 
-// WholeHessian is Hessian for every row's term. It lists a few parts' at a time, to bound the memory.
-func (m *Matrix) WholeHessian(h Curvature) kernel.Matrix {
+// Whole is Sum for every row's term. It lists a few parts' at a time, to bound the memory.
+func Whole(m *matrix.Matrix, h Curvature) kernel.Matrix {
 	const mostTerms = 1 << 17
 	sum := kernel.NewMatrix(m.Features+1, m.Features+1)
 	var terms []Term
@@ -123,7 +125,7 @@ func (m *Matrix) WholeHessian(h Curvature) kernel.Matrix {
 			terms = append(terms, Term{int32(at), int32(i), h(at, i)})
 		}
 		if len(terms) >= mostTerms || at == len(m.Parts)-1 {
-			floats.Add(sum.Data, m.Hessian(terms, m.Threads).Data)
+			floats.Add(sum.Data, Sum(m, terms, m.Threads).Data)
 			terms = terms[:0]
 		}
 	}
@@ -131,9 +133,9 @@ func (m *Matrix) WholeHessian(h Curvature) kernel.Matrix {
 }
 
 // putShortFirst moves to the front, and counts, the rows that are best added pair by pair.
-func (m *Matrix) putShortFirst(terms []Term) (short int) {
+func putShortFirst(m *matrix.Matrix, terms []Term) (short int) {
 	for k, term := range terms {
-		if length := float64(m.rowOf(term).Len()); m.termCost(length) >= PairsCost(length) {
+		if length := float64(rowOf(m, term).Len()); termCost(m, length) >= PairsCost(length) {
 			terms[k], terms[short] = terms[short], term
 			short++
 		}
@@ -142,12 +144,12 @@ func (m *Matrix) putShortFirst(terms []Term) (short int) {
 }
 
 // addByPairs goes through each pair of a row's entries. The sum must start at 0.
-func (m *Matrix) addByPairs(sum kernel.Matrix, terms []Term) {
+func addByPairs(m *matrix.Matrix, sum kernel.Matrix, terms []Term) {
 	if len(terms) == 0 {
 		return
 	}
 	for _, term := range terms {
-		x := m.rowOf(term)
+		x := rowOf(m, term)
 		m.TouchRow(x)
 		kernel.AddPairs(sum, term.h, x)
 	}
@@ -155,15 +157,15 @@ func (m *Matrix) addByPairs(sum kernel.Matrix, terms []Term) {
 }
 
 // addByProducts writes the rows out in full, a tile at a time, and multiplies the tiles.
-func (m *Matrix) addByProducts(sum kernel.Matrix, terms []Term, threads int) {
+func addByProducts(m *matrix.Matrix, sum kernel.Matrix, terms []Term, threads int) {
 	const tileRows = 128 // a tile stays in the second-level cache
 	tile := kernel.NewMatrix(min(tileRows, len(terms)), sum.Rows)
-	for ; len(terms) > 0 && m.ctx.Err() == nil; terms = terms[tile.Rows:] {
+	for ; len(terms) > 0 && m.Err() == nil; terms = terms[tile.Rows:] {
 		tile.Rows = min(tile.Rows, len(terms))
 		for k, term := range terms[:tile.Rows] {
-			x := m.rowOf(term)
+			x := rowOf(m, term)
 			m.TouchRow(x)
-			kernel.Prefetch(m.rowOf(terms[min(k+2, len(terms)-1)]))
+			kernel.Prefetch(rowOf(m, terms[min(k+2, len(terms)-1)]))
 			root := math.Sqrt(term.h)
 			kernel.Expand(tile.Row(k), root, x)
 			tile.Row(k)[sum.Rows-1] = root
@@ -181,4 +183,23 @@ func CoverDiagonal(h kernel.Matrix, diagonal []float64) {
 			h.Row(j)[j] = due
 		}
 	}
+}
+
+// Densities estimates, from a few thousand rows, the share of the rows that have each feature.
+func Densities(m *matrix.Matrix) []float64 {
+	const draws = 4096
+	stride, drawn := 1+m.Rows/draws, 0.0
+	counts := make([]float64, m.Features)
+	for at, p := range m.All() {
+		for i := at % stride; i < p.Len(); i += stride {
+			row := p.Row(i)
+			for k := range row.Len() {
+				j, _ := row.Entry(k)
+				counts[j]++
+			}
+			drawn++
+		}
+	}
+	floats.Scale(1/drawn, counts)
+	return counts
 }

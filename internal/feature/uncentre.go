@@ -1,61 +1,56 @@
-package block
+package feature
 
 import (
 	"errors"
 
 	"github.com/descent/descent/internal/base/option"
-	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/feature/names"
 )
 
-// SetConstants records the columns of numbers that were left out for never varying, by
-// their place in the table. A model with no intercept needs them back.
-func (s *Set) SetConstants(columns map[int]feature.Column) { s.constants = columns }
+func (c *Coding) needsUncentring() bool {
+	return c.IsCentred() || c.Table != nil && len(c.Table.Constants) > 0
+}
 
-func (s *Set) needsUncentring() bool { return s.schema.Coding().IsCentred() || len(s.constants) > 0 }
-
-// Uncentred returns the rows as a model with no intercept needs them: a table's numbers
-// are scaled but keep their means, and its constant columns are features. The result has
-// a schema of its own, unless there was nothing to change.
-func (s *Set) Uncentred(threads int) (*Set, error) {
-	if !s.needsUncentring() {
-		return s, nil
+// Uncentring returns the recoding that a model with no intercept needs, or nil if there is nothing to change: a
+// table's numbers are scaled but keep their means, and its constant columns are features.
+func (s *Schema) Uncentring() (*Recoding, error) {
+	if !s.coding.needsUncentring() {
+		return nil, nil
 	}
-	change, err := s.newUncentring()
+	u, err := s.newUncentring()
 	if err != nil {
 		return nil, err
 	}
-	if change.coding.Names != nil {
-		change.coding.Names = &names.Table{}
-		change.learnsProducts = true
-		threads = 1 // products are numbered in order of appearance
+	if u.learnsProducts = u.coding.Names != nil; u.learnsProducts {
+		u.coding.Names = &names.Table{}
 	}
-	return s.recode(recoding{coding: change.coding, newEdit: shared(change.edit)}, threads)
+	return &Recoding{Coding: u.coding, NewEdit: func() Edit { return u.edit }, InOrder: u.learnsProducts}, nil
 }
 
 // An uncentring turns the entries of a centred table into those of the same table uncentred.
 type uncentring struct {
-	from   *feature.Table
-	coding feature.Coding
+	from   *Table
+	coding Coding
 	// added is what each row gains: the centres, and the constants.
-	added feature.Entries
+	added Entries
 	// The indices of hashes and products start here, before and after.
 	oldFirstOpen, firstOpen uint32
 	learnsProducts          bool
 }
 
-func (s *Set) newUncentring() (*uncentring, error) {
-	u := &uncentring{from: s.schema.Coding().Table, coding: *s.schema.Coding()}
+func (s *Schema) newUncentring() (*uncentring, error) {
+	u := &uncentring{from: s.coding.Table, coding: s.coding}
 	hashed := u.coding.HashBits > 0
-	if s.schema.IsOpen() || hashed && len(u.from.Crosses) > 0 {
+	if s.open || hashed && len(u.from.Crosses) > 0 {
 		return nil, option.Errorf("the means cannot be put back into a stream or into hashed products; for a model with no intercept, read the table with %s",
 			option.Name("Uncentred"))
 	}
-	table := cloneTable(u.from)
+	table := u.from.clone()
+	table.Constants = nil
 	for at := range table.Columns {
 		table.Columns[at].Centre = 0
 	}
-	for at, column := range s.constants {
+	for at, column := range u.from.Constants {
 		table.Columns[at] = column
 	}
 	if err := table.Prepare(hashed); err != nil {
@@ -64,7 +59,7 @@ func (s *Set) newUncentring() (*uncentring, error) {
 	for at := range table.Columns {
 		column := &table.Columns[at]
 		first, _ := column.Indices()
-		if _, constant := s.constants[at]; constant {
+		if _, constant := u.from.Constants[at]; constant {
 			u.added.Add(first, column.Mean/column.Scale)
 		} else if centre := u.from.Columns[at].Centre; centre != 0 {
 			u.added.Add(first, centre/column.Scale)
@@ -75,7 +70,7 @@ func (s *Set) newUncentring() (*uncentring, error) {
 	return u, nil
 }
 
-func (u *uncentring) edit(rows *feature.Entries, start int) error {
+func (u *uncentring) edit(rows *Entries, start int) error {
 	end := start
 	for k := start; k < len(rows.Index); k++ {
 		isProduct := rows.Index[k] >= u.oldFirstOpen && u.coding.HashBits == 0
@@ -112,7 +107,7 @@ func (u *uncentring) move(index uint32) uint32 {
 }
 
 // addProducts appends the products of the row's crossed columns.
-func (u *uncentring) addProducts(rows *feature.Entries, start int) {
+func (u *uncentring) addProducts(rows *Entries, start int) {
 	factors := rows.Index[start:]
 	for _, cross := range u.from.Crosses {
 		withItself := cross[0] == cross[1]
@@ -135,7 +130,7 @@ func (u *uncentring) isOf(column int, index uint32) bool {
 	return first <= index && index < end
 }
 
-func (u *uncentring) addProduct(rows *feature.Entries, a, b int) {
+func (u *uncentring) addProduct(rows *Entries, a, b int) {
 	product := rows.Value[a] * rows.Value[b]
 	if product == 0 {
 		return

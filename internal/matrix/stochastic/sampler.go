@@ -1,4 +1,5 @@
-package matrix
+// Package stochastic goes through a matrix's rows in random order: one at a time, or in mini-batches that threads share.
+package stochastic
 
 import (
 	"iter"
@@ -7,6 +8,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // An Example is a row with all that a stochastic step needs, in one cache line.
@@ -36,55 +38,9 @@ func DotAhead(batch []Example, k int, w []float64) float64 {
 	return kernel.DotAhead(batch[k].X, w, batch[min(k+restAhead, len(batch)-1)].X)
 }
 
-// Windows yields each part once, in groups whose rows are to be mixed. In memory
-// there is one group. On disk each fits in memory, and has a random part from
-// every stretch of the file, so that even a sorted file gives mixed groups.
-func (m *Matrix) Windows(random *rand.PCG) iter.Seq[[]int] {
-	return func(yield func([]int) bool) {
-		parts := make([]int, len(m.Parts))
-		for at := range parts {
-			parts[at] = at
-		}
-		if !m.paged {
-			yield(parts)
-			return
-		}
-		windows := make([][]int, m.windowCount())
-		for stretch := range slices.Chunk(parts, len(windows)) {
-			sample.Shuffle(random, stretch)
-			for k, at := range stretch {
-				windows[k] = append(windows[k], at)
-			}
-		}
-		sample.Shuffle(random, windows)
-		defer m.store.Release()
-		for k, window := range windows {
-			for _, at := range windows[min(k+1, len(windows)-1)] {
-				m.readAhead(at)
-			}
-			m.store.Release()
-			if !yield(window) {
-				return
-			}
-		}
-	}
-}
-
-func (m *Matrix) windowCount() int {
-	var footprint int64
-	for at := range m.Parts {
-		footprint += int64(m.footprint(&m.Parts[at]))
-	}
-	fits := m.store.Allowance()
-	if m.sharers() > 1 { // the others' passes may be using half
-		fits /= 2 * m.sharers()
-	}
-	return min(len(m.Parts), 1+int(footprint/fits))
-}
-
-// Fetching each row's label, dual value and bounds from its own place in memory would
-// cost more than its step. So many rows are shuffled in two stages: first as short runs of
-// neighbours, which share cache lines, and then one by one within a batch of dozens of runs.
+// Fetching each row's label, dual value and bounds from its own place in memory would cost more than its step. So the rows of
+// a large matrix are shuffled in two stages: first as short runs of neighbours, which share cache lines, and then one by one
+// within a batch of dozens of runs.
 const (
 	// BatchSize is the most examples in a Sampler's batch. They fit in the second-level cache.
 	BatchSize = 1024
@@ -96,7 +52,7 @@ const (
 
 // An Order is some rows in random order, as runs of up to one length.
 type Order struct {
-	lists     RowLists
+	lists     matrix.RowLists
 	runs      []run
 	runLength int
 }
@@ -105,7 +61,7 @@ type Order struct {
 type run struct{ part, from, to int32 }
 
 // span returns the rows from a run's first to its last, or the start of those if they are far apart.
-func (r run) span(lists RowLists) (from, to int) {
+func (r run) span(lists matrix.RowLists) (from, to int) {
 	const sparsest = 4
 	if lists == nil {
 		return int(r.from), int(r.to)
@@ -115,7 +71,7 @@ func (r run) span(lists RowLists) (from, to int) {
 }
 
 // Shuffle sets an order to the listed rows of some parts. Nil lists stand for all their rows.
-func (m *Matrix) Shuffle(o *Order, parts []int, lists RowLists, random *rand.PCG) {
+func Shuffle(m *matrix.Matrix, o *Order, parts []int, lists matrix.RowLists, random *rand.PCG) {
 	size := func(at int) int {
 		if lists == nil {
 			return m.Parts[at].Len()
@@ -143,21 +99,23 @@ func (o Order) Share(k, n int) Order {
 
 // A Sampler goes through an order, a batch at a time, on one thread.
 type Sampler struct {
-	matrix *Matrix
-	alpha  PerRow
+	matrix *matrix.Matrix
+	alpha  matrix.PerRow
 	slots  []uint16 // where in the batch each row goes
 	batch  []Example
 }
 
 // NewSampler returns a sampler whose examples point into a dual point.
-func (m *Matrix) NewSampler(alpha PerRow) *Sampler { return &Sampler{matrix: m, alpha: alpha} }
+func NewSampler(m *matrix.Matrix, alpha matrix.PerRow) *Sampler {
+	return &Sampler{matrix: m, alpha: alpha}
+}
 
 // Batches yields each row of an order once. A batch is overwritten by the next.
 func (s *Sampler) Batches(o Order, random *rand.PCG) iter.Seq[[]Example] {
 	return func(yield func([]Example) bool) {
 		for number := range o.batches() {
 			s.load(o, number, random)
-			if s.matrix.ctx.Err() != nil || !yield(s.batch) {
+			if s.matrix.Err() != nil || !yield(s.batch) {
 				return
 			}
 		}
@@ -185,7 +143,7 @@ func (s *Sampler) load(o Order, number int, random *rand.PCG) []run {
 	return runs
 }
 
-func (s *Sampler) prefetch(lists RowLists, runs []run) {
+func (s *Sampler) prefetch(lists matrix.RowLists, runs []run) {
 	if lists != nil {
 		for _, r := range runs {
 			kernel.PrefetchSlice(lists[r.part][r.from:r.to])
@@ -195,16 +153,13 @@ func (s *Sampler) prefetch(lists RowLists, runs []run) {
 	for _, r := range runs {
 		p := &s.matrix.Parts[r.part]
 		from, to := r.span(lists)
-		p.PrefetchBounds(from, to)
-		kernel.PrefetchSlice(p.Y[from:to])
+		p.Prefetch(from, to)
 		kernel.PrefetchSlice(s.alpha[r.part][from*k : to*k])
-		if p.norms != nil {
-			kernel.PrefetchSlice(p.norms[from:to])
-		}
+
 	}
 }
 
-func (s *Sampler) gather(lists RowLists, runs []run) {
+func (s *Sampler) gather(lists matrix.RowLists, runs []run) {
 	slots := s.slots
 	batch := slices.Grow(s.batch[:0], len(slots))[:len(slots)]
 	for _, r := range runs {
@@ -223,11 +178,7 @@ func (s *Sampler) gather(lists RowLists, runs []run) {
 	s.batch = batch
 }
 
-func (e *Example) fill(p *Part, i int) {
+func (e *Example) fill(p *matrix.Part, i int) {
 	e.X, e.Y, e.Share = p.Row(i), p.Y[i], p.Share(i)
-	if p.norms == nil {
-		e.Norm = float64(e.X.Len())
-	} else {
-		e.Norm = p.norms[i]
-	}
+	e.Norm = p.NormOf(i, e.X)
 }

@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// runStages returns the size of the crew in each stage that was done.
+// runStages returns the size of the pool in each stage that was done.
 func runStages(t *testing.T, stages int, stop func() bool, during func(m *Member)) (sizes []int) {
 	t.Helper()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	var crew Crew
+	var pool SpinPool
 	var signals [2]atomic.Int64
 	visits := make([]atomic.Int64, stages)
-	crew.Run(2, stages, stop, func(m *Member, own iter.Seq[int]) {
+	pool.Run(2, stages, stop, func(m *Member, own iter.Seq[int]) {
 		for stage := range own {
 			during(m)
 			visits[stage].Add(1)
@@ -36,18 +36,18 @@ func runStages(t *testing.T, stages int, stop func() bool, during func(m *Member
 	return sizes
 }
 
-func TestCrewGoesOnWithoutAMemberThatStalls(t *testing.T) {
+func TestSpinPoolGoesOnWithoutAMemberThatStalls(t *testing.T) {
 	sizes := runStages(t, 50, func() bool { return false }, func(m *Member) {
 		if m.Number == 1 {
 			time.Sleep(3 * mostStalled)
 		}
 	})
 	if len(sizes) != 50 || sizes[0] != 2 || !slices.Contains(sizes, 1) {
-		t.Errorf("the crew's sizes were %v", sizes)
+		t.Errorf("the pool's sizes were %v", sizes)
 	}
 }
 
-func TestCrewStopsTogether(t *testing.T) {
+func TestSpinPoolStopsTogether(t *testing.T) {
 	var begun atomic.Int64
 	sizes := runStages(t, 50, func() bool { return begun.Load() >= 5 }, func(m *Member) {
 		if m.Number == 0 {
@@ -55,6 +55,6 @@ func TestCrewStopsTogether(t *testing.T) {
 		}
 	})
 	if len(sizes) < 5 || len(sizes) > 6 {
-		t.Errorf("%d stages were done, though the crew was told to stop in the fifth", len(sizes))
+		t.Errorf("%d stages were done, though the pool was told to stop in the fifth", len(sizes))
 	}
 }

@@ -1,4 +1,4 @@
-package matrix
+package stochastic
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
 )
 
 // A split deals the features into shares, each for one thread to read and write.
@@ -14,6 +15,7 @@ import (
 // order of those, so each row falls into one segment for each share, and nothing is copied.
 // Features of like frequency keep that order too, so a share is a few dozen spans of features.
 type split struct {
+	m      *matrix.Matrix
 	shares int
 	// cuts has, for each row, the entry at which each share but the first begins.
 	cuts [][]uint32
@@ -33,52 +35,53 @@ const (
 	entriesPerShare = 64
 	// workPerShare is the least work in a pass that repays it.
 	workPerShare = 1 << 18
+	// featuresPerThread repay waking one to deal them.
+	featuresPerThread = 1 << 16
 	// mostShares fit in a byte.
 	mostShares = 256
-	// The shares are balanced on about so many entries, from so many rows.
+	// The shares are balanced on about balancingEntries, from balancingRows.
 	balancingEntries, balancingRows = 1 << 12, 1 << 9
 )
 
 // isSparse reports whether all rows are sparse and in float32.
-func (m *Matrix) isSparse() bool {
-	return !m.double && !slices.ContainsFunc(m.Parts, func(p Part) bool { return p.Dense() })
+func isSparse(m *matrix.Matrix) bool {
+	return !m.IsDouble() && !slices.ContainsFunc(m.Parts, func(p matrix.Part) bool { return p.Dense() })
 }
 
 // splitFeatures splits sparse rows among the threads, as far as that pays and they allow it.
-func (m *Matrix) splitFeatures() *split {
-	if m.split != nil {
-		return m.split
-	}
-	m.split = &split{shares: 1, spans: [][]span{{{0, m.Features}}}}
+func splitFeatures(m *matrix.Matrix) *split {
+	whole := &split{m: m, shares: 1, spans: [][]span{{{0, m.Features}}}}
 	shares := min(m.Threads, mostShares, m.Entries/m.Rows/entriesPerShare, m.Entries/workPerShare)
-	if shares < 2 || m.paged || !m.roomy {
-		return m.split
+	if shares < 2 || m.IsPaged() || !m.IsRoomy() {
+		return whole
 	}
-	owners, cuts := m.dealFeatures(shares), makePerRow[uint32](m, shares-1)
+	owners, cuts := dealFeatures(m, shares), matrix.MakePerRow[uint32](m, shares-1)
 	var unordered atomic.Bool
-	m.Each(func(at int, p *Part) {
+	m.Each(func(at int, p *matrix.Part) {
 		for i := 0; i < p.Len() && !unordered.Load(); i++ {
 			if !cut(cuts[at][i*(shares-1):][:shares-1], p.Row(i).Features(), owners) {
 				unordered.Store(true)
 			}
 		}
 	})
-	if !unordered.Load() {
-		m.split = &split{shares: shares, cuts: cuts, spans: spansOf(owners, shares), vectors: make([][]float64, shares)}
+	if unordered.Load() {
+		return whole
 	}
-	return m.split
+	s := &split{m: m, shares: shares, cuts: cuts, spans: spansOf(owners, shares), vectors: make([][]float64, shares)}
+	m.Combine = s.sumByShares
+	return s
 }
 
 // dealFeatures returns each feature's share, such that all have about as many entries.
-func (m *Matrix) dealFeatures(shares int) []uint8 {
-	indices := m.source.Data.Schema().Indices()
+func dealFeatures(m *matrix.Matrix, shares int) []uint8 {
+	indices := m.Indices()
 	var sampled []uint32
 	rows := make([]int, min(m.Rows, balancingRows))
 	for k := range rows {
 		rows[k] = k * m.Rows / len(rows)
 	}
 	stride, entry := 1+m.Entries/m.Rows*len(rows)/balancingEntries, 0
-	for _, row := range m.NewLocator().Append(nil, rows) {
+	for _, row := range NewLocator(m).Append(nil, rows) {
 		features := row.X.Features()
 		for ; entry < len(features); entry += stride {
 			sampled = append(sampled, indices[features[entry]])
@@ -92,7 +95,7 @@ func (m *Matrix) dealFeatures(shares int) []uint8 {
 	}
 
 	owners := make([]uint8, m.Features)
-	parallel.Ranges(m.Threads, m.Features, elementsPerThread, func(from, to int) {
+	parallel.Ranges(m.Threads, m.Features, featuresPerThread, func(from, to int) {
 		share := 0
 		for j := from; j < to; j++ {
 			for indices[j] < firsts[share] {
@@ -144,8 +147,8 @@ func spansOf(owners []uint8, shares int) [][]span {
 }
 
 // eachShare calls do for every share of the split, in parallel, with the share's scratch vector.
-func (m *Matrix) eachShare(do func(share int, vector []float64)) {
-	s, first := m.split, m.Scratch()
+func (s *split) eachShare(do func(share int, vector []float64)) {
+	m, first := s.m, s.m.Scratch()
 	parallel.Each(s.shares, func(share int) {
 		if share == 0 {
 			do(share, first)
@@ -160,9 +163,9 @@ func (m *Matrix) eachShare(do func(share int, vector []float64)) {
 
 // sumByShares sets the Scratch vector to Xᵀz, for the z that visit sets. Each thread goes through
 // its own segment of every row, so none has a whole vector to clear or to add to the others.
-func (m *Matrix) sumByShares(visit func(b Batch)) {
-	s, result := m.split, m.Scratch()
-	m.eachShare(func(share int, sum []float64) {
+func (s *split) sumByShares(visit func(b matrix.Batch)) {
+	m, result := s.m, s.m.Scratch()
+	s.eachShare(func(share int, sum []float64) {
 		for _, own := range s.spans[share] {
 			clear(sum[own.from:own.to])
 		}
@@ -170,14 +173,14 @@ func (m *Matrix) sumByShares(visit func(b Batch)) {
 		var z [kernel.BatchRows]float64
 		var segments [kernel.BatchRows]kernel.Row
 		intercept := 0.0
-		for at := 0; at < len(m.Parts) && m.ctx.Err() == nil; at++ {
+		for at := 0; at < len(m.Parts) && m.Err() == nil; at++ {
 			p := &m.Parts[at]
 			for from := 0; from < p.Len(); from += kernel.BatchRows {
 				rows := min(kernel.BatchRows, p.Len()-from)
 				for k := range rows {
 					places[k] = int32(from + k)
 				}
-				visit(Batch{Part: p, At: at, Rows: places[:rows], Z: z[:rows]})
+				visit(matrix.Batch{Part: p, At: at, Rows: places[:rows], Z: z[:rows]})
 				moving := 0
 				for k, factor := range z[:rows] {
 					if factor != 0 {
@@ -198,19 +201,6 @@ func (m *Matrix) sumByShares(visit func(b Batch)) {
 			copy(result[own.from:own.to], sum[own.from:own.to])
 		}
 	})
-}
-
-// SweepAndCombine is Sweep, with the Scratch vector as Out. The coefficients that Visit leaves
-// must also be those that coefficients sets, which many threads may call for the same rows.
-func (m *Matrix) SweepAndCombine(pass Pass, coefficients func(b Batch)) []float64 {
-	if m.split == nil || m.split.shares == 1 || m.double {
-		pass.Out = m.Scratch()
-		m.Sweep(pass)
-	} else {
-		m.Sweep(pass)
-		m.sumByShares(coefficients)
-	}
-	return m.Scratch()
 }
 
 // segment returns a share of x, which is row i of a part.

@@ -1,4 +1,4 @@
-package survey
+package feature
 
 import (
 	"cmp"
@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/descent/descent/internal/feature"
 )
 
 // Quantiles is a sketch of a column's numbers: a histogram whose bins hold the numbers that agree
@@ -32,8 +30,6 @@ const (
 	binBytes = 48
 )
 
-func (q *Quantiles) reset() { q.Bins = q.Bins[:0] }
-
 func (q *Quantiles) key(x float64) uint64 { return math.Float64bits(x+0) >> q.Dropped } // adding 0 turns −0 into 0
 
 func (q *Quantiles) add(bin Bin) {
@@ -54,7 +50,8 @@ func (q *Quantiles) add(bin Bin) {
 	}
 }
 
-// rebin drops at least so many bits, and the fewest that leave at most mostBins. It leaves room for as many bins again.
+// rebin drops at least a given number of bits, and the fewest that leave at most mostBins. It leaves room for as many bins
+// again.
 func (q *Quantiles) rebin(dropped int) {
 	for q.Dropped = dropped; ; q.Dropped++ {
 		bins := q.Bins
@@ -68,7 +65,8 @@ func (q *Quantiles) rebin(dropped int) {
 	}
 }
 
-func (q *Quantiles) merge(o *Quantiles) {
+// Merge adds the bins of other rows.
+func (q *Quantiles) Merge(o *Quantiles) {
 	if o.Dropped > q.Dropped {
 		q.rebin(o.Dropped)
 	}
@@ -80,23 +78,23 @@ func (q *Quantiles) merge(o *Quantiles) {
 	}
 }
 
-// knots returns numbers from the least to the greatest that have about equal weights between
-// them, and their shares as in a feature.Factor. It returns none for a single value.
-func (q *Quantiles) knots(greatest float64) (knots, shares []float64) {
+// Knots returns numbers from the least to the greatest that have about equal weights between
+// them, and their shares as in a Factor. It returns none for a single value.
+func (q *Quantiles) Knots(greatest float64) (knots, shares []float64) {
 	var whole Quantiles
-	whole.merge(q)
+	whole.Merge(q)
 	whole.rebin(whole.Dropped)
 	bins := whole.Bins
 	slices.SortFunc(bins, func(a, b Bin) int { return cmp.Compare(a.Least, b.Least) })
 	if len(bins) == 0 || bins[0].Least == greatest {
 		return nil, nil
 	}
-	takesAll := len(bins) <= feature.MostIntervals
-	step := stepBetweenKnots(bins, feature.MostIntervals-1)
+	takesAll := len(bins) <= MostIntervals
+	step := stepBetweenKnots(bins, MostIntervals-1)
 	passed := step / 2 // the weight since the last knot
 	for k, bin := range bins {
 		passed += min(bin.Weight, step)
-		if takesAll || k == 0 || passed >= step && len(knots) < feature.MostIntervals {
+		if takesAll || k == 0 || passed >= step && len(knots) < MostIntervals {
 			knots = append(knots, bin.Least)
 		}
 		if passed >= step {
@@ -105,10 +103,10 @@ func (q *Quantiles) knots(greatest float64) (knots, shares []float64) {
 	}
 	knots = slices.Compact(append(knots, greatest))
 
-	f := feature.Factor{Knots: knots}
+	f := Factor{Knots: knots}
 	shares = make([]float64, len(knots))
 	for _, bin := range bins {
-		node, beyond := math.Modf(f.Place(bin.Least))
+		node, beyond := math.Modf(f.amongKnots(bin.Least))
 		shares[int(node)] += (1 - beyond) * bin.Weight
 		shares[min(int(node)+1, len(knots)-1)] += beyond * bin.Weight
 	}
@@ -116,8 +114,8 @@ func (q *Quantiles) knots(greatest float64) (knots, shares []float64) {
 	return knots, shares
 }
 
-// stepBetweenKnots returns the weight for each of so many knots. A bin that is heavier takes only
-// one, so that a column of mostly zeros has the other knots for its other values.
+// stepBetweenKnots returns the weight for each of a given number of knots. A bin that is heavier takes only one, so that a
+// column of mostly zeros has the other knots for its other values.
 func stepBetweenKnots(bins []Bin, knots int) float64 {
 	weights := make([]float64, len(bins))
 	for k, bin := range bins {
