@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/ingest"
+	"github.com/descent/descent/spec"
 )
 
 // Read reads the file at path, or standard input if path is "-". An error in the
@@ -31,7 +32,7 @@ func Scan(ctx context.Context, path string, opts Options, visit func(*dataset.Da
 }
 
 // DefaultStreamBits is the HashBits of a stream that names none.
-const DefaultStreamBits = ingest.DefaultStreamBits
+const DefaultStreamBits = spec.DefaultStreamBits
 
 // Stream is Scan for a descent.Learner, which new features may reach at any point.
 // So it hashes names, judges a table's columns from its first dataset.FirstRows,

@@ -6,7 +6,7 @@ import "math"
 // straight lines beyond.
 type Huber struct {
 	// Delta is in the target's units. Training takes 0 to mean 1.345 of the
-	// target's robust scale: the σ of docs/reference.md.
+	// target's robust scale: the σ of docs/training.md.
 	Delta float64
 }
 

@@ -86,3 +86,6 @@ const (
 	Classes Labels = iota + 1
 	Numbers
 )
+
+// DefaultStreamBits is the HashBits of a stream that names none.
+const DefaultStreamBits = 22

@@ -18,6 +18,7 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/problem"
 )
 
 // readFlags say how a file is written and, for training, what to make of it.
@@ -104,10 +105,10 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 
 // labelsFor returns what a fit's options say that the labels are.
 func labelsFor(fit descent.Options) datafile.Labels {
-	switch {
-	case fit.Task == descent.Regress, fit.Loss != nil && !fit.Loss.Traits().Classes:
+	switch o := problem.Options(fit); {
+	case o.NamedTask() == descent.Regress:
 		return datafile.Numbers
-	case fit.Task == descent.Classify, fit.Loss != nil, fit.Positive != "", len(fit.ClassWeights) > 0, fit.Balanced:
+	case o.NeedClasses():
 		return datafile.Classes
 	}
 	return 0

@@ -26,8 +26,8 @@ type Bin struct{ Weight, Least float64 }
 const (
 	// mostBins leave a dozen or more between two knots, for usual distributions.
 	mostBins = 1024
-	// binBytes allows for the slots, and for a slice's spare room.
-	binBytes = 48
+	// BinBytes allows for the slots, and for a slice's spare room.
+	BinBytes = 48
 )
 
 func (q *Quantiles) key(x float64) uint64 { return math.Float64bits(x+0) >> q.Dropped } // adding 0 turns −0 into 0

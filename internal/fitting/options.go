@@ -33,11 +33,11 @@ func Resolve(public spec.Options) Options {
 	}
 	switch s := o.Solver.(type) {
 	case spec.GD:
-		o.Plan = &Plan{Kind: sgd.GD, Steps: s.Steps, Radius: s.Radius, Step: s.Step, Average: s.Average}
+		o.Plan = &Plan{Kind: sgd.GD, SGD: spec.SGD{Steps: s.Steps, Radius: s.Radius, Step: s.Step, Average: s.Average}}
 	case spec.SGD:
-		o.Plan = &Plan{Kind: sgd.SGD, Steps: s.Steps, Epochs: s.Epochs, Batch: s.Batch, Sampling: s.Sampling, Radius: s.Radius, Step: s.Step, Average: s.Average}
+		o.Plan = &Plan{Kind: sgd.SGD, SGD: s}
 	case spec.ASGD:
-		o.Plan = &Plan{Kind: sgd.ASGD, Steps: s.Steps, Epochs: s.Epochs}
+		o.Plan = &Plan{Kind: sgd.ASGD, SGD: spec.SGD{Steps: s.Steps, Epochs: s.Epochs}}
 	default:
 		return o
 	}

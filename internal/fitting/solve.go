@@ -20,7 +20,6 @@ import (
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/loss"
-	"github.com/descent/descent/spec"
 )
 
 // A Plan is a set number of gradient steps.
@@ -77,10 +76,8 @@ func (j *Job) solveAll(ctx context.Context) ([]result, error) {
 			}
 			reporting.Lock()
 			defer reporting.Unlock()
-			j.Options.Progress(spec.Progress{
-				Problem: k, Problems: count, Solver: p.Method, Passes: p.Passes, Gap: p.Gap, Certified: p.Certified,
-				Done: p.Done, Guarantee: p.Guarantee, Objective: p.Objective,
-			})
+			p.Problem, p.Problems = k, count
+			j.Options.Progress(p.Progress)
 			return nil
 		}
 		results[k], errs[k] = j.solve(ctx, k, settings)

@@ -17,6 +17,7 @@ import (
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/read/survey"
 	"github.com/descent/descent/internal/read/table"
+	"github.com/descent/descent/spec"
 )
 
 // An Input is some paths, or a program's own reader with a path that only names it.
@@ -59,9 +60,6 @@ func (o Options) Open(ctx context.Context, path string, expected *feature.Coding
 	return newReading(o, nil).open(ctx, folder.File{Path: path}, expected)
 }
 
-// DefaultStreamBits is the HashBits of a stream that names none.
-const DefaultStreamBits = 22
-
 // Stream passes the rows to a learner, until they or the context end.
 func (o Options) Stream(ctx context.Context, in Input, learn func(*dataset.Dataset) error) error {
 	if o.request().IsNamed() {
@@ -70,7 +68,7 @@ func (o Options) Stream(ctx context.Context, in Input, learn func(*dataset.Datas
 	v := newVisitor(o, learn)
 	v.until, v.training = ctx, true
 	if v.Schema == nil {
-		v.HashBits = cmp.Or(v.HashBits, DefaultStreamBits)
+		v.HashBits = cmp.Or(v.HashBits, spec.DefaultStreamBits)
 	} else {
 		if err := v.checkAgainst(v.schema().Coding()); err != nil {
 			return err

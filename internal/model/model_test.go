@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
 )
@@ -34,5 +36,16 @@ func TestProbabilitiesAreTheLogisticFunctionOfAScore(t *testing.T) {
 	m.Fit.Calibration = &spec.Calibration{Slope: 2, Offsets: []float64{-3}}
 	if m.Class([]float64{1.4}) != 0 || m.Class([]float64{1.6}) != 1 {
 		t.Error("the calibrated classes do not change where 2·score = 3")
+	}
+}
+
+// Of 19 residuals, the kth from each end leaves out k/20 of later ones.
+func TestAnIntervalIsConformal(t *testing.T) {
+	sorted := make([]float64, 19)
+	floats.Span(sorted, -9, 9)
+	m := Model{Loss: loss.Squared{}, Intervals: &Intervals{ByPrediction: ScaledResiduals{Bands: []Band{{Sorted: sorted}}}}}
+	interval, err := m.Interval(0.8)
+	if lower, upper := interval.Around(100); err != nil || lower != 92 || upper != 108 {
+		t.Errorf("got %v to %v (%v)", lower, upper, err)
 	}
 }

@@ -18,12 +18,13 @@ func TestConjugateIsTheMaximum(t *testing.T) {
 		g := penalty.New(l2, l1)
 		v, w := naive.Normals(rng, 5), naive.Normals(rng, 5)
 		naive.CheckNear(t, "g", []float64{g.Value(w)}, []float64{l2/2*floats.Dot(w, w) + l1*floats.Norm(w, 1)}, 1e-14)
+		g = g.WithFactors(naive.Pick(rng, nil, []float64{0.1, 1, 3, 1, 20}))
 		conjugate := g.Conjugate(penalty.Estimate{V: v})
 		if !(g.Value(w)+conjugate >= floats.Dot(v, w)) {
 			t.Errorf("g(w) + g*(v) = %v is under v·w = %v", g.Value(w)+conjugate, floats.Dot(v, w))
 		}
 		for j := range w {
-			w[j] = g.Kink(j).SoftThreshold(v[j]) / g.L2
+			w[j] = g.Kink(j).SoftThreshold(v[j]) / g.Ridge(j)
 		}
 		naive.CheckNear(t, "g*", []float64{conjugate}, []float64{floats.Dot(v, w) - g.Value(w)}, 1e-13)
 	})

@@ -212,7 +212,7 @@ func (d *driver) needsDouble(c certificate.Certificate, f method.Forecast) bool 
 }
 
 func (d *driver) report(name string, f method.Forecast, done bool) error {
-	p := Progress{Method: name, Passes: d.site.passes(), Guarantee: math.Inf(1), Objective: d.site.value}
+	p := Progress{Progress: spec.Progress{Problems: 1, Solver: name, Passes: d.site.passes(), Guarantee: math.Inf(1), Objective: d.site.value}}
 	if schedule := f.Schedule; schedule != nil {
 		p.Passes, p.Gap, p.Done, p.Guarantee = schedule.Passes, math.NaN(), schedule.Done, schedule.Guarantee
 		p.Objective = func() float64 {
@@ -253,7 +253,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 		r.History[k][1] = float32(min(largestGap, float64(point[1])*d.units.Scale(d.units.Baseline)/d.units.Scale(s.Objective)))
 	}
 	if last.Schedule != nil {
-		r.Passes, r.Run = last.Schedule.Passes, (*spec.Run)(last.Schedule.Run)
+		r.Passes, r.Run = last.Schedule.Passes, last.Schedule.Run
 	} else if !r.Converged && d.isNearEnough == nil {
 		r.Collinear = d.site.collinear()
 	}

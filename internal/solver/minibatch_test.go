@@ -21,6 +21,7 @@ import (
 	"github.com/descent/descent/internal/solver/sdca"
 	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // longSparseRows returns enough rows, with little enough in common, for mini-batches on three
@@ -91,7 +92,7 @@ func TestMiniBatchesGiveTheSameBytesOnAnyProcessorsAndWhenResumed(t *testing.T) 
 	}{
 		"hinge":   {loss.Hinge{}, Settings{Tolerance: 1e-3, only: dualAscent}},
 		"float64": {loss.Logistic{}, Settings{Tolerance: 5e-7, only: dualAscent}},
-		"asgd":    {loss.Logistic{}, Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, Steps: 38_000}}},
+		"asgd":    {loss.Logistic{}, Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, SGD: spec.SGD{Steps: 38_000}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			problem, settings := longSparseProblem(source, c.Loss), c.Settings
@@ -136,7 +137,7 @@ func TestMiniBatchesBracketTheOptimumOfNewtonsMethod(t *testing.T) {
 func TestMiniBatchesCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	settings := Settings{Threads: 2, Plan: &sgd.Plan{Kind: sgd.ASGD, Epochs: 1e6}, Observe: func(Progress) error {
+	settings := Settings{Threads: 2, Plan: &sgd.Plan{Kind: sgd.ASGD, SGD: spec.SGD{Epochs: 1e6}}, Observe: func(Progress) error {
 		go cancel()
 		return nil
 	}}

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/internal/solver/sgd"
 	"github.com/descent/descent/internal/testkit/naive"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 func TestUntunedStepsAreUseful(t *testing.T) {
@@ -34,7 +35,7 @@ func TestASGDOnSeveralThreadsIsRepeatableAndClose(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings := Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, Epochs: 8}, Threads: 2}
+	settings := Settings{Plan: &sgd.Plan{Kind: sgd.ASGD, SGD: spec.SGD{Epochs: 8}}, Threads: 2}
 	if got, err := Solve(t.Context(), problem, settings); err != nil || got.Objective > 1.02*best.Objective {
 		t.Errorf("it reaches %v against %v (error %v)", got.Objective, best.Objective, err)
 	}
@@ -43,7 +44,7 @@ func TestASGDOnSeveralThreadsIsRepeatableAndClose(t *testing.T) {
 
 func TestDivergenceNamesItsIteration(t *testing.T) {
 	problem := problemOf(naive.Medium(naive.Kind{Loss: loss.Squared{}}, 200, 5, 1, 0))
-	for _, plan := range []sgd.Plan{{Kind: sgd.GD}, {Kind: sgd.SGD}, {Kind: sgd.SGD, Batch: 2}, {Kind: sgd.SGD, Batch: 50}} {
+	for _, plan := range []sgd.Plan{{Kind: sgd.GD}, {Kind: sgd.SGD}, {Kind: sgd.SGD, SGD: spec.SGD{Batch: 2}}, {Kind: sgd.SGD, SGD: spec.SGD{Batch: 50}}} {
 		plan.Step, plan.Steps = convex.Constant(1e3), 5000
 		_, err := Solve(t.Context(), problem, Settings{Plan: &plan, Threads: 1})
 		if d, ok := errors.AsType[*convex.DivergedError](err); !ok || d.Step > 200 {

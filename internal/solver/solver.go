@@ -69,17 +69,7 @@ type Start struct {
 
 // Progress is where a run stands.
 type Progress struct {
-	Method string
-	Passes float64
-	// Gap is the relative duality gap: proven if Certified, else an estimate.
-	// Under a Plan it is NaN, and Done is the share of the steps taken.
-	Gap       float64
-	Certified bool
-	Done      float64
-	// Guarantee, under a Plan, bounds the present excess. It is +Inf if nothing does.
-	Guarantee float64
-	// Objective computes the present objective, in a pass that is not counted.
-	Objective func() float64
+	spec.Progress
 	// Save writes the state. It is nil after the last epoch.
 	Save func(io.Writer) error
 }

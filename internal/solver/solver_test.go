@@ -56,7 +56,7 @@ func checkAgainstNaive(t *testing.T, p naive.Problem, s Settings) {
 	s.Tolerance, s.Threads = tolerance, 2
 	s.Observe = func(p Progress) error {
 		if p.Passes > 1e6 {
-			return fmt.Errorf("%s is stuck at a gap of %g", p.Method, p.Gap)
+			return fmt.Errorf("%s is stuck at a gap of %g", p.Solver, p.Gap)
 		}
 		return nil
 	}
@@ -226,10 +226,10 @@ func TestResumedRunEndsWithTheSameBytes(t *testing.T) {
 			{},
 			{only: methods["sdca"]},
 			{only: newton.Start},
-			{Plan: &sgd.Plan{Kind: sgd.ASGD, Epochs: 4}},
-			{Plan: &sgd.Plan{Kind: sgd.SGD, Epochs: 4, Radius: 1}},
-			{Plan: &sgd.Plan{Kind: sgd.SGD, Epochs: 4, Batch: 64, Sampling: spec.Shuffled}},
-			{Plan: &sgd.Plan{Kind: sgd.GD, Steps: 4}},
+			{Plan: &sgd.Plan{Kind: sgd.ASGD, SGD: spec.SGD{Epochs: 4}}},
+			{Plan: &sgd.Plan{Kind: sgd.SGD, SGD: spec.SGD{Epochs: 4, Radius: 1}}},
+			{Plan: &sgd.Plan{Kind: sgd.SGD, SGD: spec.SGD{Epochs: 4, Batch: 64, Sampling: spec.Shuffled}}},
+			{Plan: &sgd.Plan{Kind: sgd.GD, SGD: spec.SGD{Steps: 4}}},
 		} {
 			checkResuming(t, problemOf(p), s)
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/descent/descent/internal/problem"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/internal/solver/round"
-	"github.com/descent/descent/spec"
 )
 
 // The solver's request in a round, and the workers' answer to it.
@@ -38,7 +37,7 @@ func (d *driver) solve(ctx context.Context, p *problem.Problem, schema *feature.
 	}
 	if opts.Progress != nil {
 		remote.Observe = func(p solver.Progress) error {
-			opts.Progress(spec.Progress{Problems: 1, Solver: p.Method, Passes: p.Passes, Gap: p.Gap, Certified: p.Certified})
+			opts.Progress(p.Progress)
 			return nil
 		}
 	}

@@ -50,7 +50,7 @@ def test_a_fit_that_is_not_proven_warns(rows):
 @pytest.mark.parametrize(("parameters", "message"), [
     ({"C": 1, "l2": 1}, "^l2 and C are two spellings"),
     ({"epochs": 3}, "^solver auto would ignore epochs"),
-    ({"C": "big"}, '"big" for C:'),
+    ({"C": "big"}, 'C cannot be "big"'),
     ({"loss": "--hinge"}, '"--hinge"'),
     ({"loss": "squared"}, "squared"),
     ({"penalty": "l1"}, "give l1"),

@@ -149,3 +149,14 @@ def test_model_files_go_both_ways(rows, parameters, command, tmp_path):
     assert_array_equal(load(tmp_path / "model").predict(X), printed["prediction"])
     with pytest.raises(OSError, match="rows"):
         model.save(tmp_path / "rows")
+
+
+def test_a_penalty_factor_is_a_rescaled_column(rows, tmp_path):
+    X, score = rows
+    factors = np.array([0, 0.5, 1, 2, 4, 8])
+    scales = np.where(factors == 0, 1e-7, factors)
+    theirs = linear_model.Lasso(alpha=0.2, tol=1e-12).fit(X / scales, score)
+    ours = Regressor(l1=0.2, penalty_factor=factors).fit(X, score)
+    assert_allclose(ours.coef_, theirs.coef_ / scales, atol=1e-5)
+    ours.save(tmp_path / "m")
+    assert load(tmp_path / "m").penalty_factor == {0: 0, 1: 0.5, 3: 2, 4: 4, 5: 8}

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/feature"
 )
 
 const tallyBytes, countBytes = int64(unsafe.Sizeof(Tally{})), int64(unsafe.Sizeof(Count{}))
@@ -16,7 +17,7 @@ func (s *Survey) Afford(store *spill.Store) error {
 		growing += c.Values.Bytes() + countBytes*int64(len(c.Counts)) + c.Terms.Words.Bytes() + c.Terms.Pairs.Bytes()
 		growing += tallyBytes * int64(len(c.Terms.OfWords)+len(c.Terms.OfPairs))
 		fixed += tallyBytes * int64(len(c.Terms.OfBuckets))
-		fixed += 2 * binBytes * int64(len(c.Quantiles.Bins)) // the workers have as many
+		fixed += 2 * feature.BinBytes * int64(len(c.Quantiles.Bins)) // the workers have as many
 	}
 	if err := store.AffordNames(growing); err != nil {
 		return err

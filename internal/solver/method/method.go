@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/internal/solver/persist"
+	"github.com/descent/descent/spec"
 )
 
 // A Method minimises an objective.
@@ -100,17 +101,7 @@ type Schedule struct {
 	// Publish sets the point's weights to the result so far.
 	Publish func()
 	// Run is set after the last step.
-	Run *Run
-}
-
-// A Run is the account of a set number of gradient steps. Its fields are those of spec.Run.
-type Run struct {
-	Steps, Batch        int
-	FirstStep, LastStep float64
-	Radius, Lipschitz   float64
-	Guarantee           *float64
-	Void                string
-	OfRisk              bool
+	Run *spec.Run
 }
 
 // ErrSeparable says that an unpenalised loss falls for ever as the weights grow.

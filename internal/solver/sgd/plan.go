@@ -19,15 +19,7 @@ import (
 // A Plan is a set number of gradient steps.
 type Plan struct {
 	Kind Kind
-	// Steps or Epochs, or neither for the default.
-	Steps, Epochs int
-	Batch         int // 0 means 1
-	Sampling      spec.Sampling
-	// Radius, if not 0, keeps w and b together in a ball.
-	Radius float64
-	// Step, if zero, is the theory's where a theorem applies and else a safe one.
-	Step    convex.Step
-	Average convex.Average
+	spec.SGD
 	// Pegasos says that the penalty was named, and so may set the steps.
 	Pegasos bool
 }

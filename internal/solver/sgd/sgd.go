@@ -184,9 +184,9 @@ func (m *sgd) finish() error {
 	return nil
 }
 
-func (m *sgd) account() *method.Run {
+func (m *sgd) account() *spec.Run {
 	first := m.workers[0]
-	run := &method.Run{
+	run := &spec.Run{
 		Steps: m.theory.Steps, Batch: m.theory.Batch, FirstStep: first.sizeOf(1), LastStep: first.sizeOf(first.w.Steps),
 		Radius: m.plan.Radius, Lipschitz: m.theory.Lipschitz + m.theory.L2*m.plan.Radius,
 	}

@@ -71,9 +71,11 @@ func TestEveryPathTakesTheNaiveSteps(t *testing.T) {
 		})
 		p.Intercept, p.L2 = rng.IntN(2) == 0, naive.Pick(rng, 0, 0.1, 400)
 		plan := Plan{
-			Kind: SGD, Steps: 1 + rng.IntN(150), Batch: naive.Pick(rng, 1, 1, 3, 25, 60), Sampling: naive.Pick(rng, spec.WithReplacement, spec.Shuffled),
-			Radius: naive.Pick(rng, 0, 1e-4, 0.1), Average: naive.Pick(rng, convex.Mean, convex.TailMean, convex.Last),
-			Step: naive.Pick(rng, convex.Constant(0.002), convex.InverseSqrt(0.0025)),
+			Kind: SGD, SGD: spec.SGD{
+				Steps: 1 + rng.IntN(150), Batch: naive.Pick(rng, 1, 1, 3, 25, 60), Sampling: naive.Pick(rng, spec.WithReplacement, spec.Shuffled),
+				Radius: naive.Pick(rng, 0, 1e-4, 0.1), Average: naive.Pick(rng, convex.Mean, convex.TailMean, convex.Last),
+				Step: naive.Pick(rng, convex.Constant(0.002), convex.InverseSqrt(0.0025)),
+			},
 		}
 		if plan.Batch == 60 {
 			plan.Kind = naive.Pick(rng, GD, SGD)
@@ -84,7 +86,7 @@ func TestEveryPathTakesTheNaiveSteps(t *testing.T) {
 
 func TestBatchesOnSeveralThreadsTakeTheNaiveSteps(t *testing.T) {
 	for _, l := range []naive.Kind{{Loss: loss.Logistic{}}, naive.Softmax} {
-		checkIterates(t, naive.Medium(l, 2500, 300, 1, 1e-3), Plan{Kind: SGD, Steps: 3, Batch: 2000, Step: convex.Constant(0.01)})
+		checkIterates(t, naive.Medium(l, 2500, 300, 1, 1e-3), Plan{Kind: SGD, SGD: spec.SGD{Steps: 3, Batch: 2000, Step: convex.Constant(0.01)}})
 	}
 }
 
@@ -98,7 +100,7 @@ func TestPegasosEqualsItsClosedForm(t *testing.T) {
 		i := batches.Append(nil)[0]
 		floats.AddScaled(want[:200], p.Y[i]/(p.L2*steps), p.X[i])
 	}
-	got := planned(t, p, Plan{Kind: SGD, Steps: steps, Pegasos: true, Average: convex.Last}, 0)
+	got := planned(t, p, Plan{Kind: SGD, SGD: spec.SGD{Steps: steps, Average: convex.Last}, Pegasos: true}, 0)
 	if miss := floats.Distance(got, want, 2); !(miss < 1e-9*floats.Norm(want, 2)) {
 		t.Errorf("the iterate is %g from −Σv/(λt)", miss)
 	}
