@@ -111,7 +111,7 @@ func TestGuaranteesHoldOnData(t *testing.T) {
 	naive.ForEachSeed(t, func(t *testing.T, rng *rand.Rand) {
 		p := naive.Small(rng, 0)
 		p.L2 = 0.3
-		plan, rival := Plan{Kind: naive.Pick(rng, GD, SGD), Steps: 300, Pegasos: true}, p.Minimiser()
+		plan, rival := Plan{Kind: naive.Pick(rng, GD, SGD), SGD: spec.SGD{Steps: 300}, Pegasos: true}, p.Minimiser()
 		if p.Intercept || math.IsInf(p.Loss.Traits().MaxSlope, 1) || rng.IntN(2) == 0 {
 			plan.Radius = 0.5
 			convex.Ball{Radius: 0.5}.Project(rival)
