@@ -103,6 +103,7 @@ linters:
           list-mode: lax
           files: ["**/internal/problem/**", "**/internal/fitting/**", "**/internal/tune/**", "**/internal/expand/**", "**/internal/inference/**", "**/internal/stream/**", "!$test"]
           allow:
+            - github.com/descent/descent/convex
             - github.com/descent/descent/dataset
             - github.com/descent/descent/internal/base/
             - github.com/descent/descent/internal/feature

@@ -21,6 +21,7 @@ const (
 	Regress          = spec.Regress
 	Robust           = spec.Robust
 	Classical        = spec.Classical
+	NoErrors         = spec.NoErrors
 	WithReplacement  = spec.WithReplacement
 	Shuffled         = spec.Shuffled
 	Once             = spec.Once

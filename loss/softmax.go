@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Softmax is what the logistic loss becomes with a score for each of several
@@ -23,42 +25,45 @@ func (Softmax) Traits() Traits {
 // Probabilities sets pi to the probabilities that scores p stand for, and returns
 // the loss for class y. Both stay finite at any finite scores.
 func (Softmax) Probabilities(pi []float64, y int, p []float64) (value float64) {
-	top := floats.MaxIdx(p)
-	most := p[top]
-	own := p[y] // read now, since pi may be p
-	others := 0.0
+	pi = pi[:len(p)]
+	top, most := 0, p[0]
 	for k, score := range p {
-		pi[k] = exp(score - most)
-		if k != top {
-			others += pi[k]
+		if score > most {
+			top, most = k, score
 		}
 	}
-	scale := 1 / (1 + others)
-	for k := range pi {
-		pi[k] *= scale
+	own := p[y] // read now, since pi may be p
+	for k, score := range p {
+		pi[k] = score - most
 	}
+	kernel.Exp(pi)
+	one := pi[top] // unless it is NaN
+	pi[top] = 0
+	others := kernel.Sum(pi)
+	pi[top] = one
+	kernel.ScaleTo(pi, 1/(1+others), pi)
 	return most - own + log1p(others)
 }
 
 // DualAt sets a to the dual values that go with probabilities pi.
 func (Softmax) DualAt(a []float64, y int, pi []float64) {
-	wrong := 0.0 // summed, since 1 − π_y would round a small one away
-	for k, chance := range pi {
-		a[k] = -chance
-		if k != y {
-			wrong += chance
-		}
-	}
-	a[y] = wrong
+	kernel.ScaleTo(a[:len(pi)], -1, pi)
+	a[y] = 0
+	a[y] -= kernel.Sum(a[:len(pi)]) // summed, since 1 − π_y would round a small one away
 }
 
 // Dual returns the entropy of the probabilities that a stands for.
 func (Softmax) Dual(y int, a []float64) (entropy float64) {
-	for k, x := range a {
-		if k == y && x < 1 {
-			entropy -= (1 - x) * log1p(-x)
-		} else if k != y && x < 0 {
-			entropy += x * math.Log(-x)
+	if a[y] < 1 {
+		entropy = -(1 - a[y]) * log1p(-a[y])
+	}
+	var logs [64]float64
+	for _, others := range [...][]float64{a[:y], a[y+1:]} {
+		for len(others) > 0 {
+			n := min(len(others), len(logs))
+			kernel.Log(kernel.ScaleTo(logs[:n], -1, others[:n]))
+			entropy += kernel.Inner(logs[:n], others[:n])
+			others = others[n:]
 		}
 	}
 	return entropy

@@ -17,7 +17,7 @@ const usualPower = 1.5
 func (Tweedie) Name() string { return "tweedie" }
 
 func (l Tweedie) Profile() Profile {
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	return Profile{
 		Domain:  NonNegative,
 		Measure: Measure{Name: "tweedie_deviance", Deviance: true},
@@ -35,7 +35,8 @@ func (l Tweedie) Profile() Profile {
 
 func (Tweedie) Traits() Traits { return Traits{Link: Log, MaxSlope: infinity, MaxCurvature: infinity} }
 
-func (l Tweedie) exponents() (alpha, beta float64) {
+// Exponents returns α and β.
+func (l Tweedie) Exponents() (alpha, beta float64) {
 	if l.Power == 0 {
 		l.Power = usualPower
 	}
@@ -44,7 +45,7 @@ func (l Tweedie) exponents() (alpha, beta float64) {
 
 // terms returns e^(βp) and y·e^(−αp), whose difference is the slope.
 func (l Tweedie) terms(y, p float64) (rising, falling float64) {
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	if y > 0 { // as it seldom is
 		falling = y * exp(-alpha*p)
 	}
@@ -52,13 +53,13 @@ func (l Tweedie) terms(y, p float64) (rising, falling float64) {
 }
 
 func (l Tweedie) Value(y, p float64) float64 {
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	rising, falling := l.terms(y, p)
 	return rising/beta + falling/alpha
 }
 
 func (l Tweedie) Derivatives(y, p float64) (slope, curvature float64) {
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	rising, falling := l.terms(y, p)
 	return rising - falling, beta*rising + alpha*falling
 }
@@ -71,7 +72,7 @@ func (Tweedie) DualRange(y float64) (low, high float64) {
 }
 
 func (l Tweedie) Dual(y, a float64) float64 {
-	if _, beta := l.exponents(); y == 0 {
+	if _, beta := l.Exponents(); y == 0 {
 		return Poisson{}.Dual(0, a) / beta
 	}
 	p := l.scoreOf(y, a)
@@ -87,7 +88,7 @@ func (l Tweedie) scoreOf(y, a float64) float64 {
 		shortStep = 1e-5
 		mostSteps = 100
 	)
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	p := math.Log(y)
 	switch {
 	case a == 0:
@@ -111,7 +112,7 @@ func (l Tweedie) scoreOf(y, a float64) float64 {
 // DualStep takes the loss's curvature to be the most that it can be between p and the score of a.
 // There one term has risen and the other fallen, and they differ by a.
 func (l Tweedie) DualStep(y, a, p, q float64) float64 {
-	alpha, beta := l.exponents()
+	alpha, beta := l.Exponents()
 	rising, falling := l.terms(y, p)
 	curvature := beta * max(rising, falling-a)
 	if y > 0 {

@@ -98,6 +98,8 @@ const (
 	Robust Errors = "robust"
 	// Classical errors are those of R's glm. They assume independent rows, with the variance that the loss expects.
 	Classical Errors = "classical"
+	// NoErrors spares their cost, which for hundreds of features is many times the fit's.
+	NoErrors Errors = "none"
 )
 
 // Progress is where a fit stands.

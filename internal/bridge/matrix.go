@@ -10,7 +10,7 @@ import (
 // Dataset returns the request's matrix as rows for a model's schema or, if that is nil, to train on. If they were rounded, and a fit
 // needs their other digits, it calls needDigits, which must not return.
 func (r *Request) Dataset(schema dataset.Schema, threads int, needDigits func()) (*dataset.Dataset, error) {
-	if !r.Rounded {
+	if r.census.Rounded == 0 {
 		needDigits = nil
 	}
 	set, err := r.matrix().set(feature.Of(schema), parallel.Threads(threads), needDigits)
@@ -47,7 +47,7 @@ type matrix interface {
 type typedMatrix[T block.Float, I int32 | int64] struct{ *Request }
 
 func (r *Request) matrix() matrix {
-	switch double, long := r.Arrays["values"].Type == "float64", r.Arrays["indices"].Type == "int64"; {
+	switch double, long := r.array("values").Type == "float64", r.array("indices").Type == "int64"; {
 	case double && long:
 		return typedMatrix[float64, int64]{r}
 	case double:
@@ -67,11 +67,11 @@ func (m typedMatrix[T, I]) arrays() *block.Matrix[T, I] {
 
 func (m typedMatrix[T, I]) set(schema *feature.Schema, threads int, needDigits func()) (*block.Set, error) {
 	x := m.arrays()
-	x.NeedDigits, x.Discard = needDigits, discard
+	x.NeedDigits = needDigits
 	if err := x.CheckShape(); err != nil {
 		return nil, err
 	}
-	rows := block.Labelling{Labels: view[float64](m.Request, "labels"), Names: m.Classes, Weights: view[float64](m.Request, "weights")}
+	rows := block.Labelling{Labels: view[float64](m.Request, "labels"), LendsLabels: true, Names: m.Classes, Weights: view[float64](m.Request, "weights")}
 	rows.Offsets = view[float64](m.Request, "offsets")
 	return x.Set(rows, schema, threads)
 }

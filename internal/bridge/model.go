@@ -17,8 +17,8 @@ import (
 
 // A Description is what Python needs to know of a model, besides its file and its coefficients.
 type Description struct {
-	Fit        spec.Fit  `json:"fit"`
-	Summary    string    `json:"summary"`
+	Fit spec.Fit `json:"fit"`
+
 	Intercepts []float64 `json:"intercepts"`
 	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
 	Input            string          `json:"input"`
@@ -45,19 +45,11 @@ type Column struct {
 	IsInput bool `json:"is_input"`
 }
 
-// Model returns the request's, or nil if it has none.
-func (r *Request) Model() (*descent.Model, error) {
-	if r.Bytes("model") == nil {
-		return nil, nil
-	}
-	return descent.Read(bytes.NewReader(r.Bytes("model")))
-}
-
 // Describe returns a reply whose arrays are a model's file, and then each score's coefficients.
-func Describe(public *descent.Model, summary string) (reply Reply, err error) {
+func Describe(public *descent.Model) (reply Reply, err error) {
 	m := model.Of(public)
 	d := &Description{
-		Fit: m.Fit, Summary: summary, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
+		Fit: m.Fit, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
 		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
 	}

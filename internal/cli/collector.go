@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"runtime/debug"
 	"runtime/metrics"
 )
@@ -21,4 +22,11 @@ func paceCollector() {
 	}
 	debug.FreeOSMemory() // the readers' scratch space would otherwise add to the peak
 	debug.SetGCPercent(garbagePercent)
+}
+
+// resetCollector undoes that, and any limit on memory.
+func resetCollector() {
+	const usualPercent = 100
+	debug.SetGCPercent(usualPercent)
+	debug.SetMemoryLimit(math.MaxInt64)
 }

@@ -47,7 +47,7 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 }
 
 func (f *fitFlags) registerErrors(set *pflag.FlagSet) {
-	set.StringVar((*string)(&f.opts.Errors), "errors", "", "the `kind` of standard errors under --l2 0: robust (default), or classical as in R's glm")
+	set.StringVar((*string)(&f.opts.Errors), "errors", "", "the `kind` of standard errors under --l2 0: robust (default), classical as in R's glm, or none")
 }
 
 // registerLosses adds --loss, and a flag for each parameter that a loss has.

@@ -2,11 +2,16 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"io"
+	"maps"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,33 +31,85 @@ type pythonWorker struct {
 	tuneFlags
 	request  *bridge.Request
 	line     *bridge.Line
+	models   map[int]*heldModel
 	progress progress
 	warnings cautions
 }
 
+// longBatch is the fewest rows whose order says anything.
+const longBatch = 200
+
+// A heldModel lasts from one request to the next.
+type heldModel struct {
+	*descent.Model
+	// learner, if not nil, made the model under these settings, and can go on.
+	learner  *descent.Learner
+	settings string
+}
+
 func pythonWorkerCommand() *cobra.Command {
-	return &cobra.Command{
+	var ring uint
+	c := &cobra.Command{
 		Use: "python-worker", Hidden: true, Args: arguments(0, 0),
 		RunE: func(c *cobra.Command, _ []string) error {
 			signal.Ignore(os.Interrupt) // Python decides what Ctrl-C means
-			request, err := bridge.Open(os.Stdin)
-			if err != nil {
-				return err
+			var file *os.File
+			if ring > 0 {
+				file = os.NewFile(uintptr(ring), "ring")
 			}
-			w := &pythonWorker{request: request}
-			w.progress.say("reading")
-			w.line = bridge.Connect(os.Stdout, w.progress.heartbeat)
-			reply, err := w.serve(c)
-			if err != nil {
-				reply = bridge.Reply{Error: withParameters(err)}
+			line, err := bridge.Connect(os.Stdin, os.Stdout, file)
+			for models := map[int]*heldModel{}; err == nil; {
+				err = (&pythonWorker{line: line, models: models}).answer(c.Context())
 			}
-			for _, warning := range w.warnings {
-				reply.Warnings = append(reply.Warnings, withParameters(warning))
+			if errors.Is(err, io.EOF) {
+				return nil
 			}
-			w.line.Finish(reply)
-			return nil
+			return err
 		},
 	}
+	c.Flags().UintVar(&ring, "ring", 0, "the descriptor of the shared memory")
+	return c
+}
+
+// answer waits for a request, and replies to it.
+func (w *pythonWorker) answer(ctx context.Context) (err error) {
+	w.progress.say("reading")
+	if w.request, err = w.line.Receive(w.progress.heartbeat); err != nil {
+		return err
+	}
+	if w.request.LostDigits() {
+		w.line.Reply(bridge.Reply{NeedDigits: true})
+	}
+	c := &cobra.Command{}
+	c.SetContext(ctx)
+	reply, err := w.serve(c)
+	if err != nil {
+		reply = bridge.Reply{Error: withParameters(err)}
+	}
+	for _, warning := range w.warnings {
+		reply.Warnings = append(reply.Warnings, withParameters(warning))
+	}
+	w.line.Reply(reply)
+	maps.DeleteFunc(w.models, func(key int, _ *heldModel) bool { return !slices.Contains(w.request.KeptKeys, key) })
+	if w.request.Bytes("table") != nil {
+		resetCollector()
+	}
+	if w.request.IsLarge() {
+		runtime.GC() // so that the next fit finds memory that is mapped already
+	}
+	return nil
+}
+
+// model returns the request's, or nil if it has none.
+func (w *pythonWorker) model() (*heldModel, error) {
+	if file := w.request.Bytes("model"); file != nil {
+		m, err := descent.Read(bytes.NewReader(file))
+		if err != nil {
+			return nil, err
+		}
+		w.models[w.request.ModelKey] = &heldModel{Model: m}
+	}
+	return w.models[w.request.ModelKey], nil
 }
 
 func withParameters(err error) string {
@@ -63,37 +120,49 @@ func withParameters(err error) string {
 }
 
 func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
-	opts, err := w.options(c)
+	held, err := w.model()
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	m, _ := opts.Start.(*descent.Model)
+	if w.request.Action == "learn" {
+		return w.learn(c, cmp.Or(held, &heldModel{}))
+	}
+	opts, err := w.options(c, held)
+	if err != nil {
+		return bridge.Reply{}, err
+	}
 	switch w.request.Action {
 	case "open":
-		return describeToPython(m)
+		return bridge.Describe(held.Model)
+	case "summary":
+		var summary bytes.Buffer
+		err := describeModel(held.Model).write(&summary)
+		return bridge.Reply{Arrays: [][]byte{summary.Bytes()}}, err
 	case "save":
+		named := *model.Of(held.Model)
 		if w.request.ColumnNames != nil {
-			model.Of(m).ColumnNames = w.request.ColumnNames
+			named.ColumnNames = w.request.ColumnNames
 		}
-		return bridge.Reply{}, m.Save(w.modelPath)
+		return bridge.Reply{}, model.Wrap[descent.Model](&named).Save(w.modelPath)
 	case "score":
-		return w.score(c, m, bridge.Scores)
+		return w.score(c, held.Model, bridge.Scores)
 	case "interval":
-		return w.score(c, m, w.request.Intervals)
-	case "learn":
-		m, err = w.learn(opts)
-	default:
-		m, err = w.train(c, opts)
+		return w.score(c, held.Model, w.request.Intervals)
 	}
+	return w.describe(w.train(c, opts))
+}
+
+// describe replies with a model that has just been fitted.
+func (w *pythonWorker) describe(m *descent.Model, err error) (bridge.Reply, error) {
 	if err != nil {
 		return bridge.Reply{}, err
 	}
 	w.warnings = slices.Concat(w.warnings, cautionsAboutFit(model.Of(m)), cautionsInSummary(model.Of(m)))
-	return describeToPython(m)
+	return bridge.Describe(m)
 }
 
 // options has the request's model, if any, as its Start.
-func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err error) {
+func (w *pythonWorker) options(c *cobra.Command, held *heldModel) (opts descent.Options, err error) {
 	w.register(c)
 	w.registerSearch(c.Flags())
 	w.fit.register(c.Flags())
@@ -111,9 +180,8 @@ func (w *pythonWorker) options(c *cobra.Command) (opts descent.Options, err erro
 	opts.Calibrate = w.calibrate
 	w.progress.tolerance, opts.Progress = opts.Tolerance, w.progress.show
 	opts.PenaltyFactors = w.request.PenaltyFactors
-	if start, err := w.request.Model(); err != nil || start != nil {
-		opts.Start = start
-		return opts, err
+	if held != nil && held.Model != nil {
+		opts.Start = held.Model
 	}
 	return opts, nil
 }
@@ -128,7 +196,10 @@ func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent
 	if err != nil {
 		return nil, err
 	}
-	paceCollector()
+	defer data.Close()
+	if w.request.Shape == nil {
+		paceCollector()
+	}
 
 	if w.request.Action == "train" {
 		m, _, err = descent.Train(c.Context(), data, opts)
@@ -139,7 +210,7 @@ func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent
 
 func (w *pythonWorker) read(c *cobra.Command, opts descent.Options) (*dataset.Dataset, error) {
 	if w.request.Shape != nil {
-		return w.request.Dataset(nil, opts.Threads, func() { w.line.Finish(bridge.Reply{NeedDigits: true}) })
+		return w.request.Dataset(nil, opts.Threads, func() { w.line.Reply(bridge.Reply{NeedDigits: true}) })
 	}
 	read, err := w.fit.data.forTraining(opts)
 	if err != nil {
@@ -176,36 +247,41 @@ func (w *pythonWorker) score(c *cobra.Command, m *descent.Model, reply func(*des
 	if err != nil {
 		return bridge.Reply{}, err
 	}
+	defer data.Close()
 	return reply(m, data)
 }
 
-func (w *pythonWorker) learn(opts descent.Options) (*descent.Model, error) {
+// learn goes on with a model's learner if it has one, and leaves the new model under the request's key.
+func (w *pythonWorker) learn(c *cobra.Command, held *heldModel) (reply bridge.Reply, err error) {
+	// A batch that is long enough to judge its order by gets a learner of its own, which knows only those rows.
+	settings, isLong := fmt.Sprintf("%q %v %q", w.request.Flags, w.request.ClassWeights, w.request.Declared), w.request.Shape[0] >= longBatch
+	if held.learner == nil || held.settings != settings || isLong {
+		opts, err := w.options(c, held)
+		if err != nil {
+			return reply, err
+		}
+		opts.Classes, opts.Progress, held.settings = w.request.Declared, nil, settings
+		if held.learner, err = descent.NewLearner(opts); err != nil {
+			return reply, err
+		}
+	}
 	var schema dataset.Schema
-	if opts.Start != nil {
-		schema = opts.Start.Schema()
+	if held.Model != nil {
+		schema = held.Schema()
 	}
-	rows, err := w.request.Batch(schema, opts.Threads)
+	rows, err := w.request.Batch(schema, 1) // the learner takes far longer, on one thread
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
-	opts.Classes = w.request.Declared
-	learner, err := descent.NewLearner(opts)
-	if err != nil {
-		return nil, err
+	if err := held.learner.Learn(rows); err != nil {
+		return reply, err
 	}
-	if err := learner.Learn(rows); err != nil {
-		return nil, err
+	if isLong {
+		if err := held.learner.CheckOrder(); err != nil {
+			w.warnings.add("%w.", err)
+		}
 	}
-	if err := learner.CheckOrder(); err != nil {
-		w.warnings.add("%w.", err)
-	}
-	return learner.Model()
-}
-
-func describeToPython(m *descent.Model) (bridge.Reply, error) {
-	var summary strings.Builder
-	if err := describeModel(m).write(&summary); err != nil {
-		return bridge.Reply{}, err
-	}
-	return bridge.Describe(m, summary.String())
+	held.Model, err = held.learner.Model()
+	w.models[w.request.ModelKey] = held
+	return w.describe(held.Model, err)
 }

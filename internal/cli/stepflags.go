@@ -36,7 +36,6 @@ func (f *stepFlags) register(set *pflag.FlagSet) {
 
 // usedBy lists the flags that only some solvers heed.
 var usedBy = map[string][]string{
-
 	"steps":    {"gd", "sgd", "asgd"},
 	"epochs":   {"gd", "sgd", "asgd"},
 	"radius":   {"gd", "sgd"},

@@ -200,6 +200,8 @@ func (j *Job) Infer(ctx context.Context, m *model.Model) (*model.Inference, erro
 	switch {
 	case m.WhyNoInference() != "":
 		return nil, nil
+	case j.Options.Errors == spec.NoErrors:
+		return &model.Inference{Void: "they were not asked for; fit again with robust or classical errors"}, nil
 	case j.Problem.ClassWeights != nil:
 		return &model.Inference{Void: "class weights make the loss no longer a likelihood"}, nil
 	}
@@ -214,7 +216,7 @@ func (j *Job) target(subproblem int) func(label float64) float64 {
 	case j.tails != nil:
 		return j.tails.clip
 	case classes == nil:
-		return func(label float64) float64 { return label }
+		return nil
 	case j.Problem.IsSoftmax():
 		classOf := problem.ClassOf(classes, j.Rows)
 		return func(label float64) float64 { return float64(classOf(label)) }

@@ -75,8 +75,8 @@ func (o Options) CheckFor(way Way) error {
 	switch {
 	case !problem.IsSize(o.Tolerance):
 		return option.Invalid("the tolerance must be a number above 0, such as 1e-4")
-	case o.Errors != "" && o.Errors != spec.Robust && o.Errors != spec.Classical:
-		return option.Invalid("%s must be %s or %s; not %q", option.Name("Errors"), spec.Robust, spec.Classical, o.Errors)
+	case o.Errors != "" && o.Errors != spec.Robust && o.Errors != spec.Classical && o.Errors != spec.NoErrors:
+		return option.Invalid("%s must be %s, %s or %s; not %q", option.Name("Errors"), spec.Robust, spec.Classical, spec.NoErrors, o.Errors)
 	case o.Threads < 0:
 		return option.Invalid("the number of threads must not be negative")
 	case (o.IsHardMargin() || o.IsConstant()) && way&(Steps|Stream|Spark) != 0:

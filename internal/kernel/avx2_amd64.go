@@ -110,40 +110,103 @@ func advanceAVX2(index *uint32, value *float32, n int, w *float32, multiple floa
 func classifyBytesAVX2(text *[64]byte, space uint32, first uint32, second uint32) (blanks uint64, marks uint64)
 
 //go:noescape
-func tile1x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x1AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile1x8AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x2AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile1x12AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x3AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile4x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble4x1AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile4x8AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble4x2AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile4x12AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble4x3AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile1x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x1AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile1x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x2AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile1x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble1x3AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile8x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble8x1AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile8x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble8x2AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
-func tile8x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+func tileDouble8x3AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x1AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x2AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x3AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle4x1AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle4x2AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle4x3AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x1AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x2AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle1x3AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle8x1AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle8x2AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+
+//go:noescape
+func tileSingle8x3AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
 
 //go:noescape
 func widenAVX2(value *float32, n int, w *float64, scale float64)
+
+//go:noescape
+func dotsDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+
+//go:noescape
+func squaredNormsDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+
+//go:noescape
+func axpysDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+
+//go:noescape
+func axpysDenseSquaresAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+
+//go:noescape
+func surveyDoubleAVX2(x *float64, n int) (zeros int, huge int, tiny int, rounded int)
+
+//go:noescape
+func surveySingleAVX2(x *float32, n int) (zeros int, huge int, tiny int, rounded int)
+
+//go:noescape
+func expAVX2(x *float64, n int)
+
+//go:noescape
+func logAVX2(x *float64, n int)
+
+//go:noescape
+func scaleAVX2(dst *float64, x *float64, n int, a float64)

@@ -5678,9 +5678,9 @@ TEXT ·classifyBytesAVX2(SB), NOSPLIT, $0-40
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x1AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile1x4AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x1AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -5701,7 +5701,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y1
 	VADDPD       (AX), Y0, Y0
@@ -5719,9 +5719,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x2AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile1x8AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x2AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -5745,7 +5745,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y2
 	VADDPD       (AX), Y0, Y0
@@ -5767,9 +5767,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile1x12AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x3AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile1x12AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x3AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -5796,7 +5796,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y3
 	VADDPD       (AX), Y0, Y0
@@ -5822,9 +5822,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble4x1AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile4x4AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble4x1AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -5854,7 +5854,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y4
 	VADDPD       (AX), Y0, Y0
@@ -5893,9 +5893,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile4x8AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble4x2AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile4x8AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble4x2AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -5934,7 +5934,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y8
 	VADDPD       (AX), Y0, Y0
@@ -5989,9 +5989,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile4x12AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble4x3AVX2(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, FMA3
-TEXT ·tile4x12AVX2(SB), NOSPLIT, $0-72
+TEXT ·tileDouble4x3AVX2(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6039,7 +6039,7 @@ next:
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
 	MOVQ         mask+64(FP), DX
-	CMPQ         24(DX), $0x00
+	CMPL         28(DX), $0x00
 	JE           ragged
 	VMOVDQU      (DX), Y12
 	VADDPD       (AX), Y0, Y0
@@ -6110,9 +6110,9 @@ ragged:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x1AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile1x8AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x1AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6144,9 +6144,9 @@ next:
 	VZEROUPPER
 	RET
 
-// func tile1x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x2AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile1x16AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x2AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6183,9 +6183,9 @@ next:
 	VZEROUPPER
 	RET
 
-// func tile1x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble1x3AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile1x24AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble1x3AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6227,9 +6227,9 @@ next:
 	VZEROUPPER
 	RET
 
-// func tile8x8AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble8x1AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile8x8AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble8x1AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6310,9 +6310,9 @@ next:
 	VZEROUPPER
 	RET
 
-// func tile8x16AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble8x2AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile8x16AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble8x2AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6426,9 +6426,9 @@ next:
 	VZEROUPPER
 	RET
 
-// func tile8x24AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *int64)
+// func tileDouble8x3AVX512(c *float64, cRow int, a *float64, aRow int, aColumn int, b *float64, bRow int, depth int, mask *[32]byte)
 // Requires: AVX, AVX512F
-TEXT ·tile8x24AVX512(SB), NOSPLIT, $0-72
+TEXT ·tileDouble8x3AVX512(SB), NOSPLIT, $0-72
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aColumn+32(FP), DX
@@ -6575,6 +6575,903 @@ next:
 	VZEROUPPER
 	RET
 
+// func tileSingle1x1AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle1x1AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), CX
+	VXORPD Y0, Y0, Y0
+
+next:
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (AX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y1
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y1
+	VMASKMOVPS (AX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	VMASKMOVPS Y0, Y1, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle1x2AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle1x2AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+
+next:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (AX), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y2
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y2
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS 32(AX), Y2, Y0
+	VADDPS     Y0, Y1, Y1
+	VMASKMOVPS Y1, Y2, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle1x3AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle1x3AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+
+next:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (AX), Y6
+	VFMADD231PS  Y6, Y3, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y3
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y3
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VADDPS     32(AX), Y1, Y1
+	VMOVUPS    Y1, 32(AX)
+	VMASKMOVPS 64(AX), Y3, Y0
+	VADDPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y3, 64(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle4x1AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle4x1AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), R8
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+
+next:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (AX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (AX)(CX*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (AX)(CX*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (AX)(R8*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y4
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y4
+	VMASKMOVPS (AX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VMASKMOVPS Y0, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS (AX), Y4, Y0
+	VADDPS     Y0, Y1, Y1
+	VMASKMOVPS Y1, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS (AX), Y4, Y0
+	VADDPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS (AX), Y4, Y0
+	VADDPS     Y0, Y3, Y3
+	VMASKMOVPS Y3, Y4, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle4x2AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle4x2AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), R8
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+
+next:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (AX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (AX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y8
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y8
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS 32(AX), Y8, Y0
+	VADDPS     Y0, Y1, Y1
+	VMASKMOVPS Y1, Y8, 32(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y2, Y2
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS 32(AX), Y8, Y0
+	VADDPS     Y0, Y3, Y3
+	VMASKMOVPS Y3, Y8, 32(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y4, Y4
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPS 32(AX), Y8, Y0
+	VADDPS     Y0, Y5, Y5
+	VMASKMOVPS Y5, Y8, 32(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y6, Y6
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPS 32(AX), Y8, Y0
+	VADDPS     Y0, Y7, Y7
+	VMASKMOVPS Y7, Y8, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle4x3AVX2(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, FMA3
+TEXT ·tileSingle4x3AVX2(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	LEAQ   (CX)(CX*2), R8
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+
+next:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (AX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (AX)(CX*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (AX)(CX*2), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (AX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         DX, AX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	MOVQ         mask+64(FP), DX
+	CMPL         28(DX), $0x00
+	JE           ragged
+	VMOVDQU      (DX), Y12
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
+	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	VADDPS       64(AX), Y8, Y8
+	VMOVUPS      Y8, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VADDPS       32(AX), Y10, Y10
+	VMOVUPS      Y10, 32(AX)
+	VADDPS       64(AX), Y11, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+ragged:
+	VMOVDQU    (DX), Y12
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VADDPS     32(AX), Y1, Y1
+	VMOVUPS    Y1, 32(AX)
+	VMASKMOVPS 64(AX), Y12, Y0
+	VADDPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y12, 64(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y3, Y3
+	VMOVUPS    Y3, (AX)
+	VADDPS     32(AX), Y4, Y4
+	VMOVUPS    Y4, 32(AX)
+	VMASKMOVPS 64(AX), Y12, Y0
+	VADDPS     Y0, Y5, Y5
+	VMASKMOVPS Y5, Y12, 64(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y6, Y6
+	VMOVUPS    Y6, (AX)
+	VADDPS     32(AX), Y7, Y7
+	VMOVUPS    Y7, 32(AX)
+	VMASKMOVPS 64(AX), Y12, Y0
+	VADDPS     Y0, Y8, Y8
+	VMASKMOVPS Y8, Y12, 64(AX)
+	ADDQ       CX, AX
+	VADDPS     (AX), Y9, Y9
+	VMOVUPS    Y9, (AX)
+	VADDPS     32(AX), Y10, Y10
+	VMOVUPS    Y10, 32(AX)
+	VMASKMOVPS 64(AX), Y12, Y0
+	VADDPS     Y0, Y11, Y11
+	VMASKMOVPS Y11, Y12, 64(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func tileSingle1x1AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle1x1AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+
+next:
+	VMOVUPS.Z    (BX), K1, Z1
+	VBROADCASTSS (AX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, K1, Z0
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, K1, (CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tileSingle1x2AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle1x2AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+
+next:
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	VBROADCASTSS (AX), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, K1, 64(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tileSingle1x3AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle1x3AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), CX
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+
+next:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	VBROADCASTSS (AX), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	VADDPS       128(CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, K1, 128(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tileSingle8x1AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle8x1AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+
+next:
+	VMOVUPS.Z    (BX), K1, Z8
+	VBROADCASTSS (AX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (AX)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (AX)(CX*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (AX)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (R9)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9)(CX*2), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, K1, Z0
+	ADDQ         AX, CX
+	VADDPS       (CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	VADDPS       (CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	VADDPS       (CX), Z3, K1, Z3
+	ADDQ         AX, CX
+	VADDPS       (CX), Z4, K1, Z4
+	ADDQ         AX, CX
+	VADDPS       (CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPS       (CX), Z6, K1, Z6
+	ADDQ         AX, CX
+	VADDPS       (CX), Z7, K1, Z7
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z1, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z2, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z3, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z4, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z5, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z6, K1, (CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z7, K1, (CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tileSingle8x2AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle8x2AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	VPXORQ Z11, Z11, Z11
+	VPXORQ Z12, Z12, Z12
+	VPXORQ Z13, Z13, Z13
+	VPXORQ Z14, Z14, Z14
+	VPXORQ Z15, Z15, Z15
+
+next:
+	VMOVUPS      (BX), Z16
+	VMOVUPS.Z    64(BX), K1, Z17
+	VBROADCASTSS (AX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (AX)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (AX)(CX*2), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (AX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (R9), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (R9)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (R9)(CX*2), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (R9)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, K1, Z1
+	ADDQ         AX, CX
+	VADDPS       (CX), Z2, Z2
+	VADDPS       64(CX), Z3, K1, Z3
+	ADDQ         AX, CX
+	VADDPS       (CX), Z4, Z4
+	VADDPS       64(CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPS       (CX), Z6, Z6
+	VADDPS       64(CX), Z7, K1, Z7
+	ADDQ         AX, CX
+	VADDPS       (CX), Z8, Z8
+	VADDPS       64(CX), Z9, K1, Z9
+	ADDQ         AX, CX
+	VADDPS       (CX), Z10, Z10
+	VADDPS       64(CX), Z11, K1, Z11
+	ADDQ         AX, CX
+	VADDPS       (CX), Z12, Z12
+	VADDPS       64(CX), Z13, K1, Z13
+	ADDQ         AX, CX
+	VADDPS       (CX), Z14, Z14
+	VADDPS       64(CX), Z15, K1, Z15
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, K1, 64(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z14, (CX)
+	VMOVUPS      Z15, K1, 64(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
+// func tileSingle8x3AVX512(c *float32, cRow int, a *float32, aRow int, aColumn int, b *float32, bRow int, depth int, mask *[32]byte)
+// Requires: AVX, AVX512F
+TEXT ·tileSingle8x3AVX512(SB), NOSPLIT, $0-72
+	MOVQ   a+16(FP), AX
+	MOVQ   aRow+24(FP), CX
+	MOVQ   aColumn+32(FP), DX
+	MOVQ   b+40(FP), BX
+	MOVQ   bRow+48(FP), SI
+	MOVQ   depth+56(FP), DI
+	MOVQ   mask+64(FP), R8
+	KMOVW  (R8), K1
+	LEAQ   (CX)(CX*2), R8
+	LEAQ   (AX)(CX*4), R9
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	VPXORQ Z11, Z11, Z11
+	VPXORQ Z12, Z12, Z12
+	VPXORQ Z13, Z13, Z13
+	VPXORQ Z14, Z14, Z14
+	VPXORQ Z15, Z15, Z15
+	VPXORQ Z16, Z16, Z16
+	VPXORQ Z17, Z17, Z17
+	VPXORQ Z18, Z18, Z18
+	VPXORQ Z19, Z19, Z19
+	VPXORQ Z20, Z20, Z20
+	VPXORQ Z21, Z21, Z21
+	VPXORQ Z22, Z22, Z22
+	VPXORQ Z23, Z23, Z23
+
+next:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS.Z    128(BX), K1, Z26
+	VBROADCASTSS (AX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (AX)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (AX)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (AX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (R9)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (R9)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (R9)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         DX, AX
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          next
+	MOVQ         cRow+8(FP), AX
+	MOVQ         c+0(FP), CX
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	VADDPS       128(CX), Z2, K1, Z2
+	ADDQ         AX, CX
+	VADDPS       (CX), Z3, Z3
+	VADDPS       64(CX), Z4, Z4
+	VADDPS       128(CX), Z5, K1, Z5
+	ADDQ         AX, CX
+	VADDPS       (CX), Z6, Z6
+	VADDPS       64(CX), Z7, Z7
+	VADDPS       128(CX), Z8, K1, Z8
+	ADDQ         AX, CX
+	VADDPS       (CX), Z9, Z9
+	VADDPS       64(CX), Z10, Z10
+	VADDPS       128(CX), Z11, K1, Z11
+	ADDQ         AX, CX
+	VADDPS       (CX), Z12, Z12
+	VADDPS       64(CX), Z13, Z13
+	VADDPS       128(CX), Z14, K1, Z14
+	ADDQ         AX, CX
+	VADDPS       (CX), Z15, Z15
+	VADDPS       64(CX), Z16, Z16
+	VADDPS       128(CX), Z17, K1, Z17
+	ADDQ         AX, CX
+	VADDPS       (CX), Z18, Z18
+	VADDPS       64(CX), Z19, Z19
+	VADDPS       128(CX), Z20, K1, Z20
+	ADDQ         AX, CX
+	VADDPS       (CX), Z21, Z21
+	VADDPS       64(CX), Z22, Z22
+	VADDPS       128(CX), Z23, K1, Z23
+	ADDQ         AX, CX
+	MOVQ         c+0(FP), CX
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z4, 64(CX)
+	VMOVUPS      Z5, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	VMOVUPS      Z8, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z9, (CX)
+	VMOVUPS      Z10, 64(CX)
+	VMOVUPS      Z11, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 64(CX)
+	VMOVUPS      Z14, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z15, (CX)
+	VMOVUPS      Z16, 64(CX)
+	VMOVUPS      Z17, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z18, (CX)
+	VMOVUPS      Z19, 64(CX)
+	VMOVUPS      Z20, K1, 128(CX)
+	ADDQ         AX, CX
+	VMOVUPS      Z21, (CX)
+	VMOVUPS      Z22, 64(CX)
+	VMOVUPS      Z23, K1, 128(CX)
+	ADDQ         AX, CX
+	VZEROUPPER
+	RET
+
 // func widenAVX2(value *float32, n int, w *float64, scale float64)
 // Requires: AVX, AVX2, SSE2
 TEXT ·widenAVX2(SB), NOSPLIT, $0-32
@@ -6633,5 +7530,1037 @@ one:
 	JLE       one
 
 oneDone:
+	VZEROUPPER
+	RET
+
+// func dotsDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dotsDenseAVX2(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ quartets+8(FP), CX
+	MOVQ z+32(FP), DX
+	MOVQ n+16(FP), BX
+	MOVQ w+24(FP), SI
+	MOVQ ahead+40(FP), DI
+	MOVQ further+48(FP), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+
+quartet:
+	XORQ   R12, R12
+	LEAQ   (AX)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	LEAQ   (R10)(BX*4), R11
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	LEAQ   -16(BX), R13
+	CMPQ   R12, R13
+	JG     lineDone
+
+line:
+	PREFETCHT1  (DI)(R12*8)
+	PREFETCHT1  64(DI)(R12*8)
+	PREFETCHT1  (R8)(R12*8)
+	PREFETCHT1  64(R8)(R12*8)
+	VMOVUPD     (SI)(R12*8), Y8
+	VCVTPS2PD   (AX)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y0
+	VCVTPS2PD   (R9)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y1
+	VCVTPS2PD   (R10)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y2
+	VCVTPS2PD   (R11)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPD     32(SI)(R12*8), Y8
+	VCVTPS2PD   16(AX)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y5
+	VCVTPS2PD   16(R10)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y6
+	VCVTPS2PD   16(R11)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPD     64(SI)(R12*8), Y8
+	VCVTPS2PD   32(AX)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y0
+	VCVTPS2PD   32(R9)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y1
+	VCVTPS2PD   32(R10)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y2
+	VCVTPS2PD   32(R11)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPD     96(SI)(R12*8), Y8
+	VCVTPS2PD   48(AX)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y4
+	VCVTPS2PD   48(R9)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y5
+	VCVTPS2PD   48(R10)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y6
+	VCVTPS2PD   48(R11)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y7
+	ADDQ        $0x00000010, R12
+	CMPQ        R12, R13
+	JLE         line
+
+lineDone:
+	PREFETCHT1 (DI)(R12*8)
+	PREFETCHT1 64(DI)(R12*8)
+	PREFETCHT1 (R8)(R12*8)
+	PREFETCHT1 64(R8)(R12*8)
+	LEAQ       -4(BX), R13
+	CMPQ       R12, R13
+	JG         fourDone
+
+four:
+	VMOVUPD     (SI)(R12*8), Y8
+	VCVTPS2PD   (AX)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y0
+	VCVTPS2PD   (R9)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y1
+	VCVTPS2PD   (R10)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y2
+	VCVTPS2PD   (R11)(R12*4), Y9
+	VFMADD231PD Y9, Y8, Y3
+	ADDQ        $0x00000004, R12
+	CMPQ        R12, R13
+	JLE         four
+
+fourDone:
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y2
+	VPERM2F128 $0x21, Y2, Y0, Y1
+	VBLENDPD   $0x0c, Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	LEAQ       -1(BX), R13
+	CMPQ       R12, R13
+	JG         oneDone
+
+one:
+	VMOVSS       (AX)(R12*4), X1
+	VINSERTPS    $0x10, (R9)(R12*4), X1, X1
+	VINSERTPS    $0x20, (R10)(R12*4), X1, X1
+	VINSERTPS    $0x30, (R11)(R12*4), X1, X1
+	VCVTPS2PD    X1, Y1
+	VBROADCASTSD (SI)(R12*8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $0x00000001, R12
+	CMPQ         R12, R13
+	JLE          one
+
+oneDone:
+	VMOVUPD Y0, (DX)
+	LEAQ    (R11)(BX*4), AX
+	LEAQ    (DI)(BX*8), DI
+	LEAQ    (R8)(BX*8), R8
+	ADDQ    $0x20, DX
+	DECQ    CX
+	JNZ     quartet
+	VZEROUPPER
+	RET
+
+// func squaredNormsDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·squaredNormsDenseAVX2(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ quartets+8(FP), CX
+	MOVQ z+32(FP), DX
+	MOVQ n+16(FP), BX
+	MOVQ w+24(FP), SI
+	MOVQ ahead+40(FP), SI
+	MOVQ further+48(FP), DI
+	ADDQ AX, SI
+	ADDQ AX, DI
+
+quartet:
+	XORQ   R11, R11
+	LEAQ   (AX)(BX*4), R8
+	LEAQ   (R8)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	LEAQ   -16(BX), R12
+	CMPQ   R11, R12
+	JG     lineDone
+
+line:
+	PREFETCHT1  (SI)(R11*8)
+	PREFETCHT1  64(SI)(R11*8)
+	PREFETCHT1  (DI)(R11*8)
+	PREFETCHT1  64(DI)(R11*8)
+	VCVTPS2PD   (AX)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y0
+	VCVTPS2PD   (R8)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y1
+	VCVTPS2PD   (R9)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y2
+	VCVTPS2PD   (R10)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y3
+	VCVTPS2PD   16(AX)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y4
+	VCVTPS2PD   16(R8)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y5
+	VCVTPS2PD   16(R9)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y6
+	VCVTPS2PD   16(R10)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y7
+	VCVTPS2PD   32(AX)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y0
+	VCVTPS2PD   32(R8)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y1
+	VCVTPS2PD   32(R9)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y2
+	VCVTPS2PD   32(R10)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y3
+	VCVTPS2PD   48(AX)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y4
+	VCVTPS2PD   48(R8)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y5
+	VCVTPS2PD   48(R9)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y6
+	VCVTPS2PD   48(R10)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y7
+	ADDQ        $0x00000010, R11
+	CMPQ        R11, R12
+	JLE         line
+
+lineDone:
+	PREFETCHT1 (SI)(R11*8)
+	PREFETCHT1 64(SI)(R11*8)
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 64(DI)(R11*8)
+	LEAQ       -4(BX), R12
+	CMPQ       R11, R12
+	JG         fourDone
+
+four:
+	VCVTPS2PD   (AX)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y0
+	VCVTPS2PD   (R8)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y1
+	VCVTPS2PD   (R9)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y2
+	VCVTPS2PD   (R10)(R11*4), Y8
+	VFMADD231PD Y8, Y8, Y3
+	ADDQ        $0x00000004, R11
+	CMPQ        R11, R12
+	JLE         four
+
+fourDone:
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y2
+	VPERM2F128 $0x21, Y2, Y0, Y1
+	VBLENDPD   $0x0c, Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	LEAQ       -1(BX), R12
+	CMPQ       R11, R12
+	JG         oneDone
+
+one:
+	VMOVSS      (AX)(R11*4), X1
+	VINSERTPS   $0x10, (R8)(R11*4), X1, X1
+	VINSERTPS   $0x20, (R9)(R11*4), X1, X1
+	VINSERTPS   $0x30, (R10)(R11*4), X1, X1
+	VCVTPS2PD   X1, Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        $0x00000001, R11
+	CMPQ        R11, R12
+	JLE         one
+
+oneDone:
+	VMOVUPD Y0, (DX)
+	LEAQ    (R10)(BX*4), AX
+	LEAQ    (SI)(BX*8), SI
+	LEAQ    (DI)(BX*8), DI
+	ADDQ    $0x20, DX
+	DECQ    CX
+	JNZ     quartet
+	VZEROUPPER
+	RET
+
+// func axpysDenseAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·axpysDenseAVX2(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ quartets+8(FP), CX
+	MOVQ z+32(FP), DX
+	MOVQ n+16(FP), BX
+	MOVQ w+24(FP), SI
+	MOVQ ahead+40(FP), DI
+	MOVQ further+48(FP), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+
+quartet:
+	XORQ         R12, R12
+	LEAQ         (AX)(BX*4), R9
+	LEAQ         (R9)(BX*4), R10
+	LEAQ         (R10)(BX*4), R11
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VBROADCASTSD (DX), Y0
+	VBROADCASTSD 8(DX), Y1
+	VBROADCASTSD 16(DX), Y2
+	VBROADCASTSD 24(DX), Y3
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
+	JG           lineDone
+
+line:
+	PREFETCHT1  (DI)(R12*8)
+	PREFETCHT1  64(DI)(R12*8)
+	PREFETCHT1  (R8)(R12*8)
+	PREFETCHT1  64(R8)(R12*8)
+	VCVTPS2PD   (AX)(R12*4), Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   (R9)(R12*4), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   (R11)(R12*4), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      (SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, (SI)(R12*8)
+	VCVTPS2PD   16(AX)(R12*4), Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   16(R10)(R12*4), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   16(R11)(R12*4), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      32(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 32(SI)(R12*8)
+	VCVTPS2PD   32(AX)(R12*4), Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   32(R9)(R12*4), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   32(R10)(R12*4), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   32(R11)(R12*4), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      64(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 64(SI)(R12*8)
+	VCVTPS2PD   48(AX)(R12*4), Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   48(R9)(R12*4), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   48(R10)(R12*4), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   48(R11)(R12*4), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      96(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 96(SI)(R12*8)
+	ADDQ        $0x00000010, R12
+	CMPQ        R12, R13
+	JLE         line
+
+lineDone:
+	PREFETCHT1 (DI)(R12*8)
+	PREFETCHT1 64(DI)(R12*8)
+	PREFETCHT1 (R8)(R12*8)
+	PREFETCHT1 64(R8)(R12*8)
+	LEAQ       -4(BX), R13
+	CMPQ       R12, R13
+	JG         fourDone
+
+four:
+	VCVTPS2PD   (AX)(R12*4), Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   (R9)(R12*4), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   (R11)(R12*4), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      (SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, (SI)(R12*8)
+	ADDQ        $0x00000004, R12
+	CMPQ        R12, R13
+	JLE         four
+
+fourDone:
+	LEAQ -1(BX), R13
+	CMPQ R12, R13
+	JG   oneDone
+
+one:
+	VMOVSS       (AX)(R12*4), X0
+	VINSERTPS    $0x10, (R9)(R12*4), X0, X0
+	VINSERTPS    $0x20, (R10)(R12*4), X0, X0
+	VINSERTPS    $0x30, (R11)(R12*4), X0, X0
+	VCVTPS2PD    X0, Y0
+	VMULPD       (DX), Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VADDSD       (SI)(R12*8), X0, X0
+	VMOVSD       X0, (SI)(R12*8)
+	ADDQ         $0x00000001, R12
+	CMPQ         R12, R13
+	JLE          one
+
+oneDone:
+	LEAQ (R11)(BX*4), AX
+	LEAQ (DI)(BX*8), DI
+	LEAQ (R8)(BX*8), R8
+	ADDQ $0x20, DX
+	DECQ CX
+	JNZ  quartet
+	VZEROUPPER
+	RET
+
+// func axpysDenseSquaresAVX2(x *float32, quartets int, n int, w *float64, z *float64, ahead int, further int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·axpysDenseSquaresAVX2(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ quartets+8(FP), CX
+	MOVQ z+32(FP), DX
+	MOVQ n+16(FP), BX
+	MOVQ w+24(FP), SI
+	MOVQ ahead+40(FP), DI
+	MOVQ further+48(FP), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+
+quartet:
+	XORQ         R12, R12
+	LEAQ         (AX)(BX*4), R9
+	LEAQ         (R9)(BX*4), R10
+	LEAQ         (R10)(BX*4), R11
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VBROADCASTSD (DX), Y0
+	VBROADCASTSD 8(DX), Y1
+	VBROADCASTSD 16(DX), Y2
+	VBROADCASTSD 24(DX), Y3
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
+	JG           lineDone
+
+line:
+	PREFETCHT1  (DI)(R12*8)
+	PREFETCHT1  64(DI)(R12*8)
+	PREFETCHT1  (R8)(R12*8)
+	PREFETCHT1  64(R8)(R12*8)
+	VCVTPS2PD   (AX)(R12*4), Y4
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   (R9)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   (R11)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      (SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, (SI)(R12*8)
+	VCVTPS2PD   16(AX)(R12*4), Y4
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   16(R10)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   16(R11)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      32(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 32(SI)(R12*8)
+	VCVTPS2PD   32(AX)(R12*4), Y4
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   32(R9)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   32(R10)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   32(R11)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      64(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 64(SI)(R12*8)
+	VCVTPS2PD   48(AX)(R12*4), Y4
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   48(R9)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   48(R10)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   48(R11)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      96(SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, 96(SI)(R12*8)
+	ADDQ        $0x00000010, R12
+	CMPQ        R12, R13
+	JLE         line
+
+lineDone:
+	PREFETCHT1 (DI)(R12*8)
+	PREFETCHT1 64(DI)(R12*8)
+	PREFETCHT1 (R8)(R12*8)
+	PREFETCHT1 64(R8)(R12*8)
+	LEAQ       -4(BX), R13
+	CMPQ       R12, R13
+	JG         fourDone
+
+four:
+	VCVTPS2PD   (AX)(R12*4), Y4
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y0, Y4, Y4
+	VCVTPS2PD   (R9)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   (R11)(R12*4), Y5
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y3, Y4
+	VADDPD      (SI)(R12*8), Y4, Y4
+	VMOVUPD     Y4, (SI)(R12*8)
+	ADDQ        $0x00000004, R12
+	CMPQ        R12, R13
+	JLE         four
+
+fourDone:
+	LEAQ -1(BX), R13
+	CMPQ R12, R13
+	JG   oneDone
+
+one:
+	VMOVSS       (AX)(R12*4), X0
+	VINSERTPS    $0x10, (R9)(R12*4), X0, X0
+	VINSERTPS    $0x20, (R10)(R12*4), X0, X0
+	VINSERTPS    $0x30, (R11)(R12*4), X0, X0
+	VCVTPS2PD    X0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMULPD       (DX), Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VADDSD       (SI)(R12*8), X0, X0
+	VMOVSD       X0, (SI)(R12*8)
+	ADDQ         $0x00000001, R12
+	CMPQ         R12, R13
+	JLE          one
+
+oneDone:
+	LEAQ (R11)(BX*4), AX
+	LEAQ (DI)(BX*8), DI
+	LEAQ (R8)(BX*8), R8
+	ADDQ $0x20, DX
+	DECQ CX
+	JNZ  quartet
+	VZEROUPPER
+	RET
+
+// func surveyDoubleAVX2(x *float64, n int) (zeros int, huge int, tiny int, rounded int)
+// Requires: AVX, AVX2
+TEXT ·surveyDoubleAVX2(SB), NOSPLIT, $0-48
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	XORQ   DX, DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -4(CX), CX
+	CMPQ   DX, CX
+	JG     vectorDone
+
+vector:
+	VMOVUPD    (AX)(DX*8), Y4
+	VANDPD     vector7fffffffffffffff<>+0(SB), Y4, Y4
+	VCMPPD     $0x00, vector0000000000000000<>+0(SB), Y4, Y5
+	VPSUBQ     Y5, Y0, Y0
+	VCMPPD     $0x06, vector47efffffe0000000<>+0(SB), Y4, Y5
+	VPSUBQ     Y5, Y1, Y1
+	VCMPPD     $0x01, vector3810000000000000<>+0(SB), Y4, Y5
+	VPSUBQ     Y5, Y2, Y2
+	VCVTPD2PSY Y4, X5
+	VCVTPS2PD  X5, Y5
+	VCMPPD     $0x04, Y5, Y4, Y4
+	VPSUBQ     Y4, Y3, Y3
+	ADDQ       $0x00000004, DX
+	CMPQ       DX, CX
+	JLE        vector
+
+vectorDone:
+	VEXTRACTI128 $0x01, Y0, X4
+	VPADDD       X0, X4, X4
+	VPHADDD      X4, X4, X4
+	VPHADDD      X4, X4, X4
+	VMOVD        X4, AX
+	MOVQ         AX, zeros+16(FP)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPADDD       X1, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, huge+24(FP)
+	VEXTRACTI128 $0x01, Y2, X0
+	VPADDD       X2, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, tiny+32(FP)
+	VEXTRACTI128 $0x01, Y3, X0
+	VPADDD       X3, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, rounded+40(FP)
+	VZEROUPPER
+	RET
+
+DATA vector7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA vector7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA vector7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA vector7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL vector7fffffffffffffff<>(SB), RODATA|NOPTR, $32
+
+DATA vector0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA vector0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA vector0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA vector0000000000000000<>+24(SB)/8, $0x0000000000000000
+GLOBL vector0000000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector47efffffe0000000<>+0(SB)/8, $0x47efffffe0000000
+DATA vector47efffffe0000000<>+8(SB)/8, $0x47efffffe0000000
+DATA vector47efffffe0000000<>+16(SB)/8, $0x47efffffe0000000
+DATA vector47efffffe0000000<>+24(SB)/8, $0x47efffffe0000000
+GLOBL vector47efffffe0000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector3810000000000000<>+0(SB)/8, $0x3810000000000000
+DATA vector3810000000000000<>+8(SB)/8, $0x3810000000000000
+DATA vector3810000000000000<>+16(SB)/8, $0x3810000000000000
+DATA vector3810000000000000<>+24(SB)/8, $0x3810000000000000
+GLOBL vector3810000000000000<>(SB), RODATA|NOPTR, $32
+
+// func surveySingleAVX2(x *float32, n int) (zeros int, huge int, tiny int, rounded int)
+// Requires: AVX, AVX2
+TEXT ·surveySingleAVX2(SB), NOSPLIT, $0-48
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	XORQ   DX, DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	LEAQ   -8(CX), CX
+	CMPQ   DX, CX
+	JG     vectorDone
+
+vector:
+	VMOVUPD (AX)(DX*4), Y4
+	VANDPD  vector7fffffff7fffffff<>+0(SB), Y4, Y4
+	VCMPPS  $0x00, vector0000000000000000<>+0(SB), Y4, Y5
+	VPSUBD  Y5, Y0, Y0
+	VCMPPS  $0x06, vector7f7fffff7f7fffff<>+0(SB), Y4, Y5
+	VPSUBD  Y5, Y1, Y1
+	VCMPPS  $0x01, vector0080000000800000<>+0(SB), Y4, Y4
+	VPSUBD  Y4, Y2, Y2
+	ADDQ    $0x00000008, DX
+	CMPQ    DX, CX
+	JLE     vector
+
+vectorDone:
+	VEXTRACTI128 $0x01, Y0, X4
+	VPADDD       X0, X4, X4
+	VPHADDD      X4, X4, X4
+	VPHADDD      X4, X4, X4
+	VMOVD        X4, AX
+	MOVQ         AX, zeros+16(FP)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPADDD       X1, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, huge+24(FP)
+	VEXTRACTI128 $0x01, Y2, X0
+	VPADDD       X2, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, tiny+32(FP)
+	VEXTRACTI128 $0x01, Y3, X0
+	VPADDD       X3, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVQ         AX, rounded+40(FP)
+	VZEROUPPER
+	RET
+
+DATA vector7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL vector7fffffff7fffffff<>(SB), RODATA|NOPTR, $32
+
+DATA vector7f7fffff7f7fffff<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA vector7f7fffff7f7fffff<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA vector7f7fffff7f7fffff<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA vector7f7fffff7f7fffff<>+24(SB)/8, $0x7f7fffff7f7fffff
+GLOBL vector7f7fffff7f7fffff<>(SB), RODATA|NOPTR, $32
+
+DATA vector0080000000800000<>+0(SB)/8, $0x0080000000800000
+DATA vector0080000000800000<>+8(SB)/8, $0x0080000000800000
+DATA vector0080000000800000<>+16(SB)/8, $0x0080000000800000
+DATA vector0080000000800000<>+24(SB)/8, $0x0080000000800000
+GLOBL vector0080000000800000<>(SB), RODATA|NOPTR, $32
+
+// func expAVX2(x *float64, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORQ DX, DX
+	LEAQ -4(CX), CX
+	CMPQ DX, CX
+	JG   fourDone
+
+four:
+	VMOVUPD      (AX)(DX*8), Y0
+	VMOVUPD      vector407f400000000000<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPD      vectorc07f400000000000<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      vector43380000000003ff<>+0(SB), Y1
+	VFMADD231PD  vector3ff71547652b82fe<>+0(SB), Y0, Y1
+	VSUBPD       vector43380000000003ff<>+0(SB), Y1, Y2
+	VFNMADD231PD vector3fe62e42fee00000<>+0(SB), Y2, Y0
+	VFNMADD231PD vector3dea39ef35793c76<>+0(SB), Y2, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMOVUPD      vector3e21eed8eff8d898<>+0(SB), Y3
+	VMOVUPD      vector3de6124613a86d09<>+0(SB), Y4
+	VMULPD       Y0, Y0, Y2
+	VFMADD213PD  vector3e927e4fb7789f5c<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3e5ae64567f544e4<>+0(SB), Y2, Y4
+	VFMADD213PD  vector3efa01a01a01a01a<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3ec71de3a556c734<>+0(SB), Y2, Y4
+	VFMADD213PD  vector3f56c16c16c16c17<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3f2a01a01a01a01a<>+0(SB), Y2, Y4
+	VFMADD213PD  vector3fa5555555555555<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3f81111111111111<>+0(SB), Y2, Y4
+	VFMADD213PD  vector3fe0000000000000<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3fc5555555555555<>+0(SB), Y2, Y4
+	VFMADD213PD  vector3ff0000000000000<>+0(SB), Y2, Y3
+	VFMADD213PD  vector3ff0000000000000<>+0(SB), Y2, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMULPD       Y1, Y3, Y3
+	VMOVUPD      Y3, (AX)(DX*8)
+	ADDQ         $0x00000004, DX
+	CMPQ         DX, CX
+	JLE          four
+
+fourDone:
+	VZEROUPPER
+	RET
+
+DATA vector407f400000000000<>+0(SB)/8, $0x407f400000000000
+DATA vector407f400000000000<>+8(SB)/8, $0x407f400000000000
+DATA vector407f400000000000<>+16(SB)/8, $0x407f400000000000
+DATA vector407f400000000000<>+24(SB)/8, $0x407f400000000000
+GLOBL vector407f400000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vectorc07f400000000000<>+0(SB)/8, $0xc07f400000000000
+DATA vectorc07f400000000000<>+8(SB)/8, $0xc07f400000000000
+DATA vectorc07f400000000000<>+16(SB)/8, $0xc07f400000000000
+DATA vectorc07f400000000000<>+24(SB)/8, $0xc07f400000000000
+GLOBL vectorc07f400000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+DATA vector43380000000003ff<>+8(SB)/8, $0x43380000000003ff
+DATA vector43380000000003ff<>+16(SB)/8, $0x43380000000003ff
+DATA vector43380000000003ff<>+24(SB)/8, $0x43380000000003ff
+GLOBL vector43380000000003ff<>(SB), RODATA|NOPTR, $32
+
+DATA vector3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+DATA vector3ff71547652b82fe<>+8(SB)/8, $0x3ff71547652b82fe
+DATA vector3ff71547652b82fe<>+16(SB)/8, $0x3ff71547652b82fe
+DATA vector3ff71547652b82fe<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL vector3ff71547652b82fe<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fe62e42fee00000<>+0(SB)/8, $0x3fe62e42fee00000
+DATA vector3fe62e42fee00000<>+8(SB)/8, $0x3fe62e42fee00000
+DATA vector3fe62e42fee00000<>+16(SB)/8, $0x3fe62e42fee00000
+DATA vector3fe62e42fee00000<>+24(SB)/8, $0x3fe62e42fee00000
+GLOBL vector3fe62e42fee00000<>(SB), RODATA|NOPTR, $32
+
+DATA vector3dea39ef35793c76<>+0(SB)/8, $0x3dea39ef35793c76
+DATA vector3dea39ef35793c76<>+8(SB)/8, $0x3dea39ef35793c76
+DATA vector3dea39ef35793c76<>+16(SB)/8, $0x3dea39ef35793c76
+DATA vector3dea39ef35793c76<>+24(SB)/8, $0x3dea39ef35793c76
+GLOBL vector3dea39ef35793c76<>(SB), RODATA|NOPTR, $32
+
+DATA vector3e21eed8eff8d898<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA vector3e21eed8eff8d898<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA vector3e21eed8eff8d898<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA vector3e21eed8eff8d898<>+24(SB)/8, $0x3e21eed8eff8d898
+GLOBL vector3e21eed8eff8d898<>(SB), RODATA|NOPTR, $32
+
+DATA vector3de6124613a86d09<>+0(SB)/8, $0x3de6124613a86d09
+DATA vector3de6124613a86d09<>+8(SB)/8, $0x3de6124613a86d09
+DATA vector3de6124613a86d09<>+16(SB)/8, $0x3de6124613a86d09
+DATA vector3de6124613a86d09<>+24(SB)/8, $0x3de6124613a86d09
+GLOBL vector3de6124613a86d09<>(SB), RODATA|NOPTR, $32
+
+DATA vector3e927e4fb7789f5c<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA vector3e927e4fb7789f5c<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA vector3e927e4fb7789f5c<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA vector3e927e4fb7789f5c<>+24(SB)/8, $0x3e927e4fb7789f5c
+GLOBL vector3e927e4fb7789f5c<>(SB), RODATA|NOPTR, $32
+
+DATA vector3e5ae64567f544e4<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA vector3e5ae64567f544e4<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA vector3e5ae64567f544e4<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA vector3e5ae64567f544e4<>+24(SB)/8, $0x3e5ae64567f544e4
+GLOBL vector3e5ae64567f544e4<>(SB), RODATA|NOPTR, $32
+
+DATA vector3efa01a01a01a01a<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA vector3efa01a01a01a01a<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA vector3efa01a01a01a01a<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA vector3efa01a01a01a01a<>+24(SB)/8, $0x3efa01a01a01a01a
+GLOBL vector3efa01a01a01a01a<>(SB), RODATA|NOPTR, $32
+
+DATA vector3ec71de3a556c734<>+0(SB)/8, $0x3ec71de3a556c734
+DATA vector3ec71de3a556c734<>+8(SB)/8, $0x3ec71de3a556c734
+DATA vector3ec71de3a556c734<>+16(SB)/8, $0x3ec71de3a556c734
+DATA vector3ec71de3a556c734<>+24(SB)/8, $0x3ec71de3a556c734
+GLOBL vector3ec71de3a556c734<>(SB), RODATA|NOPTR, $32
+
+DATA vector3f56c16c16c16c17<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA vector3f56c16c16c16c17<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA vector3f56c16c16c16c17<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA vector3f56c16c16c16c17<>+24(SB)/8, $0x3f56c16c16c16c17
+GLOBL vector3f56c16c16c16c17<>(SB), RODATA|NOPTR, $32
+
+DATA vector3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA vector3f2a01a01a01a01a<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA vector3f2a01a01a01a01a<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA vector3f2a01a01a01a01a<>+24(SB)/8, $0x3f2a01a01a01a01a
+GLOBL vector3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fa5555555555555<>+0(SB)/8, $0x3fa5555555555555
+DATA vector3fa5555555555555<>+8(SB)/8, $0x3fa5555555555555
+DATA vector3fa5555555555555<>+16(SB)/8, $0x3fa5555555555555
+DATA vector3fa5555555555555<>+24(SB)/8, $0x3fa5555555555555
+GLOBL vector3fa5555555555555<>(SB), RODATA|NOPTR, $32
+
+DATA vector3f81111111111111<>+0(SB)/8, $0x3f81111111111111
+DATA vector3f81111111111111<>+8(SB)/8, $0x3f81111111111111
+DATA vector3f81111111111111<>+16(SB)/8, $0x3f81111111111111
+DATA vector3f81111111111111<>+24(SB)/8, $0x3f81111111111111
+GLOBL vector3f81111111111111<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+DATA vector3fe0000000000000<>+8(SB)/8, $0x3fe0000000000000
+DATA vector3fe0000000000000<>+16(SB)/8, $0x3fe0000000000000
+DATA vector3fe0000000000000<>+24(SB)/8, $0x3fe0000000000000
+GLOBL vector3fe0000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
+DATA vector3fc5555555555555<>+8(SB)/8, $0x3fc5555555555555
+DATA vector3fc5555555555555<>+16(SB)/8, $0x3fc5555555555555
+DATA vector3fc5555555555555<>+24(SB)/8, $0x3fc5555555555555
+GLOBL vector3fc5555555555555<>(SB), RODATA|NOPTR, $32
+
+DATA vector3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA vector3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA vector3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA vector3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+GLOBL vector3ff0000000000000<>(SB), RODATA|NOPTR, $32
+
+// func logAVX2(x *float64, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORQ DX, DX
+	LEAQ -4(CX), CX
+	CMPQ DX, CX
+	JG   fourDone
+
+four:
+	VMOVUPD     (AX)(DX*8), Y0
+	VMOVUPD     vector0010000000000000<>+0(SB), Y1
+	VMAXPD      Y0, Y1, Y0
+	VPADDQ      vector00095f619980c433<>+0(SB), Y0, Y1
+	VPSRLQ      $0x34, Y1, Y1
+	VPSLLQ      $0x34, Y1, Y2
+	VPSUBQ      Y2, Y0, Y2
+	VPADDQ      vector3ff0000000000000<>+0(SB), Y2, Y2
+	VPOR        vector4330000000000000<>+0(SB), Y1, Y1
+	VSUBPD      vector43300000000003ff<>+0(SB), Y1, Y1
+	VSUBPD      vector3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD      vector3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD      Y2, Y3, Y3
+	VMULPD      Y3, Y3, Y2
+	VMOVUPD     vector3fbe1e1e1e1e1e1e<>+0(SB), Y5
+	VMOVUPD     vector3fbaf286bca1af28<>+0(SB), Y6
+	VMULPD      Y2, Y2, Y4
+	VFMADD213PD vector3fc3b13b13b13b14<>+0(SB), Y4, Y5
+	VFMADD213PD vector3fc1111111111111<>+0(SB), Y4, Y6
+	VFMADD213PD vector3fcc71c71c71c71c<>+0(SB), Y4, Y5
+	VFMADD213PD vector3fc745d1745d1746<>+0(SB), Y4, Y6
+	VFMADD213PD vector3fd999999999999a<>+0(SB), Y4, Y5
+	VFMADD213PD vector3fd2492492492492<>+0(SB), Y4, Y6
+	VFMADD213PD vector4000000000000000<>+0(SB), Y4, Y5
+	VFMADD213PD vector3fe5555555555555<>+0(SB), Y4, Y6
+	VFMADD231PD Y2, Y6, Y5
+	VMULPD      Y3, Y5, Y5
+	VFMADD231PD vector3dea39ef35793c76<>+0(SB), Y1, Y5
+	VFMADD231PD vector3fe62e42fee00000<>+0(SB), Y1, Y5
+	VSUBPD      Y0, Y0, Y0
+	VADDPD      Y0, Y5, Y5
+	VMOVUPD     Y5, (AX)(DX*8)
+	ADDQ        $0x00000004, DX
+	CMPQ        DX, CX
+	JLE         four
+
+fourDone:
+	VZEROUPPER
+	RET
+
+DATA vector0010000000000000<>+0(SB)/8, $0x0010000000000000
+DATA vector0010000000000000<>+8(SB)/8, $0x0010000000000000
+DATA vector0010000000000000<>+16(SB)/8, $0x0010000000000000
+DATA vector0010000000000000<>+24(SB)/8, $0x0010000000000000
+GLOBL vector0010000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector00095f619980c433<>+0(SB)/8, $0x00095f619980c433
+DATA vector00095f619980c433<>+8(SB)/8, $0x00095f619980c433
+DATA vector00095f619980c433<>+16(SB)/8, $0x00095f619980c433
+DATA vector00095f619980c433<>+24(SB)/8, $0x00095f619980c433
+GLOBL vector00095f619980c433<>(SB), RODATA|NOPTR, $32
+
+DATA vector4330000000000000<>+0(SB)/8, $0x4330000000000000
+DATA vector4330000000000000<>+8(SB)/8, $0x4330000000000000
+DATA vector4330000000000000<>+16(SB)/8, $0x4330000000000000
+DATA vector4330000000000000<>+24(SB)/8, $0x4330000000000000
+GLOBL vector4330000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector43300000000003ff<>+0(SB)/8, $0x43300000000003ff
+DATA vector43300000000003ff<>+8(SB)/8, $0x43300000000003ff
+DATA vector43300000000003ff<>+16(SB)/8, $0x43300000000003ff
+DATA vector43300000000003ff<>+24(SB)/8, $0x43300000000003ff
+GLOBL vector43300000000003ff<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector3fbe1e1e1e1e1e1e<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector3fbe1e1e1e1e1e1e<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector3fbe1e1e1e1e1e1e<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL vector3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA vector3fbaf286bca1af28<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA vector3fbaf286bca1af28<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA vector3fbaf286bca1af28<>+24(SB)/8, $0x3fbaf286bca1af28
+GLOBL vector3fbaf286bca1af28<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA vector3fc3b13b13b13b14<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA vector3fc3b13b13b13b14<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA vector3fc3b13b13b13b14<>+24(SB)/8, $0x3fc3b13b13b13b14
+GLOBL vector3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
+DATA vector3fc1111111111111<>+8(SB)/8, $0x3fc1111111111111
+DATA vector3fc1111111111111<>+16(SB)/8, $0x3fc1111111111111
+DATA vector3fc1111111111111<>+24(SB)/8, $0x3fc1111111111111
+GLOBL vector3fc1111111111111<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA vector3fcc71c71c71c71c<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA vector3fcc71c71c71c71c<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA vector3fcc71c71c71c71c<>+24(SB)/8, $0x3fcc71c71c71c71c
+GLOBL vector3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
+DATA vector3fc745d1745d1746<>+8(SB)/8, $0x3fc745d1745d1746
+DATA vector3fc745d1745d1746<>+16(SB)/8, $0x3fc745d1745d1746
+DATA vector3fc745d1745d1746<>+24(SB)/8, $0x3fc745d1745d1746
+GLOBL vector3fc745d1745d1746<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
+DATA vector3fd999999999999a<>+8(SB)/8, $0x3fd999999999999a
+DATA vector3fd999999999999a<>+16(SB)/8, $0x3fd999999999999a
+DATA vector3fd999999999999a<>+24(SB)/8, $0x3fd999999999999a
+GLOBL vector3fd999999999999a<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
+DATA vector3fd2492492492492<>+8(SB)/8, $0x3fd2492492492492
+DATA vector3fd2492492492492<>+16(SB)/8, $0x3fd2492492492492
+DATA vector3fd2492492492492<>+24(SB)/8, $0x3fd2492492492492
+GLOBL vector3fd2492492492492<>(SB), RODATA|NOPTR, $32
+
+DATA vector4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+24(SB)/8, $0x4000000000000000
+GLOBL vector4000000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
+DATA vector3fe5555555555555<>+8(SB)/8, $0x3fe5555555555555
+DATA vector3fe5555555555555<>+16(SB)/8, $0x3fe5555555555555
+DATA vector3fe5555555555555<>+24(SB)/8, $0x3fe5555555555555
+GLOBL vector3fe5555555555555<>(SB), RODATA|NOPTR, $32
+
+// func scaleAVX2(dst *float64, x *float64, n int, a float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	MOVSD        a+24(FP), X0
+	VBROADCASTSD X0, Y0
+	LEAQ         -4(DX), DX
+	CMPQ         BX, DX
+	JG           fourDone
+
+four:
+	VMULPD  (CX)(BX*8), Y0, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	CMPQ    BX, DX
+	JLE     four
+
+fourDone:
 	VZEROUPPER
 	RET

@@ -82,12 +82,9 @@ func TestAddScaledStaysInItsVector(t *testing.T) {
 	}
 }
 
-func TestNarrowReportsRounding(t *testing.T) {
-	got := make([]float32, 3)
-	if !kernel.Narrow(got, []float64{0.5, -3, 1 << 24}) || !slices.Equal(got, []float32{0.5, -3, 1 << 24}) {
-		t.Errorf("exact values became %v, or were said to be rounded", got)
-	}
-	if kernel.Narrow(got, []float64{2, 1<<24 + 1, 4}) || !slices.Equal(got, []float32{2, 1 << 24, 4}) {
-		t.Errorf("rounded values became %v, or were said to be exact", got)
+func TestNarrowRounds(t *testing.T) {
+	got := make([]float32, 5)
+	if kernel.Narrow(got, []float64{0.5, 1<<24 + 1, -3, 2, 0.1}); !slices.Equal(got, []float32{0.5, 1 << 24, -3, 2, 0.1}) {
+		t.Errorf("the values became %v", got)
 	}
 }

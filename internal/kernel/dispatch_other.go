@@ -29,3 +29,12 @@ func advanceSome(_ []uint32, _ []float32, _ []Adaptive, _, _ float32) int       
 func classifyBytes(text *[64]byte, first, second byte) (uint64, uint64) {
 	return classifyBytesGo(text, first, second)
 }
+
+func exp(x []float64) { expGo(x) }
+func log(x []float64) { logGo(x) }
+
+func surveySome[T Float]([]T) (int, Census) { return 0, Census{} }
+
+func (*Batch) inQuartets(_ denseRoutine, _, _ []float64) int { return 0 }
+
+func scaleSome([]float64, float64, []float64) int { return 0 }

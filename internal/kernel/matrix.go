@@ -1,57 +1,74 @@
 package kernel
 
+// A Float is a number in either precision.
+type Float interface{ float32 | float64 }
+
 // A Matrix is a view of float64s in rows and columns.
-type Matrix struct {
-	Data                []float64
+type Matrix = MatrixOf[float64]
+
+// A MatrixOf is a Matrix in either precision.
+type MatrixOf[T Float] struct {
+	Data                []T
 	Rows, Columns       int
 	rowStep, columnStep int
 }
 
 // NewMatrix returns a matrix of zeros. Its rows are padded to an odd number of
 // cache lines, so that walking down a column does not crowd one cache set.
-func NewMatrix(rows, columns int) Matrix {
-	return PaddedMatrix(Make[float64](rows*padded(columns)), rows, columns)
+func NewMatrix(rows, columns int) Matrix { return NewMatrixOf[float64](rows, columns) }
+
+// NewMatrixOf is NewMatrix in either precision.
+func NewMatrixOf[T Float](rows, columns int) MatrixOf[T] {
+	step := padded[T](columns)
+	return MatrixOf[T]{Make[T](rows * step), rows, columns, step, 1}
 }
 
 // PaddedMatrix views the Data of a matrix from NewMatrix as that matrix again.
 func PaddedMatrix(data []float64, rows, columns int) Matrix {
-	return Matrix{data, rows, columns, padded(columns), 1}
+	return Matrix{data, rows, columns, padded[float64](columns), 1}
 }
 
-func padded(columns int) int { return 8 * ((columns+7)/8 | 1) }
+func padded[T Float](columns int) int {
+	perLine := 64 / SizeOf[T]()
+	return perLine * ((columns+perLine-1)/perLine | 1)
+}
 
 // AsMatrix views data as consecutive rows of the given length.
-func AsMatrix(data []float64, rows, columns int) Matrix {
-	return Matrix{data[:rows*columns], rows, columns, columns, 1}
+func AsMatrix[T Float](data []T, rows, columns int) MatrixOf[T] {
+	return MatrixOf[T]{data[:rows*columns], rows, columns, columns, 1}
 }
 
 // Row returns row i of a matrix that is not transposed.
-func (m Matrix) Row(i int) []float64 { return m.Data[i*m.rowStep:][:m.Columns] }
+func (m MatrixOf[T]) Row(i int) []T { return m.Data[i*m.rowStep:][:m.Columns] }
 
 // Slice returns the view of rows [top, bottom) and columns [left, right).
-func (m Matrix) Slice(top, bottom, left, right int) Matrix {
+func (m MatrixOf[T]) Slice(top, bottom, left, right int) MatrixOf[T] {
 	m.Data = m.Data[min(len(m.Data), top*m.rowStep+left*m.columnStep):]
 	m.Rows, m.Columns = bottom-top, right-left
 	return m
 }
 
 // T returns the transposed view.
-func (m Matrix) T() Matrix {
-	return Matrix{m.Data, m.Columns, m.Rows, m.columnStep, m.rowStep}
+func (m MatrixOf[F]) T() MatrixOf[F] {
+	return MatrixOf[F]{m.Data, m.Columns, m.Rows, m.columnStep, m.rowStep}
 }
 
 // MulAdd adds a·b to c. Only a may be transposed.
-func MulAdd(c, a, b Matrix) {
+func MulAdd[T Float](c, a, b MatrixOf[T]) {
 	if a.Rows != c.Rows || b.Columns != c.Columns || a.Columns != b.Rows || b.columnStep != 1 || c.columnStep != 1 {
 		panic("kernel: matrices do not conform")
 	}
 	if c.Rows == 0 || c.Columns == 0 || a.Columns == 0 {
 		return
 	}
-	for _, m := range [...]Matrix{a, b, c} {
+	for _, m := range [...]MatrixOf[T]{a, b, c} {
 		_ = m.Data[(m.Rows-1)*m.rowStep+(m.Columns-1)*m.columnStep]
 	}
-	mulAdd(c, a, b)
+	if doubles, are := any(&[...]MatrixOf[T]{c, a, b}).(*[3]Matrix); are {
+		mulAdd(doubles[0], doubles[1], doubles[2])
+	} else {
+		mulAddSingle(any(c).(MatrixOf[float32]), any(a).(MatrixOf[float32]), any(b).(MatrixOf[float32]))
+	}
 }
 
 // AddPairs adds to the square matrix m a term that, with its transpose, makes

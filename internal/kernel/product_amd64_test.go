@@ -9,9 +9,10 @@ func TestMulAddAVX2(t *testing.T) {
 	if !hasAVX2 {
 		t.Skip("this processor has no AVX2")
 	}
+	checkSingleProduct(t, singleAVX2.mulAddWithin)
 	checkProduct(t, func(c, a, b Matrix) {
 		if c.Rows*c.Columns > 0 {
-			mulAddAVX2(c, a, b)
+			doubleAVX2.mulAddWithin(c, a, b)
 		}
 	})
 }

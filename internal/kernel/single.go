@@ -111,11 +111,7 @@ func (w Singles) Dots(z []float64, rows []Row, ahead Lookahead) {
 func (w Singles) Axpys(z []float64, rows []Row) { axpysSingle(z[:len(rows)], rows, w) }
 
 // Load implements Weights.
-func (w Singles) Load(vector []float64, from, to int) {
-	for j := from + narrowSome(w[from:to], vector[from:to]); j < to; j++ {
-		w[j] = float32(vector[j])
-	}
-}
+func (w Singles) Load(vector []float64, from, to int) { Narrow(w[from:to], vector[from:to]) }
 
 // Store implements Weights.
 func (w Singles) Store(vector []float64, from, to int) {

@@ -104,7 +104,7 @@ func widenGo(dst []float64, a float64, x Row) {
 	}
 }
 
-func mulAddGo(c, a, b Matrix) {
+func mulAddGo[T Float](c, a, b MatrixOf[T]) {
 	for i := range c.Rows {
 		out := c.Row(i)
 		for k := range a.Columns {

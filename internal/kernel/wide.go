@@ -36,7 +36,7 @@ func (b *Batch) expand() bool {
 	if len(b.rows) < fewest || width > widest {
 		return false
 	}
-	if size := len(b.rows) * padded(width); cap(b.tile.Data) < size {
+	if size := len(b.rows) * padded[float64](width); cap(b.tile.Data) < size {
 		b.tile.Data = make([]float64, size)
 	}
 	b.tile, b.expanded = PaddedMatrix(b.tile.Data[:cap(b.tile.Data)], len(b.rows), width), true

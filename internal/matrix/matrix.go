@@ -24,11 +24,19 @@ import (
 type Source struct {
 	// Data has at least one row, and none of weight 0.
 	Data *block.Set
-	// Target turns a label into the loss's y.
+	// Target turns a label into the loss's y. If it is nil, they are the same.
 	Target func(label float64) float64
 	Budget Budget
 	// TotalWeight, if not 0, is that of a larger data set that these rows are part of.
 	TotalWeight float64
+}
+
+// Y returns the target of a label.
+func (s Source) Y(label float64) float64 {
+	if s.Target == nil {
+		return label
+	}
+	return s.Target(label)
 }
 
 // A Shape is the layout of a vector of weights: K for each feature in turn, then K intercepts.
@@ -101,6 +109,9 @@ func (p *Part) Share(i int) float64 { return p.WeightOf(i) * p.PerWeight }
 // Norm returns ‖xᵢ‖².
 func (p *Part) Norm(i int) float64 { return p.NormOf(i, p.Row(i)) }
 
+// Norms returns those of some rows of a part that is not Binary.
+func (p *Part) Norms(from, to int) []float64 { return p.norms[from:to] }
+
 // NormOf is Norm for a caller that has the row.
 func (p *Part) NormOf(i int, x kernel.Row) float64 {
 	if p.norms == nil {
@@ -152,6 +163,9 @@ func (m *Matrix) pieces() iter.Seq[*block.Block] {
 // setTargets maps labels to y, sharing their memory if that changes nothing.
 func (m *Matrix) setTargets() {
 	target := m.source.Target
+	if target == nil {
+		return
+	}
 	changedParts := m.Sum(func(_ int, p *Part) float64 {
 		if slices.ContainsFunc(p.Label, func(label float64) bool { return target(label) != label }) {
 			return 1
@@ -179,14 +193,14 @@ func (m *Matrix) measureRows() {
 	totalWeight, totalNorm := m.SumPair(func(at int, p *Part) (weights, weightedNorms float64) {
 		if !p.Binary() {
 			p.norms = norms[at]
+			p.SquaredNorms(p.norms)
+		}
+		if p.Weight == nil && p.norms != nil {
+			return float64(p.Len()), floats.Sum(p.norms)
 		}
 		for i := range p.Len() {
-			norm := kernel.SquaredNorm(p.Row(i))
-			if p.norms != nil {
-				p.norms[i] = norm
-			}
 			weights += p.WeightOf(i)
-			weightedNorms += p.WeightOf(i) * norm
+			weightedNorms += p.WeightOf(i) * p.Norm(i)
 		}
 		return weights, weightedNorms
 	})
@@ -197,6 +211,11 @@ func (m *Matrix) measureRows() {
 	for at := range m.Parts {
 		m.Parts[at].PerWeight = 1 / totalWeight
 	}
+}
+
+// IsDense reports whether every row stores its zeros.
+func (m *Matrix) IsDense() bool {
+	return !slices.ContainsFunc(m.Parts, func(p Part) bool { return !p.Dense() })
 }
 
 // Indices returns the number that each feature had in the file.
@@ -220,10 +239,15 @@ func (m *Matrix) Each(do func(at int, p *Part)) {
 func (m *Matrix) Workers() int { return min(m.Threads, len(m.Parts)) }
 
 // InWorkers is Each for work that needs scratch space. It deals the parts to a given number of workers, always alike, and each
-// worker goes through its own in order.
+// worker goes through its own in order. Dense parts in memory are dealt in long runs, which a pass fetches ahead in.
 func (m *Matrix) InWorkers(workers int, do func(worker, at int, p *Part)) {
+	inRuns := !m.paged && m.IsDense()
 	parallel.Each(workers, func(worker int) {
-		for at := worker; at < len(m.Parts) && m.ctx.Err() == nil; at += workers {
+		at, end, stride := worker, len(m.Parts), workers
+		if inRuns {
+			at, end, stride = worker*end/workers, (worker+1)*end/workers, 1
+		}
+		for ; at < end && m.ctx.Err() == nil; at += stride {
 			m.Touch(at)
 			do(worker, at, &m.Parts[at])
 		}

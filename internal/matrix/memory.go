@@ -1,8 +1,11 @@
 package matrix
 
 import (
+	"math/rand/v2"
+
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 )
 
@@ -176,6 +179,20 @@ func (m *Matrix) NewRowLists() RowLists {
 			lists[at][i] = int32(i)
 		}
 	})
+	return lists
+}
+
+// Stratified returns about a given number of the rows, or all: one at random from each stretch.
+func (m *Matrix) Stratified(rows float64, random *rand.PCG) RowLists {
+	lists, stride := make(RowLists, len(m.Parts)), max(1, int(float64(m.Rows)/rows))
+	stretch, i := 0, sample.Below(random, stride)
+	for at, p := range m.Parts {
+		lists[at] = make([]int32, 0, p.Len()/stride+2)
+		for ; i < p.Len(); i = stretch + sample.Below(random, stride) {
+			lists[at], stretch = append(lists[at], int32(i)), stretch+stride
+		}
+		stretch, i = stretch-p.Len(), i-p.Len()
+	}
 	return lists
 }
 

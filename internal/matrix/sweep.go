@@ -11,12 +11,15 @@ import (
 // lets Visit turn those into coefficients, and sums Out = Xᵀ·z while the rows are still
 // in the cache. Either product may be left out. X has a column of ones for the intercepts.
 type Pass struct {
-	// Only names the rows to visit; nil stands for all.
+	// Only names the rows to visit, each once and in order; nil stands for all.
 	Only    RowLists
 	In, Out []float64
 	// Squared sums Out over the squares of X's entries.
 	Squared bool
-	Visit   func(b Batch)
+	// Single allows products in float32, which are twice as fast for dense rows with many scores. It needs In and Out, and every row.
+	Single   bool
+	singleIn []float32
+	Visit    func(b Batch)
 }
 
 // A Batch is a few rows of one part, with K numbers for each.
@@ -46,6 +49,10 @@ func (b Batch) AddOffsets() {
 
 // Weigh multiplies each row's numbers by its share, and by a factor.
 func (b Batch) Weigh(factor float64) {
+	if b.Weight == nil {
+		floats.Scale(factor*b.PerWeight, b.Z)
+		return
+	}
 	k := len(b.Z) / len(b.Rows)
 	for place, i := range b.Rows {
 		share := factor * b.Share(int(i))
@@ -57,10 +64,11 @@ func (b Batch) Weigh(factor float64) {
 
 // A worker is one thread's scratch space.
 type worker struct {
-	batch kernel.Batch
-	z     []float64
-	all   []int32 // 0, 1, 2, …
-	sum   []float64
+	batch  kernel.Batch
+	z      []float64
+	all    []int32 // 0, 1, 2, …
+	sum    []float64
+	single singleScratch
 }
 
 const (
@@ -85,6 +93,10 @@ func (m *Matrix) Sweep(pass Pass) {
 	workers := max(1, min(m.Workers(), int(cost)*m.Scores/overhead))
 	for len(m.workers) < workers {
 		m.workers = append(m.workers, &worker{z: make([]float64, kernel.BatchRows*m.Scores)})
+	}
+	if pass.Single && m.suitsSingle(pass.In) {
+		pass.singleIn = make([]float32, len(pass.In))
+		kernel.Narrow(pass.singleIn, pass.In)
 	}
 	sums := make([][]float64, workers)
 	m.InWorkers(workers, func(own, at int, _ *Part) {
@@ -133,9 +145,13 @@ func (m *Matrix) sweepPart(l *worker, pass *Pass, at int, out []float64) {
 	for i := len(l.all); i < p.Len(); i++ {
 		l.all = append(l.all, int32(i))
 	}
+	l.batch.IsFused = pass.In != nil && out != nil
 	remaining := l.all[:p.Len()]
 	if pass.Only != nil {
 		remaining = pass.Only[at]
+	}
+	if pass.singleIn != nil && m.sweepInSingle(l, pass, at, out) {
+		return
 	}
 	for len(remaining) > 0 {
 		rows := remaining[:min(kernel.BatchRows, len(remaining))]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
@@ -58,10 +59,13 @@ func (l *Labels) Add(rows *block.Set, opts Options) {
 
 func (l *Labels) addTotals(rows *block.Set, b *block.Block) {
 	count, sum := l.Count, l.Sum
-	for i, label := range b.Label {
-		if weight := b.WeightOf(i); weight > 0 {
+	if b.Weight == nil {
+		count, sum = count.plus(Count{b.Len(), float64(b.Len())}), sum+kernel.Sum(b.Label)
+	}
+	for i, weight := range b.Weight {
+		if weight > 0 {
 			count = count.plus(Count{1, weight})
-			sum += weight * label
+			sum += weight * b.Label[i]
 		}
 	}
 	l.Count, l.Sum = count, sum
@@ -178,6 +182,9 @@ func (c NumberCheck) Explain(rows *block.Set, b *block.Block, i int) *Misfit {
 }
 
 func (c NumberCheck) firstMisfit(rows *block.Set, b *block.Block) *Misfit {
+	if c.domain == loss.AnyNumber && rows.LabelNames() == nil && kernel.Survey(b.Label).Huge == 0 {
+		return nil
+	}
 	for i, label := range b.Label {
 		if !c.Accepts(rows, label) && b.WeightOf(i) > 0 {
 			return c.Explain(rows, b, i)

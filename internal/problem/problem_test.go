@@ -91,7 +91,6 @@ func TestDefaultsFollowTheTarget(t *testing.T) {
 			t.Errorf("%#v with λ = %v, want %#v with %v", p.Loss, p.L2, c.want, c.l2)
 		}
 	}
-
 }
 
 func TestThePilotRunsOnlyForADefaultWidth(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
 	"github.com/descent/descent/internal/solver/interior"
+	"github.com/descent/descent/internal/solver/lbfgs"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/newton"
 	"github.com/descent/descent/internal/solver/objective"
@@ -37,6 +38,8 @@ func choose(o *objective.Objective, s Settings) []method.Starter {
 		return []method.Starter{s.Plan.Start}
 	case !o.Penalty.IsSmooth():
 		return []method.Starter{chooseForSparsity(o)}
+	case lbfgs.Suits(o):
+		return []method.Starter{lbfgs.Starter(newton.Cost(o)), newton.Start}
 	case suitsNewton(o):
 		return []method.Starter{newton.Start}
 	}
@@ -45,6 +48,11 @@ func choose(o *objective.Objective, s Settings) []method.Starter {
 		rival *= worthMoreMemory
 	}
 	return []method.Starter{sdca.Starter(rival), newton.Start}
+}
+
+// startsInDual reports whether the first method is dual ascent, which needs a dual point to start warm.
+func startsInDual(o *objective.Objective) bool {
+	return o.Penalty.IsSmooth() && !lbfgs.Suits(o) && !suitsNewton(o)
 }
 
 // suitsNewton chooses between dual ascent, whose epochs are cheap but many if the problem

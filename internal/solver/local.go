@@ -25,8 +25,7 @@ type local struct {
 
 func newLocal(ctx context.Context, p Problem, s Settings) *local {
 	o := p.objective(ctx, s.Threads)
-	l := &local{setup: method.Setup{Objective: o, Point: method.NewPoint(o), Tolerance: s.Tolerance, Seed: s.Seed}, settings: s}
-	l.rows = certificate.NewLocal(o, l.setup.Scores)
+	l := localAt(method.Setup{Objective: o, Point: method.NewPoint(o), Tolerance: s.Tolerance, Seed: s.Seed}, s)
 	polish := s.only == nil && s.Plan == nil && isSmall(o)
 	if polish {
 		l.setup.Tolerance = min(s.Tolerance, fullPrecision)
@@ -37,7 +36,12 @@ func newLocal(ctx context.Context, p Problem, s Settings) *local {
 	if s.Start != nil {
 		l.adopt(s.Start)
 	}
+	l.startFromSample(ctx, p)
 	return l
+}
+
+func localAt(setup method.Setup, s Settings) *local {
+	return &local{setup: setup, settings: s, rows: certificate.NewLocal(setup.Objective, setup.Scores)}
 }
 
 // adopt moves the point to a start.

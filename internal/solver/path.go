@@ -84,7 +84,7 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 		path.trend.extrapolate(o.X, path.point.Alpha, p.Penalty.L2/path.penalty.L2)
 	}
 	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
-	return &local{setup: setup, settings: s, rows: certificate.NewLocal(o, setup.Scores)}
+	return localAt(setup, s)
 }
 
 // carryCertificate returns what the last fit's certificate says of its point under a lower

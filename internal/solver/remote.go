@@ -86,10 +86,8 @@ func (r *remote) evaluate(w []float64, curvature bool) (*round.Sums, error) {
 }
 
 func (r *remote) start(int) (method.Method, error) {
-	return lbfgs.Start(lbfgs.Problem{
-		Shape: r.Shape, Ridge: r.L2, Intercept: r.Intercept, Dense: r.Dense, Double: r.Double, Weights: r.w, Evaluate: r.evaluate,
-		Goal: func(objective float64) float64 { return r.Tolerance * r.units.Scale(objective) },
-	})
+	rounds := lbfgs.Rounds{Ask: r.Ask, Penalty: r.penalty, Make: r.evaluate}
+	return rounds.Start(r.w, func(objective float64) float64 { return r.Tolerance * r.units.Scale(objective) })
 }
 
 func (r *remote) weights() []float64     { return r.w }

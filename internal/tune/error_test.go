@@ -21,7 +21,7 @@ func TestATrialsErrorIsThatOfItsMean(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		squares += math.Pow(fit.Tuning.Curve[0].Error, 2)
+		squares += fit.Tuning.Curve[0].Error * fit.Tuning.Curve[0].Error
 	}
 	if got := math.Sqrt(squares / seeds); got < 0.016 || got > 0.024 {
 		t.Errorf("the standard error is %v, not about 0.02", got)

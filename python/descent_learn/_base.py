@@ -17,9 +17,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._labels import find_classes, may_sort_otherwise, names_of
-from ._parameters import ClassParameters, FitParameters, NumberParameters, as_list, flags_of
+from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of
 from ._types import Features, Floats
-from ._worker import Reply, Request, levels_to_caller
+from ._request import Reply, Request, levels_to_caller
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -147,19 +147,18 @@ class Linear(FitParameters, BaseEstimator):
             It must be new, empty or a model, and is replaced whole or not at all.
         """
         check_is_fitted(self)
-        with Request("save", [f"--output={os.fspath(path)}"]) as request:
-            request.add_model(self._model_file)
-            if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
-                request.fields["column_names"] = self.feature_names_in_.tolist()
-            try:
-                request.send()
-            except ValueError as refusal:
-                raise OSError(str(refusal)) from None
+        request = Request("save", [f"--output={absolute(path)}"], self._model_file)
+        if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
+            request.fields["column_names"] = self.feature_names_in_.tolist()
+        try:
+            request.send()
+        except ValueError as refusal:
+            raise OSError(str(refusal)) from None
 
     def summary(self) -> str:
         """Return what the command prints of a fit: the problem, the solver and the proof."""
         check_is_fitted(self)
-        return str(self._description["summary"])
+        return Request("summary", model=self._model_file).send().arrays[0].decode()
 
     def coef_table(self) -> "pd.DataFrame":
         """Return the weights with their standard errors, p-values and 95% intervals.
@@ -225,9 +224,11 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
 
     def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
         assert classes is not None
-        positions = find_classes(reply.model["fit"]["classes"], classes)
-        self.classes_: NDArray[Any] = classes[np.sort(positions)]
-        self._class_order = np.argsort(positions)
+        names = reply.model["fit"]["classes"]
+        if classes is not vars(self).get("classes_") or names != self.report_["classes"]:
+            positions = find_classes(names, classes)
+            self.classes_: NDArray[Any] = classes[np.sort(positions)]
+            self._class_order = np.argsort(positions)
         super()._adopt(reply, classes)
         self.threshold_: float | None = self.report_.get("threshold")
         if self.threshold_ is not None and self._class_order[0] == 1:
@@ -290,7 +291,6 @@ class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _interval(self, request: Request, level: float) -> Floats:
         """Sends a request that has the rows."""
         request.fields["level"] = float(level)
-        request.add_model(self._model_file)
         return np.frombuffer(request.send().arrays[0]).reshape(-1, 2).copy()
 
     def __sklearn_tags__(self) -> Tags:

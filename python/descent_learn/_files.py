@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._labels import find_classes, labels_from
 from ._matrices import Classifier, Regressor
 from ._tables import TableClassifier, TableRegressor
-from ._worker import Request
+from ._request import Request
 
 Estimator = Classifier | Regressor | TableClassifier | TableRegressor
 
@@ -29,9 +29,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
         A fitted `TableClassifier` or `TableRegressor` for a model of a table, and a `Classifier`
         or `Regressor` for one of a matrix or of LIBSVM data. Its parameters would fit the same model again.
     """
-    with Request("open") as request:
-        request.add_model(Path(path).read_bytes())
-        reply = request.send()
+    reply = Request("open", model=Path(path).read_bytes()).send()
     model = reply.model
     if model["input"] == "vw":
         raise ValueError(f"{path} is a model of Vowpal Wabbit data, which only the command and Go can score")

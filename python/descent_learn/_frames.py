@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ._types import Column, Frame
-from ._worker import Request
+from ._request import Request
 
 
 def to_arrow(frame: Frame) -> pa.Table:
@@ -46,8 +46,7 @@ def with_column(table: pa.Table, name: str, values: Column) -> tuple[pa.Table, s
 def add_table(request: Request, table: pa.Table) -> None:
     sink = pa.BufferOutputStream()
     pyarrow.parquet.write_table(table, sink, compression="none", write_statistics=False)
-    with request.array("table") as file:
-        file.write(sink.getvalue())
+    request.add_bytes("table", sink.getvalue())
 
 
 def split_target(table: pa.Table, y: Column) -> tuple[pa.Table, str, Column]:

@@ -6,18 +6,34 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
 
 LARGEST_EXACT = 2**53  # beyond which whole numbers may be equal as floats
+MOST_COUNTED = 1 << 16  # labels below which a table of counts is small
+
+
+def classes_in(labels: NDArray[Any]) -> NDArray[Any]:
+    """Returns the distinct labels, sorted, or raises scikit-learn's error if they cannot be classes."""
+    if labels.dtype.kind in "iub" and len(labels):  # which need neither that check nor a sort
+        least, most = labels.min(), labels.max()
+        if int(most) - int(least) == 1:
+            return np.array([least, most])
+        if 0 <= least and most < MOST_COUNTED:
+            return np.flatnonzero(np.bincount(labels.astype(np.intp, copy=False))).astype(labels.dtype)
+    classes = np.unique(labels) if labels.dtype.kind == "f" else labels
+    if labels.dtype.kind != "f" or not np.array_equal(classes, np.trunc(classes)):
+        check_classification_targets(labels)
+    return np.unique(classes)
 
 
 def are_numbers(classes: NDArray[Any]) -> bool:
     """Reports whether a file could hold these classes as numbers."""
-    return classes.dtype.kind in "iuf" and bool(np.all(np.abs(classes.astype(float)) < LARGEST_EXACT))
+    return classes.dtype.kind in "iuf" and all(abs(label) < LARGEST_EXACT for label in classes.tolist())
 
 
 def names_of(classes: NDArray[Any]) -> list[str]:
     if are_numbers(classes):
-        return [f"{label:.17g}" for label in classes.astype(float)]
+        return [f"{label:.17g}" for label in classes.tolist()]
     return [str(label) for label in classes]
 
 

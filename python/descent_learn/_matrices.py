@@ -1,5 +1,6 @@
 """The estimators for matrices."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,18 +9,22 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import is_regressor
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._arrays import add_array, add_matrix
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
-from ._labels import are_numbers, names_of
+from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
+from ._request import NeedDigits, Reply, Request
 from ._types import Floats, Matrix
-from ._worker import NeedDigits, Reply, Request
+
+MOST_FOR_ERRORS = 10**9  # rows × columns², up to which standard errors take about a tenth of a second
+
+
+def are_finite(values: NDArray[Any]) -> bool:
+    """It may also be False for floats whose sum overflows."""
+    return values.dtype.kind == "f" and math.isfinite(np.einsum(values, range(values.ndim), []))
 
 
 @dataclass
@@ -120,7 +125,9 @@ class OfMatrices(Linear):
             self._train("learn", rows, from_model=goes_on)
 
     def _declared_classes(self, classes: ArrayLike | None, in_batch: NDArray[Any]) -> NDArray[Any]:
-        known = getattr(self, "classes_", None)
+        known: NDArray[Any] | None = vars(self).get("classes_")
+        if known is not None and (classes is None or np.array_equal(known, classes)) and set(in_batch.tolist()) <= set(known.tolist()):
+            return known
         declared = known if classes is None else np.unique(np.asarray(classes))
         if declared is None:
             raise ValueError("classes must be passed on the first call to partial_fit.")
@@ -130,14 +137,20 @@ class OfMatrices(Linear):
             raise ValueError(f"y has the labels {np.setdiff1d(in_batch, declared)}, which are not in classes")
         return declared
 
-    def _check(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Rows:
-        check_alignment(X, y=y, sample_weight=sample_weight)
-        X, labels = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regressor(self), reset=reset)
-        rows = Rows(X, labels, check_weights(sample_weight, len(labels)))
-        if not is_regressor(self):
-            check_classification_targets(labels)
-            rows.classes = np.unique(labels)
-        return rows
+    def _is_plain(self, X: Matrix, reset: bool) -> bool:
+        """Reports whether scikit-learn's checks, which take longer than a small fit, could say nothing of X but for its values."""
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind != "f" or X.size == 0 or "feature_names_in_" in vars(self):
+            return False
+        return reset or X.shape[1] == self.n_features_in_
+
+    def _check(self, X: Matrix, y: Any, sample_weight: ArrayLike | None, reset: bool) -> Rows:
+        is_regression = isinstance(self, LinearRegressor)
+        if self._is_plain(X, reset) and type(y) is np.ndarray and y.shape == (len(X),) and (y.dtype.kind in "iub" or are_finite(y)):
+            self.n_features_in_: int = X.shape[1]
+        else:
+            check_alignment(X, y=y, sample_weight=sample_weight)
+            X, y = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regression, reset=reset)
+        return Rows(X, y, check_weights(sample_weight, len(y)), classes=None if is_regression else classes_in(y))
 
     def _train(self, action: str, rows: Rows, from_model: bool, all_digits: bool = False) -> None:
         """The child checks every value, so Python spends a pass on that only if it refuses them."""
@@ -155,26 +168,27 @@ class OfMatrices(Linear):
         self._train(action, rows, from_model, all_digits)
 
     def _send(self, action: str, rows: Rows, from_model: bool, all_digits: bool) -> Reply:
-        with self._request(action, rows.classes) as request:
-            add_matrix(request, rows.X, all_digits)
-            labels = rows.y
-            if rows.classes is not None:
-                request.fields["declared"] = names_of(rows.classes)
-                if not are_numbers(rows.classes):
-                    request.fields["classes"], labels = names_of(rows.classes), np.searchsorted(rows.classes, labels)
-            add_array(request, "labels", labels, "float64")
-            for name, values in (("weights", rows.weights), ("frequencies", rows.frequencies), ("offsets", rows.offsets)):
-                if values is not None:
-                    add_array(request, name, values, "float64")
-            if rows.groups is not None:
-                add_array(request, "groups", rows.groups, "int64")
-            if from_model:
-                request.add_model(self._model_file)
-            return request.send(self.verbose)
+        request, labels = self._request(action, rows.classes), rows.y
+        request.add_matrix(rows.X, all_digits)
+        if action == "train" and self.errors is None and rows.X.shape[0] * rows.X.shape[1] ** 2 > MOST_FOR_ERRORS:
+            request.fields["flags"].append("--errors=none")
+        if rows.classes is not None:
+            request.fields["declared"] = names_of(rows.classes)
+            if not are_numbers(rows.classes):
+                request.fields["classes"], labels = names_of(rows.classes), np.searchsorted(rows.classes, labels)
+        for name, values in (("labels", labels), ("weights", rows.weights), ("frequencies", rows.frequencies), ("offsets", rows.offsets)):
+            if values is not None:
+                request.add(name, values, "float64")
+        if rows.groups is not None:
+            request.add("groups", rows.groups, "int64")
+        if from_model:
+            request.model = self._model_file
+        return request.send(self.verbose)
 
     def _scores(self, X: Matrix) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
+        if not (self.__sklearn_is_fitted__() and self._is_plain(X, reset=False) and are_finite(X)):
+            check_is_fitted(self)
+            X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
         return X @ np.atleast_2d(self.coef_).T + self.intercept_
 
     def __sklearn_tags__(self) -> Tags:
@@ -273,12 +287,12 @@ class Regressor(LinearRegressor, OfMatrices):
     def predict_interval(self, X: Matrix, level: float = 0.9, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
         rows = len(self.predict(X, offset=offset, exposure=exposure))  # which checks them all
-        with Request("interval") as request:
-            add_matrix(request, validate_data(self, X, accept_sparse="csr", reset=False), all_digits=True)
-            add_array(request, "labels", np.zeros(rows), "float64")
-            if (offsets := self._offsets(X, offset, exposure)) is not None:
-                add_array(request, "offsets", offsets, "float64")
-            return self._interval(request, level)
+        request = Request("interval", model=self._model_file)
+        request.add_matrix(validate_data(self, X, accept_sparse="csr", reset=False), all_digits=True)
+        request.add("labels", np.zeros(rows), "float64")
+        if (offsets := self._offsets(X, offset, exposure)) is not None:
+            request.add("offsets", offsets, "float64")
+        return self._interval(request, level)
 
     def score(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
               offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> float:

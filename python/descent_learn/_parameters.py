@@ -1,10 +1,12 @@
 """The estimators' parameters, their documentation, and the flags that they stand for."""
 
+import functools
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
@@ -49,8 +51,9 @@ class FitParameters:
     time : str or int, optional
         A column of dates or numbers. `tune` then tests each fold on rows later than those it learned from. By
         default it does so for a frame's dates if rows near in them are alike; "none" stops that.
-    errors : {"robust", "classical"}, default="robust"
-        The standard errors of `coef_table`. Robust ones are clustered if `fit` is given `groups`.
+    errors : {"robust", "classical", "none"}, optional
+        The standard errors of `coef_table`. Robust ones are clustered if `fit` is given `groups`. They are the default,
+        except for a matrix with over 10⁹ rows × columns², where they would take many times as long as the fit.
     metric : str, optional
         What `tune` goes by, such as "accuracy". By default it is the held-out loss, or AUC for a hinge.
     solver : {"auto", "gd", "sgd", "asgd"}, default="auto"
@@ -91,7 +94,7 @@ class FitParameters:
     penalty: str = "l2"
     folds: int = 5
     time: str | int | None = None
-    errors: str = "robust"
+    errors: str | None = None
     metric: str | None = None
     solver: str = "auto"
     steps: int | None = None
@@ -232,19 +235,30 @@ def as_list(value: Sequence[object] | None) -> Sequence[object]:
     return [] if value is None else [value] if isinstance(value, str | Integral) else value
 
 
+def absolute(path: str | os.PathLike[str]) -> str:
+    """The child does not follow Python from one folder to another."""
+    return os.fspath(Path(path).absolute())
+
+
+@functools.cache
+def flag_table(estimator: type) -> list[tuple[str, str, object]]:
+    """Returns the name, the flag and the default of each parameter that has one."""
+    return [(field.name, "--cost" if field.name == "C" else "--" + field.name.replace("_", "-"), field.default)
+            for field in fields(estimator) if field.name not in NOT_FLAGS]
+
+
 def flags_of(parameters: FitParameters) -> Iterator[str]:
-    for field in fields(parameters):
-        name, value = field.name, getattr(parameters, field.name)
-        flag = "--cost" if name == "C" else "--" + name.replace("_", "-")
+    for name, flag, default in flag_table(type(parameters)):
+        value = getattr(parameters, name)
         if name in LISTS:
             items = [""] if name == "missing" and value is not None and len(value) == 0 else as_list(value)
             yield from (f"{flag}={','.join(map(str, item)) if isinstance(item, tuple | list) else item}" for item in items)
-        elif name not in NOT_FLAGS and (name == "loss" or value != field.default):
+        elif name == "loss" or (value is not default and value != default):
             if name == "penalty" and value == "l1" and parameters.l1 and not parameters.tune:
                 continue  # it is how SelectFromModel knows a lasso
             if name in FOR_TUNING and not parameters.tune:
                 raise ValueError(f"{name} is for tune=True" + ("; to set a penalty, give l1, l2 or C" if name == "penalty" else ""))
-            yield f"{flag}={value}"
+            yield f"{flag}={absolute(value) if name == 'temp_dir' else value}"
     for name in ("fit_intercept", "tune", "warm_start"):
         if not isinstance(getattr(parameters, name), bool | np.bool_):
             raise ValueError(f"{name} must be True or False, not {getattr(parameters, name)!r}")  # noqa: TRY004 - as scikit-learn does

@@ -1,7 +1,5 @@
 """The estimators for raw data frames. Only they need pandas and PyArrow, so those are imported late."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
-from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, as_list, document
+from ._labels import classes_in
+from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
 from ._types import Floats, Frame
-from ._worker import Reply, Request
+from ._request import Reply, Request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,11 +57,12 @@ class OfTables(Linear, TableParameters):
                 table, name = _frames.with_column(table, name, np.asarray(column))
                 flags.append(f"--{flag}={name}")
 
-        with self._unchanged_on_failure(), self._request(action, classes) as request:
+        with self._unchanged_on_failure():
+            request = self._request(action, classes)
             request.fields["flags"] += flags
             _frames.add_table(request, table)
             if self._can_start_warm(classes if classes is None or weights is None else np.unique(labels[weights > 0])):
-                request.add_model(self._model_file)
+                request.model = self._model_file
             self._adopt(request.send(self.verbose), classes)
             self._set_inputs(inputs)
         return self
@@ -72,8 +71,7 @@ class OfTables(Linear, TableParameters):
         if not is_classifier(self):
             assert_all_finite(labels, input_name="y")
             return None
-        check_classification_targets(labels)
-        return np.unique(labels)
+        return classes_in(labels)
 
     def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
         super()._adopt(reply, classes)
@@ -83,22 +81,19 @@ class OfTables(Linear, TableParameters):
         self.feature_names_in_ = np.array(names, dtype=object)
         self.n_features_in_ = len(names)
 
-    @contextmanager
-    def _with_rows(self, action: str, X: Frame) -> Iterator[Request]:
+    def _with_rows(self, action: str, X: Frame) -> Request:
         """Starts a request about later rows."""
         from . import _frames
 
         check_is_fitted(self)
         table = _frames.to_arrow(X)
-        reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir}
-        with Request(action, [f"--{flag}={value}" for flag, value in reading.items() if value is not None]) as request:
-            _frames.add_table(request, table)
-            yield request
+        reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir and absolute(self.temp_dir)}
+        request = Request(action, [f"--{flag}={value}" for flag, value in reading.items() if value is not None], self._model_file)
+        _frames.add_table(request, table)
+        return request
 
     def _scores(self, X: Frame) -> Floats:
-        with self._with_rows("score", X) as request:
-            request.add_model(self._model_file)
-            scores = np.frombuffer(request.send().arrays[0])
+        scores = np.frombuffer(self._with_rows("score", X).send().arrays[0])
         return self._arrange(scores.reshape(-1, len(self._weights)).copy())
 
     @property
@@ -206,5 +201,4 @@ class TableRegressor(LinearRegressor, OfTables):
 
     def predict_interval(self, X: Frame, level: float = 0.9) -> Floats:
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
-        with self._with_rows("interval", X) as request:
-            return self._interval(request, level)
+        return self._interval(self._with_rows("interval", X), level)

@@ -35,7 +35,15 @@ func main() {
 	singles()
 	adaptive()
 	classifyBytes()
-	products()
+	products(double)
+	products(single)
+	widen()
+	denseBatches()
+	survey(double)
+	survey(single)
+	exp()
+	log()
+	scale()
 	Generate()
 }
 

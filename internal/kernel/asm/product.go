@@ -11,21 +11,22 @@ import (
 // products emits the register tiles of a matrix product. Four rows of three
 // vectors use twelve accumulators, which leaves the four registers that the
 // operands need.
-func products() {
+func products(p precision) {
 	for _, rows := range []int{1, 4} {
 		for vectors := 1; vectors <= 3; vectors++ {
-			tile(rows, vectors)
+			tile(p, rows, vectors)
 		}
 	}
 	for _, rows := range []int{1, 8} {
 		for vectors := 1; vectors <= 3; vectors++ {
-			tile512(rows, vectors)
+			tile512(p, rows, vectors)
 		}
 	}
-	widen()
 }
 
-const tileSignature = "func(c *float64, cRow int, a *float64, aRow, aColumn int, b *float64, bRow, depth int, mask *int64)"
+func tileSignature(p precision) string {
+	return fmt.Sprintf("func(c *%[1]s, cRow int, a *%[1]s, aRow, aColumn int, b *%[1]s, bRow, depth int, mask *[32]byte)", p.goType)
+}
 
 func fourRows(first, step, threeSteps reg.Register) []Mem {
 	return []Mem{
@@ -36,11 +37,11 @@ func fourRows(first, step, threeSteps reg.Register) []Mem {
 	}
 }
 
-// tile emits C += A·B for a tile of C that is rows high and up to 4·vectors
+// tile emits C += A·B for a tile of C that is rows high and some vectors
 // wide; mask selects the lanes of the last vector that exist. Strides are in
 // bytes. The last vector of B is read whole, which the caller must allow.
-func tile(rows, vectors int) {
-	function(fmt.Sprintf("tile%dx%dAVX2", rows, 4*vectors), tileSignature)
+func tile(p precision, rows, vectors int) {
+	function(fmt.Sprintf("tile%s%dx%dAVX2", p.name, rows, vectors), tileSignature(p))
 	a, aRow, aColumn := word("a"), word("aRow"), word("aColumn")
 	b, bRow, depth := word("b"), word("bRow"), word("depth")
 	aRow3 := GP64()
@@ -52,13 +53,13 @@ func tile(rows, vectors int) {
 	across := make([]reg.VecVirtual, vectors)
 	for v := range across {
 		across[v] = YMM()
-		VMOVUPD(Mem{Base: b, Disp: 32 * v}, across[v])
+		p.move(Mem{Base: b, Disp: 32 * v}, across[v])
 	}
 	for r := range rows {
 		x := YMM()
-		VBROADCASTSD(column[r], x)
+		p.broadcast(column[r], x)
 		for v := range across {
-			VFMADD231PD(x, across[v], sums[r*vectors+v])
+			p.multiplyAdd(x, across[v], sums[r*vectors+v])
 		}
 	}
 	ADDQ(aColumn, a)
@@ -75,12 +76,12 @@ func tile(rows, vectors int) {
 				sum, at := sums[r*vectors+v], Mem{Base: c, Disp: 32 * v}
 				if masked && v == vectors-1 {
 					old := YMM()
-					VMASKMOVPD(at, mask, old)
-					VADDPD(old, sum, sum)
-					VMASKMOVPD(sum, mask, at)
+					p.moveMasked(at, mask, old)
+					p.add(old, sum, sum)
+					p.moveMasked(sum, mask, at)
 				} else {
-					VADDPD(at, sum, sum)
-					VMOVUPD(sum, at)
+					p.add(at, sum, sum)
+					p.move(sum, at)
 				}
 			}
 			ADDQ(cRow, c)
@@ -88,7 +89,7 @@ func tile(rows, vectors int) {
 		leave()
 	}
 	// Masked stores are slow on some processors, so whole tiles avoid them.
-	CMPQ(Mem{Base: maskAt, Disp: 24}, U8(0))
+	CMPL(Mem{Base: maskAt, Disp: 28}, U8(0))
 	JE(LabelRef("ragged"))
 	store(false)
 	Label("ragged")

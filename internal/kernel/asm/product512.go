@@ -10,8 +10,8 @@ import (
 
 // tile512 is tile for AVX-512, whose 32 registers hold eight rows of three
 // vectors. Its mask is a bit for each lane.
-func tile512(rows, vectors int) {
-	function(fmt.Sprintf("tile%dx%dAVX512", rows, 8*vectors), tileSignature)
+func tile512(p precision, rows, vectors int) {
+	function(fmt.Sprintf("tile%s%dx%dAVX512", p.name, rows, vectors), tileSignature(p))
 	a, aRow, aColumn := word("a"), word("aRow"), word("aColumn")
 	b, bRow, depth := word("b"), word("bRow"), word("depth")
 	mask, aRow3, lower := K(), GP64(), GP64()
@@ -29,16 +29,16 @@ func tile512(rows, vectors int) {
 	across := make([]reg.VecVirtual, vectors)
 	for v := range across {
 		if across[v] = ZMM(); v < vectors-1 {
-			VMOVUPD(Mem{Base: b, Disp: 64 * v}, across[v])
+			p.move(Mem{Base: b, Disp: 64 * v}, across[v])
 		} else {
-			VMOVUPD_Z(Mem{Base: b, Disp: 64 * v}, mask, across[v])
+			p.moveZeroing(Mem{Base: b, Disp: 64 * v}, mask, across[v])
 		}
 	}
 	for r := range rows {
 		x := ZMM()
-		VBROADCASTSD(column[r], x)
+		p.broadcast(column[r], x)
 		for v := range across {
-			VFMADD231PD(x, across[v], sums[r*vectors+v])
+			p.multiplyAdd(x, across[v], sums[r*vectors+v])
 		}
 	}
 	ADDQ(aColumn, a)
@@ -55,14 +55,14 @@ func tile512(rows, vectors int) {
 		for k, sum := range sums {
 			switch at, last := (Mem{Base: c, Disp: 64 * (k % vectors)}), k%vectors == vectors-1; {
 			case !last && storing:
-				VMOVUPD(sum, at)
+				p.move(sum, at)
 			case !last:
-				VADDPD(at, sum, sum)
+				p.add(at, sum, sum)
 			case storing:
-				VMOVUPD(sum, mask, at)
+				p.move(sum, mask, at)
 				ADDQ(cRow, c)
 			default:
-				VADDPD(at, sum, mask, sum)
+				p.add(at, sum, mask, sum)
 				ADDQ(cRow, c)
 			}
 		}

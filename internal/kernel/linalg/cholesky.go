@@ -13,11 +13,9 @@ import (
 
 // AddGram adds aᵀ·b to the upper triangle of c, where aᵀ·b is symmetric. It
 // also writes to some entries just under the diagonal.
-func AddGram(c, a, b kernel.Matrix, threads int) {
-	const (
-		strip      = 24      // as wide as the product's register tile
-		worthWhile = 1 << 21 // multiplications that repay waking a thread
-	)
+func AddGram[T kernel.Float](c, a, b kernel.MatrixOf[T], threads int) {
+	const worthWhile = 1 << 21        // multiplications that repay waking a thread
+	strip := 192 / kernel.SizeOf[T]() // as wide as the product's register tile
 	n := c.Columns
 	if n*n*a.Rows < worthWhile {
 		threads = 1
@@ -74,5 +72,27 @@ func Solve(u kernel.Matrix, x []float64) {
 	for j := len(x) - 1; j >= 0; j-- {
 		row := u.Row(j)
 		x[j] = (x[j] - floats.Dot(row[j+1:], x[j+1:])) / row[j]
+	}
+}
+
+// SolveMany is Solve for each column of x.
+func SolveMany(u, x kernel.Matrix) {
+	n, k := x.Rows, x.Columns
+	if k == 1 {
+		Solve(u, x.Data[:n])
+		return
+	}
+	known := kernel.NewMatrix(1, k)
+	eliminate := func(j int, coefficients, solved kernel.Matrix) {
+		clear(known.Data)
+		kernel.MulAdd(known, coefficients, solved)
+		floats.Sub(x.Row(j), known.Row(0))
+		floats.Scale(1/u.Row(j)[j], x.Row(j))
+	}
+	for j := range n {
+		eliminate(j, u.Slice(0, j, j, j+1).T(), x.Slice(0, j, 0, k))
+	}
+	for j := n - 1; j >= 0; j-- {
+		eliminate(j, u.Slice(j, j+1, j+1, n), x.Slice(j+1, n, 0, k))
 	}
 }

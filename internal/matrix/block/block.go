@@ -81,6 +81,20 @@ func (b *Block) Gather(batch *kernel.Batch, rows []int32) {
 	}
 }
 
+// SquaredNorms sets x·x for every row.
+func (b *Block) SquaredNorms(norms []float64) {
+	var batch kernel.Batch
+	var rows [kernel.BatchRows]int32
+	for from := 0; from < b.Len(); from += len(rows) {
+		n := min(len(rows), b.Len()-from)
+		for k := range n {
+			rows[k] = int32(from + k)
+		}
+		b.Gather(&batch, rows[:n])
+		batch.SquaredNorms(norms[from:])
+	}
+}
+
 // Unpack copies a packed block's nonzeros to entries, with no values if it is Binary,
 // and returns where each row starts and the last ends. It reuses bounds.
 func (b *Block) Unpack(to *feature.Entries, bounds []int) []int {

@@ -15,6 +15,8 @@ type Labelling struct {
 	// Labels has one for each row. If Names is not nil, they are positions in it.
 	Labels []float64
 	Names  []string
+	// LendsLabels says that they will not change while the set is in use.
+	LendsLabels bool
 	// Weights is nil if every row has weight 1.
 	Weights []float64
 	// Offsets is nil if the rows have none.
@@ -33,7 +35,7 @@ func (m *Matrix[T, I]) Set(rows Labelling, schema *feature.Schema, threads int) 
 		return nil, err
 	}
 	if schema == nil {
-		schema = m.learnSchema(counts)
+		schema = m.learnSchema(counts, summaries)
 	}
 	places, err := placeColumns(schema, m.Columns)
 	if err != nil {
@@ -45,7 +47,9 @@ func (m *Matrix[T, I]) Set(rows Labelling, schema *feature.Schema, threads int) 
 	parallel.For(threads, len(ranges), func(worker, at int) {
 		r := ranges[at]
 		b := packers[worker].pack(m, r, summaries[at], places, arena)
-		b.Label = clone(arena, rows.Labels[r.from:r.to])
+		if b.Label = slices.Clip(rows.Labels[r.from:r.to]); !rows.LendsLabels {
+			b.Label = clone(arena, b.Label)
+		}
 		if rows.Weights != nil && !allOnes(rows.Weights[r.from:r.to]) {
 			b.Weight = clone(arena, rows.Weights[r.from:r.to])
 		}
@@ -53,24 +57,10 @@ func (m *Matrix[T, I]) Set(rows Labelling, schema *feature.Schema, threads int) 
 			b.Offset = clone(arena, rows.Offsets[r.from:r.to])
 		}
 		b.Place("row", r.from)
-		m.discard(r, b)
+
 		blocks[at] = b
 	})
 	return NewSet(blocks, schema, rows.Names), nil
-}
-
-// discard gives up what a block that was packed from some rows has no more use for.
-func (m *Matrix[T, I]) discard(rows rowRange, b *Block) {
-	if m.Discard == nil || m.ColumnMajor || b.origin != nil && m.NeedDigits == nil {
-		return
-	}
-	from, to := m.start(rows.from), m.start(rows.to)
-	if m.Starts != nil {
-		m.Discard(kernel.Bytes(m.Indices[from:to]))
-	}
-	if values := kernel.Bytes(m.Values[from:to]); kernel.Address(values) != kernel.Address(kernel.Bytes(b.value)) {
-		m.Discard(values)
-	}
 }
 
 // survey checks the entries and summarises each range of rows. If asked, it also counts
@@ -106,14 +96,17 @@ func (m *Matrix[T, I]) survey(ranges []rowRange, count bool, threads int) ([]val
 
 // learnSchema numbers the columns that are in use as [Number] would: in their own order
 // if the rows are dense, and otherwise the most frequent first.
-func (m *Matrix[T, I]) learnSchema(columnCounts []uint32) *feature.Schema {
+func (m *Matrix[T, I]) learnSchema(columnCounts []uint32, summaries []valueSummary) *feature.Schema {
 	var indices, counts []uint32
 	nonzeros := 0
+	for _, summary := range summaries {
+		nonzeros += summary.nonzeros
+	}
 	for j, count := range columnCounts {
 		if count > 0 {
 			indices = append(indices, uint32(j+1))
 			counts = append(counts, count)
-			nonzeros += int(count)
+
 		}
 	}
 	if !isDense(nonzeros, m.Rows, len(indices)) {
@@ -162,24 +155,33 @@ func placeColumns(schema *feature.Schema, columns int) (*placement, error) {
 // A packer turns bands into blocks, on one thread.
 type packer[T Float, I Index] struct {
 	transposed []T
-	index      []uint32
-	value      []float32
+	// denseBounds are shared by the dense blocks, whose rows all start at the same places.
+	denseBounds []uint32
+	index       []uint32
+	value       []float32
 }
 
 func (p *packer[T, I]) pack(m *Matrix[T, I], rows rowRange, summary valueSummary, places *placement, arena *kernel.Arena) *Block {
 	from := m.band(rows, &p.transposed)
 	n := from.len()
-	bounds := kernel.Carve[uint32](arena, n+1)
-	b := &Block{start: bounds[:n], end: bounds[1:]}
+	dense := places.width > 0 && isDense(summary.nonzeros, n, places.width)
+	bounds := p.denseBounds
+	if !dense || len(bounds) <= n {
+		bounds = kernel.Carve[uint32](arena, n+1)
+	}
+	if dense {
+		copy(bounds, p.denseBounds)
+	}
+	b := &Block{start: bounds[:n], end: bounds[1 : n+1]}
 	// The matrix's own memory can serve if it has the block's values, in order.
 	shared, canShare := any(from.values).([]float32)
 	canShare = canShare && !m.ColumnMajor && !places.copies
 
-	dense := places.width > 0 && isDense(summary.nonzeros, n, places.width)
 	if dense {
-		for i := range b.end {
-			b.end[i] = uint32((i + 1) * places.width)
+		for i := len(p.denseBounds); i <= n; i++ {
+			bounds[i] = uint32(i * places.width)
 		}
+		p.denseBounds = bounds
 		b.entries = n * places.width
 		if canShare && m.Starts == nil && places.keepsOrder {
 			b.value = slices.Clip(shared)
@@ -245,9 +247,12 @@ func (p *packer[T, I]) renumber(from band[T, I], summary valueSummary, places *p
 }
 
 func narrow[V, T Float](to []V, from []T) {
-	to = to[:len(from)]
-	for k, value := range from {
-		to[k] = V(value)
+	if same, is := any(from).([]V); is {
+		copy(to, same)
+	} else if singles, is := any(to).([]float32); is {
+		kernel.Narrow(singles, any(from).([]float64))
+	} else {
+		kernel.Expand(any(to).([]float64)[:len(from)], 1, kernel.DenseRow(any(from).([]float32)))
 	}
 }
 

@@ -6,10 +6,12 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A Float is a value of a matrix in memory.
-type Float interface{ float32 | float64 }
+type Float = kernel.Float
 
 // An Index is a position in a sparse matrix in memory.
 type Index interface{ int32 | int64 | int }
@@ -27,8 +29,6 @@ type Matrix[T Float, I Index] struct {
 	// NeedDigits is set if Values were rounded to normal float32s from numbers that are not at
 	// hand. It is called if a fit needs those numbers, and must not return.
 	NeedDigits func()
-	// Discard, if not nil, is given stretches of the arrays that will not be read again.
-	Discard func([]byte)
 }
 
 // maxColumns keeps every index, and every offset within a block, inside 32 bits.
@@ -164,24 +164,11 @@ type valueSummary struct {
 
 // summarise goes through the values, and refuses one that a float32 cannot hold.
 func (b band[T, I]) summarise() (valueSummary, error) {
-	// Sizes are in the order of their bits, with NaN last. Unlike comparisons of
-	// floats, these need no branch.
-	const allButSign = 1<<63 - 1
-	var largest, changed uint64
-	var nonzeros int
-	smallestLessOne := uint64(math.MaxUint64) // 0 wraps round, and so does not count
-	for _, value := range b.values {
-		bits := math.Float64bits(float64(value))
-		size := bits & allButSign
-		largest = max(largest, size)
-		smallestLessOne = min(smallestLessOne, size-1)
-		nonzeros += int(min(size, 1))
-		changed |= bits ^ math.Float64bits(float64(float32(value)))
-	}
-	if largest > math.Float64bits(math.MaxFloat32) {
+	c := kernel.Survey(b.values)
+	if c.Huge > 0 {
 		return valueSummary{}, b.findBadValue()
 	}
-	return valueSummary{nonzeros: nonzeros, rounded: changed != 0 || b.NeedDigits != nil, tiny: smallestLessOne < math.Float64bits(smallestNormal)-1}, nil
+	return valueSummary{nonzeros: len(b.values) - c.Zeros, rounded: c.Rounded > 0 || b.NeedDigits != nil, tiny: c.Tiny > 0}, nil
 }
 
 func (b band[T, I]) findBadValue() error {
@@ -201,8 +188,20 @@ func (b band[T, I]) findBadValue() error {
 	return nil
 }
 
-// countColumns adds, for each column, the number of rows in which it is not 0.
+// countColumns adds, for each column, the number of rows in which it is not 0. Of rows that will be dense, it adds all or none.
 func (b band[T, I]) countColumns(counts []uint32, summary valueSummary) {
+	if b.Starts == nil && isDense(summary.nonzeros, b.len(), b.Columns) {
+		for j := range counts {
+			k := j
+			for k < len(b.values) && b.values[k] == 0 {
+				k += b.Columns
+			}
+			if k < len(b.values) {
+				counts[j] += uint32(b.len())
+			}
+		}
+		return
+	}
 	if b.Starts != nil && summary.nonzeros == len(b.values) {
 		for _, column := range b.columns() {
 			counts[column]++

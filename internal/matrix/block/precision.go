@@ -40,7 +40,7 @@ const ShortDecimalLimit = 1e6
 // setValues stores values as float32, with what it takes to get them back.
 func (b *Block) setValues(to Allocator, values []float64, shortDecimals bool) {
 	b.value = kernel.Carve[float32](to.Arena, len(values))
-	if exact := kernel.Narrow(b.value, values); exact {
+	if kernel.Narrow(b.value, values); kernel.Survey(values).Rounded == 0 {
 		return
 	}
 	b.rounding = Float32Rounding

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
 )
 
@@ -127,6 +128,23 @@ func (s *Set) HasGroups() bool {
 func (s *Set) Sample(rows int) *Set {
 	count := uint64(s.Rows())
 	return s.Filter(func(_ *Block, _, row int) bool { return sample.Mix(uint64(row))%count < uint64(rows) })
+}
+
+// Runs returns a view of one row in stride, as runs of neighbours. Unlike Sample, it does not go through the rest.
+func (s *Set) Runs(stride int) *Set {
+	const fewestRuns = 256
+	length := min(max(s.Rows()/stride/fewestRuns, 1), 4*kernel.BatchRows)
+	var runs []*Block
+	before, from := 0, 0
+	for _, b := range s.blocks {
+		for ; from < before+b.Len(); from = length * (stride*len(runs) + int(sample.Mix(uint64(len(runs)))%uint64(stride))) {
+			runs = append(runs, b.Slice(from-before, min(from-before+length, b.Len())))
+		}
+		before += b.Len()
+	}
+	view := NewSet(runs, s.schema, s.labelNames).At(s.home.fresh())
+	view.parent = s
+	return view
 }
 
 // Filter returns a view of the rows that keep accepts. It is given each row's

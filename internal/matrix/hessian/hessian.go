@@ -98,6 +98,19 @@ func Sample(m *matrix.Matrix, rows matrix.RowLists, size float64, h Curvature, r
 // Each thread has a sum of its own, as long as that costs less than its rows do, since a
 // shared one would keep moving between their caches.
 func Sum(m *matrix.Matrix, terms []Term, threads int) kernel.Matrix {
+	return sum(m, terms, threads, addByProducts)
+}
+
+// RoughSum is Sum for a preconditioner. With many features it works in float32, and raises the diagonal by more than that rounds.
+func RoughSum(m *matrix.Matrix, terms []Term, threads int) kernel.Matrix {
+	const fewestFeatures = 64
+	if m.Features < fewestFeatures || !m.FitsSingle() {
+		return Sum(m, terms, threads)
+	}
+	return sum(m, terms, threads, addBySingleProducts)
+}
+
+func sum(m *matrix.Matrix, terms []Term, threads int, addLong func(*matrix.Matrix, kernel.Matrix, []Term, int)) kernel.Matrix {
 	const fewestTerms = 256 // for a thread
 	n := m.Features + 1
 	workers := max(1, min(threads, len(terms)/max(fewestTerms, n), 1+m.Entries/(n*n)))
@@ -107,7 +120,7 @@ func Sum(m *matrix.Matrix, terms []Term, threads int) kernel.Matrix {
 		own := terms[worker*len(terms)/workers : (worker+1)*len(terms)/workers]
 		short := putShortFirst(m, own)
 		addByPairs(m, sums[worker], own[:short])
-		addByProducts(m, sums[worker], own[short:], threads/workers)
+		addLong(m, sums[worker], own[short:], threads/workers)
 	})
 	for _, other := range sums[1:] {
 		floats.Add(sums[0].Data, other.Data)
@@ -158,19 +171,51 @@ func addByPairs(m *matrix.Matrix, sum kernel.Matrix, terms []Term) {
 
 // addByProducts writes the rows out in full, a tile at a time, and multiplies the tiles.
 func addByProducts(m *matrix.Matrix, sum kernel.Matrix, terms []Term, threads int) {
-	const tileRows = 128 // a tile stays in the second-level cache
 	tile := kernel.NewMatrix(min(tileRows, len(terms)), sum.Rows)
 	for ; len(terms) > 0 && m.Err() == nil; terms = terms[tile.Rows:] {
 		tile.Rows = min(tile.Rows, len(terms))
-		for k, term := range terms[:tile.Rows] {
-			x := rowOf(m, term)
-			m.TouchRow(x)
-			kernel.Prefetch(rowOf(m, terms[min(k+2, len(terms)-1)]))
-			root := math.Sqrt(term.h)
-			kernel.Expand(tile.Row(k), root, x)
-			tile.Row(k)[sum.Rows-1] = root
+		for k := range tile.Rows {
+			expand(m, tile.Row(k), terms[k:], 1)
 		}
 		linalg.AddGram(sum, tile, tile, threads)
+	}
+}
+
+// tileRows stay in the second-level cache.
+const tileRows = 128
+
+// expand sets a row to the first term's (x, 1), times the root of a multiple of its h.
+func expand(m *matrix.Matrix, row []float64, terms []Term, multiple float64) {
+	const ahead = 4
+	x, root := rowOf(m, terms[0]), math.Sqrt(multiple*terms[0].h)
+	m.TouchRow(x)
+	kernel.Prefetch(rowOf(m, terms[min(ahead, len(terms)-1)]))
+	kernel.Expand(row, root, x)
+	row[len(row)-1] = root
+}
+
+func addBySingleProducts(m *matrix.Matrix, sum kernel.Matrix, terms []Term, threads int) {
+	const rounding = 1e-6 // of a diagonal entry
+	largest := 0.0
+	for _, term := range terms {
+		largest = max(largest, term.h)
+	}
+	if largest == 0 {
+		return
+	}
+	n, row := sum.Rows, make([]float64, sum.Rows)
+	tile, singles := kernel.NewMatrixOf[float32](min(tileRows, len(terms)), n), kernel.NewMatrixOf[float32](n, n)
+	for ; len(terms) > 0 && m.Err() == nil; terms = terms[tile.Rows:] {
+		tile.Rows = min(tile.Rows, len(terms))
+		for k := range tile.Rows {
+			expand(m, row, terms[k:], 1/largest)
+			kernel.Narrow(tile.Row(k), row)
+		}
+		linalg.AddGram(singles, tile, tile, threads)
+	}
+	for j := range n {
+		kernel.Axpy(largest, kernel.DenseRow(singles.Row(j)[j:]), sum.Row(j)[j:])
+		sum.Row(j)[j] *= 1 + rounding
 	}
 }
 

@@ -42,7 +42,7 @@ func Centre(source matrix.Source, l datafit.Loss, intercept bool, threads int) C
 		c.level = targetShift(source)
 	}
 	if level := c.level; level != 0 {
-		c.Source.Target = func(label float64) float64 { return source.Target(label) - level }
+		c.Source.Target = func(label float64) float64 { return source.Y(label) - level }
 	}
 	return c
 }
@@ -50,8 +50,8 @@ func Centre(source matrix.Source, l datafit.Loss, intercept bool, threads int) C
 // targetShift returns a value that every target is so near that subtracting it is exact, or else 0.
 func targetShift(source matrix.Source) float64 {
 	const near = 0.25
-	first := source.Target(source.Data.Blocks()[0].Label[0])
-	isFar := func(label float64) bool { return math.Abs(source.Target(label)-first) > near*math.Abs(first) }
+	first := source.Y(source.Data.Blocks()[0].Label[0])
+	isFar := func(label float64) bool { return math.Abs(source.Y(label)-first) > near*math.Abs(first) }
 	for _, b := range source.Data.All() {
 		if slices.ContainsFunc(b.Label, isFar) {
 			return 0

@@ -67,7 +67,7 @@ type Sums struct {
 }
 
 // negligibleShare is the share of the goal below which rounding is not worth bounding more tightly.
-const negligibleShare = 0.01
+const negligibleShare = 0.05
 
 // Certify returns the certificate of some weights, which are without their intercepts. It
 // tightens its allowance for rounding if only that keeps the gap from a goal, which may

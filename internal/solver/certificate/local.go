@@ -24,6 +24,7 @@ type Local struct {
 	// slack is from the sizes Σⱼ|wⱼxᵢⱼ|, if the main pass measured those.
 	slack float64
 	sized bool
+	loss  float64
 }
 
 // NewLocal returns the rows of an objective. Each certificate leaves its weights' scores in scores.
@@ -81,8 +82,8 @@ func (l *Local) Sum() Sums {
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
 	isPenalised := l.o.Penalty.GivesBound()
-	// With one score, the sizes cost next to nothing beside the scores.
-	l.sized = l.x.Scores == 1 && l.x.IsRounded()
+	// With one score, the sizes cost next to nothing beside the scores of sparse rows, whose lengths are a poor guide.
+	l.sized = l.x.Scores == 1 && l.x.IsRounded() && !l.x.IsDense()
 	if l.sized {
 		pass.In = nil
 	}
@@ -122,6 +123,7 @@ func (l *Local) Sum() Sums {
 	if isPenalised {
 		sums.V.V = l.x.Penalised(l.v)
 	}
+	l.loss = sums.Loss
 	if l.sized {
 		sums.V.W = l.x.Penalised(l.w)
 	}
@@ -138,7 +140,7 @@ func (l *Local) setCoefficients(b matrix.Batch) {
 func (l *Local) Dual(shrink float64) float64 {
 	k := l.x.Scores
 	return l.x.Sum(func(at int, p *matrix.Part) (sum float64) {
-		scratch := make([]float64, kernel.BatchRows*k)
+		scratch := make([]float64, min(kernel.BatchRows, p.Len())*k)
 		for from := 0; from < p.Len(); from += kernel.BatchRows {
 			rows := objective.RowsOf(p).Slice(from, min(from+kernel.BatchRows, p.Len()))
 			a := scratch[:len(rows.Y)*k]

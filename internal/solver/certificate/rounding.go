@@ -9,17 +9,23 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
+	"github.com/descent/descent/internal/solver/objective"
 )
 
-// sumOfLengths returns Σ ‖zᵢ‖·‖xᵢ‖ over a batch.
+// sumOfLengths returns at least Σ ‖zᵢ‖·‖xᵢ‖ over a batch of consecutive rows.
 func sumOfLengths(b matrix.Batch) (sum float64) {
-	k := len(b.Z) / len(b.Rows)
-	for place, i := range b.Rows {
+	k, first := len(b.Z)/len(b.Rows), int(b.Rows[0])
+	if k == 1 && b.Dense() { // by Cauchy and Schwarz, which loses little where rows are alike
+		if squares := floats.Dot(b.Z, b.Z); squares > objective.Tiny {
+			return math.Sqrt(squares) * math.Sqrt(floats.Sum(b.Norms(first, first+len(b.Rows))))
+		}
+	}
+	for place := range b.Rows {
 		square := 0.0
 		for _, z := range b.Z[place*k:][:k] {
 			square += z * z
 		}
-		sum += math.Sqrt(square * b.Norm(int(i)))
+		sum += math.Sqrt(square * b.Norm(first+place))
 	}
 	return sum
 }
@@ -67,7 +73,13 @@ func (l *Local) RoughSlack(negligible float64) float64 {
 	for at := range l.x.Parts {
 		rounding = max(rounding, l.x.Parts[at].ScoreRounding())
 	}
-	if slack := l.o.Loss.Traits().MaxSlope * rounding * length * math.Sqrt(float64(k)*l.x.MeanNorm); slack <= negligible {
+	// The scores move by at most this, in root mean square. A loss above 0 whose curvature is at most L has ℓ′² ≤ 2Lℓ.
+	move, traits := rounding*length*math.Sqrt(float64(k)*l.x.MeanNorm), l.o.Loss.Traits()
+	slack := traits.MaxSlope * move
+	if most := traits.MaxCurvature; 0 < most && most < math.Inf(1) {
+		slack = math.Sqrt(2*most*l.loss)*move + most*move*move/2
+	}
+	if slack <= negligible {
 		return slack
 	}
 	return l.x.Sum(func(at int, p *matrix.Part) (sum float64) {

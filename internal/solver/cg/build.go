@@ -92,6 +92,10 @@ func (s *System) buildFactors() {
 
 	isWhole := int(size) >= s.curved.Count()
 	var trueDiagonal []float64
+	sum := hessian.Sum
+	if !isWhole && s.Extra == nil && s.state.Growth <= sampleGrowth && !datafit.IsKinked(s.o.Loss) {
+		sum = hessian.RoughSum
+	}
 	if !isWhole {
 		trueDiagonal = x.ColumnSums(s.curved, true, s.curvatureOf)
 	}
@@ -108,7 +112,7 @@ func (s *System) buildFactors() {
 	}
 	built, threads := make(factors, distinct), max(1, x.Threads/distinct)
 	parallel.For(x.Threads, distinct, func(_, score int) {
-		h := hessian.Sum(x, samples[score], threads)
+		h := sum(x, samples[score], threads)
 		hessian.CoverDiagonal(h, s.whole().Gather(trueDiagonal, score))
 		s.whole().Factor(h, score, s.o.Intercept, s.entry, threads)
 		built[score] = h.Data

@@ -208,7 +208,7 @@ func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 // multiply sets out to the matrix times v.
 func (s *System) multiply(out, v []float64) {
 	k := s.x.Scores
-	s.x.Sweep(matrix.Pass{Only: s.curved, In: v, Out: out, Visit: func(b matrix.Batch) {
+	s.x.Sweep(matrix.Pass{Only: s.curved, In: v, Out: out, Single: k > 1 && !s.o.MayBeSingular(), Visit: func(b matrix.Batch) {
 		curvature := s.Curvature[b.At]
 		for place, i := range b.Rows {
 			if k == 1 {

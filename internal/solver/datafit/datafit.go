@@ -5,7 +5,12 @@
 // The numbers of several rows follow each other.
 package datafit
 
-import "github.com/descent/descent/loss"
+import (
+	"iter"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/loss"
+)
 
 // A Loss is a convex function ℓ(y, p) of a row's scores.
 type Loss interface {
@@ -35,7 +40,7 @@ type Loss interface {
 	// SumValues returns Σ cᵢ·ℓ(yᵢ, pᵢ), and SumDuals returns Σ cᵢ·Dual(yᵢ, aᵢ).
 	SumValues(rows Rows, p []float64) float64
 	SumDuals(rows Rows, a []float64) float64
-	// Differentiate returns SumValues, and sets the rows' derivatives.
+	// Differentiate returns SumValues, and sets the rows' derivatives. The slopes may take the place of p.
 	Differentiate(rows Rows, p []float64, out Derivatives) float64
 	// Along returns the first two derivatives of SumValues at p + step·u, in the step.
 	Along(rows Rows, p, u []float64, step float64) (slope, curvature float64)
@@ -77,12 +82,36 @@ func (r Rows) Slice(from, to int) Rows {
 	return r
 }
 
+// batches yields the rows a few at a time, with the place of the first.
+func (r Rows) batches() iter.Seq2[int, Rows] {
+	return func(yield func(int, Rows) bool) {
+		for from := 0; from < len(r.Y) && yield(from, r.Slice(from, min(from+kernel.BatchRows, len(r.Y)))); from += kernel.BatchRows {
+		}
+	}
+}
+
+// Sum returns Σ cᵢ·termsᵢ.
+func (r Rows) Sum(terms []float64) float64 {
+	if r.Weights == nil {
+		return r.PerWeight * kernel.Sum(terms[:len(r.Y)])
+	}
+	return r.PerWeight * kernel.Inner(r.Weights, terms[:len(r.Y)])
+}
+
+// weigh sets each dstᵢ to cᵢ·termsᵢ.
+func (r Rows) weigh(dst, terms []float64) {
+	kernel.ScaleTo(dst[:len(r.Y)], r.PerWeight, terms[:len(r.Y)])
+	for i, weight := range r.Weights {
+		dst[i] *= weight
+	}
+}
+
 // Derivatives hold K numbers of each kind for each row.
 type Derivatives struct {
 	// Alpha is −ℓ′, and Slope is cᵢ·ℓ′.
 	Alpha, Slope []float64
 	// Curvature is the h that gives the Hessian of cᵢ·ℓ in the row's scores. With one
-	// score that is h itself. With several it is diag h − hhᵀ/cᵢ.
+	// score that is h itself. With several it is diag h − hhᵀ/cᵢ. It is nil if it is not wanted.
 	Curvature []float64
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/loss"
 )
 
@@ -90,14 +91,13 @@ func (s softmax) SumDuals(rows Rows, a []float64) (sum float64) {
 // A row's Hessian is cᵢ·(diag π − ππᵀ) for its probabilities π, so its curvature is cᵢ·π.
 func (s softmax) Differentiate(rows Rows, p []float64, out Derivatives) (sum float64) {
 	for i, y := range rows.Y {
-		share, pi := rows.Share(i), s.row(out.Curvature, i)
-		a, slope := s.row(out.Alpha, i), s.row(out.Slope, i)
+		share, a, pi := rows.Share(i), s.row(out.Alpha, i), s.row(out.Slope, i)
 		sum += share * s.loss.Probabilities(pi, int(y), s.row(p, i))
 		s.loss.DualAt(a, int(y), pi)
-		for class := range pi {
-			pi[class] *= share
-			slope[class] = -share * a[class]
+		if out.Curvature != nil {
+			kernel.ScaleTo(s.row(out.Curvature, i), share, pi)
 		}
+		kernel.ScaleTo(pi, -share, a)
 	}
 	return sum
 }

@@ -3,6 +3,7 @@ package lbfgs_test
 import (
 	"testing"
 
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/lbfgs"
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/round"
@@ -17,14 +18,10 @@ func TestReachesTheOptimumWithAnyPreconditioner(t *testing.T) {
 		ask, exchange := methodtest.Cluster(t.Context(), p, 2)
 		for ask.Dense = 0; ask.Dense <= p.Features(); ask.Dense++ {
 			w := make([]float64, p.Size())
-			m, err := lbfgs.Start(lbfgs.Problem{
-				Shape: ask.Shape, Ridge: p.L2, Intercept: p.Intercept, Dense: ask.Dense, Weights: w,
-				Goal: func(float64) float64 { return goal },
-				Evaluate: func(w []float64, curvature bool) (*round.Sums, error) {
-					ask.Weights, ask.Curvature = w, curvature
-					return exchange(ask)
-				},
-			})
+			m, err := lbfgs.Rounds{Ask: ask, Penalty: penalty.New(p.L2, 0), Make: func(w []float64, curvature bool) (*round.Sums, error) {
+				ask.Weights, ask.Curvature = w, curvature
+				return exchange(ask)
+			}}.Start(w, func(float64) float64 { return goal })
 			var forecast method.Forecast
 			for epoch := 0; err == nil && !forecast.Check && epoch < mostEpochs; epoch++ {
 				forecast, err = m.Epoch()

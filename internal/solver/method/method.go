@@ -52,6 +52,18 @@ func (s Setup) Goal(objective float64) float64 { return s.Tolerance * s.Scale(ob
 // IsPerfect reports whether an objective is within the goal of the least that any fit could have.
 func (s Setup) IsPerfect(objective float64) bool { return objective-s.Least <= s.Goal(s.Least) }
 
+// Abandons reports whether a warm start, whose objective is given, is worse than none.
+func (s Setup) Abandons(objective float64) bool {
+	return s.Warm && !(objective <= s.Baseline+s.Goal(s.Baseline))
+}
+
+// Cold moves the weights to the usual start, and returns the setup for that.
+func (s Setup) Cold() Setup {
+	s.SetToStart(s.Weights)
+	s.Warm = false
+	return s
+}
+
 // A Point is weights and a dual point. Methods change their contents, but never replace them.
 type Point struct {
 	Weights []float64

@@ -95,7 +95,9 @@ func Start(s method.Setup) (method.Method, error) {
 	if s.Warm || s.Centre != 0 || s.X.HasOffsets() {
 		m.x.Score(m.scores, s.Weights)
 	}
-	m.differentiate()
+	if m.differentiate(); s.Abandons(m.state.Value) {
+		return Start(s.Cold())
+	}
 	return m, nil
 }
 

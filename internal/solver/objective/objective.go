@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/datafit"
@@ -79,7 +80,7 @@ func New(x *matrix.Matrix, l datafit.Loss, g penalty.Penalty, intercept bool) *O
 
 func (o *Objective) measureTarget() {
 	l, link := o.Loss.Scalar(), o.Loss.Traits().Link
-	mean := o.meanOverRows(func(y, _ float64) float64 { return y })
+	mean := o.X.Sum(func(_ int, p *matrix.Part) float64 { return RowsOf(p).Sum(p.Y) })
 	if link == loss.Log {
 		const leastMean = 1e-100 // with no counts at all, as near to 0 as a score should come
 		mean = max(mean, leastMean)
@@ -96,8 +97,17 @@ func (o *Objective) measureTarget() {
 }
 
 func (o *Objective) measureBaseline() {
-	l := o.Loss.Scalar()
-	o.Baseline = o.meanOverRows(func(y, offset float64) float64 { return l.Value(y, o.Centre+offset) })
+	o.Baseline = o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
+		scores := slices.Repeat([]float64{o.Centre}, kernel.BatchRows)
+		for from := 0; from < p.Len(); from += len(scores) {
+			rows := RowsOf(p).Slice(from, min(from+len(scores), p.Len()))
+			for i := 0; p.Offset != nil && i < len(rows.Y); i++ {
+				scores[i] = o.Centre + p.Offset[from+i]
+			}
+			sum += o.Loss.SumValues(rows, scores)
+		}
+		return sum
+	})
 }
 
 func (o *Objective) meanOverRows(f func(y, offset float64) float64) float64 {

@@ -76,6 +76,9 @@ func newBlock(m *proximal) *block {
 	}
 	b := &block{m: m, x: x, rows: x.NewRowLists(), layout: cg.Preconditioner{Shape: m.x.Shape, Dense: x.Features}}
 	b.state.Random, b.state.Growth = *rand.NewPCG(m.setup.Seed, 1), firstGrowth
+	if m.setup.Warm && x.IsDense() {
+		b.state.Growth = 1
+	}
 	for score := range m.x.Scores {
 		kinks := make([]penalty.Kink, x.Size()) // the intercept's is flat
 		for j := range x.Features {
@@ -123,7 +126,7 @@ func (b *block) isDue() bool {
 	if s.Built == 0 || b.m.state.Drift == spoilt {
 		return true
 	}
-	isGood := s.IsWhole && b.m.state.Drift < smallDrift
+	isGood := s.IsWhole && b.m.state.Drift < smallDrift || !s.IsWhole && b.m.state.Drift < settledDrift && b.m.state.IsFast
 	if !b.isWholeModel() { // it is only a preconditioner
 		isGood = b.m.state.Drift < settledDrift
 	}
@@ -143,10 +146,13 @@ func (b *block) refresh() {
 	if !s.IsWhole || !b.isWholeModel() {
 		diagonal = b.m.x.ColumnSums(nil, true, b.m.dampedCurvature)
 	}
-	g := &b.m.setup.Penalty
+	g, sum := &b.m.setup.Penalty, hessian.Sum
+	if !s.IsWhole && g.GivesBound() && s.Growth <= sampleGrowth {
+		sum = hessian.RoughSum
+	}
 	for score, q := range b.quadratics {
 		curvature := func(at, i int) float64 { return b.m.dampedCurvature(at, i, score) }
-		h := hessian.Sum(b.x, hessian.Sample(b.x, b.rows, size, curvature, &s.Random), b.x.Threads)
+		h := sum(b.x, hessian.Sample(b.x, b.rows, size, curvature, &s.Random), b.x.Threads)
 		if !s.IsWhole {
 			hessian.CoverDiagonal(h, b.layout.Gather(diagonal, score))
 		}

@@ -55,6 +55,8 @@ const (
 
 	// A matrix is minimised until its violation has fallen by one of these factors, by whether it is exact.
 	exactForcing, roughForcing = 1e-4, 0.05
+	// A step is fast if its decrement is under fastShare of the last one's. A better Hessian could then save little.
+	fastShare = 0.02
 	// violationShare is the share of the goal that the model's own error may take.
 	violationShare = 0.2
 )
@@ -106,6 +108,7 @@ type state struct {
 	Loss float64
 	// Decrement is the last step's, as a share of the objective.
 	Decrement float64
+	IsFast    bool
 	// Damping is added to the rows' curvature, and Ridge to the weights' in an orthant.
 	Damping, Ridge float64
 	// LeastGap is the best forecast so far, and IdleSteps counts those since then.
@@ -127,7 +130,9 @@ func Start(s method.Setup) (method.Method, error) {
 	if s.Tolerance < fineTolerance && s.Warm { // the signs are then nearly right
 		m.state.Ridge = leastRidge
 	}
-	m.differentiate()
+	if m.differentiate(); s.Abandons(m.value()) {
+		return Start(s.Cold())
+	}
 	if m.isMostlyFlat() {
 		m.state.Damping = flatDamping
 	}
@@ -159,6 +164,7 @@ func (m *proximal) Epoch() (method.Forecast, error) {
 	floats.SubTo(m.direction, w, start)
 	decrement := m.decrement(start)
 
+	m.state.IsFast = decrement < fastShare*m.state.Decrement*m.setup.Scale(before)
 	m.state.Decrement = max(0, decrement) / m.setup.Scale(before)
 	modelRowGap := m.takeFullStep(violation < m.setup.Penalty.LeastL1())
 	step := 1.0

@@ -102,6 +102,9 @@ func (m *sdca) estimateGap() float64 {
 		}
 		rows := m.active[at][place-before:]
 		rows = rows[:min(neighbours, len(rows))]
+		for len(rows) > 0 && len(drawn[at]) > 0 && rows[0] <= drawn[at][len(drawn[at])-1] { // the last draw may have reached here
+			rows = rows[1:]
+		}
 		drawn[at] = append(drawn[at], rows...)
 		seen += len(rows)
 	}
