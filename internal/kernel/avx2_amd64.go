@@ -210,3 +210,6 @@ func logAVX2(x *float64, n int)
 
 //go:noescape
 func scaleAVX2(dst *float64, x *float64, n int, a float64)
+
+//go:noescape
+func passFieldAVX2(index *uint32, next *uint32, n int, w *float64, sums *float64, slope *float64, curvature *float64, shift float64)

@@ -8564,3 +8564,59 @@ four:
 fourDone:
 	VZEROUPPER
 	RET
+
+// func passFieldAVX2(index *uint32, next *uint32, n int, w *float64, sums *float64, slope *float64, curvature *float64, shift float64)
+// Requires: AVX, AVX2, FMA3, MMX+, SSE2
+TEXT ·passFieldAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+16(FP), AX
+	MOVQ         w+24(FP), CX
+	XORQ         DX, DX
+	MOVQ         index+0(FP), BX
+	MOVQ         next+8(FP), SI
+	MOVQ         slope+40(FP), DI
+	MOVQ         curvature+48(FP), R8
+	MOVSD        shift+56(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         sums+32(FP), R9
+	LEAQ         -4(AX), AX
+	CMPQ         DX, AX
+	JG           fourDone
+
+four:
+	PREFETCHT0  2048(SI)(DX*4)
+	MOVL        (BX)(DX*4), R10
+	MOVL        4(BX)(DX*4), R11
+	MOVL        8(BX)(DX*4), R12
+	MOVL        12(BX)(DX*4), R13
+	VMOVSD      (CX)(R10*8), X1
+	VMOVHPD     (CX)(R11*8), X1, X1
+	VMOVSD      (CX)(R12*8), X2
+	VMOVHPD     (CX)(R13*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VADDPD      Y0, Y1, Y1
+	VMOVUPD     (DI)(DX*8), Y2
+	VFMADD231PD (R8)(DX*8), Y1, Y2
+	VMOVUPD     Y2, (DI)(DX*8)
+	MOVL        (SI)(DX*4), R10
+	VMOVSD      (DI)(DX*8), X1
+	VADDSD      (R9)(R10*8), X1, X1
+	VMOVSD      X1, (R9)(R10*8)
+	MOVL        4(SI)(DX*4), R10
+	VMOVSD      8(DI)(DX*8), X1
+	VADDSD      (R9)(R10*8), X1, X1
+	VMOVSD      X1, (R9)(R10*8)
+	MOVL        8(SI)(DX*4), R10
+	VMOVSD      16(DI)(DX*8), X1
+	VADDSD      (R9)(R10*8), X1, X1
+	VMOVSD      X1, (R9)(R10*8)
+	MOVL        12(SI)(DX*4), R10
+	VMOVSD      24(DI)(DX*8), X1
+	VADDSD      (R9)(R10*8), X1, X1
+	VMOVSD      X1, (R9)(R10*8)
+	ADDQ        $0x00000004, DX
+	CMPQ        DX, AX
+	JLE         four
+
+fourDone:
+	VZEROUPPER
+	RET

@@ -39,3 +39,12 @@ func AxpyWeighted(a float64, x Row, h, v []float64) {
 		}
 	}
 }
+
+// PassField adds curvatureᵢ·(change[codeᵢ] + shift) to each slopeᵢ, and then that to sums[nextᵢ]. Every code must be in its table.
+func PassField(slope, curvature []float64, code, next []uint32, change, sums []float64, shift float64) {
+	n := len(slope)
+	for i := passSomeOfField(slope, curvature[:n], code[:n], next[:n], change, sums, shift); i < n; i++ {
+		slope[i] += curvature[i] * (change[code[i]] + shift)
+		sums[next[i]] += slope[i]
+	}
+}

@@ -78,3 +78,11 @@ func scaleSome(dst []float64, a float64, x []float64) (done int) {
 	scaleAVX2(unsafe.SliceData(dst), unsafe.SliceData(x), len(dst), a)
 	return len(dst) &^ 3
 }
+
+func passSomeOfField(slope, curvature []float64, code, next []uint32, change, sums []float64, shift float64) (done int) {
+	if !hasAVX2 || len(slope) == 0 {
+		return 0
+	}
+	passFieldAVX2(&code[0], &next[0], len(slope), &change[0], &sums[0], &slope[0], &curvature[0], shift)
+	return len(slope) &^ 3
+}

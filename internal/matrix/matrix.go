@@ -187,7 +187,7 @@ func (m *Matrix) setTargets() {
 // measureRows finds the rows' norms and shares.
 func (m *Matrix) measureRows() {
 	var norms PerRow
-	if slices.ContainsFunc(m.Parts, func(p Part) bool { return !p.Binary() }) {
+	if !m.IsBinary() {
 		norms = m.NewPerRow(1)
 	}
 	totalWeight, totalNorm := m.SumPair(func(at int, p *Part) (weights, weightedNorms float64) {
@@ -216,6 +216,11 @@ func (m *Matrix) measureRows() {
 // IsDense reports whether every row stores its zeros.
 func (m *Matrix) IsDense() bool {
 	return !slices.ContainsFunc(m.Parts, func(p Part) bool { return !p.Dense() })
+}
+
+// IsBinary reports whether every entry is 1.
+func (m *Matrix) IsBinary() bool {
+	return !slices.ContainsFunc(m.Parts, func(p Part) bool { return !p.Binary() })
 }
 
 // Indices returns the number that each feature had in the file.

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/solver/proximal"
 	"github.com/descent/descent/internal/solver/sdca"
 	"github.com/descent/descent/internal/solver/workingset"
+	"github.com/descent/descent/loss"
 )
 
 // This file chooses the methods, from the shape of the problem and estimates of work.
@@ -36,11 +37,13 @@ func choose(o *objective.Objective, s Settings) []method.Starter {
 		return []method.Starter{s.only}
 	case s.Plan != nil:
 		return []method.Starter{s.Plan.Start}
+	case !o.Penalty.IsSmooth() && !datafit.IsKinked(o.Loss) && workingset.Suits(o.X):
+		return []method.Starter{proximal.ByFields(chooseForSparsity(o)), chooseForSparsity(o)}
 	case !o.Penalty.IsSmooth():
 		return []method.Starter{chooseForSparsity(o)}
 	case lbfgs.Suits(o):
 		return []method.Starter{lbfgs.Starter(newton.Cost(o)), newton.Start}
-	case suitsNewton(o):
+	case suitsNewton(o, s.rough):
 		return []method.Starter{newton.Start}
 	}
 	rival := newton.Cost(o)
@@ -52,15 +55,18 @@ func choose(o *objective.Objective, s Settings) []method.Starter {
 
 // startsInDual reports whether the first method is dual ascent, which needs a dual point to start warm.
 func startsInDual(o *objective.Objective) bool {
-	return o.Penalty.IsSmooth() && !lbfgs.Suits(o) && !suitsNewton(o)
+	return o.Penalty.IsSmooth() && !lbfgs.Suits(o) && !suitsNewton(o, false)
 }
 
 // suitsNewton chooses between dual ascent, whose epochs are cheap but many if the problem
 // is badly conditioned, and Newton's method, which hardly feels the conditioning.
-func suitsNewton(o *objective.Objective) bool {
+func suitsNewton(o *objective.Objective, isRough bool) bool {
 	x := o.X
 	if o.Penalty.L2 == 0 || x.Features == 0 || isSmall(o) || x.HasOffsets() { // dual ascent's steps know none
 		return true
+	}
+	if isRough && o.Loss.Scalar() == (loss.Squared{}) {
+		return x.IsRoomy() && x.Rows > x.Features && sdca.Cost(o) > newton.RoughShare*newton.Cost(o)
 	}
 	return x.IsRoomy() && x.Rows > tallRatio*x.Features && sdca.Cost(o) > newton.Cost(o)
 }

@@ -84,6 +84,7 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 		path.trend.extrapolate(o.X, path.point.Alpha, p.Penalty.L2/path.penalty.L2)
 	}
 	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
+	setup.Rough, s.rough = p.Penalty.IsSmooth(), true
 	return localAt(setup, s)
 }
 

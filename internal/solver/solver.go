@@ -52,6 +52,8 @@ type Settings struct {
 	// Observe, if not nil, is called after each epoch. An error from it ends the run.
 	Observe func(Progress) error
 
+	// rough says that the run needs no proof.
+	rough bool
 	// double starts the run in double precision.
 	double bool
 	// only, if not nil, is the one method to use. It is for tests.

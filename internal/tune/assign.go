@@ -155,8 +155,13 @@ func (a *assignment) replay() func(b *block.Block, i int) int {
 }
 
 func (a *assignment) divide(rows *block.Set, fold int) (training, heldOut *block.Set) {
-	next := a.replay()
-	training = rows.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) != fold })
-	next = a.replay()
-	return training, rows.Filter(func(b *block.Block, i, _ int) bool { return next(b, i) == fold })
+	next, isHeldOut := a.replay(), make([]uint64, rows.Rows()/64+1)
+	heldOut = rows.Filter(func(b *block.Block, i, row int) bool {
+		if next(b, i) != fold {
+			return false
+		}
+		isHeldOut[row/64] |= 1 << (row % 64)
+		return true
+	})
+	return rows.Filter(func(_ *block.Block, _, row int) bool { return isHeldOut[row/64]>>(row%64)&1 == 0 }), heldOut
 }

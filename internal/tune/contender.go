@@ -30,6 +30,10 @@ func (c *contender) bestShown() spec.Trial { return c.shown[c.curve.best] }
 // weakPenalty is a multiple of the default, below which fits take tens of passes.
 const weakPenalty = 10
 
+// More features seldom want a far stronger penalty. After its first trial, an expansion skips those above both strongPenalty times
+// the default, and nearBest times the best so far.
+const strongPenalty, nearBest = 100, 10
+
 // contend tries the penalties in turn, until the curve shows that the rest are not worth it.
 func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*contender, error) {
 	folds, free, err := t.split.open(expansions)
@@ -37,6 +41,7 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 		return nil, err
 	}
 	defer free()
+	t.split.useMoments(ctx, folds)
 	measured := t.job
 	if folds[0].job.Rows.Schema() != measured.Rows.Schema() {
 		measured = folds[0].job
@@ -51,7 +56,10 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 	isExpanded := !t.search.L1 && folds[0].job.Rows.Schema().Coding().IsExpanded()
 	c := &contender{expansions: expansions, curve: newCurve(t.search.Metric, t.job.Problem)}
 	c.curve.isForward = t.split.time != nil
-	for _, lambda := range p.penalties {
+	for at, lambda := range p.penalties {
+		if at > 0 && isExpanded && t.best != nil && t.best.curve.hasGained() && lambda > max(strongPenalty*t.job.Problem.DefaultL2, nearBest*t.best.curve.bestTrial().Lambda) {
+			continue
+		}
 		v, err := t.try(ctx, folds, &c.curve, lambda, c.curve.tolerance())
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package tune
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -27,6 +28,7 @@ type copyFinder struct {
 	rows     float64
 	// ignored, if not nil, marks the features in which copies differ.
 	ignored []bool
+	hash    func(kernel.Row) uint64
 }
 
 // findCopies returns nil if no row is repeated.
@@ -37,6 +39,7 @@ func findCopies(data *block.Set) *copyFinder {
 	)
 	words := min(mostWords, 1<<bits.Len(uint(16*data.Rows())))
 	f := &copyFinder{repeated: make([]uint64, words), rows: float64(data.Rows()), ignored: findStamps(data)}
+	f.hash = rowHasher(data, func(feature int) bool { return f.compares(feature, 1) })
 	seen := make([]uint64, words)
 	found := false
 	for _, b := range data.All() {
@@ -49,7 +52,7 @@ func findCopies(data *block.Set) *copyFinder {
 			seen[word] |= bit
 		}
 	}
-	if !found {
+	if !found || f.areAllCollisions(data) {
 		return nil
 	}
 	f.counts = make([]uint32, countSlots)
@@ -64,6 +67,25 @@ func findCopies(data *block.Set) *copyFinder {
 		}
 	}
 	return f
+}
+
+// areAllCollisions reports whether the rows that seem to be repeated are few, and none has the whole hash of another.
+func (f *copyFinder) areAllCollisions(data *block.Set) bool {
+	const mostSuspects = 1 << 16
+	suspects := map[uint64]bool{}
+	for _, b := range data.All() {
+		for i := range b.Len() {
+			hash := f.hash(b.Row(i))
+			if word, bit := f.place(hash); f.repeated[word]&bit == 0 {
+				continue
+			}
+			if suspects[hash] || len(suspects) == mostSuspects {
+				return false
+			}
+			suspects[hash] = true
+		}
+	}
+	return true
 }
 
 func (f *copyFinder) place(hash uint64) (word int, bit uint64) {
@@ -135,14 +157,27 @@ func (f *copyFinder) compares(feature int, value float64) bool {
 	return value != 0 && (f.ignored == nil || !f.ignored[feature])
 }
 
-// hash depends on neither the order of a row's entries nor whether it stores its zeros.
-func (f *copyFinder) hash(row kernel.Row) (hash uint64) {
-	for k := range row.Len() {
-		if feature, value := row.Entry(k); f.compares(feature, value) {
-			hash += hashEntry(feature, value)
+// rowHasher returns a hash of some features of the data's rows. It depends on neither the order of a row's entries nor whether it
+// stores its zeros. If all rows are laid out alike, their product with a random vector is such a hash, and far quicker.
+func rowHasher(data *block.Set, includes func(feature int) bool) func(kernel.Row) uint64 {
+	width := data.Schema().Len()
+	if slices.ContainsFunc(data.Blocks(), func(b *block.Block) bool { return !b.Dense() || b.Row(0).Len() != width }) {
+		return func(row kernel.Row) (hash uint64) {
+			for k := range row.Len() {
+				if feature, value := row.Entry(k); value != 0 && includes(feature) {
+					hash += hashEntry(feature, value)
+				}
+			}
+			return hash
 		}
 	}
-	return hash
+	random := make([]float64, width)
+	for j := range random {
+		if includes(j) {
+			random[j] = 1 + float64(hashEntry(j, 1))*0x1p-64
+		}
+	}
+	return func(row kernel.Row) uint64 { return sample.Mix(math.Float64bits(kernel.Dot(row, random) + 0)) }
 }
 
 func hashEntry(feature int, value float64) uint64 {

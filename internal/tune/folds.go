@@ -21,6 +21,8 @@ import (
 type fold struct {
 	job     *fitting.Job
 	heldOut *block.Set
+	// standIns, if not nil, have the same squared error as the held-out rows under any model.
+	standIns *block.Set
 	// model is that of the latest fit.
 	model *model.Model
 }
@@ -74,16 +76,16 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 		}
 	}
 	s.folds = make([]*fold, count)
-	for k := range s.folds {
+	return s, eachFold(whole, count, func(k int) (err error) {
 		training, heldOut := s.divider.divide(s.rows, k)
 		if s.folds[k], err = newFold(ctx, whole, training, heldOut, k, count); err != nil {
-			return nil, err
+			return err
 		}
 		if heldOut.Rows() == 0 || len(s.folds[k].job.Problem.Classes) != len(classes) {
-			return nil, option.Errorf("there are too few rows, or too few of some class, to fill %d folds; give fewer %s", count, option.Name("Search.Folds"))
+			return option.Errorf("there are too few rows, or too few of some class, to fill %d folds; give fewer %s", count, option.Name("Search.Folds"))
 		}
-	}
-	return s, nil
+		return nil
+	})
 }
 
 // validatedBy returns a single fold, which learns from all the rows and is judged by others.
@@ -152,6 +154,29 @@ func (s *split) open(expansions []feature.Expansion) (folds []*fold, free func()
 		folds = append(folds, &fold{job: job, heldOut: heldOut})
 	}
 	return folds, free, nil
+}
+
+// useMoments gives open folds of least squares a few rows in place of their own, if that is quicker.
+func (s *split) useMoments(ctx context.Context, folds []*fold) {
+	if slices.ContainsFunc(folds, func(f *fold) bool { return !f.job.SuitsMoments() }) {
+		return
+	}
+	level, heldOut := s.whole.Problem.StartingIntercepts()[0], make([]fitting.Moments, len(folds))
+	_ = eachFold(s.whole, len(folds), func(k int) error {
+		heldOut[k] = folds[k].job.MomentsOf(ctx, folds[k].heldOut, level)
+		return nil
+	})
+	// Then each fold learns from just the rows that the others hold out.
+	isPartition := s.time == nil && s.divider != nil && !slices.ContainsFunc(folds, func(f *fold) bool { return f.job.Rows.Schema() != folds[0].job.Rows.Schema() })
+	_ = eachFold(s.whole, len(folds), func(k int) error {
+		f := folds[k]
+		if f.standIns = f.job.StandIns(heldOut[k]); isPartition {
+			f.job.FitTo(f.job.StandIns(fitting.SumMoments(slices.Concat(heldOut[:k], heldOut[k+1:]))))
+		} else {
+			f.job.FitTo(f.job.StandIns(f.job.MomentsOf(ctx, f.job.Rows, level)))
+		}
+		return nil
+	})
 }
 
 // divide returns the kth fold's part of a copy of the rows.

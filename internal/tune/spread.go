@@ -91,7 +91,11 @@ func (f *spreadFitter) roots(spread model.Spread) []float64 {
 type sums struct{ rows, x, xx, xu float64 }
 
 func (s *sums) add(x, u, count float64) {
-	*s = sums{s.rows + count, s.x + count*x, s.xx + count*x*x, s.xu + count*x*u}
+	counted := count * x
+	s.rows += count
+	s.x += counted
+	s.xx += counted * x
+	s.xu += counted * u
 }
 
 // test takes the sums for x = u, and returns the feature's deviation, and its correlation with u in standard errors.
@@ -113,6 +117,7 @@ func (f *spreadFitter) screen(known model.Spread) (chosen []spreadFeature) {
 	}
 	var ofRoots sums
 	ofFeatures, i := make([]sums, schema.Len()), 0
+
 	f.each(func(r *residual, x kernel.Row) {
 		u := roots[i] - 1
 		i++

@@ -3,9 +3,11 @@ package tune
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix/block"
 )
@@ -86,26 +88,29 @@ func compareNeighbours(rows *block.Set, columnOf []int, columns int) (counts map
 	const bands, bytesPerRow = 4, 96
 	pairsOfBands := [][2]int{{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}
 	// Sampling by the key keeps both rows of a pair, or neither.
-	stride := uint64(1 + len(pairsOfBands)*rows.Rows()*(bytesPerRow+4*columns)/stampBytes)
+	greatestKey := math.MaxUint64 / uint64(1+len(pairsOfBands)*rows.Rows()*(bytesPerRow+4*columns)/stampBytes)
 	counts, last := map[difference]pairCount{}, map[uint64]seenRow{}
 	cells := make([]uint32, columns)
+	var hashers [bands]func(kernel.Row) uint64
+	for band := range hashers {
+		hashers[band] = rowHasher(rows, func(j int) bool { return columnOf[j] >= 0 && columnOf[j]%bands == band })
+	}
 	for _, b := range rows.All() {
 		for i, label := range b.Label {
-			clear(cells)
-			ofBands, row := [bands]uint64{1, 2, 3, 4}, b.Row(i)
-			for k := range row.Len() {
-				if j, value := row.Entry(k); value != 0 && columnOf[j] >= 0 {
-					hash := hashEntry(j, value)
-					cells[columnOf[j]] += uint32(hash)
-					ofBands[columnOf[j]%bands] += hash
-				}
+			var ofBands [bands]uint64
+			row, hasCells := b.Row(i), false
+			for band, hash := range hashers {
+				ofBands[band] = hash(row) + uint64(band)
 			}
 			for _, pair := range pairsOfBands {
 				key := sample.Mix(sample.Mix(ofBands[pair[0]]) + ofBands[pair[1]])
-				if key%stride != 0 {
+				if key > greatestKey {
 					continue
 				}
-				sought++
+				if !hasCells {
+					hashCells(cells, row, columnOf)
+				}
+				sought, hasCells = sought+1, true
 				other := last[key]
 				if d, isSmall := differenceOf(cells, other.cells); isSmall {
 					count := counts[d]
@@ -119,6 +124,15 @@ func compareNeighbours(rows *block.Set, columnOf []int, columns int) (counts map
 		}
 	}
 	return counts, sought
+}
+
+func hashCells(cells []uint32, row kernel.Row, columnOf []int) {
+	clear(cells)
+	for k := range row.Len() {
+		if j, value := row.Entry(k); value != 0 && columnOf[j] >= 0 {
+			cells[columnOf[j]] += uint32(hashEntry(j, value))
+		}
+	}
 }
 
 func differenceOf(a, b []uint32) (d difference, isSmall bool) {

@@ -81,6 +81,9 @@ func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolera
 // a robust loss, so that is measured as the fit measures it, with such targets clipped.
 func (t *tuner) measureFold(f *fold, metric string) (outcome, error) {
 	j := t.judgeOf(f, metric)
+	if f.standIns != nil && (metric == "rmse" || metric == "r2") {
+		return j.measure(f.standIns)
+	}
 	whole, err := j.measure(f.heldOut)
 	tamed := f.job.WithoutWildTargets(f.heldOut)
 	if err != nil || tamed == f.heldOut || metric != metrics.Default(f.model.Loss, 0) {

@@ -44,6 +44,7 @@ func main() {
 	exp()
 	log()
 	scale()
+	passField()
 	Generate()
 }
 

@@ -119,6 +119,8 @@ type Goal struct {
 	// Negligible is an rᵀM⁻¹r that is not worth iterating on, where M is factored. If the matrix is
 	// singular, as it is for categories with no penalty, iterations would chase the rounding in r.
 	Negligible float64
+	// Excess, if not 0, is how far above its minimum the quadratic may be left, whatever the residual.
+	Excess float64
 }
 
 // Solve returns a solution for the right side factor·right. It is valid until the next call.
@@ -129,7 +131,7 @@ func (s *System) Solve(factor float64, right []float64, goal Goal) []float64 {
 	solution, residual := s.iteration.Solution, s.iteration.Residual
 	s.restrict(floats.ScaleTo(residual, factor, right))
 	clear(solution)
-	s.enough = 0
+	s.enough, s.iteration.Decreases = 0, nil
 	if !s.factorsAreCurrent && s.Extra != nil && SuitsRowSpace(s.o) {
 		s.buildRowSpace()
 	}
@@ -151,6 +153,9 @@ func (s *System) Solve(factor float64, right []float64, goal Goal) []float64 {
 	}
 	return solution
 }
+
+// Remaining estimates how far the last solution left the quadratic above its minimum. It is +Inf if that is not known.
+func (s *System) Remaining() float64 { return s.iteration.Remaining() }
 
 // Approximate is Solve by the last preconditioner alone. Iterations can break down on a singular
 // matrix, but this always has a positive product with the right side.
@@ -193,7 +198,8 @@ func (s *System) iterate(goal Goal, limit int) (used int, solved bool) {
 		if s.enough == 0 {
 			s.enough = goal.Forcing * goal.Forcing * size
 		}
-		if solved = !(size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(it.Residual) > goal.Largest); solved || used == limit || s.x.Err() != nil {
+		solved = !(size > s.enough || size > 0 && goal.Largest > 0 && s.x.Largest(it.Residual) > goal.Largest) || it.Remaining() < goal.Excess
+		if solved || used == limit || s.x.Err() != nil {
 			return false
 		}
 		isNegligible = len(s.factors) > 0 && size <= goal.Negligible

@@ -12,6 +12,7 @@ import (
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/hessian"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver/certificate"
 	"github.com/descent/descent/internal/solver/cg"
 	"github.com/descent/descent/internal/solver/datafit"
@@ -19,6 +20,7 @@ import (
 	"github.com/descent/descent/internal/solver/method"
 	"github.com/descent/descent/internal/solver/objective"
 	"github.com/descent/descent/internal/solver/persist"
+	"github.com/descent/descent/loss"
 )
 
 const (
@@ -42,6 +44,9 @@ const (
 	// negligibleShare of a stationary step's decrement is not worth solving for.
 	negligibleShare = 0.01
 )
+
+// RoughShare is the share of its Cost that a rough solution of least squares takes from a warm start.
+const RoughShare = 0.3
 
 // Cost estimates the work of a whole solution, from the counts that are typical of public data sets.
 func Cost(o *objective.Objective) float64 {
@@ -118,6 +123,10 @@ func (m *newton) Epoch() (method.Forecast, error) {
 	if m.setup.MayBeSingular() {
 		goal.Negligible = negligibleShare * method.StationaryShare * m.setup.Goal(m.state.Value)
 	}
+	if m.setup.Rough && !datafit.IsKinked(m.setup.Loss) {
+		const margin = 0.5 // for iterations that pause before they go on
+		goal.Excess = margin * m.setup.Goal(m.state.Value)
+	}
 	direction := m.system.Solve(-1, m.gradient, goal)
 	decrement := -floats.Dot(m.gradient, direction)
 	if !(decrement >= 0) || math.IsInf(decrement, 0) {
@@ -138,6 +147,10 @@ func (m *newton) Epoch() (method.Forecast, error) {
 	f, err := m.conclude(decrement * max(1, step))
 	if !datafit.IsKinked(m.setup.Loss) { // whose steps descend on another function
 		f.Decrease = decrease
+		// Where the model foretold the step, what it has left to give is what the objective has.
+		if left := m.system.Remaining() + math.Abs(decrease-decrement/2); m.setup.Rough && left < f.Gap {
+			f.Gap = left
+		}
 	}
 	return f, err
 }
@@ -151,6 +164,10 @@ func (m *newton) forcing() float64 {
 		finest = 0.1
 	case m.x.IsDouble(): // the certificate feels residuals along long columns that the objective does not
 		finest = 1e-8
+	case m.setup.Loss.Scalar() == loss.Squared{} && !m.setup.MayBeSingular(): // the model is exact, and starting again would lose what the iterations learned
+		const margin = 0.5
+		gap := m.setup.Penalty.Conjugate(penalty.Estimate{V: m.x.Penalised(m.gradient)})
+		return min(roughest, margin*math.Sqrt(m.setup.Goal(m.state.Value)/gap))
 	case m.x.Scores > 1: // the softmax's preconditioner is rough, so exactness is dear
 		finest, roughest = 0.1, 0.3
 	}

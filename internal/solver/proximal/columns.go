@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/columns"
@@ -32,34 +33,39 @@ func suitsColumns(s method.Setup) bool {
 	return s.Rough && x.Scores == 1 && !isCheap && columns.CanTranspose(x)
 }
 
-type coordinates struct {
-	m       *proximal
-	x       *matrix.Matrix
-	columns *columns.Columns
-	order   []int
-	random  rand.PCG
-
-	// These have a number for each row: the model's curvature, and its slope less shift times that.
+// A rowModel is the model as numbers for each row, for minimisers that work by columns.
+type rowModel struct {
+	m *proximal
+	x *matrix.Matrix
+	// These have the model's curvature in each row's score, and its slope.
 	curvature, slope []float64
 	firstRows        []int
 	// sums and squares are Σ hᵢxᵢⱼ and Σ hᵢxᵢⱼ², for each feature and the intercept.
 	sums, squares []float64
 }
 
+func newRowModel(m *proximal) rowModel {
+	return rowModel{m: m, x: m.x, firstRows: columns.FirstRows(m.x), curvature: kernel.Make[float64](m.x.Rows), slope: kernel.Make[float64](m.x.Rows)}
+}
+
+// coordinates leave the intercept's shift out of the rows' slopes.
+type coordinates struct {
+	rowModel
+	columns *columns.Columns
+	order   []int
+	random  rand.PCG
+}
+
 func newCoordinates(m *proximal) *coordinates {
-	x := m.x
-	c := &coordinates{
-		m: m, x: x, columns: columns.Transpose(x), random: *rand.NewPCG(m.setup.Seed, 3), firstRows: columns.FirstRows(x),
-		curvature: make([]float64, x.Rows), slope: make([]float64, x.Rows),
-	}
-	for j := range x.Features {
+	c := &coordinates{rowModel: newRowModel(m), columns: columns.Transpose(m.x), random: *rand.NewPCG(m.setup.Seed, 3)}
+	for j := range m.x.Features {
 		c.order = append(c.order, j)
 	}
 	return c
 }
 
 // measure brings the rows' numbers up to the weights.
-func (c *coordinates) measure() {
+func (c *rowModel) measure() {
 	m := c.m
 	c.x.Each(func(at int, p *matrix.Part) {
 		for i := range p.Len() {
@@ -72,16 +78,18 @@ func (c *coordinates) measure() {
 	}
 	h := func(at, i, _ int) float64 { return c.curvature[c.firstRows[at]+i] }
 	c.squares, c.sums = c.x.ColumnSums(nil, true, h), make([]float64, c.x.Size())
-	if m.setup.Intercept {
+	if m.setup.Intercept && c.x.IsBinary() {
+		c.sums = c.squares
+	} else if m.setup.Intercept {
 		c.sums = c.x.ColumnSums(nil, false, h)
 	}
 	m.state.Drift = 0
 }
 
-func (c *coordinates) learn(_, _ []float64) {}
+func (c *rowModel) learn(_, _ []float64) {}
 
-// persist has nothing to pass, since a rough solution is part of one epoch of a working set.
-func (c *coordinates) persist(*persist.Codec) {}
+// persist has nothing to pass. Fields measure the rows afresh, and a rough solution is part of one epoch of a working set.
+func (c *rowModel) persist(*persist.Codec) {}
 
 // minimise has the intercept follow each weight, so that it is always at its own minimum. That takes the
 // columns about their means. The order is random, which is far quicker on features that all

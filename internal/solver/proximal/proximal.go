@@ -103,7 +103,8 @@ func newMinimiser(m *proximal) minimiser {
 type state struct {
 	// Drift is the share of the curvature that has changed since the minimiser last measured it.
 	Drift float64
-	Steps int
+	// Sweeps counts those over the fields.
+	Steps, Sweeps int
 	// Loss is the mean loss.
 	Loss float64
 	// Decrement is the last step's, as a share of the objective.
@@ -117,7 +118,9 @@ type state struct {
 }
 
 // Start is the method's Starter.
-func Start(s method.Setup) (method.Method, error) {
+func Start(s method.Setup) (method.Method, error) { return startWith(s, newMinimiser) }
+
+func startWith(s method.Setup, newModel func(*proximal) minimiser) (*proximal, error) {
 	x, k := s.X, s.X.Scores
 	if err := x.Afford(vectors+orthantVectors, 0); err != nil {
 		return nil, err
@@ -131,12 +134,12 @@ func Start(s method.Setup) (method.Method, error) {
 		m.state.Ridge = leastRidge
 	}
 	if m.differentiate(); s.Abandons(m.value()) {
-		return Start(s.Cold())
+		return startWith(s.Cold(), newModel)
 	}
 	if m.isMostlyFlat() {
 		m.state.Damping = flatDamping
 	}
-	m.model = newMinimiser(m)
+	m.model = newModel(m)
 	return m, nil
 }
 
