@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -22,6 +23,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/ulikunitz/xz"
 	"github.com/xuri/excelize/v2"
+
+	"github.com/descent/descent/internal/testkit/testenv"
 )
 
 const smallCap = 64 // MiB
@@ -223,5 +226,43 @@ func TestASearchOfExpansionsKeepsToTheCap(t *testing.T) {
 	}
 	if !bytes.Contains(run(t, "descent", "inspect", model), []byte("a pair")) {
 		t.Error("no pair was kept")
+	}
+}
+
+func TestTheFirstAdviceIsEnoughForASearch(t *testing.T) {
+	var table strings.Builder
+	table.WriteString("text,label\n")
+	for i := range 3000 {
+		fmt.Fprintf(&table, "w%d w%d w%d w%d of the w%d,c%d\n", i%40, 100+i%1499, 2000+i%1399, 4000+i%1297, 6000+i%1201, i%40)
+	}
+	for _, first := range []int{32, smallCap} {
+		args := []string{"tune", testenv.File(t, table.String()), "--target", "label", "--text", "text", "-o", filepath.Join(t.TempDir(), "model"), "--expand", "none", "--tol", "0.01"}
+		messages, _ := runUnderCap(t, first, args...)
+		advice := advisedCap.FindStringSubmatch(messages)
+		if advice == nil {
+			t.Fatalf("no cap was advised under %d MiB: %s", first, messages)
+		}
+		advised, _ := strconv.Atoi(advice[1])
+		if later, err := runUnderCap(t, advised, args...); err != nil {
+			t.Errorf("first: %sthen: %s", messages, later)
+		}
+	}
+}
+
+func TestAKinkedLossTakesNoMorePassesUnderATightCap(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var rows strings.Builder
+	for range 1500 {
+		shared := rng.NormFloat64()
+		fmt.Fprint(&rows, math.Copysign(1, shared+rng.NormFloat64()))
+		for j := range 700 {
+			fmt.Fprintf(&rows, " %d:%.2f", j+1, shared+rng.NormFloat64()/4)
+		}
+		rows.WriteString("\n")
+	}
+	args := []string{testenv.File(t, rows.String()), "--loss", "hinge", "--l1", "1e-3", "-o", filepath.Join(t.TempDir(), "model")}
+	free, capped := train(t, args...), train(t, append(args, "--memory", fmt.Sprint(smallCap, "MiB"))...)
+	if capped.Passes > 2*free.Passes {
+		t.Errorf("%v passes under the cap, and %v without", capped.Passes, free.Passes)
 	}
 }

@@ -45,6 +45,7 @@ type outcome struct {
 	Objective  float64
 	LowerBound float64 `json:"lower_bound"`
 	Converged  bool
+	Passes     float64
 	peak       int // KiB
 }
 

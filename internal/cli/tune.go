@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent"
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/spec"
 )
@@ -69,9 +70,14 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 	if err := f.check(paths); err != nil {
 		return err
 	}
+	wasRead := false
 	t, err := f.batch(c, paths, opts, func(data *dataset.Dataset, opts descent.Options, bar *progress) (*descent.Model, error) {
+		wasRead = true
 		return f.tune(c, data, opts, bar)
 	})
+	if !wasRead {
+		return spill.AdviseDefault(err)
+	}
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,8 @@ type memory struct {
 	paged bool
 	// roomy is set if the reserved vectors fit, and fitsHessians if Hessians do too.
 	roomy, fitsHessians bool
+	// needsHessian says that one comes before all else.
+	needsHessian bool
 }
 
 // mostRowsInAPart matters with many classes, when a row has many numbers.
@@ -85,6 +87,9 @@ func (m *Matrix) shareMemory() {
 
 	hessians := m.hessianBytes(m.Features)
 	m.fitsHessians = hessians <= m.room/2
+	if m.needsHessian {
+		hessians, m.fitsHessians = m.oneHessianBytes(), true
+	}
 	if m.CanHoldHessians() {
 		m.room -= hessians
 	}
@@ -106,10 +111,31 @@ func (m *Matrix) hessianBytes(features int) int64 {
 	return 8 * int64(features+padding) * int64(features+1) * int64(3*m.Scores+m.Threads)
 }
 
+// oneHessianBytes counts the threads' parts of one matrix, and the last.
+func (m *Matrix) oneHessianBytes() int64 {
+	return m.hessianBytes(m.Features) / int64(3*m.Scores+m.Threads) * int64(1+m.Threads)
+}
+
 // CanHoldHessians reports whether a matrix of all the features, for each score, fits in
 // memory and is in proportion to the data.
-func (m *Matrix) CanHoldHessians() bool {
-	return m.fitsHessians && m.Size()*m.Features <= max(alwaysInProportion, m.Entries)
+func (m *Matrix) CanHoldHessians() bool { return m.fitsHessians && m.hessiansAreInProportion() }
+
+func (m *Matrix) hessiansAreInProportion() bool {
+	return m.Size()*m.Features <= max(alwaysInProportion, m.Entries)
+}
+
+// MakeRoomForHessian is for a method that would crawl without one. If only memory stands in its way, it sends the numbers for each row to
+// disk, or returns an error with the cap that would do.
+func (m *Matrix) MakeRoomForHessian() error {
+	if m.fitsHessians || !m.hessiansAreInProportion() {
+		return nil
+	}
+	if err := m.Afford(reservedVectors, m.oneHessianBytes()); err != nil {
+		return err
+	}
+	m.needsHessian = true
+	m.shareMemory()
+	return nil
 }
 
 // HasRoomForHessians reports whether Hessians of a given number of features fit in memory.

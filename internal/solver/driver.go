@@ -176,7 +176,8 @@ func (d *driver) record(c certificate.Certificate, f method.Forecast) {
 	if c.Bound > s.Bound {
 		s.Bound = c.Bound
 	}
-	isBetter := c.Objective <= s.Objective || c.Objective+c.Slack <= s.Objective+s.Slack
+	isSound := c.Slack <= max(s.Slack, roundingShare*d.settings.Tolerance*d.units.Scale(c.Objective)) || !s.Double
+	isBetter := c.Objective <= s.Objective && isSound || c.Objective+c.Slack <= s.Objective+s.Slack
 	isEnough := c.Objective+c.Slack-s.Bound <= d.goalNear(s.Bound)
 	switch {
 	case f.Schedule != nil || isEnough && isBetter: // the run ends here, so it needs no copy

@@ -48,10 +48,11 @@ type divider interface {
 // crossValidation returns a split into a given number of folds, which follow how the rows depend on each other. The time is
 // that of a Search. If it has few distinct values, there may be fewer folds.
 func crossValidation(ctx context.Context, whole *fitting.Job, count int, time string) (_ *split, err error) {
-	// A quarter more than the folds keep leaves room for their fits.
+	// The advice leaves room for the fits that run side by side, each with the vectors of any method.
+	const copiesPerFit = 8 // of WeightBytes
 	needed := whole.Rows.HeapBytes() + int64(count)*keptBytes(whole, whole.GivenRows())
 	if store := whole.Rows.Home().Store; needed > store.Room() {
-		return nil, store.Afford("the folds", needed+needed/4)
+		return nil, store.Afford("the folds", needed+needed/4+int64(min(count, parallel.Threads(whole.Options.Threads)))*copiesPerFit*whole.WeightBytes())
 	}
 	s, classes, copies := &split{whole: whole, kind: spec.RandomSplit, rows: whole.Rows}, whole.Problem.Classes, findCopies(whole.Rows)
 	if s.time, err = chooseTime(ctx, whole, time, copies); err != nil {

@@ -23,7 +23,11 @@ type reservations struct {
 }
 
 // A CapError says that something does not fit under the cap, and what cap would do.
-type CapError struct{ error }
+type CapError struct {
+	error
+	what  string
+	limit int64
+}
 
 func (e *CapError) Unwrap() error { return e.error }
 
@@ -70,7 +74,7 @@ func (s *Store) Reserved(what string) int64 {
 func (s *Store) Refuse(what string, bytes int64) error {
 	bytes += s.reserved.total.Load()
 	needed := Mebibytes(s.capFor(bytes + bytes/8 + 2*ParserBytes))
-	return &CapError{option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s", what, s.limit>>20, option.Set("Memory", needed))}
+	return &CapError{option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s", what, s.limit>>20, option.Set("Memory", needed)), what, s.limit}
 }
 
 // capFor returns a cap, in MiB, that has room for a given number of bytes.

@@ -100,8 +100,8 @@ func (s *Store) Afford(what string, bytes int64) error {
 		return nil
 	}
 	needed := s.capFor(bytes + s.reserved.total.Load())
-	return option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s, or use fewer features (%s) or %s",
-		what, s.limit>>20, option.Set("Memory", Mebibytes(needed)), option.Name("HashBits"), option.Name("Threads"))
+	return &CapError{option.Errorf("%s cannot fit in %dMiB of memory.\nGive at least %s, or use fewer features (%s) or %s",
+		what, s.limit>>20, option.Set("Memory", Mebibytes(needed)), option.Name("HashBits"), option.Name("Threads")), what, s.limit}
 }
 
 // Mebibytes is an amount of memory, as messages show it.
@@ -160,3 +160,18 @@ func (s *Store) failure(err error) error {
 	}
 	return option.Errorf("cannot keep data in the temporary folder %s: %w.\nName another folder with %s", text.Plain(s.folder), err, option.Name("TempDir"))
 }
+
+// AdviseDefault takes an error from reading the rows of a job that will need far more than that did. If the cap is to blame, it
+// advises the default in place of one that would only be refused later.
+func AdviseDefault(err error) error {
+	refusal, capped := errors.AsType[*CapError](err)
+	if !capped || refusal.limit >= defaultLimit() {
+		return err
+	}
+	return option.Errorf("%s cannot fit in %dMiB of memory, and a search needs far more, which is known only once its rows are read.\n"+
+		"Give at least %s, the default here, to be safe. From %s on, a refusal has the exact figure",
+		refusal.what, refusal.limit>>20, option.Set("Memory", Mebibytes(defaultLimit())), Mebibytes(ampleForReading))
+}
+
+// ampleForReading has room for the widest window that xz uses by default.
+const ampleForReading = 192 << 20

@@ -68,6 +68,11 @@ func Start(s method.Setup) (method.Method, error) {
 	if err := x.Afford(vectors, 0); err != nil {
 		return nil, err
 	}
+	if !cg.SuitsRowSpace(s.Objective) {
+		if err := x.MakeRoomForHessian(); err != nil {
+			return nil, err
+		}
+	}
 	m := &interior{
 		setup: s, x: x, loss: s.Loss.Scalar().(loss.PiecewiseLinear), system: cg.New(s.Objective, s.Seed),
 		rows: certificate.NewLocal(s.Objective, s.Scores),

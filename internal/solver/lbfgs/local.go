@@ -31,7 +31,7 @@ const (
 	candidatesPerRow = 3
 	// The method suits rows whose sample costs at most mostHessianPasses.
 	mostHessianPasses = 12
-	// With manyClasses, a matrix for each would cost more than the steps that it saved.
+	// With manyClasses, a matrix for each is worth no more than two passes.
 	manyClasses = 20
 	// warmRenewal is the first step to renew the preconditioner after a warm start, where the curvature is nearly right.
 	warmRenewal = 5
@@ -45,13 +45,13 @@ func passCost(x *matrix.Matrix) float64 {
 }
 
 func sampleSize(x *matrix.Matrix) float64 {
-	order := float64(x.Features + 1)
-	return min(float64(x.Rows), mostRowsPerFeature*order, max(leastRowsPerFeature*order, sampleShare*passCost(x)/hessian.TermCost(x)))
+	order, affordable := float64(x.Features+1), sampleShare*passCost(x)/hessian.TermCost(x)/math.Sqrt(float64(matrices(x)))
+	return min(float64(x.Rows), mostRowsPerFeature*order, max(leastRowsPerFeature*order, affordable))
 }
 
 // matrices returns how many the preconditioner has.
 func matrices(x *matrix.Matrix) int {
-	if x.Scores >= manyClasses {
+	if x.Scores >= manyClasses && float64(x.Scores*leastRowsPerFeature*x.Features)*hessian.TermCost(x) > 2*passCost(x) {
 		return 1
 	}
 	return x.Scores

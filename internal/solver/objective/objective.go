@@ -223,12 +223,26 @@ func (o *Objective) Separates(scores matrix.PerRow) bool {
 }
 
 // InterceptNorm returns the square of a feature that a stochastic method can use for the
-// intercept, given as a share of a row's square. A longer feature slows every step and
+// intercept, given as a share of a typical row's square. A longer feature slows every step and
 // shakes every score; a shorter one slows the intercept. Under a strong penalty the rows
 // move w so little that it can be far longer than they are.
-func (o *Objective) InterceptNorm(share float64) float64 {
+func (o *Objective) InterceptNorm(share, typicalNorm float64) float64 {
 	if !o.Intercept {
 		return 0
 	}
-	return max(share*o.X.MeanNorm, o.Penalty.L2*math.Sqrt(float64(o.X.Rows))/o.Curvature)
+	return max(share*typicalNorm, o.Penalty.L2*math.Sqrt(float64(o.X.Rows))/o.Curvature)
+}
+
+// HarmonicNorm returns the typical ‖x‖² of the rows that hold the intercept in place. Those are the short ones, which cannot fit
+// themselves by their own features: with w free, row i resists a change of its score in proportion to 1/(‖xᵢ‖² + λ/cᵢℓ″).
+func (o *Objective) HarmonicNorm() float64 {
+	const alike = 2 // rows whose two means are within this ratio keep the ordinary one
+	floor := o.Penalty.L2 * float64(o.X.Rows) / o.Curvature
+	return min(o.X.MeanNorm, alike/o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
+		const stride = 8 // a sample is close enough
+		for i := 0; i < p.Len(); i += stride {
+			sum += float64(min(stride, p.Len()-i)) * p.Share(i) / (p.Norm(i) + floor)
+		}
+		return sum
+	}))
 }

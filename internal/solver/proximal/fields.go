@@ -37,7 +37,7 @@ const (
 func ByFields(otherwise method.Starter) method.Starter {
 	return func(s method.Setup) (method.Method, error) {
 		copied := method.Recall[fieldCopy](s.Memo)
-		if !copied.isTried && s.X.Scores == 1 && s.Penalty.L1 > 0 {
+		if !copied.isTried && s.X.Scores == 1 && s.Penalty.L1 > 0 && s.Intercept {
 			copied.fields, copied.isTried = columns.Fields(s.X), true
 			// The fields with few features are those whose slopes a certificate feels most, so they come last.
 			slices.SortStableFunc(copied.fields, func(a, b columns.Field) int { return cmp.Compare(len(b.Features), len(a.Features)) })
@@ -133,9 +133,7 @@ func (f *fieldSweeps) forgetLevels() {
 
 func (f *fieldSweeps) longestShift() float64 {
 	s := f.m.setup
-	if !s.Intercept {
-		return 0
-	}
+
 	return longestShift * math.Sqrt((s.Baseline-s.Least)/s.Curvature)
 }
 
@@ -162,7 +160,7 @@ func (f *fieldSweeps) gather(field *columns.Field) (violation float64) {
 func (f *fieldSweeps) findShift(totalSlope float64) (shift float64) {
 	g, w, total := &f.m.setup.Penalty, f.m.setup.Weights, f.squares[f.x.Features]
 	low, high := -f.longestShift(), f.longestShift()
-	for steps := 0; steps < mostShiftSteps && low < high; steps++ {
+	for steps := 0; steps < mostShiftSteps; steps++ {
 		slope, curvature := totalSlope+total*shift, total
 		for _, l := range f.levels {
 			excess := g.Kink(l.feature).SoftThreshold(l.pull - l.sum*shift)

@@ -46,7 +46,7 @@ const (
 
 	// Each row's curvature gains a share of the typical one, as by Levenberg and
 	// Marquardt. A step under shortStep raises that share to what would have allowed a full
-	// step, but at least to firstDamping. A full step divides it by dampingRelief.
+	// step, but at least to firstDamping times what is left of the baseline. A full step divides it by dampingRelief.
 	leastDamping, firstDamping, shortStep, dampingRelief = 1e-12, 1e-3, 0.3, 3
 	// It starts at flatDamping if some rows have no curvature, and the rest are under curvedPerFeature for each feature.
 	flatDamping, curvedPerFeature = 0.1, 10
@@ -218,9 +218,12 @@ func (m *proximal) isMostlyFlat() bool {
 // damp adapts the damping to the last step.
 func (m *proximal) damp(step float64) {
 	if step < shortStep {
-		m.state.Damping = min(1, max(firstDamping, m.state.Damping/(step+objective.Tiny)))
+		m.state.Damping = min(1, max(firstDamping*min(1, m.setup.Scale(m.value())/m.setup.Scale(m.setup.Baseline)), m.state.Damping/(step+objective.Tiny)))
 		m.state.Drift = spoilt
 	} else if step == 1 {
+		if m.state.Damping > leastDamping && m.isMostlyFlat() { // the damping is then much of the Hessian
+			m.state.Drift += smallDrift
+		}
 		m.state.Damping = max(leastDamping, m.state.Damping/dampingRelief)
 	}
 }

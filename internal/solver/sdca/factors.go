@@ -28,7 +28,9 @@ func (m *sdca) planFactors() {
 		}
 	}
 	m.state.Centres = make([]float64, len(s.Penalty.Free()))
-	m.sampler = stochastic.NewSampler(m.x.WithMetric(m.gains), s.Alpha)
+	measured := *s.Objective
+	measured.X = m.x.WithMetric(m.gains)
+	m.sampler, m.interceptNorm = stochastic.NewSampler(measured.X, s.Alpha), s.InterceptNorm(interceptShare, measured.HarmonicNorm())
 }
 
 // applyFactors turns v/λ into the weights. The free ones keep the values that they had.

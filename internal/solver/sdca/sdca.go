@@ -87,7 +87,7 @@ func Starter(rival float64) method.Starter {
 			return nil, err
 		}
 		m := &sdca{
-			setup: s, x: s.X, lambda: s.Penalty.L2, interceptNorm: s.InterceptNorm(interceptShare), rival: rival / Slowness,
+			setup: s, x: s.X, lambda: s.Penalty.L2, interceptNorm: s.InterceptNorm(interceptShare, s.HarmonicNorm()), rival: rival / Slowness,
 			state: state{
 				Random: *rand.NewPCG(s.Seed, 0), ShrinkingMargin: math.Inf(1),
 				Imbalance: make([]float64, s.X.Scores), Checks: newChecks(s),

@@ -45,7 +45,7 @@ func asgdWorkers(x *matrix.Matrix) int {
 
 // startASGD chooses the steps, and between mini-batches and a given number of workers.
 func (m *sgd) startASGD(workers int) {
-	interceptNorm := m.setup.InterceptNorm(interceptShare)
+	interceptNorm := m.setup.InterceptNorm(interceptShare, m.setup.X.MeanNorm)
 	m.workers[0].interceptNorm = interceptNorm
 	first, longest := m.workers[0].calibrate(m.locator, &m.state.Random)
 	if !m.planMiniBatches(first, workers) {
