@@ -111,6 +111,9 @@ func (g Penalty) KinksValue(w []float64) (sum float64) {
 	if g.IsSmooth() {
 		return 0
 	}
+	if g.factors == nil && g.signs == nil {
+		return g.L1 * floats.Norm(w, 1)
+	}
 	for j, weight := range w {
 		if weight != 0 {
 			sum += g.Kink(j).Value(weight)

@@ -106,7 +106,7 @@ func TestOneHotFieldsTakeFewPasses(t *testing.T) {
 			p.X[i] = append(p.X[i], rng.NormFloat64())
 			clear(p.X[i][:600*(i%7/6)])
 		}
-		p.Intercept, p.L1, p.L2 = true, 3e-4, 1e-4*float64(k%2)
+		p.Intercept, p.L1, p.L2 = true, []float64{3e-4, 3e-4, 0.1, 3e-4}[k], 1e-4*float64(k%2)
 		checkQuickAndTrue(t, p, "proximal newton by fields", 100)
 	}
 }

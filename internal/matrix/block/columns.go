@@ -71,8 +71,13 @@ func (p *picker) pick(from *Block, s *selection, arena *kernel.Arena) *Block {
 	case len(s.features) == 0:
 		b.index, b.rounding = []uint32{}, 0
 		return &b
+	case from.Dense() && from.double:
+		b.exact, b.rounding, b.double = gatherDense(arena, from.exact, from, s, b.end), from.rounding, true
+		fallthrough
 	case from.Dense():
-		p.findDense(from, s, b.end)
+		b.value = gatherDense(arena, from.value, from, s, b.end)
+		b.entries = len(b.value)
+		return &b
 	default:
 		p.findSparse(from, s, b.end)
 		b.index = gather(arena, from.index, p.entries)
@@ -88,20 +93,21 @@ func (p *picker) pick(from *Block, s *selection, arena *kernel.Arena) *Block {
 	return &b
 }
 
-// findDense lists the entries to keep, and sets where each row's end.
-func (p *picker) findDense(from *Block, s *selection, ends []uint32) {
+// gatherDense returns the selected columns of one of a block's arrays, and sets where each row's end.
+func gatherDense[T Float](arena *kernel.Arena, array []T, from *Block, s *selection, ends []uint32) []T {
 	kept, _ := slices.BinarySearch(s.features, from.end[0]-from.start[0])
-	p.entries = slices.Grow(p.entries[:0], kept*from.Len())[:kept*from.Len()]
+	gathered := kernel.Carve[T](arena, kept*from.Len())
 	for i, start := range from.start {
-		row := p.entries[i*kept:][:kept]
+		row, whole := gathered[i*kept:][:kept], array[start:]
 		for k, j := range s.features[:kept] {
-			row[k] = start + j
+			row[k] = whole[j]
 		}
 		ends[i] = uint32((i + 1) * kept)
 	}
+	return gathered
 }
 
-// findSparse is findDense for sparse rows. It marks 64 entries at a time before it stores any,
+// findSparse lists the entries to keep, and sets where each row's end. It marks 64 entries at a time before it stores any,
 // since neither a branch on one entry nor the place of its store could be predicted.
 func (p *picker) findSparse(from *Block, s *selection, ends []uint32) {
 	entries := slices.Grow(p.entries[:0], from.entries)[:from.entries]

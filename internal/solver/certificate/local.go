@@ -82,8 +82,8 @@ func (l *Local) Sum() Sums {
 	parts := make([]partSums, len(l.x.Parts))
 	pass := matrix.Pass{In: l.w}
 	isPenalised := l.o.Penalty.GivesBound()
-	// With one score, the sizes cost next to nothing beside the scores of sparse rows, whose lengths are a poor guide.
-	l.sized = l.x.Scores == 1 && l.x.IsRounded() && !l.x.IsDense()
+	// The lengths of sparse rows are a poor guide to their rounding, so their sizes spare a ridge penalty a second pass.
+	l.sized = l.x.Scores == 1 && l.x.IsRounded() && !l.x.IsDense() && l.o.Penalty.L1 == 0
 	if l.sized {
 		pass.In = nil
 	}

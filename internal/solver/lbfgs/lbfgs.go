@@ -31,7 +31,7 @@ const (
 	mostProbes    = 12
 	// After a certificate fails, the forecast must be this much lower for the next.
 	warinessGrowth = 4
-	// interceptRidge is the share of λ that the intercept gets, in case the rows give it no curvature.
+	// interceptRidge is the share of λ that a free weight gets, in case the rows give it no curvature.
 	interceptRidge = 1e-6
 )
 
@@ -45,6 +45,8 @@ type Problem struct {
 	Weights []float64
 	// Goal returns the gap to aim for near an objective.
 	Goal func(objective float64) float64
+	// FreeSlopes is the objective's. It may be nil if only the intercepts are free.
+	FreeSlopes func(w, gradient []float64) []float64
 	// FirstRenewal is the step after which the preconditioner is first renewed, unless it AlwaysRenews.
 	FirstRenewal int
 	// IsExact says that the preconditioner is the Hessian, so that secants could only spoil it.
@@ -73,7 +75,7 @@ func withRidge(shape matrix.Shape, g penalty.Penalty) func(ofRows float64, weigh
 		if weight >= shape.Features*shape.Scores {
 			return ofRows + interceptRidge*g.L2
 		}
-		return ofRows + g.Ridge(weight)
+		return ofRows + max(g.Ridge(weight), interceptRidge*g.L2)
 	}
 }
 
@@ -147,6 +149,9 @@ func (m *lbfgs) Epoch() (f method.Forecast, err error) {
 	// With a = −ℓ′ the gap is ‖∇P‖²/2λ. Balancing a for the intercept moves v by about the
 	// intercept's slope times a mean row.
 	b := m.Intercepts(m.here.Gradient)
+	if m.FreeSlopes != nil {
+		b = m.FreeSlopes(m.here.Weights, m.here.Gradient)
+	}
 	gap := m.Penalty.Conjugate(penalty.Estimate{V: m.Penalised(m.here.Gradient)}) + m.preconditioner.MeanNorm*floats.Dot(b, b)/(2*m.Penalty.L2)
 	if renew && there != nil {
 		s.FactoredAt = there.Weights

@@ -64,7 +64,7 @@ func hessianCost(x *matrix.Matrix) float64 {
 // Suits reports whether the method is likely to be the quickest for a problem with a smooth penalty.
 func Suits(o *objective.Objective) bool {
 	x := o.X
-	return !o.MayBeSingular() && !datafit.IsKinked(o.Loss) && !o.Loss.Traits().HasMargin() && x.IsDense() && !x.IsDouble() &&
+	return o.Penalty.GivesBound() && !datafit.IsKinked(o.Loss) && !o.Loss.Traits().HasMargin() && x.IsDense() && !x.IsDouble() &&
 		x.Rows >= leastRowsPerFeature*x.Features && hessianCost(x) <= mostHessianPasses*passCost(x) &&
 		x.HasRoomForHessians(x.Features) && x.IsRoomy() && x.Afford(vectors, 0) == nil
 }
@@ -73,7 +73,7 @@ func Suits(o *objective.Objective) bool {
 func Starter(rival float64) method.Starter {
 	return func(s method.Setup) (method.Method, error) {
 		r := &rows{Setup: s}
-		p := Problem{Shape: s.X.Shape, Penalty: s.Penalty, Intercept: s.Intercept, Weights: s.Weights, Function: r, Goal: s.Goal, FirstRenewal: 1}
+		p := Problem{Shape: s.X.Shape, Penalty: s.Penalty, Intercept: s.Intercept, Weights: s.Weights, Function: r, Goal: s.Goal, FreeSlopes: s.FreeSlopes, FirstRenewal: 1}
 		if r.hasConstantCurvature() {
 			p.FirstRenewal = math.MaxInt
 		} else if s.Warm {

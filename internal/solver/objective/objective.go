@@ -236,9 +236,8 @@ func (o *Objective) InterceptNorm(share, typicalNorm float64) float64 {
 // HarmonicNorm returns the typical ‖x‖² of the rows that hold the intercept in place. Those are the short ones, which cannot fit
 // themselves by their own features: with w free, row i resists a change of its score in proportion to 1/(‖xᵢ‖² + λ/cᵢℓ″).
 func (o *Objective) HarmonicNorm() float64 {
-	const alike = 2 // rows whose two means are within this ratio keep the ordinary one
 	floor := o.Penalty.L2 * float64(o.X.Rows) / o.Curvature
-	return min(o.X.MeanNorm, alike/o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
+	return min(o.X.MeanNorm, 1/o.X.Sum(func(_ int, p *matrix.Part) (sum float64) {
 		const stride = 8 // a sample is close enough
 		for i := 0; i < p.Len(); i += stride {
 			sum += float64(min(stride, p.Len()-i)) * p.Share(i) / (p.Norm(i) + floor)

@@ -56,7 +56,7 @@ const (
 	// A matrix is minimised until its violation has fallen by one of these factors, by whether it is exact.
 	exactForcing, roughForcing = 1e-4, 0.05
 	// A step is fast if its decrement is under fastShare of the last one's. A better Hessian could then save little.
-	fastShare = 0.02
+	fastShare = 0.1
 	// violationShare is the share of the goal that the model's own error may take.
 	violationShare = 0.2
 )
