@@ -8,6 +8,7 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/internal/model"
 )
 
 // Intercepts returns b for each score. A regression and a model of two classes have one
@@ -91,6 +92,9 @@ func (m *Model) ExportONNX(w io.Writer) error { return export.ONNX(w, m.model())
 
 // ExportJSON writes the model as JSON, with all that another program needs to score rows.
 func (m *Model) ExportJSON(w io.Writer) error { return export.JSON(w, m.model()) }
+
+// Compact returns the model with only what scoring needs. It scores the same, and its file has no zero weights and no learner's state.
+func (m *Model) Compact() *Model { return model.Wrap[Model](m.model().Compact()) }
 
 // ExportLIBLINEAR writes the model for liblinear-predict, or says what that cannot express.
 func (m *Model) ExportLIBLINEAR(w io.Writer) error { return export.LIBLINEAR(w, m.model()) }

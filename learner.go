@@ -27,8 +27,8 @@ var (
 
 var errSorted, errForgotten = stream.ErrSorted, stream.ErrForgotten
 
-// NewLearner returns a learner. By default it has no penalty. If opts.Start is a
-// model from another learner, it goes on exactly where that one was.
+// NewLearner returns a learner. By default it has no penalty. If opts.Start is a model from another learner, it goes on
+// exactly where that one was. If it is from a batch fit, it goes on as if it had learned that fit's rows.
 func NewLearner(opts Options) (*Learner, error) {
 	o := opts.resolved()
 	if err := o.CheckFor(fitting.Stream); err != nil {
@@ -63,7 +63,7 @@ func (l *Learner) CheckOrder() error {
 	return cmp.Or(l.inner.CheckSorted(), l.inner.CheckOrder())
 }
 
-// Progress returns the number of rows so far, and their progressive loss: the mean
+// Progress returns the number of rows that this learner has had, and their progressive loss: the mean
 // of each one's loss before it was learned. That is NaN until some have been.
 func (l *Learner) Progress() (rows int, progressiveLoss float64) {
 	l.mutex.Lock()

@@ -36,7 +36,7 @@ const DefaultStreamBits = spec.DefaultStreamBits
 
 // Stream is Scan for a descent.Learner, which new features may reach at any point.
 // So it hashes names, judges a table's columns from its first dataset.FirstRows,
-// and gives text no IDF. A schema must be that of a streamed model.
+// and gives text no IDF. A schema is that of a model to go on from.
 //
 // When the context ends, it passes on the lines that it has and returns nil.
 func Stream(ctx context.Context, paths []string, opts Options, learn func(*dataset.Dataset) error) error {

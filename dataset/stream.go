@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -59,8 +60,6 @@ func (a array) openSchema(model *feature.Schema) (*feature.Schema, error) {
 		}
 		return feature.OpenSchema(feature.Coding{HashBits: hashBits, Span: block.ColumnSpan(a.columns)}), nil
 	}
-	if model.Coding().HashBits == 0 {
-		return nil, errors.New("only a model that was trained on a stream can go on with one")
-	}
-	return feature.OpenSchema(*model.Coding()), a.checkAgainst(model)
+	coding, err := model.ForStream(bits.Len(uint(a.columns)))
+	return feature.OpenSchema(coding), cmp.Or(a.checkAgainst(model), err)
 }

@@ -11,13 +11,15 @@ import (
 // A Fit says what problem a model was fitted to, and how well: above all its
 // Objective, the LowerBound on the optimum, and whether it Converged.
 type Fit struct {
-	// Rows counts the rows trained on.
+	// Rows counts the rows trained on. For a stream that is since it began, as is its ProgressiveLoss.
 	Rows int `json:"rows"`
 	// Features counts the features that those rows use.
 	Features int `json:"features"`
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string `json:"classes"`
 
+	// AbsentClasses are those that only [Options.Start] had. They are never predicted, and the objective is that of the others.
+	AbsentClasses []string `json:"absent_classes,omitempty"`
 	// MeasuredClass is the one of two whose precision, recall and F1 are meant. It is [Options.Positive]
 	// if that was given, or a label such as 1, true or yes, or else the rarer.
 	MeasuredClass string `json:"measured_class,omitempty"`
@@ -139,7 +141,7 @@ type SupportVectors struct {
 
 // Clone returns a copy that shares nothing with f.
 func (f Fit) Clone() Fit {
-	f.Classes = slices.Clone(f.Classes)
+	f.Classes, f.AbsentClasses = slices.Clone(f.Classes), slices.Clone(f.AbsentClasses)
 	f.Increasing, f.Decreasing = slices.Clone(f.Increasing), slices.Clone(f.Decreasing)
 	f.Collinear, f.Leaks, f.ClassWeights = slices.Clone(f.Collinear), slices.Clone(f.Leaks), maps.Clone(f.ClassWeights)
 	f.PenaltyFactors = maps.Clone(f.PenaltyFactors)

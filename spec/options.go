@@ -31,6 +31,9 @@ type Options struct {
 	ClassWeights map[string]float64
 	// Classes, for a Learner, are all that its rows will have. It then has a model from the first row on.
 	Classes []string
+	// HalfLife, for a Learner, is how many rows later a row counts half, or +Inf for never. By default it
+	// forgets only when the rows show that they have changed.
+	HalfLife float64
 	// Balanced gives every class the same total weight, and keeps the sum.
 	Balanced bool
 
@@ -55,8 +58,8 @@ type Options struct {
 	Solver Solver
 	// Tolerance bounds (objective − lower bound)/lower bound.
 	Tolerance float64
-	// Start is a model for the default solver to start from, in the features and classes that it shares with the data.
-	// It changes how soon the optimum is found, not what it is. A Learner goes on from it.
+	// Start is any model. The default solver starts from it, which changes how soon the optimum is found, not what
+	// it is. A Learner goes on from it. A class that only it has stays in the model.
 	Start Model
 
 	// Checkpoint names a file in which Train saves its state after the first epoch and

@@ -67,6 +67,8 @@ type Reading struct {
 	Keep []string
 	// KeepSpaces leaves those cells their outer spaces.
 	KeepSpaces bool
+	// KeepHashedNames remembers each row's own names for its hashes, to explain its score.
+	KeepHashedNames bool
 	// Memory caps, in bytes, what reading and then training on the data take. By default
 	// it is two thirds of what the machine or its container has. To hold the
 	// whole process to it, also pass HeapLimit to debug.SetMemoryLimit.

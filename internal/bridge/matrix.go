@@ -29,6 +29,7 @@ func (r *Request) Dataset(schema dataset.Schema, threads int, needDigits func())
 // Batch returns the matrix as a stream's rows. The schema is that of any model to go on from.
 func (r *Request) Batch(schema dataset.Schema, threads int) (*dataset.Dataset, error) {
 	opts := dataset.Options{Labels: view[float64](r, "labels"), Weights: view[float64](r, "weights"), Schema: schema, Threads: threads}
+	opts.Offsets = view[float64](r, "offsets")
 	if r.Classes != nil {
 		for _, position := range opts.Labels {
 			opts.Classes = append(opts.Classes, r.Classes[int(position)])

@@ -21,11 +21,11 @@ type Description struct {
 
 	Intercepts []float64 `json:"intercepts"`
 	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
-	Input            string          `json:"input"`
-	HasProbabilities bool            `json:"has_probabilities"`
-	HasLogLink       bool            `json:"has_log_link"`
-	IsStream         bool            `json:"is_stream"`
-	Inference        model.Inference `json:"inference"`
+	Input            string `json:"input"`
+	HasProbabilities bool   `json:"has_probabilities"`
+	HasLogLink       bool   `json:"has_log_link"`
+
+	Inference model.Inference `json:"inference"`
 	// Parameters are those that would fit the model again. ColumnNames are a matrix's, if it had any.
 	Parameters  map[string]any `json:"parameters"`
 	ColumnNames []string       `json:"column_names"`
@@ -50,7 +50,7 @@ func Describe(public *descent.Model) (reply Reply, err error) {
 	m := model.Of(public)
 	d := &Description{
 		Fit: m.Fit, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
-		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log, IsStream: m.Stream != nil,
+		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log,
 		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
 	}
 	coefficients := make([][]float64, m.Scores())
@@ -90,7 +90,7 @@ func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
 		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), isInput})
 	}
 	for index := range coefficients[0] {
-		if coding.HashBits > 0 && !slices.ContainsFunc(coefficients, func(ofScore []float64) bool { return ofScore[index] != 0 }) {
+		if coding.IsHash(uint32(index)+endOfShapes-firstShape) && !slices.ContainsFunc(coefficients, func(ofScore []float64) bool { return ofScore[index] != 0 }) {
 			continue
 		}
 		if at, found := coding.Table.PlaceOf(uint32(index)); found && isShaped[at] {

@@ -80,7 +80,7 @@ close each fit is to the optimum.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(trainCommand(), tuneCommand(), predictCommand(), evalCommand(), inspectCommand(), reportCommand(),
-		exportCommand(), planCommand(), compareCommand(), sparkCommand(), sparkWorkerCommand(), pythonWorkerCommand(), versionCommand())
+		exportCommand(), serveCommand(), planCommand(), compareCommand(), sparkCommand(), sparkWorkerCommand(), pythonWorkerCommand(), versionCommand())
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false
 		c.DisableFlagsInUseLine = true

@@ -24,6 +24,14 @@ func paceCollector() {
 	debug.SetGCPercent(garbagePercent)
 }
 
+// paceForStream keeps the garbage of a stream's rows small beside its weights, however those grow.
+func paceForStream() {
+	const garbageBytes, leastPercent = 12 << 20, 2
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(min(200, max(leastPercent, int(100*garbageBytes/(1+live[0].Value.Uint64())))))
+}
+
 // resetCollector undoes that, and any limit on memory.
 func resetCollector() {
 	const usualPercent = 100

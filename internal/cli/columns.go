@@ -44,5 +44,8 @@ func describeColumns(coding *feature.Coding) (s summary) {
 	if coding.HashBits > 0 {
 		s.add("hashing", "names are hashed to %s", text.Plural(coding.HashBits, "bit"))
 	}
+	if coding.LaterHashBits > 0 {
+		s.add("hashing", "names that came after the batch fit are hashed to %s", text.Plural(coding.LaterHashBits, "bit"))
+	}
 	return s
 }

@@ -9,29 +9,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/export"
-	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
 )
 
-var exporters = map[string]func(io.Writer, *model.Model) error{"json": export.JSON, "liblinear": export.LIBLINEAR, "onnx": export.ONNX}
-
 func exportCommand() *cobra.Command {
 	var format, path string
-	formats := strings.Join(slices.Sorted(maps.Keys(exporters)), ", ")
+	formats := strings.Join(slices.Sorted(maps.Keys(export.Formats)), ", ")
 	c := &cobra.Command{
 		Use:   "export MODEL --to FORMAT [-o FILE]",
-		Short: "Write a model in a form that other tools read",
+		Short: "Write a model in a form that other tools read, or for scoring alone",
 		Example: `  descent export a9a.model --to json -o weights.json
   descent export churn.model --to onnx -o churn.onnx`,
 		Args: arguments(1, 1),
 		RunE: func(c *cobra.Command, args []string) error {
-			write, known := exporters[format]
+			write, known := export.Formats[format]
 			if !known {
 				return wrongCallf("--to must name a format: %s", formats)
 			}
 			m, err := modelfile.Load(args[0])
 			if err != nil {
 				return err
+			}
+			if format == "compact" && path != "" && path != "-" {
+				if err := modelfile.Kind.Check(path, args...); err != nil {
+					return err
+				}
+				return modelfile.Kind.Write(c.Context(), path, func(w io.Writer) error { return write(w, m) })
 			}
 			return output(c, path, args, func(w io.Writer) error { return write(w, m) })
 		},

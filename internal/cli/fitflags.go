@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/descent/descent"
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // fitFlags are the flags that say what to fit, and how.
@@ -21,6 +24,7 @@ type fitFlags struct {
 	l2, c, l1             float64
 	threshold             float64
 	classWeights, factors []string
+	isStream              bool
 	steps                 stepFlags
 	data                  readFlags
 }
@@ -48,6 +52,10 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 
 func (f *fitFlags) registerErrors(set *pflag.FlagSet) {
 	set.StringVar((*string)(&f.opts.Errors), "errors", "", "the `kind` of standard errors under --l2 0: robust (default), classical as in R's glm, or none")
+}
+
+func (f *fitFlags) registerHalfLife(set *pflag.FlagSet) {
+	set.Float64Var(&f.opts.HalfLife, "half-life", 0, "a row counts half after this many more `rows`, or with inf never\n(default: forget when the rows change)")
 }
 
 // registerLosses adds --loss, and a flag for each parameter that a loss has.
@@ -106,6 +114,9 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	if f.set.Changed("threshold") {
 		opts.Threshold = &f.threshold
 	}
+	if f.set.Changed("half-life") && opts.HalfLife == 0 { // which the library would take for the default
+		opts.HalfLife = math.NaN()
+	}
 	if opts.Tolerance == 0 {
 		return opts, wrongCallf("%s must be above 0, such as 1e-4", option.Name("Tolerance"))
 	}
@@ -117,7 +128,14 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	if opts.PenaltyFactors, err = parsePairs("PenaltyFactors", f.factors, "age=0,income=2"); err != nil {
 		return opts, err
 	}
-	return opts, opts.Check()
+	return opts, f.check(opts)
+}
+
+func (f *fitFlags) check(opts descent.Options) error {
+	if f.isStream {
+		return fitting.Resolve(spec.Options(opts)).CheckFor(fitting.Stream)
+	}
+	return opts.Check()
 }
 
 // withSolver is options for a command that also has the step flags.
@@ -129,7 +147,7 @@ func (f *fitFlags) withSolver() (descent.Options, error) {
 	if opts.Solver, err = f.steps.solver(); err != nil {
 		return opts, err
 	}
-	return opts, opts.Check()
+	return opts, f.check(opts)
 }
 
 func (f *fitFlags) parseLoss() (l loss.Loss, err error) {

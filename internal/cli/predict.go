@@ -50,6 +50,7 @@ and may be left out, except with --margins.`,
 				predictions.Kept = data.opts.Keep
 				predictions.Explain = int(explain)
 				data.opts.Unlabelled = !margins
+				data.opts.KeepHashedNames = explain > 0 && m.Schema.Coding().TakesNewNames()
 				return data.scan(c, args[1], m.Schema, predictions.Write)
 			})
 		},

@@ -124,7 +124,7 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	if w.request.Action == "learn" {
+	if w.fit.isStream = w.request.Action == "learn"; w.fit.isStream {
 		return w.learn(c, cmp.Or(held, &heldModel{}))
 	}
 	opts, err := w.options(c, held)
@@ -167,6 +167,7 @@ func (w *pythonWorker) options(c *cobra.Command, held *heldModel) (opts descent.
 	w.registerSearch(c.Flags())
 	w.fit.register(c.Flags())
 	w.fit.registerErrors(c.Flags())
+	w.fit.registerHalfLife(c.Flags())
 	w.fit.steps.register(c.Flags())
 	if err := c.Flags().Parse(w.request.Flags); err != nil {
 		return opts, err
@@ -254,7 +255,8 @@ func (w *pythonWorker) score(c *cobra.Command, m *descent.Model, reply func(*des
 // learn goes on with a model's learner if it has one, and leaves the new model under the request's key.
 func (w *pythonWorker) learn(c *cobra.Command, held *heldModel) (reply bridge.Reply, err error) {
 	// A batch that is long enough to judge its order by gets a learner of its own, which knows only those rows.
-	settings, isLong := fmt.Sprintf("%q %v %q", w.request.Flags, w.request.ClassWeights, w.request.Declared), w.request.Shape[0] >= longBatch
+	settings := fmt.Sprintf("%q %v %q", w.request.Flags, w.request.ClassWeights, w.request.Declared)
+	isLong := w.request.Shape == nil || w.request.Shape[0] >= longBatch
 	if held.learner == nil || held.settings != settings || isLong {
 		opts, err := w.options(c, held)
 		if err != nil {
@@ -269,11 +271,7 @@ func (w *pythonWorker) learn(c *cobra.Command, held *heldModel) (reply bridge.Re
 	if held.Model != nil {
 		schema = held.Schema()
 	}
-	rows, err := w.request.Batch(schema, 1) // the learner takes far longer, on one thread
-	if err != nil {
-		return reply, err
-	}
-	if err := held.learner.Learn(rows); err != nil {
+	if err := w.feed(c, held.learner, schema); err != nil {
 		return reply, err
 	}
 	if isLong {
@@ -284,4 +282,24 @@ func (w *pythonWorker) learn(c *cobra.Command, held *heldModel) (reply bridge.Re
 	held.Model, err = held.learner.Model()
 	w.models[w.request.ModelKey] = held
 	return w.describe(held.Model, err)
+}
+
+// feed gives a learner the request's rows.
+func (w *pythonWorker) feed(c *cobra.Command, learner *descent.Learner, schema dataset.Schema) error {
+	if w.request.Shape != nil {
+		rows, err := w.request.Batch(schema, 1) // the learner takes far longer, on one thread
+		if err != nil {
+			return err
+		}
+		return learner.Learn(rows)
+	}
+	opts, err := w.fit.options()
+	if err != nil {
+		return err
+	}
+	read, err := w.fit.data.forTraining(opts)
+	if read.Schema = schema; err != nil {
+		return err
+	}
+	return datafile.StreamFrom(c.Context(), bytes.NewReader(w.request.Bytes("table")), read, learner.Learn)
 }

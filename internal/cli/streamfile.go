@@ -15,11 +15,12 @@ type streamFile struct {
 	path       string
 	hadEarlier bool
 	backup     *outfile.Backup // of the earlier model, once it has been replaced
-	savedRows  int
+	// earlierRows are those of the model that the stream goes on from, and savedRows are this run's.
+	earlierRows, savedRows int
 }
 
-func newStreamFile(path string) *streamFile {
-	return &streamFile{path: path, hadEarlier: outfile.HasContent(path)}
+func newStreamFile(path string, earlierRows int) *streamFile {
+	return &streamFile{path: path, earlierRows: earlierRows, hadEarlier: outfile.HasContent(path)}
 }
 
 // saveSoFar saves the model of a stream that may yet fail.
@@ -32,7 +33,7 @@ func (s *streamFile) saveSoFar(m *descent.Model) (err error) {
 	if err := m.Save(s.path); err != nil {
 		return err
 	}
-	s.savedRows = m.Fit().Rows
+	s.savedRows = m.Fit().Rows - s.earlierRows
 	return nil
 }
 
@@ -43,7 +44,7 @@ func (s *streamFile) fail(learned *descent.Model) (outcome string) {
 		if path, err := s.saveLearned(learned); err != nil {
 			outcome = fmt.Sprintf("\nWhat was learned could not be saved: %s", withFlags(err))
 		} else {
-			outcome = fmt.Sprintf("\nThe model of the %s before it is saved in %s", text.Plural(learned.Fit().Rows, "row"), text.Plain(path))
+			outcome = fmt.Sprintf("\nThe model of the %s before it is saved in %s", text.Plural(learned.Fit().Rows-s.earlierRows, "row"), text.Plain(path))
 		}
 	} else if s.savedRows > 0 && !s.hadEarlier {
 		outcome = fmt.Sprintf("\n%s has the model of the first %s", text.Plain(s.path), text.Plural(s.savedRows, "row"))

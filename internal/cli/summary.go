@@ -61,6 +61,9 @@ func describeModel(m *descent.Model) summary {
 func describeFit(fit descent.Fit) (s summary) {
 	s.add("data", "%s, %s", text.Plural(fit.Rows, "row"), text.Plural(fit.Features, "feature"))
 	s.add("task", "%s", describeTask(fit))
+	if fit.AbsentClasses != nil {
+		s.add("absent classes", "%s: kept from the start, and never predicted", text.LongList(fit.AbsentClasses))
+	}
 	s.add("problem", "%s", describeProblem(fit))
 	var factors []string
 	for _, name := range slices.Sorted(maps.Keys(fit.PenaltyFactors)) {
@@ -136,7 +139,7 @@ func describeFit(fit descent.Fit) (s summary) {
 
 // nameMetric says which class a metric is of, if that matters.
 func nameMetric(metric, measuredClass string) string {
-	if measuredClass != "" && slices.Contains([]string{"precision", "recall", "f1"}, metric) {
+	if measuredClass != "" && slices.Contains([]string{"precision", "recall", "f1", "average_precision"}, metric) {
 		return metric + " of " + text.Plain(measuredClass)
 	}
 	return metric

@@ -18,7 +18,7 @@ import (
 
 type trainFlags struct {
 	modelFlags
-	streaming        bool
+
 	init, checkpoint string
 	saveEvery        time.Duration
 }
@@ -51,8 +51,9 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 	f.fit.registerErrors(c.Flags())
 	f.fit.steps.register(c.Flags())
 	c.Flags().StringVar(&f.checkpoint, "checkpoint", "", "save progress in `FILE`, and resume from it if it is there")
-	c.Flags().BoolVar(&f.streaming, "stream", false, "learn from each row once, as it comes")
-	c.Flags().StringVar(&f.init, "init", "", "start from this `MODEL`")
+	c.Flags().BoolVar(&f.fit.isStream, "stream", false, "learn from each row once, as it comes")
+	c.Flags().StringVar(&f.init, "init", "", "start from this `MODEL`, of any kind")
+	f.fit.registerHalfLife(c.Flags())
 	c.Flags().DurationVar(&f.saveEvery, "save-every", 10*time.Second, "save the model at this `interval`")
 	noteWays(c.Flags(), fitting.Batch|fitting.Steps|fitting.Stream)
 	return c
@@ -66,7 +67,7 @@ func (f *trainFlags) run(c *cobra.Command, paths []string) error {
 	opts.Checkpoint, opts.Calibrate = f.checkpoint, f.calibrate
 	resolved := fitting.Resolve(spec.Options(opts))
 	way, fit := resolved.Way(), f.train
-	if f.streaming {
+	if f.fit.isStream {
 		way, fit = fitting.Stream, f.stream
 	}
 	if err := cmp.Or(checkFlagsFor(way, c.Flags()), resolved.CheckFor(way)); err != nil {

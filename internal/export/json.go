@@ -4,17 +4,23 @@ package export
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/model/modelfile"
 )
 
 // JSON writes the whole of a model, as docs/export.md describes it: the classes,
 // each score's intercept and nonzero weights by name, and what else scoring needs.
 func JSON(w io.Writer, m *model.Model) error {
+	if err := checkNoLaterNames(m); err != nil {
+		return fmt.Errorf("the JSON export cannot express %w", err)
+	}
 	classes, err := json.Marshal(m.Classes())
 	if err != nil {
 		return err
@@ -89,4 +95,18 @@ func nameWeights(terms []feature.Term, naming feature.Naming) (weights []namedWe
 		}
 	}
 	return weights
+}
+
+// checkNoLaterNames refuses a model in which listed names and hashes stand side by side.
+func checkNoLaterNames(m *model.Model) error {
+	if c := m.Schema.Coding(); c.LaterHashBits > 0 && slices.ContainsFunc(m.Schema.Indices(), c.IsHash) {
+		return errors.New("the names that a stream added to a batch fit; score with descent, or fit all the rows again")
+	}
+	return nil
+}
+
+// Formats are the forms that a model can be written in, by name.
+var Formats = map[string]func(io.Writer, *model.Model) error{
+	"json": JSON, "liblinear": LIBLINEAR, "onnx": ONNX,
+	"compact": func(w io.Writer, m *model.Model) error { return modelfile.Write(w, m.Compact()) },
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,7 @@ var (
 // ONNX writes a model as a graph that computes in double precision, or says what
 // a graph cannot express.
 func ONNX(w io.Writer, m *model.Model) error {
-	if err := checkONNX(m); err != nil {
+	if err := cmp.Or(checkONNX(m), checkNoLaterNames(m)); err != nil {
 		return fmt.Errorf("an ONNX graph cannot express %w", err)
 	}
 	g := &onnxModel{Graph: &onnx.Graph{}, Model: m}

@@ -29,6 +29,7 @@ type Predictions struct {
 	model         *model.Model
 	out           lineWriter
 	started       bool
+	width         int
 }
 
 // NewPredictions returns a writer of CSV or of JSON Lines, which has written nothing yet.
@@ -65,6 +66,14 @@ func (p *Predictions) header() []string {
 	return names
 }
 
+// Width returns the number of cells in a line.
+func (p *Predictions) Width() int {
+	if p.width == 0 {
+		p.width = len(p.header())
+	}
+	return p.width
+}
+
 // Write writes and flushes the predictions for some more rows.
 func (p *Predictions) Write(data *block.Set) error {
 	k := p.model.Scores()
@@ -78,7 +87,7 @@ func (p *Predictions) Write(data *block.Set) error {
 			return err
 		}
 	}
-	kept := data.Notes().Kept
+	kept, hashedNames := data.Notes().Kept, data.Notes().HashedNames
 	for b, scores := range scored {
 		for i := range b.Len() {
 			for range p.Kept {
@@ -94,8 +103,12 @@ func (p *Predictions) Write(data *block.Set) error {
 				p.out.number(margin)
 				p.out.number(max(0, 1-margin))
 			}
+			var names map[uint32]string
+			if hashedNames != nil {
+				names, hashedNames = hashedNames[0], hashedNames[1:]
+			}
 			if p.Explain > 0 {
-				p.writeReasons(b.Row(i), b.OffsetOf(i), scores[i*k:][:k])
+				p.writeReasons(b.Row(i), b.OffsetOf(i), scores[i*k:][:k], names)
 			}
 			p.out.endLine()
 		}
@@ -124,7 +137,7 @@ func (p *Predictions) writePrediction(x kernel.Row, scores []float64) {
 	}
 }
 
-func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float64) {
+func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float64, hashedNames map[uint32]string) {
 	if p.explainer == nil {
 		p.explainer = effect.NewExplainer(p.model)
 	}
@@ -135,7 +148,7 @@ func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float6
 	reasons := p.explainer.Explain(x, offset, score)
 	for rank := range p.Explain {
 		if rank < len(reasons) {
-			p.out.text(p.explainer.Name(reasons[rank]))
+			p.out.text(p.explainer.Name(reasons[rank], hashedNames))
 			p.out.number(reasons[rank].Amount)
 		} else {
 			p.out.none()

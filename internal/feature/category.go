@@ -32,6 +32,9 @@ func (categoryTransform) encode(c *Column, e *Encoder, out *Entries, b *records.
 		for k, common := range c.Categories.Commonest {
 			out.Add(c.first+common, float64(c.Categories.Shares[k]))
 		}
+	case e.coding.LaterHashBits > 0:
+		e.key = cell.Fold(e.key[:0], value)
+		out.Add(e.hashOf(c, e.key), 1)
 	default:
 		e.oddities = append(e.oddities, Oddity{UnseenCategory, place})
 	}
@@ -112,14 +115,17 @@ func (hashedCategoryTransform) encode(c *Column, e *Encoder, out *Entries, b *re
 		}
 		// No category has this name: a missing cell is hashed as the empty one.
 		e.key = append(e.key[:0], cell.Missing...)
-		out.Add(e.coding.hash(e.key, c.seed), x)
+		index := e.coding.hash(e.key, c.seed)
+		if out.Add(index, x); e.hashed != nil {
+			e.hashed[index] = c.Name
+		}
 		return nil
 	}
 	e.key = e.key[:0]
 	if value := b.Cell(row, place); !c.missing.IsMissing(value) {
 		e.key = cell.Fold(e.key, value)
 	}
-	out.Add(e.coding.hash(e.key, c.seed), 1)
+	out.Add(e.hashOf(c, e.key), 1)
 	return nil
 }
 

@@ -22,6 +22,8 @@ type Coding struct {
 	HashBits int `json:"hash_bits,omitempty"`
 	// Names otherwise has the name of each open index.
 	Names *names.Table `json:"names,omitempty"`
+	// LaterHashBits, if not 0, adds 2^LaterHashBits indices after those, for the names that the coding lacks.
+	LaterHashBits int `json:"later_hash_bits,omitempty"`
 	// Span, in a schema that has lost features, is the least and the largest index that it had.
 	Span []uint32 `json:"span,omitempty"`
 	// NamedLabels says that the labels of a LIBSVM or VW file name classes, even if they are numbers.
@@ -50,11 +52,9 @@ func (c *Coding) firstOpen() uint32 {
 
 // Size returns one more than the largest possible index.
 func (c *Coding) Size() int64 {
-	switch first := int64(c.firstOpen()); {
-	case c.HashBits > 0:
-		return first + 1<<c.HashBits
-	case c.Names != nil:
-		return first + int64(c.Names.Len())
+	switch first := int64(c.firstHash()); {
+	case c.TakesNewNames():
+		return first + 1<<(c.HashBits+c.LaterHashBits)
 	case c.IsNamed():
 		return first
 	}
@@ -86,7 +86,7 @@ func (c *Coding) Bytes() (bytes int64) {
 // Restore readies a coding that has been decoded, and checks all that the use of
 // it relies on.
 func (c *Coding) Restore() error {
-	if c.HashBits < 0 || c.HashBits > MaxHashBits || c.Table != nil && c.VW != nil {
+	if min(c.HashBits, c.LaterHashBits) != 0 || max(c.HashBits, c.LaterHashBits) > MaxHashBits || c.LaterHashBits > 0 && !c.IsNamed() || c.Table != nil && c.VW != nil {
 		return errors.New("its schema is of no known kind")
 	}
 	if c.Table == nil {
@@ -100,17 +100,25 @@ func (c *Coding) Restore() error {
 
 // hash returns the open index of a name, under a seed.
 func (c *Coding) hash(name []byte, seed uint64) uint32 {
-	return c.firstOpen() + uint32(Hash(name, seed))&(1<<c.HashBits-1)
+	return c.firstHash() + uint32(Hash(name, seed))&(1<<(c.HashBits+c.LaterHashBits)-1)
 }
 
-// Hash is ShortHash for a name of under eight bytes, and XXH3 for a longer one.
+// shortName is the length from which a name does not fit in a word.
+const shortName = 8
+
+// Hash is ShortHash for a short name, and XXH3 for a longer one.
 func Hash(name []byte, seed uint64) uint64 {
-	if len(name) >= 8 {
+	if len(name) >= shortName {
 		return xxh3.HashSeed(name, seed)
 	}
-	var word [8]byte
-	copy(word[:], name)
-	return ShortHash(binary.LittleEndian.Uint64(word[:]), seed)
+	if cap(name) >= shortName {
+		return ShortHash(binary.LittleEndian.Uint64(name[:shortName])&(1<<(8*len(name))-1), seed)
+	}
+	var word uint64
+	for k, c := range name {
+		word |= uint64(c) << (8 * k)
+	}
+	return ShortHash(word, seed)
 }
 
 // ShortHash hashes a name that is given as a little-endian word.

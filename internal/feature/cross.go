@@ -35,8 +35,11 @@ func (e *Encoder) encodeCross(out *Entries, cross [2]int) error {
 			}
 			name := names.Pair(out.Index[i], out.Index[j])
 			e.key = append(e.key[:0], name[:]...)
-			if index, known := e.Index(e.key, 0); known {
+			if index, known := e.Index(e.key, NoPrefix); known {
 				out.Add(index, out.Value[i]*out.Value[j])
+				if e.hashed != nil {
+					e.hashed[index] = e.nameOf(out.Index[i]) + "*" + e.nameOf(out.Index[j])
+				}
 			}
 		}
 	}
@@ -46,7 +49,7 @@ func (e *Encoder) encodeCross(out *Entries, cross [2]int) error {
 // Factors returns the two indices that an index is the product of, if it is a
 // product of a table's columns that is not hashed.
 func (c *Coding) Factors(index uint32) (a, b uint32, isProduct bool) {
-	if c.Table == nil || c.HashBits > 0 || index < c.firstOpen() {
+	if c.Table == nil || c.IsHash(index) || index < c.firstOpen() {
 		return 0, 0, false
 	}
 	a, b = names.Unpair(c.Names.Name(index - c.firstOpen()))

@@ -81,7 +81,7 @@ func (e *Encoder) Encode(out *Entries, b *records.Batch, row int) ([]Oddity, err
 			return nil, &fault.Error{Line: int(b.Lines[row]), Err: err}
 		}
 	}
-	mayRepeat := e.coding.HashBits > 0 || crosses != nil
+	mayRepeat := e.coding.TakesNewNames() || crosses != nil
 	if mayRepeat && !out.Merge(start) {
 		return nil, &fault.Error{Line: int(b.Lines[row]), Err: ErrOverflow}
 	}

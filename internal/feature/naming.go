@@ -68,8 +68,8 @@ func (n Naming) Name(index uint32) string {
 		return strconv.FormatUint(uint64(index), 10)
 	case index < c.firstOpen():
 		return n.nameInTable(index)
-	case c.HashBits > 0:
-		return "#" + strconv.FormatUint(uint64(open), 10)
+	case c.IsHash(index):
+		return "#" + strconv.FormatUint(uint64(index-c.firstHash()), 10)
 	case c.VW != nil:
 		return vwSpelling.Replace(n.escape(vwEscapes, strings.TrimPrefix(string(c.Names.Name(open)), "|")))
 	}

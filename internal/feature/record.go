@@ -13,6 +13,7 @@ import (
 // A Record is the entries of one record whose cells come by name. It keeps its
 // memory from one use to the next, so that encoding allocates nothing once warm.
 type Record struct {
+	Cells *records.Single
 	Entries
 	// Unseen names the columns whose category training never saw, or the keys that a VW model does not know.
 	Unseen []string
@@ -32,9 +33,18 @@ type Record struct {
 func (s *Schema) EncodeRecord(cells map[string]string) (*Record, error) {
 	r, reused := s.spareRecords.Get().(*Record)
 	if !reused {
-		r = s.newRecord()
+		r = s.NewRecord()
 	}
-	if err := r.encode(cells); err != nil {
+	r.keys = r.keys[:0]
+	for key := range cells {
+		r.keys = append(r.keys, key)
+	}
+	slices.Sort(r.keys)
+	r.Cells.Reset()
+	for _, key := range r.keys {
+		records.Add(r.Cells, key, cells[key], records.Value{})
+	}
+	if err := r.Encode(); err != nil {
 		r.Release()
 		return nil, err
 	}
@@ -44,32 +54,29 @@ func (s *Schema) EncodeRecord(cells map[string]string) (*Record, error) {
 // Release ends the use of a record, and lets a later one have its memory.
 func (r *Record) Release() { r.schema.spareRecords.Put(r) }
 
-func (s *Schema) newRecord() *Record {
+// NewRecord returns an empty record, for a table's schema or for VW's.
+func (s *Schema) NewRecord() *Record {
 	namer := NewNamer(&s.coding, false)
 	if s.coding.VW != nil {
-		return &Record{schema: s, vw: &vwRecord{Namer: namer}}
+		return &Record{schema: s, vw: &vwRecord{Namer: namer}, Cells: records.NewSingle(records.Notation{})}
 	}
-	return &Record{schema: s, table: newTableRecord(namer)}
+	return &Record{schema: s, table: newTableRecord(namer), Cells: records.NewSingle(s.coding.Table.Notation)}
 }
 
-func (r *Record) encode(cells map[string]string) error {
+// Encode replaces the entries by those of the Cells.
+func (r *Record) Encode() error {
 	r.truncate(0)
 	r.Unseen, r.Far = r.Unseen[:0], r.Far[:0]
-	r.keys = r.keys[:0]
-	for key := range cells {
-		r.keys = append(r.keys, key)
-	}
-	slices.Sort(r.keys)
 	if r.vw != nil {
-		return r.vw.encode(r, cells)
+		return r.vw.encode(r, r.Cells.Sample())
 	}
-	return r.table.encode(r, cells)
+	return r.table.encode(r, r.Cells.Sample())
 }
 
 // A tableRecord encodes a record as the one row of a table whose header is its keys.
 type tableRecord struct {
 	*Encoder
-	row *records.Single
+
 	// places has each needed column's among boundKeys, if isBound.
 	places    []int
 	boundKeys []string
@@ -80,7 +87,7 @@ type tableRecord struct {
 
 func newTableRecord(n *Namer) *tableRecord {
 	t := n.coding.Table
-	r := &tableRecord{places: make([]int, len(t.Columns)), row: records.NewSingle(t.Notation)}
+	r := &tableRecord{places: make([]int, len(t.Columns))}
 	r.Encoder = NewEncoder(n, r.places)
 	seen := map[string]bool{}
 	for _, c := range r.columns {
@@ -90,8 +97,7 @@ func newTableRecord(n *Namer) *tableRecord {
 	return r
 }
 
-func (t *tableRecord) encode(r *Record, cells map[string]string) error {
-	b := t.row.Fill(r.keys, cells)
+func (t *tableRecord) encode(r *Record, b *records.Batch) error {
 	if err := t.bind(b.Layout); err != nil {
 		return err
 	}
@@ -132,7 +138,7 @@ func (t *tableRecord) bind(record *records.Layout) error {
 		return nil
 	}
 	t.isBound = false
-	if t.hasTwins || !t.bindExactly(record.Names) {
+	if t.hasTwins || !areSortedAndDistinct(record.Names) || !t.bindExactly(record.Names) {
 		places, err := t.coding.Table.bindByName(record, Needs{})
 		if err != nil {
 			return err
@@ -155,6 +161,15 @@ func (t *tableRecord) bindExactly(sortedKeys []string) bool {
 			return false
 		}
 		t.places[at] = place
+	}
+	return true
+}
+
+func areSortedAndDistinct(keys []string) bool {
+	for k := 1; k < len(keys); k++ {
+		if keys[k-1] >= keys[k] {
+			return false
+		}
 	}
 	return true
 }

@@ -14,6 +14,9 @@ func (tagsTransform) statistic() Statistic { return TagCounts }
 func (tagsTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
 	addTags(c, e, out, b.Cell(row, place), func(tag []byte) (uint32, bool) {
 		offset, known := c.Vocabulary.Words.Find(tag)
+		if !known && e.coding.LaterHashBits > 0 {
+			return e.hashOf(c, tag), true
+		}
 		return c.first + offset, known
 	})
 	return nil
@@ -63,6 +66,6 @@ func (hashedTagsTransform) summary(*Column, bool) string               { return 
 func (hashedTagsTransform) describe(c *Column, d *Description, _ bool) { d.Seed = c.seed }
 
 func (hashedTagsTransform) encode(c *Column, e *Encoder, out *Entries, b *records.Batch, row, place int) error {
-	addTags(c, e, out, b.Cell(row, place), func(tag []byte) (uint32, bool) { return e.coding.hash(tag, c.seed), true })
+	addTags(c, e, out, b.Cell(row, place), func(tag []byte) (uint32, bool) { return e.hashOf(c, tag), true })
 	return nil
 }

@@ -74,6 +74,9 @@ func (hashedTextTransform) encode(c *Column, e *Encoder, out *Entries, b *record
 	e.words.Split(value)
 	from := len(out.Index)
 	out.Index = AppendBuckets(out.Index, &e.words, c.seed, e.coding.HashBits)
+	if e.hashed != nil {
+		e.noteTerms(c, out.Index[from:])
+	}
 	countRepeats(out, from)
 	firstOpen := e.coding.firstOpen()
 	kept := from
@@ -94,6 +97,18 @@ func (hashedTextTransform) encode(c *Column, e *Encoder, out *Entries, b *record
 	out.truncate(kept)
 	scaleToUnitLength(out.Value[from:])
 	return nil
+}
+
+// noteTerms keeps the names of the buckets that AppendBuckets gave the words in hand.
+func (e *Encoder) noteTerms(c *Column, buckets []uint32) {
+	for k, bucket := range buckets {
+		word := (k + 1) / 2
+		term := string(e.words.At(word))
+		if k > 0 && k%2 == 0 {
+			term = string(e.words.At(word-1)) + " " + term
+		}
+		e.hashed[e.coding.firstOpen()+bucket] = c.Name + ":" + term
+	}
 }
 
 func (hashedTextTransform) summary(c *Column, counts bool) string {

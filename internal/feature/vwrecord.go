@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/descent/descent/internal/read/records"
 )
 
 // A vwRecord encodes a record whose keys are namespace^feature. A cell is the
@@ -28,23 +30,23 @@ type vwFeature struct {
 // numberSyntax spares strconv.ParseFloat the words, for each of which it would allocate an error.
 var numberSyntax = regexp.MustCompile(`^(?i:[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)|nan)$`)
 
-func (v *vwRecord) encode(r *Record, cells map[string]string) error {
+func (v *vwRecord) encode(r *Record, cells *records.Batch) error {
 	v.features = v.features[:0]
 	v.text = v.text[:0]
-	for _, key := range r.keys {
-		f := v.parse(key, cells[key])
+	for at, key := range cells.Names {
+		f := v.parse(key, cells.Written(0, at))
 		if slices.Contains(v.coding.VW.Ignored, f.namespace) {
 			continue
 		}
 		v.features = append(v.features, f)
-		index, known := v.Index(f.name, len(f.namespace)+len("|"))
+		index, known := v.Index(f.name, PrefixOf(f.name[:len(f.namespace)+len("|")]))
 		if known {
 			r.Add(index, f.value)
 		}
-		if v.coding.HashBits > 0 && v.coding.Span == nil { // a hash is known by its weight, unless zero weights were dropped
+		if known && v.coding.IsHash(index) && v.coding.Span == nil { // a hash is known by its weight, unless zero weights were dropped
 			_, known = r.schema.Feature(index)
 		}
-		if !known {
+		if !known && v.coding.Span == nil { // a model that has dropped its zeros cannot tell
 			r.Unseen = append(r.Unseen, key)
 		}
 	}
@@ -59,7 +61,7 @@ func (v *vwRecord) encode(r *Record, cells map[string]string) error {
 	return nil
 }
 
-func (v *vwRecord) parse(key, content string) vwFeature {
+func (v *vwRecord) parse(key string, content []byte) vwFeature {
 	namespace, name, found := strings.Cut(key, "^")
 	if !found {
 		namespace, name = "", key
@@ -69,9 +71,9 @@ func (v *vwRecord) parse(key, content string) vwFeature {
 	v.text = append(v.text, '|')
 	v.text = append(v.text, name...)
 	value := 1.0
-	if numberSyntax.MatchString(content) {
-		value, _ = strconv.ParseFloat(content, 64) // too large a number is infinite, which Merge reports
-	} else if content != "" {
+	if numberSyntax.Match(content) {
+		value, _ = strconv.ParseFloat(string(content), 64) // too large a number is infinite, which Merge reports
+	} else if len(content) > 0 {
 		v.text = append(v.text, '=')
 		v.text = append(v.text, content...)
 	}
@@ -99,7 +101,7 @@ func (v *vwRecord) encodeCross(out *Entries, cross [2]string) error {
 			v.product = append(v.product[:0], a.name...)
 			v.product = append(v.product, ' ')
 			v.product = append(v.product, b.name...)
-			if index, known := v.Index(v.product, 0); known {
+			if index, known := v.Index(v.product, NoPrefix); known {
 				out.Add(index, a.value*b.value)
 			}
 		}

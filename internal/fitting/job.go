@@ -66,7 +66,8 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 		return nil, option.Invalid("classical errors take the rows as independent, and %s says that they are not; give only one of the two", option.Name("Group"))
 	}
 
-	return newJob(opts, p, given, rows), nil
+	j := newJob(opts, p, given, rows)
+	return j, j.checkSpellings()
 }
 
 func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {

@@ -6,7 +6,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
 )
 
@@ -43,6 +46,57 @@ func startFor(from *model.Model, schema *feature.Schema, classes []string) *mode
 	return m
 }
 
+// absentScore is that of a class with no rows, whose best score is −∞. Its probability is then below 1e-13.
+const absentScore = -30
+
+// WithAbsentClasses returns a fitted model with any classes that only its start had. Settings for just two classes rule that out.
+func (j *Job) WithAbsentClasses(m *model.Model) *model.Model {
+	absent, fit := j.absentClasses(), &m.Fit
+	if absent == nil || fit.PositiveIsNamed || fit.Threshold != nil || fit.HasOffset || m.HasSigns() || fit.Calibration != nil || !fit.HasIntercept {
+		return m
+	}
+	wider := *m
+	wider.Fit.Classes = slices.SortedFunc(slices.Values(slices.Concat(fit.Classes, absent)), block.CompareClasses)
+	wider.Fit.AbsentClasses, wider.Fit.MeasuredClass = absent, ""
+	k, rescore := wider.Scores(), scoreMapping(m, wider.Classes())
+	wider.Weights = make([]float64, (m.Schema.Len()+1)*k)
+	for feature := range m.Schema.Len() + 1 {
+		rescore(wider.Weights[feature*k:][:k], feature)
+	}
+	for _, class := range absent {
+		wider.Weights[m.Schema.Len()*k+slices.Index(wider.Classes(), class)] = absentScore
+	}
+	return &wider
+}
+
+func (j *Job) absentClasses() (absent []string) {
+	if j.Options.Initial == nil || j.Problem.Classes == nil {
+		return nil
+	}
+	for _, class := range j.Options.Initial.Classes() {
+		if block.MatchClass(j.Problem.Classes, class) == nil {
+			absent = append(absent, class)
+		}
+	}
+	if len(absent)+len(j.Problem.Classes) > model.MaxClasses {
+		return nil
+	}
+	return absent
+}
+
+// checkSpellings refuses labels that would keep a class of the start under two names.
+func (j *Job) checkSpellings() error {
+	if j.absentClasses() == nil {
+		return nil
+	}
+	for _, class := range j.Problem.Classes {
+		if err := problem.CheckSpelling(j.Options.Initial.Classes(), class); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // featureFinder returns the function that finds, for an index of one schema, the same feature of an earlier one.
 func featureFinder(earlier, later *feature.Schema) func(index uint32) (uint32, bool) {
 	if c := later.Coding(); !c.IsNamed() || c.Table == nil && c.HashBits > 0 {
@@ -72,6 +126,8 @@ func scoreMapping(from *model.Model, classes []string) func(weights []float64, f
 		switch place := places[class]; {
 		case place < 0:
 			return 0
+		case k == 1 && len(classes) > 2 && from.Loss.Traits().Link != loss.Logit: // each class is against the rest
+			return from.Weights[j] * float64(2*place-1)
 		case k == 1: // one score is the difference of two
 			return from.Weights[j] * (float64(place) - 0.5)
 		default:

@@ -70,10 +70,11 @@ func (o Options) Stream(ctx context.Context, in Input, learn func(*dataset.Datas
 	if v.Schema == nil {
 		v.HashBits = cmp.Or(v.HashBits, spec.DefaultStreamBits)
 	} else {
-		if err := v.checkAgainst(v.schema().Coding()); err != nil {
+		coding, err := v.schema().ForStream(cmp.Or(v.HashBits, spec.DefaultStreamBits))
+		if err := cmp.Or(err, v.checkAgainst(&coding)); err != nil {
 			return err
 		}
-		v.adopt(v.schema().Coding())
+		v.adopt(&coding)
 	}
 	if err := v.run(context.WithoutCancel(ctx), in); !errors.Is(err, input.ErrStopped) {
 		return v.end(err, in)

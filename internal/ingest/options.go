@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -97,10 +96,8 @@ func (o Options) checkExpand() error {
 // checkAgainst refuses options that ask for another coding than a streamed model's.
 func (o Options) checkAgainst(c *feature.Coding) error {
 	switch {
-	case c.HashBits == 0:
-		return errors.New("only a model that was trained on a stream can go on with one")
-	case o.HashBits != 0 && o.HashBits != c.HashBits:
-		return option.Invalid("the model to go on from has %s, which cannot change", option.Set("HashBits", c.HashBits))
+	case o.HashBits != 0 && o.HashBits != c.HashBits+c.LaterHashBits:
+		return option.Invalid("the model to go on from has %s, which cannot change", option.Set("HashBits", c.HashBits+c.LaterHashBits))
 	case c.Table != nil:
 		return blame(o.Choices().CheckAgainst(c.Table))
 	case c.VW != nil && (o.Cross != nil && !slices.Equal(o.Cross, c.VW.Crosses) || o.Ignore != nil && !slices.Equal(splitLists(o.Ignore), c.VW.Ignored)):

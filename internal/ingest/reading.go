@@ -47,7 +47,7 @@ func newReading(opts Options, sink format.Sink) *reading {
 	r := &reading{
 		Options: opts, store: spill.NewStore(opts.TempDir, opts.Memory), training: opts.Schema == nil,
 		firstInFolder: map[string]*records.Layout{},
-		settings:      format.Settings{Unlabelled: opts.Unlabelled, Sink: sink},
+		settings:      format.Settings{Unlabelled: opts.Unlabelled, KeepsHashedNames: opts.KeepHashedNames, Sink: sink},
 	}
 	r.settings.Threads = r.store.Threads(parallel.Threads(opts.Threads), 0)
 	if opts.Schema != nil {

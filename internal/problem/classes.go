@@ -95,6 +95,18 @@ func checkNotQuantities(classes []string, opts Options) error {
 		text.Plural(len(classes), "distinct number"), text.Quote(fraction), advice, option.Set("Task", string(spec.Classify)))
 }
 
+// CheckSpelling refuses a new label that is likely to be one of a model's two classes, written in another way.
+func CheckSpelling(classes []string, label string) error {
+	for _, spellings := range [][]string{{"0", "-1", "false", "no"}, {"1", "true", "yes"}} {
+		isOne := func(name string) bool { return slices.Contains(spellings, strings.ToLower(name)) }
+		if at := slices.IndexFunc(classes, isOne); len(classes) == 2 && at >= 0 && isOne(label) && !slices.Contains(classes, label) {
+			return fmt.Errorf("the label %s is new, but may be the class %s of the model to go on from.\n"+
+				"Write it as that model does or, if there are three classes, train a model on rows of them all", text.Quote(label), text.Quote(classes[at]))
+		}
+	}
+	return nil
+}
+
 // MeasuredClass returns the one of two classes whose precision, recall and F1 are meant, given the weight of each.
 // That is the positive one if the user named it, or one whose name means yes, or else the rarer. It is "" for more classes.
 func MeasuredClass(classes []string, weights []float64, positive string) string {

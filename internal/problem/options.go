@@ -20,6 +20,8 @@ func (o Options) Check() error {
 	switch {
 	case !(o.Penalty.L2 >= 0) || !IsSize(o.Penalty.L1):
 		return option.Invalid("a penalty must be a number, not below 0")
+	case !(o.HalfLife >= 1) && o.HalfLife != 0:
+		return option.Invalid("%s must be a number of rows from 1 up, or inf", option.Name("HalfLife"))
 	case o.Task != "" && o.Task != spec.Classify && o.Task != spec.Regress:
 		return option.Invalid("the task must be %s or %s", spec.Classify, spec.Regress)
 	case o.Task != "" && o.Task != o.NamedTask():

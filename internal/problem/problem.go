@@ -108,7 +108,7 @@ func New(opts Options, source Source) (*Problem, error) {
 		return nil, err
 	}
 	p.HasOffset = source.Rows != nil && source.Rows.HasOffsets()
-	if err := p.checkOffset(source.Coding); err != nil {
+	if err := p.CheckOffset(source.Coding); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(p.setSigns(opts, source.Coding), p.setFactors(opts.PenaltyFactors, source.Coding)); err != nil {
@@ -152,7 +152,8 @@ func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
 	return l, t.err
 }
 
-func (p *Problem) checkOffset(c *feature.Coding) error {
+// CheckOffset refuses an offset that the loss or the classes cannot take.
+func (p *Problem) CheckOffset(c *feature.Coding) error {
 	switch {
 	case !p.HasOffset:
 		return nil

@@ -22,17 +22,15 @@ type classList struct {
 	weights []float64 // what each one's rows are multiplied by
 	ofLabel map[float64]int
 	// guessed is set if it was only the first rows that made the labels classes.
-	guessed      bool
+	guessed bool
+	// earlier are those of the model that the stream goes on from.
+	earlier      []string
 	namedWeights map[string]float64
 	positive     string
 }
 
-func newClassList(known []string, opts problem.Options) *classList {
-	c := &classList{ofLabel: map[float64]int{}, namedWeights: opts.ClassWeights, positive: opts.Positive}
-	for _, name := range known {
-		c.add(name)
-	}
-	return c
+func newClassList(opts problem.Options) *classList {
+	return &classList{ofLabel: map[float64]int{}, namedWeights: opts.ClassWeights, positive: opts.Positive, guessed: opts.NamedTask() == ""}
 }
 
 func (c *classList) add(name string) {
@@ -61,7 +59,7 @@ func (c *classList) checkNew(rows *block.Set, label float64) error {
 	case count > 0 && rows.Schema().Coding().Table == nil && isNumber(c.names[0]) != isNumber(name):
 		return fmt.Errorf("the label %s is unlike the model's classes (%s): they must be all numbers or all words", text.Quote(name), text.List(c.names))
 	}
-	return nil
+	return problem.CheckSpelling(c.earlier, name)
 }
 
 func isNumber(name string) bool {

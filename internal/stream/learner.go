@@ -11,7 +11,6 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/feature"
-	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
@@ -41,64 +40,28 @@ type Learner struct {
 	order  Order
 	recall *Recall
 	rows   int // that have been learned
+	// start is the model to go on from, until sgd has its weights. before has its totals.
+	start  *model.Model
+	before model.Totals
 }
 
 // New returns a learner for valid options. If start is not nil, it goes on from that model.
 func New(opts problem.Options, start *model.Model) (*Learner, error) {
 	l := &Learner{opts: opts, recall: NewRecall()}
 	if start != nil {
-		if err := l.resume(start); err != nil {
+		if err := l.adopt(start); err != nil {
 			return nil, err
 		}
 	}
 	return l, nil
 }
 
-func (l *Learner) resume(m *model.Model) error {
-	opts := &l.opts
-	switch {
-	case m.Stream == nil:
-		return errors.New("only a model that was trained on a stream has the state to go on from")
-	case !allowsLoss(*opts, m.Loss):
-		return option.Invalid("the model to go on from has the %s loss, which cannot change", m.Loss.Name())
-	case opts.NoIntercept && m.Fit.HasIntercept:
-		return option.Invalid("the model to go on from has an intercept, which cannot change")
-	}
-	if !opts.Penalty.Named {
-		opts.Penalty = spec.Penalty{L2: m.Stream.L2, PerRow: m.Stream.PerRow}
-	}
-	l.sgd = resumeSGD(objective{Loss: m.Loss, Intercept: m.Fit.HasIntercept, L2: opts.Penalty.L2, PerRow: opts.Penalty.PerRow}, m)
-	l.schema = m.Schema
-	if m.Classes() == nil {
-		return nil
-	}
-	opts.Threshold = cmp.Or(opts.Threshold, m.Fit.Threshold)
-	opts.Positive = cmp.Or(opts.Positive, m.Stream.Positive)
-	if len(opts.ClassWeights) == 0 {
-		opts.ClassWeights = m.Stream.ClassWeights
-	}
-	l.order.Earlier = m.Stream.ClassRows
-	l.classes = newClassList(m.Classes(), *opts)
-	return nil
-}
-
-// allowsLoss reports whether nothing that the options name is at odds with a loss.
-func allowsLoss(opts problem.Options, l loss.Loss) bool {
-	if opts.Loss == nil {
-		return opts.Task == "" || opts.Task == problem.Options{Loss: l}.NamedTask()
-	}
-	parameter := opts.Loss.Profile().Parameter
-	leftToDefault := parameter != nil && parameter.Value == 0
-	return opts.Loss == l || leftToDefault && opts.Loss.Name() == l.Name()
-}
-
 func (l *Learner) Learn(rows *block.Set) error {
-	if !rows.Schema().IsOpen() || l.schema != nil && l.schema.Coding().Size() != rows.Schema().Coding().Size() {
+	isAlike := l.schema == nil || l.schema.Coding().Size() == rows.Schema().Coding().Size()
+	if !rows.Schema().IsOpen() || !isAlike || l.schema == nil && l.start != nil && !l.start.Schema.GoesOnAs(rows.Schema().Coding()) {
 		return errors.New("a learner takes rows from datafile.Stream or a dataset.Stream, made with the schema of any model that it goes on from")
 	}
-	if rows.HasOffsets() {
-		return fitting.Stream.Refuse("Offset")
-	}
+	l.opts = l.opts.For(rows.Schema().Coding())
 	l.schema = rows.Schema()
 	l.store = rows.Home().Store
 	if l.sgd != nil {
@@ -107,7 +70,7 @@ func (l *Learner) Learn(rows *block.Set) error {
 	rows, misfit := l.beforeMisfit(rows)
 	l.waiting = append(l.waiting, rows)
 	l.waitingRows += rows.Rows()
-	if l.waitingRows >= dataset.FirstRows || l.opts.NeedClasses() {
+	if l.waitingRows >= dataset.FirstRows || l.opts.NeedClasses() && l.start == nil && l.waitingRows > 0 {
 		return cmp.Or(l.begin(), misfit)
 	}
 	return misfit
@@ -141,22 +104,21 @@ func (l *Learner) begin() error {
 	if err != nil {
 		return err
 	}
-	leastClasses := 0
-	if chosen.Traits().Classes {
-		leastClasses = 2
+	features, classes := 0, 0
+	if l.start != nil {
+		features, classes = l.start.Schema.Len(), len(l.start.Classes())
+	} else if chosen.Traits().Classes {
+		classes = 2
 	}
-	size := l.schema.Coding().Size()
-	if err := Afford(l.store, size, 0, leastClasses); err != nil {
+	if err := Afford(l.store, l.schema.Coding().Size(), features, classes); err != nil {
 		return err
 	}
-	penalty := l.opts.Penalty
-	l.sgd = newSGD(objective{Loss: chosen, Intercept: !l.opts.NoIntercept, L2: penalty.L2, PerRow: penalty.PerRow}, size)
-	if chosen.Traits().Classes {
-		l.classes = newClassList(l.opts.Classes, l.opts)
-		for range l.opts.Classes {
-			l.sgd.AddClass()
-		}
-		l.classes.guessed = l.opts.NamedTask() == ""
+	hasOffset := slices.ContainsFunc(l.waiting, (*block.Set).HasOffsets)
+	if l.start != nil {
+		hasOffset = l.start.Fit.HasOffset
+	}
+	if err := l.open(chosen, hasOffset, first); err != nil {
+		return err
 	}
 	l.sgd.preview(first)
 	waiting := l.waiting
@@ -167,6 +129,38 @@ func (l *Learner) begin() error {
 		}
 	}
 	return nil
+}
+
+// open makes the sgd, with the classes that are known.
+func (l *Learner) open(chosen loss.Loss, hasOffset bool, first *block.Set) error {
+	p := l.opts.Penalty
+	l.sgd = newSGD(objective{
+		Loss: chosen, Intercept: !l.opts.NoIntercept, HasOffset: hasOffset, L2: p.L2, PerRow: p.PerRow, L1: p.L1, HalfLife: l.opts.HalfLife,
+	}, l.schema.Coding().Size())
+	if chosen.Traits().Classes {
+		l.classes = newClassList(l.opts)
+	}
+	if l.start != nil {
+		l.goOn(l.start, first)
+		l.start = nil
+	}
+	for _, name := range l.opts.Classes {
+		if l.classes != nil && !slices.Contains(l.classes.names, name) {
+			l.addClass(name)
+		}
+	}
+	return l.checkOffset(0)
+}
+
+// checkOffset returns an error if the problem cannot have its offset, with some more classes.
+func (l *Learner) checkOffset(moreClasses int) error {
+	p := problem.Problem{Loss: l.sgd.Loss, HasOffset: l.sgd.HasOffset, Classes: make([]string, l.sgd.classes+moreClasses)}
+	return p.CheckOffset(l.schema.Coding())
+}
+
+func (l *Learner) addClass(name string) {
+	l.classes.add(name)
+	l.sgd.AddClass()
 }
 
 // firstRows returns the waiting rows that decide the problem. They are the same however
@@ -183,6 +177,9 @@ func (l *Learner) firstRows() *block.Set {
 }
 
 func (l *Learner) learn(rows *block.Set) error {
+	if rows.Rows() > 0 && rows.HasOffsets() != l.sgd.HasOffset {
+		return errors.New("either all of a stream's rows have offsets, or none do")
+	}
 	check := problem.NewNumberCheck(l.sgd.Loss)
 	for _, b := range rows.Blocks() {
 		// The new features are counted only if there is no room for every entry to be one.
@@ -201,11 +198,13 @@ func (l *Learner) learn(rows *block.Set) error {
 					return fmt.Errorf("%s: %w", b.Where(i), err)
 				}
 				l.order.Add(class)
-				l.step(i, float64(class), rowWeight*l.classes.weights[class])
-			case check.Accepts(rows, label):
-				l.step(i, label, rowWeight)
-			default:
+				l.step(i, float64(class), rowWeight*l.classes.weights[class], b.OffsetOf(i))
+			case !check.Accepts(rows, label):
 				return check.Explain(rows, b, i)
+			case l.sgd.traits.Link == loss.Identity:
+				l.step(i, label-b.OffsetOf(i), rowWeight, 0)
+			default:
+				l.step(i, label, rowWeight, b.OffsetOf(i))
 			}
 			l.rows++
 		}
@@ -213,9 +212,9 @@ func (l *Learner) learn(rows *block.Set) error {
 	return nil
 }
 
-func (l *Learner) step(row int, y, rowWeight float64) {
-	l.recall.Offer(l.sgd, row, y, rowWeight)
-	l.sgd.Step(row, y, rowWeight)
+func (l *Learner) step(row int, y, rowWeight, offset float64) {
+	l.recall.Offer(l.sgd, row, y, rowWeight, offset)
+	l.sgd.Step(row, y, rowWeight, offset)
 }
 
 // classOf returns the number of a label's class, which it adds if it is new.
@@ -226,14 +225,13 @@ func (l *Learner) classOf(rows *block.Set, label float64) (int, error) {
 	}
 	name := rows.LabelName(label)
 	if !slices.Contains(c.names, name) {
-		if err := c.checkNew(rows, label); err != nil {
+		if err := cmp.Or(c.checkNew(rows, label), l.checkOffset(1)); err != nil {
 			return 0, err
 		}
 		if err := l.afford(0, model.ScoresFor(len(c.names)+1)-model.ScoresFor(len(c.names))); err != nil {
 			return 0, err
 		}
-		c.add(name)
-		l.sgd.AddClass()
+		l.addClass(name)
 	}
 	c.ofLabel[label] = slices.Index(c.names, name)
 	return c.ofLabel[label], nil
@@ -250,7 +248,7 @@ func (l *Learner) afford(moreFeatures, moreScores int) error {
 }
 
 func (l *Learner) CheckOrder() error {
-	if l.sgd == nil {
+	if l.sgd == nil || l.opts.HalfLife > 0 && !math.IsInf(l.opts.HalfLife, 1) { // it was told to forget
 		return nil
 	}
 	if ratio, spoiled := l.recall.Spoiled(l.sgd, &l.order); spoiled {
@@ -264,7 +262,7 @@ func (l *Learner) Progress() (rows int, progressiveLoss float64) {
 	if l.sgd == nil {
 		return l.waitingRows, math.NaN()
 	}
-	return l.rows, l.sgd.ProgressiveLoss()
+	return l.rows, l.sgd.LossSince(l.before)
 }
 
 func (l *Learner) Settled() bool { return l.sgd != nil && (l.classes == nil || l.order.Mixed()) }

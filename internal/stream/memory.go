@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/base/text"
@@ -15,15 +16,15 @@ import (
 // Bytes returns the memory that a learner for indices below size takes with a given number of features and scores, when it is
 // also being saved.
 func Bytes(size int64, features, scores int) int64 {
-	return 4*size + int64(features)*bytesPerFeature(scores)
+	return placesBytes(size, features) + int64(features)*bytesPerFeature(scores)
 }
 
-// bytesPerFeature counts, for each score, 16 bytes with as much again to grow into, and 24 in a snapshot.
-func bytesPerFeature(scores int) int64 { return int64(32 + 56*scores) }
+// bytesPerFeature counts, for each score, up to 24 bytes with as much again to grow into, and 32 in a snapshot.
+func bytesPerFeature(scores int) int64 { return int64(32 + 80*scores) }
 
 // BytesToResume bounds Bytes for the learner of a model's file, where a feature has 8 bytes and 24 for each score.
 func BytesToResume(size, fileBytes int64) int64 {
-	return Bytes(size, 0, 1) + fileBytes*bytesPerFeature(1)/(8+24)
+	return Bytes(size, int(fileBytes/(8+24)), 1)
 }
 
 // An OutgrownError says that a stream's weights no longer fit in memory.
@@ -65,21 +66,11 @@ func describe(features, scores int) string {
 }
 
 // Unseen counts the features that loading a block would add.
-func (s *sgd) Unseen(b *block.Block) (count int) {
-	const marked = ^uint32(0)
+func (s *sgd) Unseen(b *block.Block) int {
 	s.ends = b.Unpack(&s.rows, s.ends)
-	for _, index := range s.rows.Index {
-		if s.place[index] == 0 {
-			s.place[index] = marked
-			count++
-		}
-	}
-	for _, index := range s.rows.Index {
-		if s.place[index] == marked {
-			s.place[index] = 0
-		}
-	}
-	return count
+	unseen := slices.DeleteFunc(s.rows.Index, func(index uint32) bool { return s.places.find(index) != 0 })
+	slices.Sort(unseen)
+	return len(slices.Compact(unseen))
 }
 
 // A Census counts a stream's features and classes, in a bit for each hash, to find the

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -16,6 +17,27 @@ import (
 
 // Model returns the model of the rows so far, with the state from which to go on.
 func (l *Learner) Model() (*model.Model, error) {
+	m, err := l.View()
+	if err != nil {
+		return nil, err
+	}
+	state := m.Stream
+	m.Weights = joined(state.LiveWeights, (m.Schema.Len()+1)*m.Scores())
+	state.Steps = joined(state.LiveSteps, (m.Schema.Len()+1)*state.StepsFor(m.Scores()))
+	state.LiveWeights, state.LiveSteps = nil, nil
+	return m, nil
+}
+
+func joined[T any](pieces iter.Seq[[]T], length int) []T {
+	all := make([]T, 0, length)
+	for piece := range pieces {
+		all = append(all, piece...)
+	}
+	return all
+}
+
+// View is Model without a copy of the weights. It cannot score, and can be saved only until the learner has more rows.
+func (l *Learner) View() (*model.Model, error) {
 	if err := l.checkReady(); err != nil {
 		return nil, err
 	}
@@ -32,8 +54,8 @@ func (l *Learner) Model() (*model.Model, error) {
 	if err := l.opts.CheckThreshold(len(fit.Classes), l.sgd.Loss.Traits().Link == loss.Logit); err != nil {
 		return nil, err
 	}
-	indices, weights, state := l.sgd.Snapshot(order)
-	if slices.ContainsFunc(weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
+	indices, state := l.sgd.Snapshot(order)
+	if !l.sgd.isFinite() {
 		return nil, errors.New("the weights have become too large to compute; rescale the target")
 	}
 	fit.Features = len(indices)
@@ -46,7 +68,7 @@ func (l *Learner) Model() (*model.Model, error) {
 	}
 	fit.MeasuredClass = problem.MeasuredClass(fit.Classes, state.ClassRows, l.opts.Positive)
 	return &model.Model{
-		Schema: feature.NewSchema(indices, coding), Loss: l.sgd.Loss, Weights: weights, Fit: fit, Stream: state,
+		Schema: feature.NewSchema(indices, coding), Loss: l.sgd.Loss, Fit: fit, Stream: state,
 		Histories: []model.History{slices.Clone(l.sgd.History)},
 	}, nil
 }
@@ -79,12 +101,12 @@ func (l *Learner) CheckSorted() error {
 
 func (l *Learner) describe() spec.Fit {
 	s := l.sgd
-	p := problem.Problem{Loss: s.Loss, L2: s.L2, Intercept: s.Intercept, Threshold: l.opts.Threshold}
+	p := problem.Problem{Loss: s.Loss, L2: s.L2, L1: s.L1, Intercept: s.Intercept, HasOffset: s.HasOffset, Threshold: l.opts.Threshold}
 	if s.PerRow {
-		p.L2 /= s.Weight
+		p.L2 /= s.Weight + s.batchWeight
 	}
 	fit := p.Describe()
-	fit.Rows = l.rows
+	fit.Rows = l.before.Rows + l.rows
 	fit.Solver = "stream"
 	fit.Passes = 1
 	fit.Objective = math.NaN()

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -40,32 +39,29 @@ type Recall struct {
 }
 
 type recalledRow struct {
-	features        []uint32
-	values          []float32 // nil if all are 1
-	y, weight, loss float64
+	features                []uint32
+	values                  []float32 // nil if all are 1
+	y, weight, offset, loss float64
 }
 
 // NewRecall returns an empty sample. Its choices are the same in every run.
 func NewRecall() *Recall { return &Recall{random: rand.New(rand.NewPCG(1, 1))} }
 
 // Offer is to be called before each Step, with the same arguments.
-func (r *Recall) Offer(s *sgd, row int, y, weight float64) {
+func (r *Recall) Offer(s *sgd, row int, y, weight, offset float64) {
 	r.skip--
 	if r.skip < 0 {
-		r.keep(s, row, y, weight)
+		r.keep(s, row, recalledRow{y: y, weight: weight, offset: offset})
 	}
 }
 
-func (r *Recall) keep(s *sgd, row int, y, weight float64) {
-	from, to := s.ends[row], s.ends[row+1]
-	kept := recalledRow{features: slices.Clone(s.rows.Index[from:to]), y: y, weight: weight}
-	if !s.ones {
-		kept.values = make([]float32, to-from)
-		for k, value := range s.rows.Value[from:to] {
-			kept.values[k] = float32(value)
-		}
+func (r *Recall) keep(s *sgd, row int, kept recalledRow) {
+	features, values := s.entries(row)
+	kept.features = slices.Clone(features)
+	for _, value := range values {
+		kept.values = append(kept.values, float32(value))
 	}
-	kept.loss = s.lossOf(y, s.scoresOf(kept))
+	kept.loss = s.lossOf(kept.y, s.scoresOf(kept))
 	r.rows = append(r.rows, kept)
 	r.entries += len(kept.features)
 	for len(r.rows) > mostRecalledRows || r.entries > mostRecalledEntries {
@@ -87,7 +83,7 @@ func (r *Recall) halve() {
 // Spoiled returns the sample's loss now over its loss when the rows came, and whether
 // that shows that their order has spoiled the model.
 func (r *Recall) Spoiled(s *sgd, order *Order) (ratio float64, spoiled bool) {
-	constant := []float64{s.offset()}
+	constant := []float64{0}
 	if s.classes >= 2 {
 		constant = make([]float64, s.classes)
 		for class := range constant {
@@ -103,6 +99,9 @@ func (r *Recall) Spoiled(s *sgd, order *Order) (ratio float64, spoiled bool) {
 		lossNow := s.lossOf(row.y, s.scoresOf(row))
 		then += row.weight * row.loss
 		now += row.weight * lossNow
+		if !s.traits.Classes {
+			constant[0] = s.constant() + row.offset
+		}
 		ofConstant += row.weight * s.lossOf(row.y, constant)
 		rises[k] = row.weight * (lossNow - row.loss)
 	}
@@ -114,14 +113,14 @@ func (r *Recall) Spoiled(s *sgd, order *Order) (ratio float64, spoiled bool) {
 // scoresOf returns the averaged model's score of a row, or one score for each class.
 func (s *sgd) scoresOf(row recalledRow) []float64 {
 	scores := make([]float64, len(s.weights))
-	for score, weights := range s.weights {
-		sum := s.offset() + float64(weights[0].Iterate+weights[0].Lag)
+	for score := range s.weights {
+		sum := s.intercept(score, 0) + row.offset
 		for k, j := range row.features {
-			x := float64(cmp.Or(s.inverse[j], 1))
+			x := 1.0
 			if row.values != nil {
-				x *= float64(row.values[k])
+				x = float64(row.values[k])
 			}
-			sum += x * float64(weights[j].Iterate+weights[j].Lag)
+			sum += x * s.averageOf(score, j, 0)
 		}
 		scores[score] = sum
 	}

@@ -1,8 +1,9 @@
 package stream
 
 import (
-	"cmp"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/loss"
@@ -31,13 +32,14 @@ type rowStep struct{ y, p, weight, slope, curvature float64 }
 
 // Step scores a row of the loaded block and then learns from it. Its y is a number,
 // or a class from 0.
-func (s *sgd) Step(row int, y, rowWeight float64) {
+func (s *sgd) Step(row int, y, rowWeight, offset float64) {
 	features := s.normalise(row)
+	s.rowOffset = offset
 	s.score(row, features)
 	s.Rows++
 	s.Weight += rowWeight
-	s.weightSum += rowWeight
-	unit := s.noteTarget(y, rowWeight)
+	s.LossWeight += rowWeight
+	s.noteTarget(y, rowWeight)
 
 	s.steps = s.steps[:0]
 	if s.classes > 2 && s.traits.Link == loss.Logit {
@@ -48,20 +50,28 @@ func (s *sgd) Step(row int, y, rowWeight float64) {
 	for _, r := range s.steps {
 		s.Gradients += r.slope * r.slope * rowWeight * rowWeight / float64(len(s.weights))
 	}
+	size := s.size()
 	for score, r := range s.steps {
-		s.move(s.weights[score], features, r, unit)
+		s.move(s.weights[score], features, r, size)
+		if s.accounts != nil && size > 0 {
+			s.penalise(score, features, size)
+		}
 	}
-
-	s.rowsSoFar++
-	if s.rowsSoFar%historyInterval == 0 {
-		s.History.Add(float64(s.rowsSoFar), s.ProgressiveLoss())
+	if s.Rows <= openingRows {
+		s.watchMeans(row)
+	}
+	if s.drift.Ageing != s.drift.Tiers[len(s.drift.Tiers)-1] {
+		s.forget()
+	}
+	if s.Rows%historyInterval == 0 {
+		s.History.Add(float64(s.Rows), s.ProgressiveLoss())
 	}
 }
 
 // score sets a row's scores under the iterate and under the average, and prefetches the
 // weights of the row after next.
 func (s *sgd) score(row int, features []uint32) {
-	offset := s.offset()
+	offset := s.base() + s.rowOffset
 	last := len(s.ends) - 1
 	ahead := s.rows.Index[s.ends[min(row+2, last)]:s.ends[min(row+3, last)]]
 	for score, weights := range s.weights {
@@ -75,9 +85,11 @@ func (s *sgd) score(row int, features []uint32) {
 // differentiateSoftmax adds to the progressive loss, and sets the steps. It takes
 // only the diagonal of the Hessian.
 func (s *sgd) differentiateSoftmax(class int, rowWeight float64) {
-	s.lossSum += rowWeight * loss.Softmax{}.Probabilities(s.average, class, s.average)
+	squaredLag := math.Pow(floats.Distance(s.average, s.iterate, 2), 2)
+	ofAverage := loss.Softmax{}.Probabilities(s.average, class, s.average)
+	s.LossSum += rowWeight * ofAverage
 	probabilities := s.iterate
-	loss.Softmax{}.Probabilities(probabilities, class, s.iterate)
+	s.noteExcess(rowWeight*(ofAverage-loss.Softmax{}.Probabilities(probabilities, class, s.iterate)), squaredLag)
 	for score, chance := range probabilities {
 		r := rowStep{weight: rowWeight, slope: chance, curvature: chance * (1 - chance)}
 		if score == class {
@@ -89,10 +101,14 @@ func (s *sgd) differentiateSoftmax(class int, rowWeight float64) {
 
 // differentiate adds to the progressive loss, and sets the steps, for scores that each have a loss of their own.
 func (s *sgd) differentiate(features []uint32, y, rowWeight float64) {
+	var excess, squaredLag float64 // the first is to second order, which spares computing the loss again
 	for score, p := range s.iterate {
 		r := rowStep{y: s.targetOf(score, y), p: p, weight: rowWeight}
-		s.lossSum += rowWeight * s.Loss.Value(r.y, s.average[score])
+		s.LossSum += rowWeight * s.Loss.Value(r.y, s.average[score])
 		r.slope, r.curvature = s.Loss.Derivatives(r.y, p)
+		lag := s.average[score] - p
+		excess += lag * (r.slope + lag*r.curvature/2)
+		squaredLag += lag * lag
 		switch {
 		case s.traits.Classes:
 		case s.Rows == 1 && s.Intercept: // the slope shows only how far the target is from 0
@@ -100,9 +116,11 @@ func (s *sgd) differentiate(features []uint32, y, rowWeight float64) {
 		case s.isWild(r):
 			r.p = s.tame(features, r)
 			r.slope, r.curvature = s.Loss.Derivatives(r.y, r.p)
+			excess, squaredLag = 0, 0
 		}
 		s.steps = append(s.steps, r)
 	}
+	s.noteExcess(rowWeight*excess, squaredLag)
 }
 
 // targetOf returns the loss's y for one score of a row: the number, or ±1.
@@ -123,13 +141,18 @@ func (s *sgd) targetOf(score int, y float64) float64 {
 // typicalGradient returns the root mean square of the rows' slopes times their weights.
 func (s *sgd) typicalGradient() float64 { return math.Sqrt(s.Gradients/float64(s.Rows)) + tiny }
 
-// move takes one score's step. Each weight moves by size·rate times its gradient, where
-// rate is AdaGrad's, and size makes a typical row's first step stepSize units long.
-func (s *sgd) move(weights []weight, features []uint32, r rowStep, unit float64) {
+// size makes a typical row's first step stepSize units long. It is 0 until some row has had a slope.
+func (s *sgd) size() float64 {
+	if s.Gradients == 0 {
+		return 0
+	}
+	return stepSize * s.unit() * math.Sqrt(float64(s.Rows)/(s.Length+tiny)) / s.typicalGradient()
+}
+
+// move takes one score's step. Each weight moves by size·rate times its gradient, where rate is AdaGrad's.
+func (s *sgd) move(weights []weight, features []uint32, r rowStep, size float64) {
 	gradient := r.slope * r.weight
-	typical := s.typicalGradient()
-	square := float32(gradient * gradient / (typical*typical + tiny))
-	size := stepSize * unit * math.Sqrt(float64(s.Rows)/(s.Length+tiny)) / typical
+	square := float32(gradient * gradient * float64(s.Rows) / (s.Gradients + tiny))
 
 	// A step of 1 moves the row's own score by reach.
 	reach := float64(kernel.Adapt(features, s.z, s.rate, weights, square, caution))
@@ -138,9 +161,6 @@ func (s *sgd) move(weights []weight, features []uint32, r rowStep, unit float64)
 		multiple = size * r.weight * s.implicitSlope(r, size*r.weight*reach+tiny)
 	}
 	kernel.Advance(features, s.rate, weights, float32(multiple), recency)
-	if s.L2 > 0 && s.Gradients > 0 {
-		s.shrink(weights, features, size)
-	}
 }
 
 // implicitSlope returns about −ℓ′ at the score where the step ends, for a step that moves the
@@ -150,24 +170,4 @@ func (s *sgd) implicitSlope(r rowStep, reach float64) float64 {
 		return -r.slope / (1 + reach*r.curvature)
 	}
 	return s.Loss.DualStep(r.y, 0, r.p, reach)
-}
-
-// shrink takes the penalty's step. A feature that is in one row out of n bears n
-// rows' penalty each time.
-func (s *sgd) shrink(weights []weight, features []uint32, size float64) {
-	penalty := size * s.L2
-	if !s.PerRow {
-		penalty *= s.Weight
-	}
-	for _, j := range features {
-		if j == 0 { // the intercept
-			continue
-		}
-		w := &weights[j]
-		inverse := float64(cmp.Or(s.inverse[j], 1))
-		rate := penalty * inverse * inverse / (math.Sqrt(float64(w.Squares+caution)) * float64(w.Count))
-		step := w.Iterate * float32(rate/(1+rate))
-		w.Iterate -= step
-		w.Lag += step * (w.Count - 1) / (w.Count + recency)
-	}
 }

@@ -26,9 +26,13 @@ import (
 type objective struct {
 	Loss      loss.Loss
 	Intercept bool
+	HasOffset bool
 	// L2 is λ or, if PerRow, λ times the total weight of the rows.
 	L2     float64
 	PerRow bool
+	L1     float64
+	// HalfLife is 0 if the learner is to find out when to forget.
+	HalfLife float64
 }
 
 // An sgd holds the weights of the features seen so far. Feature 0 is the intercept.
@@ -36,23 +40,27 @@ type sgd struct {
 	objective
 	traits loss.Traits
 	model.Totals
+	drift   model.Drift
+	History model.History
 	// opening bounds the targets of the first rows: see winsorise.
 	opening interval
+	// batchWeight is that of the rows of any batch fit that the weights began as. They must then not follow the totals.
+	batchWeight float64
 
-	place   []uint32   // each index's feature, or 0
-	indices []uint32   // each feature's index
-	inverse []float32  // 1 over the root mean square of its values; 0 while all have been 1
-	weights [][]weight // by score and feature
-	classes int
+	places   places
+	indices  []uint32    // each feature's index
+	inverse  []float32   // 1 over the root mean square of its values; 0 while all have been 1
+	weights  [][]weight  // by score and feature
+	accounts [][]account // likewise, if there is a penalty
+	classes  int
 
-	// These are summed over this run's rows.
-	lossSum, weightSum float64
-	rowsSoFar          int
-	History            model.History
+	centres      []model.Centre
+	centrePlaces []int // by feature
 
-	rows             feature.Entries
+	rows, centred    feature.Entries
 	ends             []int
 	features         []uint32  // a row's
+	rowOffset        float64   // likewise
 	ones             bool      // every value so far has been 1
 	z, rate          []float32 // by entry of a row
 	iterate, average []float64 // a row's scores under each
@@ -65,18 +73,22 @@ type weight = kernel.Adaptive
 
 // newSGD returns a learner for indices below size.
 func newSGD(p objective, size int64) *sgd {
-	return &sgd{
+	s := &sgd{
 		objective: p, traits: p.Loss.Traits(),
-		place: kernel.Make[uint32](int(size)), indices: []uint32{0}, inverse: []float32{0}, weights: [][]weight{{{}}},
+		places: places{size: size, slots: make([]uint64, 64)}, indices: []uint32{0}, inverse: []float32{0}, weights: [][]weight{{{}}},
 		iterate: []float64{0}, average: []float64{0}, ones: true,
 	}
+	if p.L1 > 0 || p.L2 > 0 {
+		s.accounts = [][]account{{{}}}
+	}
+	return s
 }
 
 // Size returns the numbers of features and scores so far.
 func (s *sgd) Size() (features, scores int) { return len(s.indices) - 1, len(s.weights) }
 
-// ProgressiveLoss returns the mean loss of this run's rows, each scored before it was learned.
-func (s *sgd) ProgressiveLoss() float64 { return s.lossSum / s.weightSum }
+// ProgressiveLoss returns the mean loss of the rows, each scored before it was learned.
+func (s *sgd) ProgressiveLoss() float64 { return s.LossSum / s.LossWeight }
 
 // AddClass makes room for one more. Two classes share a score, and a third splits it.
 func (s *sgd) AddClass() {
@@ -86,10 +98,20 @@ func (s *sgd) AddClass() {
 		if s.traits.Link == loss.Logit {
 			share = 0.5 // a softmax depends on the difference of the two
 		}
+		s.indices = slices.Clip(s.indices) // every array has the room that this one has
 		s.weights = [][]weight{scaled(s.weights[0], -share), scaled(s.weights[0], share)}
+		if s.accounts != nil {
+			s.accounts = append(s.accounts, slices.Clone(s.accounts[0]))
+			for j := range s.accounts[0] {
+				s.accounts[0][j].paid *= -1
+			}
+		}
+	}
+	if s.classes >= 3 && s.accounts != nil {
+		s.accounts = append(s.accounts, make([]account, len(s.indices), cap(s.indices)))
 	}
 	if s.classes >= 3 {
-		s.weights = append(s.weights, make([]weight, len(s.indices)))
+		s.weights = append(s.weights, make([]weight, len(s.indices), cap(s.indices)))
 		s.iterate, s.average = make([]float64, s.classes), make([]float64, s.classes)
 	}
 }
@@ -111,12 +133,14 @@ func (s *sgd) Load(b *block.Block) {
 		s.rows.Value = append(s.rows.Value, 1)
 	}
 	const stride = 64 // indices to prefetch at a time
-	all, place := s.rows.Index, s.place
+	all := s.rows.Index
 	for from := 0; from < len(all); from += stride {
-		kernel.PrefetchWords(all[min(from+stride, len(all)):min(from+2*stride, len(all))], place)
+		if s.places.direct != nil {
+			kernel.PrefetchWords(all[min(from+stride, len(all)):min(from+2*stride, len(all))], s.places.direct)
+		}
 		features := all[from:min(from+stride, len(all))]
 		for k, index := range features {
-			features[k] = place[index]
+			features[k] = s.places.find(index)
 			if features[k] == 0 {
 				features[k] = s.addFeature(index)
 			}
@@ -125,25 +149,71 @@ func (s *sgd) Load(b *block.Block) {
 }
 
 func (s *sgd) addFeature(index uint32) uint32 {
-	s.place[index] = uint32(len(s.indices))
-	s.indices = append(s.indices, index)
-	s.inverse = append(s.inverse, 0)
-	for score, weights := range s.weights {
-		if len(weights) == cap(weights) { // grown by hand, to be in huge pages
-			weights = append(kernel.MakeAny[weight](2 * len(weights))[:0], weights...)
-		}
-		s.weights[score] = append(weights, weight{})
+	j := len(s.indices)
+	if j == cap(s.indices) {
+		s.makeRoom()
 	}
-	return s.place[index]
+	s.indices = s.indices[:j+1]
+	s.inverse = s.inverse[:j+1]
+	s.indices[j] = index
+	s.places.add(s.indices)
+	for score := range s.weights {
+		s.weights[score] = s.weights[score][:j+1]
+	}
+	for score := range s.accounts {
+		s.accounts[score] = s.accounts[score][:j+1]
+	}
+	return uint32(j)
+}
+
+// makeRoom doubles the room for features. Once they fill much of the indices it makes room for all, since memory that
+// is never touched costs nothing, and a copy would. That is never outgrown, so it can be reserved for good.
+func (s *sgd) makeRoom() {
+	room := 2 * len(s.indices)
+	if s.places.size < 16*int64(room) && len(s.weights) == 1 {
+		room = int(s.places.size) + 1
+		s.inverse, s.weights[0] = moved(s.inverse, kernel.Reserve[float32](s, room)), moved(s.weights[0], kernel.Reserve[weight](s, room))
+	} else {
+		s.inverse = moved(s.inverse, kernel.Make[float32](room))
+		for score, weights := range s.weights {
+			s.weights[score] = moved(weights, kernel.MakeAny[weight](room))
+		}
+	}
+	s.indices = moved(s.indices, kernel.Make[uint32](room))
+	for score, accounts := range s.accounts {
+		s.accounts[score] = moved(accounts, kernel.MakeAny[account](room))
+	}
+}
+
+// withRoom returns a copy in huge pages.
+func moved[T any](from, to []T) []T { return append(to[:0], from...) }
+
+// mostInverse keeps an inverse finite in float32.
+const mostInverse = 1e38
+
+func (s *sgd) inverseOf(j uint32) float64 { return float64(cmp.Or(s.inverse[j], 1)) }
+
+// entries returns a row of the loaded block, with no values if all have been 1.
+func (s *sgd) entries(row int) (features []uint32, values []float64) {
+	if !s.ones {
+		values = s.rows.Value[s.ends[row]:s.ends[row+1]]
+	}
+	return s.rows.Index[s.ends[row]:s.ends[row+1]], values
 }
 
 // normalise returns a row's features, and leaves their values over their root mean squares in z.
-func (s *sgd) normalise(row int) (features []uint32) {
-	features = s.rows.Index[s.ends[row]:s.ends[row+1]]
-	if s.Intercept {
-		s.features = append(append(s.features[:0], features...), 0)
-		features = s.features
+func (s *sgd) normalise(row int) []uint32 {
+	features, values := s.entries(row)
+	if centres := s.activeCentres(); centres != nil {
+		features, values = s.withCentresFirst(features, values)
+		for k, c := range centres {
+			values[k] -= c.Mean
+		}
 	}
+	if s.features = append(s.features[:0], features...); s.Intercept {
+		s.features = append(s.features, 0)
+	}
+	features = s.features
 	for len(s.z) < len(features) {
 		s.z, s.rate = append(s.z, 1), append(s.rate, 0)
 	}
@@ -151,23 +221,26 @@ func (s *sgd) normalise(row int) (features []uint32) {
 		s.Length += float64(len(features))
 		return features
 	}
+	length := 0.0
 	if s.Intercept {
-		s.z[len(features)-1] = 1
-		s.Length++
+		s.z[len(features)-1], length = 1, 1
 	}
-	for k, value := range s.rows.Value[s.ends[row]:s.ends[row+1]] {
-		j, x := features[k], value
-		if x != 1 || s.inverse[j] != 0 {
-			inverse := float64(cmp.Or(s.inverse[j], 1))
-			count := float64(s.weights[0][j].Count)
+	for k, x := range values {
+		if j := features[k]; x != 1 || s.inverse[j] != 0 {
+			inverse, count := s.inverseOf(j), float64(s.weights[0][j].Count)
 			if count == 0 {
 				inverse = 1 / math.Abs(x)
 			}
-			s.inverse[j] = float32(min(1e38, inverse/math.Sqrt((count+x*x*inverse*inverse)/(count+1))))
+			if next := float32(min(mostInverse, inverse/math.Sqrt((count+x*x*inverse*inverse)/(count+1)))); s.batchWeight > 0 {
+				s.rescale(j, next)
+			} else {
+				s.inverse[j] = next
+			}
 			x *= float64(s.inverse[j])
 		}
 		s.z[k] = float32(x)
-		s.Length += x * x
+		length += x * x
 	}
+	s.Length += length
 	return features
 }

@@ -35,21 +35,36 @@ func (i interval) clip(y float64) float64 {
 	return min(max(y, i.low), i.high)
 }
 
-// offset returns the score of the best constant so far, from which a regression starts.
-func (s *sgd) offset() float64 {
+// constant returns the score of the best constant so far, for a regression.
+func (s *sgd) constant() float64 {
 	switch {
 	case !s.Intercept || s.traits.Classes:
 		return 0
 	case s.traits.Link == loss.Log: // which must stay finite while every target is 0
-		return math.Log(cmp.Or(s.Mean, 1/float64(s.Rows+1)))
+		rate := cmp.Or(s.Mean, 1/float64(s.Rows+1))
+		if s.Exposure > 0 {
+			rate *= s.Weight / s.Exposure
+		}
+		return math.Log(rate)
 	}
 	return s.Mean
 }
 
-// noteTarget adds y to the totals, whose Weight includes this row's already. It returns the size of a score.
-func (s *sgd) noteTarget(y, rowWeight float64) (unit float64) {
+// base returns what the weights' scores are added to.
+func (s *sgd) base() float64 {
+	if s.batchWeight > 0 {
+		return 0
+	}
+	return s.constant()
+}
+
+// noteTarget adds y to the totals, whose Weight includes this row's already.
+func (s *sgd) noteTarget(y, rowWeight float64) {
 	if s.traits.Classes {
-		return 1
+		return
+	}
+	if s.HasOffset && s.traits.Link == loss.Log {
+		s.Exposure += rowWeight * math.Exp(s.rowOffset)
 	}
 	variance := s.Spread / (s.Weight - rowWeight + tiny)
 	robust := s.resistsOutliers()
@@ -65,7 +80,13 @@ func (s *sgd) noteTarget(y, rowWeight float64) (unit float64) {
 	} else {
 		s.Spread += rowWeight * deviation * (y - s.Mean)
 	}
+}
+
+// unit returns the size of a score.
+func (s *sgd) unit() float64 {
 	switch {
+	case s.traits.Classes:
+		return 1
 	case s.traits.Link == loss.Log:
 		return logUnit
 	case s.Intercept:
@@ -81,7 +102,7 @@ func (s *sgd) resistsOutliers() bool { return !s.traits.Classes && !math.IsInf(s
 // preview looks at the first rows before they are learned, to know their outliers from the start.
 func (s *sgd) preview(first *block.Set) {
 	if s.resistsOutliers() {
-		median, scale := problem.RobustScale(first)
+		median, scale := problem.RobustScale(first.LessOffsets())
 		s.opening = around(median, winsorLimit*scale)
 	}
 }

@@ -40,7 +40,7 @@ func (s *sgd) isWild(r rowStep) bool {
 
 // tameSlope returns the greatest size of slope at which a row is not wild.
 func (s *sgd) tameSlope(r rowStep) float64 {
-	ofConstant, _ := s.Loss.Derivatives(r.y, s.offset())
+	ofConstant, _ := s.Loss.Derivatives(r.y, s.constant()+s.rowOffset)
 	return wildness * max(s.typicalGradient()/r.weight, math.Abs(ofConstant))
 }
 
@@ -92,7 +92,7 @@ func (s *sgd) nearestTameScore(r rowStep, p float64) float64 {
 	if isTame(p) {
 		return p
 	}
-	tame, wild := s.offset(), p
+	tame, wild := s.constant()+s.rowOffset, p
 	for range bisections {
 		if middle := (tame + wild) / 2; isTame(middle) {
 			tame = middle

@@ -36,6 +36,7 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 	if err != nil {
 		return nil, err
 	}
+	m = job.WithAbsentClasses(m)
 	if err := summarise(m, job); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._labels import find_classes, may_sort_otherwise, names_of
+from ._labels import are_numbers, find_classes, may_sort_otherwise, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of
 from ._types import Features, Floats
 from ._request import Reply, Request, levels_to_caller
@@ -99,8 +99,32 @@ class Linear(FitParameters, BaseEstimator):
             raise ValueError("groups is for the folds of tune=True or calibrate=True, or the standard errors of l2=0")
         return "tune" if self.tune else "train"
 
-    def _can_start_warm(self, classes: NDArray[Any] | None) -> bool:
-        return self.warm_start and self.__sklearn_is_fitted__()
+    def _starts_warm(self, classes: NDArray[Any] | None) -> tuple[bool, NDArray[Any] | None]:
+        """Returns whether a fit starts from the last one, and the classes that it may then have."""
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return False, classes
+        if classes is None:
+            return True, None
+        known = vars(self)["classes_"]
+        return (True, np.union1d(known, classes)) if are_numbers(known) == are_numbers(classes) else (False, classes)
+
+    def _check_for_stream(self) -> None:
+        for name in ("tune", "calibrate", "solver", "tol", "errors"):
+            if hasattr(self, name) and getattr(self, name) != getattr(type(self), name):
+                raise ValueError(f"partial_fit would ignore {name}")
+
+    def _declared_classes(self, classes: ArrayLike | None, in_batch: NDArray[Any]) -> NDArray[Any]:
+        known: NDArray[Any] | None = vars(self).get("classes_")
+        if known is not None and (classes is None or np.array_equal(known, classes)) and set(in_batch.tolist()) <= set(known.tolist()):
+            return known
+        declared = known if classes is None else np.unique(np.asarray(classes))
+        if declared is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        if known is not None and not np.isin(known, declared).all():
+            raise ValueError(f"classes={classes!r} is not the same as on the last call, which was {known!r}; it may only grow")
+        if not np.isin(in_batch, declared).all():
+            raise ValueError(f"y has the labels {np.setdiff1d(in_batch, declared)}, which are not in classes")
+        return declared
 
     @contextmanager
     def _unchanged_on_failure(self) -> Iterator[None]:
@@ -216,11 +240,6 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
         request = self._new_request(action, flags)
         request.fields["class_weights"] = weights
         return request
-
-    def _can_start_warm(self, classes: NDArray[Any] | None) -> bool:
-        assert classes is not None
-        # A model's own order of classes depends only on their names.
-        return super()._can_start_warm(classes) and names_of(self.classes_) == names_of(classes)
 
     def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
         assert classes is not None

@@ -87,8 +87,8 @@ class OfMatrices(Linear):
             if groups is not None:
                 check_consistent_length(rows.y, groups)
                 rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
-            present = rows.classes if rows.classes is None or rows.weights is None else np.unique(rows.y[rows.weights > 0])
-            self._train(action, rows, from_model=self._can_start_warm(present))
+            is_warm, rows.classes = self._starts_warm(rows.classes)
+            self._train(action, rows, from_model=is_warm)
         return self
 
     def _feature_of(self, column: object) -> str:
@@ -111,31 +111,17 @@ class OfMatrices(Linear):
             return feature
         return getattr(self, "feature_names_in_", range(self.n_features_in_))[int(feature) - 1]
 
-    def _learn(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> None:
-        for name in ("tune", "calibrate", "solver", "tol", "errors"):
-            if hasattr(self, name) and getattr(self, name) != getattr(type(self), name):
-                raise ValueError(f"partial_fit would ignore {name}")
-        goes_on = self.__sklearn_is_fitted__() and self._description["is_stream"]
+    def _learn(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None, offsets: Floats | None = None) -> None:
+        self._check_for_stream()
+        goes_on = self.__sklearn_is_fitted__()
         with self._unchanged_on_failure():
-            rows = self._check(X, y, sample_weight, reset=not self.__sklearn_is_fitted__())
+            rows = self._check(X, y, sample_weight, reset=not goes_on)
             if rows.classes is not None:
                 rows.classes = self._declared_classes(classes, rows.classes)
-            if self.__sklearn_is_fitted__() and not goes_on:
-                warnings.warn("partial_fit starts a new model, since one from fit has no step sizes to go on with", stacklevel=3)
+            if offsets is not None:
+                check_consistent_length(rows.y, offsets)
+                rows.set_offsets(offsets)
             self._train("learn", rows, from_model=goes_on)
-
-    def _declared_classes(self, classes: ArrayLike | None, in_batch: NDArray[Any]) -> NDArray[Any]:
-        known: NDArray[Any] | None = vars(self).get("classes_")
-        if known is not None and (classes is None or np.array_equal(known, classes)) and set(in_batch.tolist()) <= set(known.tolist()):
-            return known
-        declared = known if classes is None else np.unique(np.asarray(classes))
-        if declared is None:
-            raise ValueError("classes must be passed on the first call to partial_fit.")
-        if known is not None and not np.array_equal(known, declared):
-            raise ValueError(f"classes={classes!r} is not the same as on the last call, which was {known!r}")
-        if not np.isin(in_batch, declared).all():
-            raise ValueError(f"y has the labels {np.setdiff1d(in_batch, declared)}, which are not in classes")
-        return declared
 
     def _is_plain(self, X: Matrix, reset: bool) -> bool:
         """Reports whether scikit-learn's checks, which take longer than a small fit, could say nothing of X but for its values."""
@@ -221,14 +207,14 @@ class Classifier(LinearClassifier, OfMatrices):
     """
 
     def partial_fit(self, X: Matrix, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.
+        """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.
 
         Parameters
         ----------
         X, y, sample_weight
             As for `fit`. The rows should be in random order.
         classes : array-like
-            Every class that any call will have. The first call needs it.
+            Every class so far. The first call needs it, and so does one that adds a class.
 
         Returns
         -------
@@ -316,17 +302,18 @@ class Regressor(LinearRegressor, OfMatrices):
         with np.errstate(divide="ignore"):
             return np.log(sizes) + (0 if offsets is None else offsets)
 
-    def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from each row once, going on from earlier calls. There is no proof, and by default no penalty.
+    def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
+                    offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:
+        """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, offset, exposure
             As for `fit`. The rows should be in random order.
 
         Returns
         -------
         self
         """
-        self._learn(X, y, sample_weight, None)
+        self._learn(X, y, sample_weight, None, self._offsets(X, offset, exposure))
         return self

@@ -71,7 +71,9 @@ class FitParameters:
     sampling : {"replace", "shuffle", "once"}, default="replace"
         How "sgd" draws rows.
     warm_start : bool, default=False
-        Starts from the last fit. That changes how soon the optimum is found, not what it is.
+        Starts from the last fit. That changes how soon the optimum is found, not what it is. Its classes stay in `classes_`.
+    half_life : float, optional
+        For `partial_fit`, how many rows later a row counts half, or inf for never. By default it forgets when the rows change.
     n_jobs : int, optional
         The most threads to use. By default it is OMP_NUM_THREADS, which joblib sets in
         its workers, or else one for each processor.
@@ -106,6 +108,7 @@ class FitParameters:
     average: str = "mean"
     sampling: str = "replace"
     warm_start: bool = False
+    half_life: float | None = None
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = None
     verbose: bool = False

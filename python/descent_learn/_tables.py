@@ -10,7 +10,7 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, colu
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
-from ._labels import classes_in
+from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
 from ._types import Floats, Frame
 from ._request import Reply, Request
@@ -38,15 +38,39 @@ class OfTables(Linear, TableParameters):
         -------
         self
         """
+        return self._fit(self._training_action(groups), X, y, sample_weight, groups, None)
+
+    def partial_fit(self, X: Frame, y: ArrayLike | str, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. Unless `fit` came first, the first call decides each column's kind, and names are hashed.
+        classes : array-like, optional
+            For a classifier, every class so far. The first call needs it, and so does one that adds a class.
+
+        Returns
+        -------
+        self
+        """
+        self._check_for_stream()
+        return self._fit("learn", X, y, sample_weight, None, classes)
+
+    def _fit(self, action: str, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None, groups: ArrayLike | None,
+             declared: ArrayLike | None) -> Self:
         from . import _frames
 
-        action = self._training_action(groups)
         check_alignment(X, y=y, sample_weight=sample_weight, groups=groups)
         table, target, values = _frames.split_target(_frames.to_arrow(X), y)
         labels = column_or_1d(values, warn=True)
         check_consistent_length(range(table.num_rows), labels, groups)
         _frames.check_complete(labels)
         classes = self._classes_of(labels)
+        if action == "learn":
+            goes_on, classes = self.__sklearn_is_fitted__(), classes if classes is None else self._declared_classes(declared, classes)
+        else:
+            goes_on, classes = self._starts_warm(classes)
 
         overruled = {str(name) for kind in (self.ignore, self.categorical, self.numeric, self.text) for name in as_list(kind)}
         flags = [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
@@ -61,7 +85,9 @@ class OfTables(Linear, TableParameters):
             request = self._request(action, classes)
             request.fields["flags"] += flags
             _frames.add_table(request, table)
-            if self._can_start_warm(classes if classes is None or weights is None else np.unique(labels[weights > 0])):
+            if classes is not None:
+                request.fields["declared"] = names_of(classes)
+            if goes_on:
                 request.model = self._model_file
             self._adopt(request.send(self.verbose), classes)
             self._set_inputs(inputs)

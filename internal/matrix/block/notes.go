@@ -21,6 +21,8 @@ type Notes struct {
 	Odd [feature.OddityKinds]OddCells
 	// Kept has the cells to copy to the output, row after row.
 	Kept []string
+	// HashedNames, if they were asked for, has each row's own names for its hashes. Add leaves them out.
+	HashedNames []map[uint32]string
 }
 
 // OddCells are the cells that are odd in one way.

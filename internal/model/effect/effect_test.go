@@ -42,7 +42,7 @@ func TestALinearModelIsExplainedFromItsMeans(t *testing.T) {
 	var names []string
 	var amounts []float64
 	for _, r := range explainer.Explain(rows.Blocks()[0].Row(4), 0, 0) { // x = 4, z = 0, plan a
-		names, amounts = append(names, explainer.Name(r)), append(amounts, r.Amount)
+		names, amounts = append(names, explainer.Name(r, nil)), append(amounts, r.Amount)
 	}
 	if !slices.Equal(names, []string{"x", "plan=a", "z"}) {
 		t.Errorf("the reasons are %v", names)

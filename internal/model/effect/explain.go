@@ -61,12 +61,12 @@ func NewExplainer(m *model.Model) *Explainer {
 	return e
 }
 
-// Name returns what a reason is of.
-func (e *Explainer) Name(r Reason) string {
+// Name returns what a reason is of, given any names that its row has for hashes.
+func (e *Explainer) Name(r Reason, hashedNames map[uint32]string) string {
 	if r.name != "" {
 		return r.name
 	}
-	return e.model.Schema.Name(r.feature)
+	return cmp.Or(hashedNames[e.model.Schema.Indices()[r.feature]], e.model.Schema.Name(r.feature))
 }
 
 // Explain returns the contributions to one of a row's scores, the largest first. The next call overwrites them.

@@ -27,6 +27,10 @@ type classTally struct {
 	rows                     []int     // by class
 	skipsAUC                 bool      // which is dear
 
+	// These sum the chances of the measured class, and their squared errors.
+	chances, brier float64
+	skipsChances   bool
+
 	unknownRows   int
 	unknownLabels []string
 }
@@ -75,6 +79,11 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 		}
 		if k == 1 && !t.skipsAUC {
 			t.ranking.Add(m.Fit.Calibration.Logit(row, 0), class == 1, weight)
+		}
+		if k == 1 && !t.skipsChances && m.HasProbabilities() {
+			m.Probabilities(scratch, row)
+			t.chances += weight * scratch[m.Measured()]
+			t.brier += weight * scratch[1-class] * scratch[1-class]
 		}
 		for other := range t.againstRest {
 			t.againstRest[other].Add(row[other], other == class, weight)
@@ -151,6 +160,11 @@ func (t *classTally) report(r *spec.Metrics) error {
 	r.Values["precision"] = r.Classes[measured].Precision
 	r.Values["recall"] = r.Classes[measured].Recall
 	r.Values["f1"] = t.f1(measured)
+	r.Values["average_precision"] = t.ranking.averagePrecision(measured)
+	r.Values["brier"], r.Values["predicted_over_actual"] = math.NaN(), math.NaN()
+	if t.model.HasProbabilities() {
+		r.Values["brier"], r.Values["predicted_over_actual"] = t.brier/floats.Sum(t.actual), ratio(t.chances, t.actual[measured])
+	}
 	return nil
 }
 
@@ -168,4 +182,12 @@ func (t *classTally) macroAUC() float64 {
 
 func (t *classTally) f1(class int) float64 {
 	return 2 * t.right[class] / (t.actual[class] + t.predicted[class])
+}
+
+// ratio is NaN if there is nothing to divide by.
+func ratio(predicted, actual float64) float64 {
+	if actual == 0 {
+		return math.NaN()
+	}
+	return predicted / actual
 }

@@ -44,7 +44,8 @@ func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Mete
 	}
 	t := newClassTally(m)
 	t.classWeights = classWeights
-	t.skipsAUC = !strings.HasSuffix(metric, "auc")
+	t.skipsAUC = !strings.HasSuffix(metric, "auc") && metric != "average_precision"
+	t.skipsChances = metric != "brier"
 	if k := m.Scores(); metric == "macro_auc" && k > 1 {
 		t.againstRest = slices.Repeat([]Ranking{{limit: max(fewestLevels, mostLevels/k)}}, k)
 	}

@@ -10,12 +10,12 @@ import (
 // Tunable lists the metrics that a penalty can be chosen by: those of every
 // classifier and regression, and then those that belong to particular losses.
 var Tunable = withMeasuresOfLosses(
-	"accuracy", "balanced_accuracy", "log_loss", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc",
+	"accuracy", "balanced_accuracy", "log_loss", "brier", "auc", "average_precision", "precision", "recall", "f1", "macro_f1", "macro_auc",
 	"rmse", "mae", "r2",
 )
 
 // Names lists every metric, in the order to show them.
-var Names = slices.Concat(Tunable, []string{"coverage"})
+var Names = slices.Concat(Tunable, []string{"coverage", "predicted_over_actual"})
 
 func withMeasuresOfLosses(names ...string) []string {
 	for _, l := range loss.All() {
@@ -29,7 +29,7 @@ func withMeasuresOfLosses(names ...string) []string {
 // Direction returns 1 if more of a metric is better, and −1 if less is.
 func Direction(metric string) float64 {
 	switch metric {
-	case "accuracy", "balanced_accuracy", "auc", "precision", "recall", "f1", "macro_f1", "macro_auc", "r2", "coverage":
+	case "accuracy", "balanced_accuracy", "auc", "average_precision", "precision", "recall", "f1", "macro_f1", "macro_auc", "r2", "coverage":
 		return 1
 	}
 	return -1
@@ -49,7 +49,9 @@ func Needs(metric string) string {
 	switch metric {
 	case "accuracy", "balanced_accuracy":
 		return "classes"
-	case "auc", "precision", "recall", "f1":
+	case "brier":
+		return "exactly two classes, and the logistic loss"
+	case "auc", "average_precision", "precision", "recall", "f1":
 		return "exactly two classes, with rows of both"
 	case "macro_f1", "macro_auc":
 		return "more than two classes"

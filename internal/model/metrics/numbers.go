@@ -24,6 +24,7 @@ type numberTally struct {
 	squaredError, absoluteError float64
 	covered                     float64 // the weight of the targets that are at most their predictions
 	excessLoss                  float64 // the model's loss, beyond what perfect predictions would lose
+	predicted                   float64
 	rates                       rateTally
 }
 
@@ -48,6 +49,7 @@ func (t *numberTally) add(data *block.Set, b *block.Block, scores []float64) err
 		t.addTarget(y, weight)
 
 		residual := y - t.model.Value(scores[i])
+		t.predicted += weight * (y - residual)
 		t.squaredError += weight * residual * residual
 		t.absoluteError += weight * math.Abs(residual)
 		if residual <= 0 {
@@ -88,6 +90,7 @@ func (t *numberTally) report(r *spec.Metrics) error {
 	}
 	if measure.Deviance {
 		r.Values[measure.Name] = 2 * t.meanLoss()
+		r.Values["predicted_over_actual"] = ratio(t.predicted, t.weight*t.mean)
 	}
 	if measure.Coverage {
 		r.Values["coverage"] = t.covered / t.weight

@@ -104,6 +104,23 @@ func (r *Ranking) auc() float64 {
 	return wins / (negatives * positives)
 }
 
+// averagePrecision returns the mean, over the rows of a class, of the precision among the rows that favour it at least as much.
+func (r *Ranking) averagePrecision(class int) float64 {
+	keys := r.keys()
+	if class == 1 {
+		slices.Reverse(keys)
+	}
+	var found, called, sum float64
+	for _, key := range keys {
+		level := r.levels[key]
+		found, called = found+level[class], called+level[0]+level[1]
+		if level[class] > 0 {
+			sum += level[class] * found / called
+		}
+	}
+	return sum / found
+}
+
 // A Cut is what a threshold achieves, when the rows at or above it are called positive.
 type Cut struct {
 	Score                        float64

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
@@ -33,40 +35,35 @@ type schemaHeader struct {
 	Features int `json:"features"`
 }
 
-// describe splits a model into a header and arrays.
-func describe(m *model.Model) (header, []any) {
-	indices, weights, coding := m.Schema.Indices(), m.Weights, *m.Schema.Coding()
-	if m.Fit.L1 > 0 && m.Stream == nil && len(indices) > 0 {
-		coding.Span = m.Schema.Span()
-		indices, weights = withoutZeros(m)
+// describe splits a model into a header, and the pieces of a body of some length.
+func describe(m *model.Model) (_ header, body iter.Seq[[]byte], length int) {
+	if m.Fit.L1 > 0 && m.Stream == nil {
+		m = m.WithoutZeros()
 	}
-	arrays := append(pieces(indices), pieces(weights)...)
-	if m.Stream != nil {
-		arrays = append(arrays, pieces(m.Stream.Steps)...)
+	indices, coding := m.Schema.Indices(), *m.Schema.Coding()
+	weights, steps := slices.Values([][]float64{m.Weights}), slices.Values([][]float32{})
+	if length = 4*len(indices) + 8*(len(indices)+1)*m.Scores(); m.Stream != nil {
+		length += 4 * (len(indices) + 1) * m.Stream.StepsFor(m.Scores())
+		if steps = slices.Values([][]float32{m.Stream.Steps}); m.Stream.LiveSteps != nil {
+			weights, steps = m.Stream.LiveWeights, m.Stream.LiveSteps
+		}
+	}
+	body = func(yield func([]byte) bool) {
+		_ = yield(kernel.Bytes(indices)) && yieldBytes(yield, weights) && yieldBytes(yield, steps)
 	}
 	return header{
 		Fit: m.Fit, Schema: schemaHeader{coding, len(indices)}, Stream: m.Stream, Histories: m.Histories, Parts: m.Parts,
 		Inference: m.Inference, Intervals: m.Intervals, Residuals: m.Residuals, TrainingScores: m.TrainingScores, ColumnNames: m.ColumnNames,
-	}, arrays
+	}, body, length
 }
 
-// withoutZeros leaves out the features that bear on neither a score nor an interval.
-func withoutZeros(m *model.Model) (keptIndices []uint32, kept []float64) {
-	k := m.Scores()
-	for j, index := range m.Schema.Indices() {
-		if own := m.Weights[j*k:][:k]; slices.ContainsFunc(own, func(w float64) bool { return w != 0 }) || m.SpreadWeight(index) != 0 {
-			keptIndices, kept = append(keptIndices, index), append(kept, own...)
+func yieldBytes[T kernel.Number](yield func([]byte) bool, pieces iter.Seq[[]T]) bool {
+	for piece := range pieces {
+		if !yield(kernel.Bytes(piece)) {
+			return false
 		}
 	}
-	return keptIndices, append(kept, m.Weights[m.Schema.Len()*k:]...)
-}
-
-// pieces cuts an array up, so that encoding it takes little memory.
-func pieces[T any](array []T) (cut []any) {
-	for piece := range slices.Chunk(array, 1<<13) {
-		cut = append(cut, piece)
-	}
-	return cut
+	return true
 }
 
 // decode undoes describe. A checksum shows only that a file is as it was
@@ -97,9 +94,9 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	n, steps := h.Schema.Features, 0
 	m.Stream = h.Stream
 	if m.Stream != nil {
-		steps = model.StepsFor(m.Scores())
+		steps = m.Stream.StepsFor(m.Scores())
 	}
-	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && h.Schema.HashBits == 0 {
+	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && !(h.Schema.TakesNewNames() && m.Stream.IsValidFor(n, len(m.Classes()))) {
 		return nil, errors.New("its size does not match its features")
 	}
 	indices := make([]uint32, n)

@@ -41,29 +41,28 @@ var (
 	errAltered   = errors.New("the model is damaged: its checksum does not match; copy it or train it again")
 )
 
-// Write writes a model.
+// Write writes a model. Its arrays are as they lie in memory, which is little-endian on every platform that descent is built for.
 func Write(w io.Writer, m *model.Model) error {
-	h, arrays := describe(m)
+	h, body, length := describe(m)
 	header, err := json.Marshal(h)
 	if err != nil {
 		return err
 	}
-	p := preamble{Version, uint32(len(header)), 0}
-	for _, array := range arrays {
-		p.BodyLength += uint64(binary.Size(array))
+	start, err := binary.Append([]byte(signature), order, preamble{Version, uint32(len(header)), uint64(length)})
+	if err != nil {
+		return err
 	}
-	var encoded []byte
-	var sum uint32
-	for _, piece := range append([]any{[]byte(signature), p, header}, arrays...) {
-		if encoded, err = binary.Append(encoded[:0], order, piece); err != nil {
+	sum := crc32.New(castagnoli)
+	summed := io.MultiWriter(sum, w)
+	if _, err := summed.Write(append(start, header...)); err != nil {
+		return err
+	}
+	for piece := range body {
+		if _, err := summed.Write(piece); err != nil {
 			return err
 		}
-		if _, err := w.Write(encoded); err != nil {
-			return err
-		}
-		sum = crc32.Update(sum, castagnoli, encoded)
 	}
-	return binary.Write(w, order, sum)
+	return binary.Write(w, order, sum.Sum32())
 }
 
 // Read reads a model, and refuses one that is not whole.

@@ -15,6 +15,8 @@ type Settings struct {
 	Threads int
 	// Unlabelled ignores labels, and lets rows go without.
 	Unlabelled bool
+	// KeepsHashedNames fills in the notes' HashedNames.
+	KeepsHashedNames bool
 	// Labels is for the formats that have a label at the start of each line.
 	Labels labels.Policy
 	Sink   Sink

@@ -160,19 +160,41 @@ func (p *parser) place(m member, at, line int, suspect bool) error {
 		}
 	}
 	b := &p.batch
-	written, v := b.Text[m.text.Start:m.text.End], records.Value{Type: m.kind}
+	written := b.Text[m.text.Start:m.text.End]
 	switch {
 	case p.seenOn[at] == line+1:
 		return errors.New("the object has this key twice")
 	case suspect && !input.IsText(written, p.file.Transcoded):
 		return input.NotText(written, p.file.Transcoded)
-	case m.kind == records.Number:
+	}
+	p.seenOn[at], b.Spans[b.Len()*len(b.Names)+at], b.Values[at][b.Len()] = line+1, m.text, m.value(written)
+	return nil
+}
+
+func (m member) value(written []byte) records.Value {
+	v := records.Value{Type: m.kind}
+	if m.kind == records.Number {
 		if v.Number = cell.Number(written).First; math.IsNaN(v.Number) {
-			v = records.Value{}
+			return records.Value{}
 		}
-	case m.kind == records.Truth && written[0] == 't':
+	} else if m.kind == records.Truth && written[0] == 't' {
 		v.Number = 1
 	}
-	p.seenOn[at], b.Spans[b.Len()*len(b.Names)+at], b.Values[at][b.Len()] = line+1, m.text, v
-	return nil
+	return v
+}
+
+// An Object reads one object after another, each as a row of its own.
+type Object struct{ members []member }
+
+// Read adds the members of a line, which it may overwrite, to a row.
+func (o *Object) Read(line []byte, row *records.Single) (err error) {
+	s := objectScanner{text: line}
+	o.members, err = s.line(o.members[:0])
+	for _, m := range o.members {
+		if bytes.Contains(m.key, []byte(keyEnd)) {
+			m.key = bytes.ReplaceAll(m.key, []byte(keyEnd), []byte("."))
+		}
+		records.Add(row, m.key, line[m.text.Start:m.text.End], m.value(line[m.text.Start:m.text.End]))
+	}
+	return err
 }

@@ -23,7 +23,10 @@ func TestAnAmbiguousCellFollowsTheEvidence(t *testing.T) {
 	} {
 		s := NewSingle(c.previous)
 		read := func(cell, beside string) (float64, error) {
-			b := s.Fill([]string{"a", "b"}, map[string]string{"a": cell, "b": beside})
+			s.Reset()
+			Add(s, "a", cell, Value{})
+			Add(s, "b", beside, Value{})
+			b := s.Sample()
 			r, _ := b.Read(0, 0, &styles[c.kind])
 			return b.Choose(r, 0, 0, &styles[c.kind])
 		}

@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // A Single is a table of one row, from no file. It can be filled again and again
@@ -16,19 +17,23 @@ func NewSingle(previous Notation) *Single {
 	return s
 }
 
-// Fill replaces the row by the cells that have some names, in that order.
-func (s *Single) Fill(names []string, cells map[string]string) *Batch {
+// Reset empties the row.
+func (s *Single) Reset() {
 	b := &s.batch
-	b.Names = names
-	b.Text = b.Text[:0]
-	b.Spans = b.Spans[:0]
-	for _, name := range names {
-		start := len(b.Text)
-		b.Text = append(b.Text, cells[name]...)
-		b.Spans = append(b.Spans, Span{uint32(start), uint32(len(b.Text))})
-	}
+	b.Names, b.Text, b.Spans, b.Values = b.Names[:0], b.Text[:0], b.Spans[:0], b.Values[:0]
 	b.Conventions.forget()
-	return b
+}
+
+// Add appends a cell to the row.
+func Add[Name, Text string | []byte](s *Single, name Name, text Text, v Value) {
+	b, at := &s.batch, len(s.batch.Names)
+	b.Names, b.Values = slices.Grow(b.Names, 1)[:at+1], slices.Grow(b.Values, 1)[:at+1]
+	if b.Names[at] != string(name) { // most rows have the last one's names
+		b.Names[at] = string(name)
+	}
+	b.Values[at] = append(b.Values[at][:0], v)
+	b.Spans = append(b.Spans, Span{uint32(len(b.Text)), uint32(len(b.Text) + len(text))})
+	b.Text = append(b.Text, text...)
 }
 
 // Layout names the cells.

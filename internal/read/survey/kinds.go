@@ -45,7 +45,7 @@ func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
 		return feature.Omitted, records.Nested
 	case e.isText():
 		return feature.Text, ""
-	case e.isIdentifier(named):
+	case e.isIdentifier(named) && (!p.Unending || e.Distinct.count() >= unendingIdentifierShare*float64(e.present())):
 		return feature.Omitted, feature.Identifier
 	}
 	return feature.Category, ""
@@ -72,6 +72,8 @@ const (
 	mostLongCategories = 200
 	// An identifier is distinct in this share of its cells, which allows for some repeated rows.
 	identifierShare = 0.9
+	// A stream's first 1,000 rows have 95% distinct cells of a category with 10,000 values, and more than this of one with 100,000.
+	unendingIdentifierShare = 0.995
 	// Fewer cells than this may all differ by chance.
 	leastIdentifierCells = 20
 )

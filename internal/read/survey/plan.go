@@ -111,7 +111,9 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 			same = same && column.Centre == 0 && column.Scale == 1
 		}
 	}
-	same = same && (c.Frequency == "" || t.Frequency != nil && *t.Frequency == *p.Table.Frequency)
+	for _, places := range [][2]*int{{p.Table.Frequency, t.Frequency}, {p.Table.Offset, t.Offset}, {p.Table.Exposure, t.Exposure}} {
+		same = same && (places[0] == nil || places[1] != nil && *places[0] == *places[1])
+	}
 	same = same && (c.Missing == nil || slices.Equal(c.Missing, t.MissingWords))
 	if !same {
 		return ChoiceError{errors.New("the model to go on from uses its columns in another way, which cannot change")}

@@ -25,7 +25,11 @@ func learn(t *testing.T, name string, cells []string) feature.Column {
 		var whole Survey
 		for _, value := range cells {
 			var part Survey
-			b := records.NewSingle(records.Notation{}).Fill(header, map[string]string{name: value, "y": "1"})
+			row := records.NewSingle(records.Notation{})
+			for _, column := range header {
+				records.Add(row, column, map[string]string{name: value, "y": "1"}[column], records.Value{})
+			}
+			b := row.Sample()
 			if err := errors.Join(part.Add(plan, b, []int{0, 1}), whole.Merge(plan, &part)); err != nil {
 				t.Fatal(err)
 			}

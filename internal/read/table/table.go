@@ -170,9 +170,15 @@ func (w *worker) add(b *records.Batch, row int) error {
 	if isLeftOut, err := w.setOffset(b, row, label); isLeftOut || err != nil {
 		return err
 	}
+	if w.KeepsHashedNames {
+		w.encoder.TakeHashedNames()
+	}
 	oddities, err := w.encoder.Encode(&w.rows.Entries, b, row)
 	if err != nil {
 		return err
+	}
+	if w.KeepsHashedNames {
+		notes.HashedNames = append(notes.HashedNames, w.encoder.TakeHashedNames())
 	}
 	if len(oddities) > 0 && weight > 0 {
 		notes.AddOddities(oddities, b, row)

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
@@ -25,17 +23,16 @@ import (
 
 // A namespace is one that is crossed or ignored, with its features in the open row.
 type namespace struct {
+	space         string
 	ignored, seen bool
-	names         []byte
-	ends          []int
-	values        []float64
+	features      []member
+	text          []byte // has their names
 }
 
-func (n *namespace) name(k int) []byte {
-	if k == 0 {
-		return n.names[:n.ends[0]]
-	}
-	return n.names[n.ends[k-1]:n.ends[k]]
+// A member is a feature of a namespace.
+type member struct {
+	from, to int
+	value    float64
 }
 
 // What a byte does to a token.
@@ -101,16 +98,15 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 	}
 	label, weight, tag, err := p.front(chunk[start:at], number)
 	for _, n := range p.watched {
-		n.names = n.names[:0]
-		n.ends = n.ends[:0]
-		n.values = n.values[:0]
+		n.features = n.features[:0]
+		n.text = n.text[:0]
 	}
 	for err == nil && chunk[at] == '|' {
 		at, err = p.namespace(chunk, at+1)
 	}
-	for _, cross := range p.Coding.VW.Crosses {
+	for _, cross := range p.crosses {
 		if err == nil {
-			err = p.cross(p.watched[cross[0]], p.watched[cross[1]])
+			err = p.cross(cross[0], cross[1])
 		}
 	}
 	switch {
@@ -124,6 +120,9 @@ func (p *parser) line(chunk []byte, at, number int) (end int, err error) {
 		return at, nil
 	case p.KeepTags:
 		p.piece.Notes.Kept = append(p.piece.Notes.Kept, string(tag))
+	}
+	if p.KeepsHashedNames {
+		p.piece.Notes.HashedNames = append(p.piece.Notes.HashedNames, p.namer.TakeHashedNames())
 	}
 	p.rows.EndRow(label, weight, number)
 	return at, nil
@@ -224,18 +223,16 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 	if word != nil {
 		return at, fmt.Errorf("the scale %s of namespace %s is not a number; put a space after the | if it is a feature", text.Quote(word), text.Quote(space))
 	}
-	var watched *namespace
-	if len(p.watched) > 0 {
-		watched = p.watched[string(space)]
-		if watched != nil {
-			watched.seen = true
-		}
+	watched := p.find(space)
+	if watched != nil {
+		watched.seen = true
 	}
 	p.name = append(append(p.name[:0], space...), '|')
-	quick := p.Coding.HashBits > 0 && watched == nil && scale == 1
+	hashing := feature.PrefixOf(p.name)
+	quick := p.mask != 0 && watched == nil && scale == 1
 	for prefix, anonymous := len(p.name), 0; err == nil; {
 		if quick {
-			at = p.shortNames(chunk, at, xxh3.Hash(p.name[:prefix]))
+			at = p.shortNames(chunk, at, hashing.Seed())
 		}
 		for chunk[at] == ' ' || chunk[at] == '\t' {
 			at++
@@ -250,7 +247,7 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 			name = strconv.AppendInt(nil, int64(anonymous), 10)
 			anonymous++
 		}
-		p.name = append(p.name[:prefix], name...)
+		p.name = appendShort(p.name[:prefix], name)
 		if word != nil { // a namespace's scale applies only to numbers
 			p.name = append(append(p.name, '='), word...)
 		} else {
@@ -260,13 +257,13 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 			if watched.ignored {
 				continue
 			}
-			watched.names = append(watched.names, p.name...)
-			watched.ends = append(watched.ends, len(watched.names))
-			watched.values = append(watched.values, value)
+			watched.features = append(watched.features, member{len(watched.text), len(watched.text) + len(p.name), value})
+			watched.text = appendShort(watched.text, p.name)
 		}
-		if index, known := p.namer.Index(p.name, prefix); known && value != 0 {
-			p.rows.Add(index, value)
-			p.large = p.large || math.Abs(value) > 1e30
+		if p.mask != 0 && word == nil && len(name) > 0 {
+			p.add(uint32(feature.Hash(name, hashing.Seed()))&p.mask, value)
+		} else if index, known := p.namer.Index(p.name, hashing); known {
+			p.add(index, value)
 		}
 	}
 	return at, err
@@ -277,7 +274,7 @@ func (p *parser) namespace(chunk []byte, at int) (end int, err error) {
 // 64 bytes at once, so that no feature waits for the length of the one before.
 func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
 	const window = 64
-	mask := uint32(1)<<p.Coding.HashBits - 1
+	mask := p.mask
 	for chunk[at] == ' ' && at+window+8 < len(chunk) {
 		text := (*[window + 8]byte)(chunk[at+1:])
 		blanks, marks := kernel.ClassifyBytes((*[window]byte)(text[:]), ':', '|')
@@ -313,21 +310,63 @@ func (p *parser) shortNames(chunk []byte, at int, seed uint64) int {
 	return at
 }
 
-func (p *parser) cross(a, b *namespace) error {
-	if len(a.ends)*len(b.ends) > feature.MaxProducts {
-		return feature.ErrTooManyProducts
-	}
-	for i, x := range a.values {
-		for j, y := range b.values {
-			if a == b && bytes.Compare(a.name(i), b.name(j)) > 0 {
-				continue
-			}
-			p.name = append(append(append(p.name[:0], a.name(i)...), ' '), b.name(j)...)
-			if index, known := p.namer.Index(p.name, 0); known && x*y != 0 {
-				p.rows.Add(index, x*y)
-				p.large = p.large || math.Abs(x*y) > 1e30
-			}
+// find returns the namespace of some name, if it is watched.
+func (p *parser) find(space []byte) *namespace {
+	for _, n := range p.watched {
+		if n.space == string(space) {
+			return n
 		}
 	}
 	return nil
+}
+
+// cross writes out all the products of one factor before it hashes any, since bytes that have just been written are slow to read.
+func (p *parser) add(index uint32, value float64) {
+	if value != 0 {
+		p.rows.Add(index, value)
+		p.large = p.large || math.Abs(value) > 1e30
+	}
+}
+
+// cross writes out all the products of one factor before it hashes any, since bytes that have just been written are slow to read.
+func (p *parser) cross(a, b *namespace) error {
+	if len(a.features)*len(b.features) > feature.MaxProducts {
+		return feature.ErrTooManyProducts
+	}
+	products, others, seed := p.products, b.text, feature.NoPrefix.Seed()
+	for _, x := range a.features {
+		first := a.text[x.from:x.to]
+		products = products[:0]
+		for _, y := range b.features {
+			products = appendShort(append(appendShort(products, first), ' '), others[y.from:y.to])
+		}
+		end := 0
+		for _, y := range b.features {
+			product := products[end : end+len(first)+1+y.to-y.from]
+			if end += len(product); a == b && bytes.Compare(first, others[y.from:y.to]) > 0 {
+				continue
+			}
+			if p.mask != 0 {
+				p.add(uint32(feature.Hash(product, seed))&p.mask, x.value*y.value)
+			} else if index, known := p.namer.Index(product, feature.NoPrefix); known {
+				p.add(index, x.value*y.value)
+			}
+		}
+	}
+	if cap(products) > cap(p.products) {
+		p.products = products
+	}
+	return nil
+}
+
+// shortCopy is the bytes that are copied without a call.
+const shortCopy = 16
+
+// appendShort is append, with no call for a short name.
+func appendShort(text, name []byte) []byte {
+	if len(name) > shortCopy || cap(name) < shortCopy || cap(text)-len(text) < shortCopy {
+		return append(text, name...)
+	}
+	*(*[shortCopy]byte)(text[len(text):][:shortCopy]) = [shortCopy]byte(name[:shortCopy])
+	return text[:len(text)+len(name)]
 }

@@ -42,12 +42,18 @@ func (r *Reader) Read(ctx context.Context, file *input.File) error {
 	source := fault.Lines(file.Name)
 	return format.ParseLines(ctx, file, lines.Job{Source: source, Threads: r.Threads, NewParser: func() lines.Parser {
 		p := &parser{Reader: r, source: source, transcoded: file.Transcoded, namer: feature.NewNamer(r.Coding, r.Training)}
-		p.watched = map[string]*namespace{}
-		for _, cross := range r.Coding.VW.Crosses {
-			p.watched[cross[0]], p.watched[cross[1]] = &namespace{}, &namespace{}
+		if r.KeepsHashedNames {
+			p.namer.TakeHashedNames()
+		} else {
+			p.mask = 1<<r.Coding.HashBits - 1
 		}
+		const room = 256 // for appendShort
+		p.name, p.products = make([]byte, 0, room), make([]byte, 0, room)
 		for _, name := range r.Coding.VW.Ignored {
-			p.watched[name] = &namespace{ignored: true}
+			p.watch(name).ignored = true
+		}
+		for _, cross := range r.Coding.VW.Crosses {
+			p.crosses = append(p.crosses, [2]*namespace{p.watch(cross[0]), p.watch(cross[1])})
 		}
 		return p
 	}})
@@ -72,13 +78,16 @@ type parser struct {
 	source     fault.Source
 	transcoded bool
 	namer      *feature.Namer
-	watched    map[string]*namespace
+	watched    []*namespace
+	crosses    [][2]*namespace
 
 	rows   block.Builder
 	labels labels.Chunk
 	piece  format.Piece
-	name   []byte
-	large  bool // some value may overflow
+	// mask, if not 0, makes an index of a hash, which spares the namer.
+	mask           uint32
+	name, products []byte
+	large          bool // some value may overflow
 }
 
 func (p *parser) Deliver(firstLine int) error {
@@ -88,11 +97,18 @@ func (p *parser) Deliver(firstLine int) error {
 		}
 		p.piece.Raw = p.Sink.Pack(&p.rows)
 	}
-	for name, n := range p.watched {
-		p.namespaces[name] = p.namespaces[name] || n.seen
+	for _, n := range p.watched {
+		p.namespaces[n.space] = p.namespaces[n.space] || n.seen
 	}
 	var mixed error
 	p.piece.Block, mixed = p.seen.Adopt(p.labels, p.piece.Block, p.source, firstLine)
 	p.piece.LabelNames = p.seen.Names()
 	return cmp.Or(p.Sink.Take(p.piece), mixed)
+}
+
+func (p *parser) watch(space string) *namespace {
+	if p.find([]byte(space)) == nil {
+		p.watched = append(p.watched, &namespace{space: space, text: make([]byte, 0, cap(p.name))})
+	}
+	return p.find([]byte(space))
 }
