@@ -174,7 +174,7 @@ func TestALearnerTakesBatchesFromMemory(t *testing.T) {
 	refill()
 	accuracy := evaluate(t, m, succeed(dataset.FromMatrix(x, dataset.Options{Classes: classes, Schema: m.Schema()})))["accuracy"]
 	w := succeed(m.Coefficients(0))
-	if m.Fit().Rows != 2000 || accuracy < 0.95 || len(w) != 4 || w[0] < 1 || w[2] > -1 || w[3] != 0 {
+	if m.Fit().Rows != 4000 || accuracy < 0.95 || len(w) != 4 || w[0] < 1 || w[2] > -1 || w[3] != 0 {
 		t.Errorf("%d rows, accuracy %v on new ones, coefficients %v", m.Fit().Rows, accuracy, w)
 	}
 }

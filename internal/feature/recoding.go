@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/base/option"
@@ -90,10 +91,37 @@ func conversion(from Coding, to *Schema) *Recoding {
 			return nil
 		}
 	}
+	if from.Names != nil && to.coding.Names != nil && from.Names != to.coding.Names && to.coding.Span != nil {
+		r.NewEdit = renaming(from, to.coding, r.NewEdit)
+		from.Names = to.coding.Names
+	}
 	if r.Schema = to; !sameFeatures(from, to.coding) {
 		return nil
 	}
 	return r
+}
+
+// renaming follows any other edit with one that numbers the open indices as a coding that has dropped some names does.
+func renaming(from, to Coding, newEdit func() Edit) func() Edit {
+	return func() Edit {
+		edit := func(*Entries, int) error { return nil }
+		if newEdit != nil {
+			edit = newEdit()
+		}
+		return func(rows *Entries, start int) error {
+			err := edit(rows, start)
+			for k, index := range rows.Index[start:] {
+				if index < to.firstOpen() {
+					continue
+				}
+				open, known := to.Names.Find(from.Names.Name(index - to.firstOpen()))
+				if rows.Index[start+k] = to.firstOpen() + open; !known {
+					rows.Index[start+k] = math.MaxUint32 // which no schema of names has
+				}
+			}
+			return err
+		}
+	}
 }
 
 // reexpansion returns the edit that turns a row of one table into that of the same table with another

@@ -16,7 +16,7 @@ const (
 	// alarmErrors is how many standard errors show a change. At 3 a steady stream of a million rows has several false alarms.
 	alarmErrors = 4
 	// An alarm divides the largest count by shortening. A great change raises several.
-	shortening = 4
+	shortening = 8
 	// leastHalvings is the least that is worth going through the weights for.
 	leastHalvings = 0.125
 	// weightsPerRow bounds that work, for each tier of features.

@@ -38,6 +38,8 @@ const (
 	easySteps, easyNarrowing   = 3, 4
 	usualSteps, usualNarrowing = 8, 2
 	hardNarrowing              = 1.2
+	// A warm start begins at a width that is divided by warmNarrowing, since a wide one would lead it away from the optimum.
+	warmNarrowing = 16
 	// narrowest is a share of the first width. Below it the scores' rounding spoils the dual values.
 	narrowest = 1e-9
 	// widening multiplies the width if that has happened all the same. Once the centres are
@@ -56,7 +58,9 @@ func (k *kink) clamp(a float64) float64        { return min(max(a, k[1]), k[2]) 
 
 func newSmoothing(setup method.Setup, l loss.PiecewiseLinear) *smoothing {
 	s := &smoothing{x: setup.X, widest: 1 / setup.Curvature}
-	s.state.Width = s.widest
+	if s.state.Width = s.widest; setup.Warm && !setup.Rough {
+		s.state.Width /= warmNarrowing
+	}
 	for k := range l.Kinks() {
 		kinks := s.x.NewPerRow(len(kink{}))
 		s.x.Each(func(at int, p *matrix.Part) {
