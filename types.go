@@ -13,6 +13,8 @@ type (
 	SGD      = spec.SGD
 	ASGD     = spec.ASGD
 	Sampling = spec.Sampling
+	Split    = spec.Split
+	Rule     = spec.Rule
 )
 
 // These are their values and defaults.
@@ -28,6 +30,9 @@ const (
 	DefaultTolerance = spec.DefaultTolerance
 	DefaultFolds     = spec.DefaultFolds
 	NoTime           = spec.NoTime
+	BestRule         = spec.BestRule
+	OneErrorRule     = spec.OneErrorRule
+	PathLength       = spec.PathLength
 )
 
 // These types say how a model was fitted, how well it predicts, what it has learned, and what went wrong.
@@ -36,6 +41,7 @@ type (
 	Run            = spec.Run
 	Tuning         = spec.Tuning
 	Trial          = spec.Trial
+	Choice         = spec.Choice
 	ExpansionTrial = spec.ExpansionTrial
 	Calibration    = spec.Calibration
 	SupportVectors = spec.SupportVectors

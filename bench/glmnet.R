@@ -1,6 +1,7 @@
 # Times glmnet, and prints the seconds, the intercept and the weights.
 #
 #   Rscript glmnet.R FOLDER FAMILY fit THRESHOLD PENALTY...   the model at the last penalty
+#   Rscript glmnet.R FOLDER FAMILY path THRESHOLD PENALTY...  the model at each in turn
 #   Rscript glmnet.R FOLDER FAMILY search                     the model that five folds choose
 #
 # FOLDER has raw arrays: `target`, and the matrix's `values` column by column. A sparse
@@ -34,13 +35,13 @@ x <- read_matrix(length(y))
 warm_up <- glmnet(cbind(1:5, c(2, 7, 1, 8, 3)), c(3, 1, 4, 1, 5))
 
 # The features keep their scales, so that the objective is descent's.
-if (job == "fit") {
+if (job != "search") {
   threshold <- as.numeric(arguments[4])
   penalties <- as.numeric(arguments[-(1:4)])
   clock <- system.time(
     model <- glmnet(x, y, family = family, standardize = FALSE, lambda = penalties, thresh = threshold, maxit = 1e8)
   )
-  coefficients <- coef(model)[, length(penalties)]
+  coefficients <- if (job == "fit") coef(model)[, length(penalties)] else as.vector(as.matrix(coef(model)))
 } else {
   set.seed(1)
   clock <- system.time(model <- cv.glmnet(x, y, family = family, standardize = FALSE, nfolds = 5))

@@ -10,6 +10,7 @@ import costs
 import estimators
 import large
 import lasso
+import paths
 import quality
 import race
 import reading
@@ -21,6 +22,7 @@ import threads
 CONTESTS: dict[str, race.Contest] = {
     **{name: race.contest(name) for name in race.TASKS},
     **{name: lasso.contest(name) for name in lasso.TASKS},
+    **{f"path-{name}": paths.contest(name) for name in paths.LOSSES},
     **{f"{loss}-{penalty}": costs.contest(loss, penalty) for loss in costs.POWERS for penalty in ("l2", "l1")},
     "hinge-threads": threads.contest("imdb-hinge"),
     "logistic-threads": threads.contest("imdb-logistic"),

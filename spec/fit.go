@@ -152,7 +152,11 @@ func (f Fit) Clone() Fit {
 	if f.Tuning != nil {
 		f.Tuning = clone(f.Tuning)
 		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
-		f.Tuning.Baseline = clone(f.Tuning.Baseline)
+		f.Tuning.Baseline, f.Tuning.L1Ratio = clone(f.Tuning.Baseline), clone(f.Tuning.L1Ratio)
+		f.Tuning.Choices = maps.Clone(f.Tuning.Choices)
+		for rule, choice := range f.Tuning.Choices {
+			f.Tuning.Choices[rule] = Choice{choice.Trial, clone(choice.Features)}
+		}
 		f.Tuning.Expand, f.Tuning.Expansions = slices.Clone(f.Tuning.Expand), slices.Clone(f.Tuning.Expansions)
 	}
 	if f.Calibration != nil {

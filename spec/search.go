@@ -12,6 +12,12 @@ const NoTime = "none"
 type Search struct {
 	// L1 chooses λ₁ instead of λ. The options may fix the other.
 	L1 bool
+	// L1Ratio, if not nil, makes this share of each penalty λ₁, and the rest λ. It then takes the place of L1.
+	L1Ratio *float64
+	// Rule says which penalty to choose. By default it is [BestRule].
+	Rule Rule
+	// Splits, if not nil, are the folds.
+	Splits []Split
 	// Folds is by default DefaultFolds. Copies of a row share a fold, as do the rows
 	// of a group: see [dataset.Dataset.Grouped]. Validation, read with the data's schema,
 	// takes the place of folds.
@@ -29,3 +35,22 @@ type Search struct {
 	// Progress, if not nil, is told of each penalty tried.
 	Progress func(Trial)
 }
+
+// A Split is one fold: the places, from 0, of the rows to learn from and of those to test on.
+type Split struct {
+	Training []int `json:"training"`
+	HeldOut  []int `json:"held_out"`
+}
+
+// A Rule chooses a penalty from its held-out curve.
+type Rule string
+
+const (
+	// BestRule takes the penalty with the best metric.
+	BestRule Rule = "best"
+	// OneErrorRule takes the strongest whose metric is within a standard error of that.
+	OneErrorRule Rule = "1se"
+)
+
+// PathLength is the number of penalties on a path.
+const PathLength = 100

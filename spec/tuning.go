@@ -6,7 +6,7 @@ type Tuning struct {
 	Penalty string `json:"penalty"`
 	// Metric is what the penalties were compared by.
 	Metric string `json:"metric"`
-	// Split says how rows were held out: at "random", by "groups", forward in "time", or as a "file" of their own.
+	// Split says how rows were held out: at "random", by "groups", forward in "time", as a "file" of their own, or as "given".
 	Split string `json:"split"`
 	// Time names the column that the folds went forward in. It is [NoTime] if the search was told that there is none.
 	Time string `json:"time,omitempty"`
@@ -16,12 +16,25 @@ type Tuning struct {
 	Curve []Trial `json:"curve"`
 	// Best is the place in Curve of the one chosen.
 	Best int `json:"best"`
+	// Rule chose that from among the Choices. Before format 3 there are none.
+	Rule    Rule            `json:"rule,omitempty"`
+	Choices map[Rule]Choice `json:"choices,omitempty"`
+	// L1Ratio is the search's, if it had one.
+	L1Ratio *float64 `json:"l1_ratio,omitempty"`
 	// Baseline is the metric of a guess that ignores the features, if that is defined.
 	Baseline *float64 `json:"baseline,omitempty"`
 	// Expand has the kinds of expansion that the user named, or "none". It is nil if the search chose them.
 	Expand []string `json:"expand,omitempty"`
 	// Expansions has each of a table's that was tried, in order.
 	Expansions []ExpansionTrial `json:"expansions,omitempty"`
+}
+
+// A Choice is what a rule takes.
+type Choice struct {
+	// Trial is its place in the curve.
+	Trial int `json:"trial"`
+	// Features, in a search with an L1 penalty, counts those that the model of all the rows keeps there.
+	Features *int `json:"features,omitempty"`
 }
 
 // An ExpansionTrial is one kind of expansion, added to those that were kept before it.
@@ -61,6 +74,7 @@ const (
 	GroupSplit  = "groups"
 	TimeSplit   = "time"
 	FileSplit   = "file"
+	GivenSplit  = "given"
 )
 
 // Logit returns a score's. A nil calibration leaves it as it is.

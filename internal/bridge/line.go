@@ -23,7 +23,9 @@ type Reply struct {
 	NeedDigits bool         `json:"need_digits,omitempty"`
 	Warnings   []string     `json:"warnings"`
 	Model      *Description `json:"model,omitempty"`
-	Arrays     [][]byte     `json:"-"`
+	// Names are those of an array's columns.
+	Names  []string `json:"names,omitempty"`
+	Arrays [][]byte `json:"-"`
 }
 
 // A Heartbeat says how far the work has come.

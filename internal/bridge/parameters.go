@@ -79,6 +79,12 @@ func (p parameters) setSearch(m *model.Model) {
 		delete(p, "threshold")
 	}
 	p.set("time", t.Time)
+	if p.set("l1_ratio", t.L1Ratio); t.L1Ratio != nil && *t.L1Ratio < 1 {
+		delete(p, "l2")
+	}
+	if t.Rule == spec.OneErrorRule {
+		p["rule"] = t.Rule
+	}
 }
 
 func (p parameters) setSolver(fit *spec.Fit) {

@@ -12,16 +12,21 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/spec"
 )
 
 // A Request says what to do, and with what.
 type Request struct {
-	// Action is "train", "tune", "learn", "open", "save", "summary", "score" or "interval".
+	// Action is one of those in the worker's serve.
 	Action string `json:"action"`
 	// Flags are the command line's, so that the two interfaces share their checks.
 	Flags          []string           `json:"flags"`
 	ClassWeights   map[string]float64 `json:"class_weights"`
 	PenaltyFactors map[string]float64 `json:"penalty_factors"`
+	// Format is an export's.
+	Format string `json:"format"`
+	// FoldSizes has the number of training rows and of held-out ones, for each fold in the array "folds".
+	FoldSizes [][2]int `json:"fold_sizes"`
 	// Level is an interval's.
 	Level float64 `json:"level"`
 
@@ -68,6 +73,16 @@ func (r *Request) array(name string) Array {
 
 // Bytes returns an array, or nil if the request has none of that name. It is valid until the next request.
 func (r *Request) Bytes(name string) []byte { return r.array(name).content }
+
+// Splits returns the request's folds, if it has any.
+func (r *Request) Splits() (splits []spec.Split) {
+	rows := view[int](r, "folds")
+	for _, sizes := range r.FoldSizes {
+		splits = append(splits, spec.Split{Training: rows[:sizes[0]], HeldOut: rows[sizes[0]:][:sizes[1]]})
+		rows = rows[sizes[0]+sizes[1]:]
+	}
+	return splits
+}
 
 // IsLarge reports whether the request's work takes many milliseconds.
 func (r *Request) IsLarge() bool {

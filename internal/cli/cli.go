@@ -79,7 +79,7 @@ close each fit is to the optimum.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(trainCommand(), tuneCommand(), predictCommand(), evalCommand(), inspectCommand(), reportCommand(),
+	root.AddCommand(trainCommand(), tuneCommand(), pathCommand(), predictCommand(), evalCommand(), inspectCommand(), reportCommand(),
 		exportCommand(), serveCommand(), planCommand(), compareCommand(), sparkCommand(), sparkWorkerCommand(), pythonWorkerCommand(), versionCommand())
 	for _, c := range root.Commands() {
 		c.Flags().SortFlags = false

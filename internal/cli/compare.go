@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,11 +38,11 @@ steps do not apply, they run in the smallest ball that holds the optimum.`,
 			if err != nil {
 				return err
 			}
-			format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+			format := pictureFormat(path)
 			switch {
 			case c.Flags().Changed("solver"):
 				return wrongCallf("compare runs every solver, so it would ignore --solver")
-			case format != "svg" && format != "png":
+			case format == "":
 				return wrongCallf("name a picture that ends in .svg or .png with -o")
 			}
 			opts.Solver = steps

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
 )
 
@@ -22,24 +23,28 @@ func exportCommand() *cobra.Command {
   descent export churn.model --to onnx -o churn.onnx`,
 		Args: arguments(1, 1),
 		RunE: func(c *cobra.Command, args []string) error {
-			write, known := export.Formats[format]
-			if !known {
+			if export.Formats[format] == nil {
 				return wrongCallf("--to must name a format: %s", formats)
 			}
 			m, err := modelfile.Load(args[0])
 			if err != nil {
 				return err
 			}
-			if format == "compact" && path != "" && path != "-" {
-				if err := modelfile.Kind.Check(path, args...); err != nil {
-					return err
-				}
-				return modelfile.Kind.Write(c.Context(), path, func(w io.Writer) error { return write(w, m) })
-			}
-			return output(c, path, args, func(w io.Writer) error { return write(w, m) })
+			return exportTo(c, path, args, m, format)
 		},
 	}
 	c.Flags().StringVar(&format, "to", "", "the `FORMAT`: "+formats)
 	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
 	return c
+}
+
+func exportTo(c *cobra.Command, path string, inputs []string, m *model.Model, format string) error {
+	write := func(w io.Writer) error { return export.Formats[format](w, m) }
+	if format != "compact" || path == "" || path == "-" {
+		return output(c, path, inputs, write)
+	}
+	if err := modelfile.Kind.Check(path, inputs...); err != nil {
+		return err
+	}
+	return modelfile.Kind.Write(c.Context(), path, write)
 }

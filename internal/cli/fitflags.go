@@ -24,9 +24,10 @@ type fitFlags struct {
 	l2, c, l1             float64
 	threshold             float64
 	classWeights, factors []string
-	isStream              bool
-	steps                 stepFlags
-	data                  readFlags
+	// way is that of training, unless the solver decides it.
+	way   fitting.Way
+	steps stepFlags
+	data  readFlags
 }
 
 func (f *fitFlags) register(set *pflag.FlagSet) {
@@ -132,8 +133,8 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 }
 
 func (f *fitFlags) check(opts descent.Options) error {
-	if f.isStream {
-		return fitting.Resolve(spec.Options(opts)).CheckFor(fitting.Stream)
+	if f.way != 0 {
+		return fitting.Resolve(spec.Options(opts)).CheckFor(f.way)
 	}
 	return opts.Check()
 }

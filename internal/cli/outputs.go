@@ -23,6 +23,7 @@ var resultKinds = map[string]outfile.Kind{
 	"predict": {Name: "a file of predictions", Recognise: arePredictions},
 	"export":  {Name: "an exported model", Recognise: exportStart.Match},
 	"report":  {Name: "a report", Recognise: reportStart.Match},
+	"path":    {Name: "a path", Recognise: isPath},
 	"compare": {Name: "a plot from compare", Recognise: compare.IsPlot},
 }
 

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -22,8 +23,11 @@ import (
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/bridge"
+	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/report"
 )
 
 // A pythonWorker serves one request of the Python package, with the flags of train and tune.
@@ -80,7 +84,7 @@ func (w *pythonWorker) answer(ctx context.Context) (err error) {
 	if w.request.LostDigits() {
 		w.line.Reply(bridge.Reply{NeedDigits: true})
 	}
-	c := &cobra.Command{}
+	c := &cobra.Command{Use: w.request.Action}
 	c.SetContext(ctx)
 	reply, err := w.serve(c)
 	if err != nil {
@@ -124,7 +128,8 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	if err != nil {
 		return bridge.Reply{}, err
 	}
-	if w.fit.isStream = w.request.Action == "learn"; w.fit.isStream {
+	w.fit.way = map[string]fitting.Way{"learn": fitting.Stream, "path": fitting.Path}[w.request.Action]
+	if w.request.Action == "learn" {
 		return w.learn(c, cmp.Or(held, &heldModel{}))
 	}
 	opts, err := w.options(c, held)
@@ -138,18 +143,81 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 		var summary bytes.Buffer
 		err := describeModel(held.Model).write(&summary)
 		return bridge.Reply{Arrays: [][]byte{summary.Bytes()}}, err
+	case "display":
+		var fragment bytes.Buffer
+		page := pageOf("This", w.named(held.Model))
+		page.IsBrief = true
+		err := page.Write(&fragment)
+		return bridge.Reply{Arrays: [][]byte{fragment.Bytes()}}, err
 	case "save":
-		named := *model.Of(held.Model)
-		if w.request.ColumnNames != nil {
-			named.ColumnNames = w.request.ColumnNames
+		return bridge.Reply{}, model.Wrap[descent.Model](w.named(held.Model)).Save(w.modelPath)
+	case "export":
+		if export.Formats[w.request.Format] == nil {
+			return bridge.Reply{}, fmt.Errorf("to must be one of %s; not %q", strings.Join(slices.Sorted(maps.Keys(export.Formats)), ", "), w.request.Format)
 		}
-		return bridge.Reply{}, model.Wrap[descent.Model](&named).Save(w.modelPath)
+		return bridge.Reply{}, exportTo(c, w.modelPath, nil, w.named(held.Model), w.request.Format)
+	case "report":
+		return bridge.Reply{}, w.writeReport(c, held.Model)
+	case "explain":
+		return w.score(c, held.Model, bridge.Contributions)
+	case "names":
+		return bridge.Reply{Names: bridge.FeatureNames(held.Model)}, nil
+	case "transform":
+		return w.score(c, bridge.WithAllFeatures(held.Model), bridge.Features)
+	case "path":
+		return w.path(c, opts)
 	case "score":
 		return w.score(c, held.Model, bridge.Scores)
 	case "interval":
 		return w.score(c, held.Model, w.request.Intervals)
 	}
 	return w.describe(w.train(c, opts))
+}
+
+// named returns a model with the names that the request has for its columns.
+func (w *pythonWorker) named(m *descent.Model) *model.Model {
+	named := *model.Of(m)
+	if w.request.ColumnNames != nil {
+		named.ColumnNames = w.request.ColumnNames
+	}
+	return &named
+}
+
+func (w *pythonWorker) writeReport(c *cobra.Command, m *descent.Model) error {
+	page := pageOf("This", w.named(m))
+	if w.request.Shape == nil && w.request.Bytes("table") == nil {
+		return output(c, w.modelPath, nil, page.Write)
+	}
+	data, err := w.readFor(c, m, false)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	page.Data, page.DataName = report.NewTally(page.Model), "X"
+	if page.Metrics, err = m.Evaluate(data); err != nil {
+		return err
+	}
+	page.Measures = describeMetrics(page.Metrics).pairs()
+	if err := page.Data.Add(block.Of(data)); err != nil {
+		return err
+	}
+	return output(c, w.modelPath, nil, page.Write)
+}
+
+func (w *pythonWorker) path(c *cobra.Command, opts descent.Options) (bridge.Reply, error) {
+	if !c.Flags().Changed("l1-ratio") {
+		w.l1Ratio = 1
+	}
+	data, err := w.read(c, opts)
+	if err != nil {
+		return bridge.Reply{}, err
+	}
+	defer data.Close()
+	path, warnings, err := trace(c, data, opts, w.l1Ratio)
+	if w.warnings = append(w.warnings, warnings...); err != nil {
+		return bridge.Reply{}, err
+	}
+	return bridge.DescribePath(path.Lambdas, path.Models)
 }
 
 // describe replies with a model that has just been fitted.
@@ -188,7 +256,7 @@ func (w *pythonWorker) options(c *cobra.Command, held *heldModel) (opts descent.
 }
 
 func (w *pythonWorker) train(c *cobra.Command, opts descent.Options) (m *descent.Model, err error) {
-	if w.request.Action == "tune" {
+	if w.search.Splits = w.request.Splits(); w.request.Action == "tune" {
 		if err := w.settleSearch(c, opts); err != nil {
 			return nil, err
 		}
@@ -236,20 +304,23 @@ func (w *pythonWorker) readTable(c *cobra.Command, read datafile.Options) (*data
 }
 
 // score reads the request's rows for a model, and replies with what it makes of them.
-func (w *pythonWorker) score(c *cobra.Command, m *descent.Model, reply func(*descent.Model, *dataset.Dataset) (bridge.Reply, error)) (_ bridge.Reply, err error) {
-	var data *dataset.Dataset
-	if w.request.Shape != nil {
-		data, err = w.request.Dataset(m.Schema(), 0, nil)
-	} else {
-		read := w.fit.data.forLater()
-		read.Schema, read.Unlabelled = m.Schema(), true
-		data, err = w.readTable(c, read)
-	}
+func (w *pythonWorker) score(c *cobra.Command, m *descent.Model, reply func(*descent.Model, *dataset.Dataset) (bridge.Reply, error)) (bridge.Reply, error) {
+	data, err := w.readFor(c, m, true)
 	if err != nil {
 		return bridge.Reply{}, err
 	}
 	defer data.Close()
 	return reply(m, data)
+}
+
+// readFor reads the request's rows for a model.
+func (w *pythonWorker) readFor(c *cobra.Command, m *descent.Model, unlabelled bool) (*dataset.Dataset, error) {
+	if w.request.Shape != nil {
+		return w.request.Dataset(m.Schema(), 0, nil)
+	}
+	read := w.fit.data.forLater()
+	read.Schema, read.Unlabelled = m.Schema(), unlabelled
+	return w.readTable(c, read)
 }
 
 // learn goes on with a model's learner if it has one, and leaves the new model under the request's key.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/report"
 )
@@ -32,14 +33,7 @@ a regression.`,
 			if err != nil {
 				return err
 			}
-			page := report.Page{Title: filepath.Base(args[0]), Model: m, Fit: describeFit(m.Fit).pairs()}
-			page.Columns = describeColumns(m.Schema.Coding()).pairs()
-			if m.Schema.Coding().Table != nil {
-				page.Columns = page.Columns[1:]
-			}
-			if expansions := describeExpansions(m.Fit.Tuning).pairs(); expansions != nil {
-				page.Fit = append(expansions[1:], page.Fit...)
-			}
+			page := pageOf(filepath.Base(args[0]), m)
 			if len(args) > 1 {
 				page.Data, page.DataName = report.NewTally(m), filepath.Base(input.DisplayName(args[1]))
 				result, err := data.evaluate(c, args[1], m, page.Data.Add)
@@ -63,4 +57,15 @@ func (s summary) pairs() (pairs [][2]string) {
 		}
 	}
 	return pairs
+}
+
+func pageOf(title string, m *model.Model) report.Page {
+	page := report.Page{Title: title, Model: m, Fit: describeFit(m.Fit).pairs(), Columns: describeColumns(m.Schema.Coding()).pairs()}
+	if m.Schema.Coding().Table != nil {
+		page.Columns = page.Columns[1:]
+	}
+	if expansions := describeExpansions(m.Fit.Tuning).pairs(); expansions != nil {
+		page.Fit = append(expansions[1:], page.Fit...)
+	}
+	return page
 }

@@ -18,6 +18,7 @@ import (
 
 type trainFlags struct {
 	modelFlags
+	streaming bool
 
 	init, checkpoint string
 	saveEvery        time.Duration
@@ -51,7 +52,7 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 	f.fit.registerErrors(c.Flags())
 	f.fit.steps.register(c.Flags())
 	c.Flags().StringVar(&f.checkpoint, "checkpoint", "", "save progress in `FILE`, and resume from it if it is there")
-	c.Flags().BoolVar(&f.fit.isStream, "stream", false, "learn from each row once, as it comes")
+	c.Flags().BoolVar(&f.streaming, "stream", false, "learn from each row once, as it comes")
 	c.Flags().StringVar(&f.init, "init", "", "start from this `MODEL`, of any kind")
 	f.fit.registerHalfLife(c.Flags())
 	c.Flags().DurationVar(&f.saveEvery, "save-every", 10*time.Second, "save the model at this `interval`")
@@ -60,6 +61,9 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 }
 
 func (f *trainFlags) run(c *cobra.Command, paths []string) error {
+	if f.streaming {
+		f.fit.way = fitting.Stream
+	}
 	opts, err := f.fit.withSolver()
 	if err != nil {
 		return err
@@ -67,7 +71,7 @@ func (f *trainFlags) run(c *cobra.Command, paths []string) error {
 	opts.Checkpoint, opts.Calibrate = f.checkpoint, f.calibrate
 	resolved := fitting.Resolve(spec.Options(opts))
 	way, fit := resolved.Way(), f.train
-	if f.fit.isStream {
+	if f.streaming {
 		way, fit = fitting.Stream, f.stream
 	}
 	if err := cmp.Or(checkFlagsFor(way, c.Flags()), resolved.CheckFor(way)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/spill"
+	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model/metrics"
 	"github.com/descent/descent/spec"
 )
@@ -19,6 +20,7 @@ type tuneFlags struct {
 	modelFlags
 	search  descent.Search
 	penalty string
+	l1Ratio float64
 }
 
 func tuneCommand() *cobra.Command {
@@ -53,6 +55,8 @@ held-out rows support.
 
 func (f *tuneFlags) registerSearch(set *pflag.FlagSet) {
 	set.StringVar(&f.penalty, "penalty", "l2", "the `penalty` to choose: l2 or l1")
+	set.Float64Var(&f.l1Ratio, "l1-ratio", 0, l1RatioUsage)
+	set.StringVar((*string)(&f.search.Rule), "rule", string(descent.BestRule), "the `rule`: best, or 1se for the strongest penalty within a standard error of that")
 	set.IntVar(&f.search.Folds, "folds", descent.DefaultFolds, "hold out each of `k` folds in turn")
 	set.StringVar(&f.search.Metric, "metric", "", "the `metric` to go by (default: the held-out loss; for a hinge, auc or macro_auc):\n"+strings.Join(metrics.Tunable, ", "))
 	set.StringVar(&f.search.Time, "time", "", "test each fold on rows later in this `column` than those it learned from, or none\n(default: a column of dates, if rows near in it are alike)")
@@ -88,6 +92,9 @@ func (f *tuneFlags) run(c *cobra.Command, paths []string) error {
 func (f *tuneFlags) settleSearch(c *cobra.Command, opts descent.Options) (err error) {
 	if f.search.L1, err = choose("penalty", f.penalty, map[string]bool{"l1": true, "l2": false}); err != nil {
 		return err
+	}
+	if c.Flags().Changed("l1-ratio") {
+		f.search.L1Ratio, f.search.L1 = &f.l1Ratio, f.l1Ratio > 0
 	}
 	if !f.search.L1 {
 		f.fit.data.defaultExpand = "auto"
@@ -141,14 +148,19 @@ func describeCurve(t *descent.Tuning) (s summary) {
 	}
 	s.add(strings.ToUpper(t.Penalty)+" penalty", "held-out %s ± standard error", t.Metric)
 	for k, trial := range t.Curve {
-		remark := ""
-		if k == t.Best {
-			remark = "  ← best"
-		} else if looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; looksBetter && t.Split == spec.TimeSplit {
+		remark := describeChoices(t, k)
+		const mostLines = 25
+		switch looksBetter := metrics.Direction(t.Metric)*(trial.Mean-t.Curve[t.Best].Mean) > 0; {
+		case remark != "":
+			remark = "  ← " + remark
+		case k%(1+len(t.Curve)/mostLines) != 0:
+			continue
+		case !looksBetter || t.Rule == spec.OneErrorRule:
+		case t.Split == spec.TimeSplit:
 			remark = "  no better in the typical fold"
-		} else if looksBetter && k < t.Best {
+		case k < t.Best:
 			remark = "  too strong, by the held-out loss"
-		} else if looksBetter {
+		default:
 			remark = "  no better, within the errors"
 		}
 		s.add(fmt.Sprintf("%.3g", trial.Lambda), "%s%s", describeTrial(t.Metric, trial), remark)
@@ -161,4 +173,25 @@ func describeTrial(metric string, t descent.Trial) string {
 		return fmt.Sprintf("%.2f%% ± %.2f", 100*t.Mean, 100*t.Error)
 	}
 	return fmt.Sprintf("%.6g ± %.3g", t.Mean, t.Error)
+}
+
+// describeChoices names the rules that take a trial. An L2 search mentions only the one that chose.
+func describeChoices(t *descent.Tuning, trial int) string {
+	var remarks []string
+	kept := ""
+	for _, rule := range []descent.Rule{descent.BestRule, descent.OneErrorRule} {
+		choice, known := t.Choices[rule]
+		if !known && rule == descent.BestRule {
+			choice, known = descent.Choice{Trial: t.Best}, true
+		}
+		if known && choice.Trial == trial && (choice.Features != nil || rule == descent.BestRule || rule == t.Rule) {
+			if remarks = append(remarks, string(rule)); choice.Features != nil {
+				kept = ": keeps " + text.Plural(*choice.Features, "feature")
+			}
+		}
+	}
+	if kept != "" && trial == t.Best {
+		kept += "; chosen"
+	}
+	return strings.Join(remarks, " and ") + kept
 }

@@ -148,6 +148,9 @@ func (j *Job) Subproblems() int {
 	return 1
 }
 
+// Given returns the rows, with those of weight 0.
+func (j *Job) Given() *block.Set { return j.given }
+
 // GivenRows counts the rows, including those of weight 0.
 func (j *Job) GivenRows() int { return j.given.Rows() }
 

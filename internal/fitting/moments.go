@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/matrix/hessian"
+	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/loss"
 )
 
@@ -68,6 +69,18 @@ func SumMoments(parts []Moments) Moments {
 		floats.Add(sum.sums.Data, part.sums.Data)
 	}
 	return sum
+}
+
+// means returns the moments of some rows as a certificate needs them.
+func (m Moments) means(rows *block.Set) solver.Moments {
+	n := m.sums.Rows
+	means := solver.Moments{Matrix: kernel.NewMatrix(n, n), Level: m.level, SumRounding: float64(rows.Rows()+n) * matrix.Float64Rounding}
+	floats.ScaleTo(means.Data, 1/m.sums.Row(n - 2)[n-2], m.sums.Data)
+	linalg.Mirror(means.Matrix)
+	if rows.IsRounded() {
+		means.FeatureRounding = 0x1p-23 // twice a float32's, since it is relative to the stored value
+	}
+	return means
 }
 
 // StandIns returns rows with the moments: the mean, plus and minus each row of the covariance's Cholesky factor.

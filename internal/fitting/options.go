@@ -79,7 +79,7 @@ func (o Options) CheckFor(way Way) error {
 		return option.Invalid("%s must be %s, %s or %s; not %q", option.Name("Errors"), spec.Robust, spec.Classical, spec.NoErrors, o.Errors)
 	case o.Threads < 0:
 		return option.Invalid("the number of threads must not be negative")
-	case (o.IsHardMargin() || o.IsConstant()) && way&(Steps|Stream|Spark) != 0:
+	case (o.IsHardMargin() || o.IsConstant()) && way&(Steps|Stream|Spark|Path) != 0:
 		return option.Invalid("%s must be above 0 and below infinity %s", option.Name("C"), way.where())
 	case o.IsHardMargin() && (o.Checkpoint != "" || o.HasSigns() || o.PenaltyFactors != nil):
 		return option.Invalid("a hard margin cannot take a %s, signs or a %s; use a large %s", option.Name("Checkpoint"), option.Name("PenaltyFactors"), option.Name("C"))

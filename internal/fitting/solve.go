@@ -108,7 +108,7 @@ func (j *Job) openCheckpoint() (*checkpoint.File, error) {
 func (j *Job) settings(k, threads int, start *model.Model) solver.Settings {
 	opts := j.Options
 	settings := solver.Settings{Tolerance: opts.Tolerance, Seed: opts.Seed, Threads: threads, Plan: opts.Plan}
-	if start != nil {
+	if start != nil && (j.paths == nil || j.paths[k].Proves) {
 		settings.Start = &solution{}
 		for ofFeature := range slices.Chunk(start.Weights, j.Subproblems()) {
 			settings.Start.Weights = append(settings.Start.Weights, ofFeature[k])

@@ -101,7 +101,7 @@ func (j *Job) allowingForTails(solve solveFunc) solveFunc {
 			case losses.overshoots:
 				t.reach *= firstReach
 				for k := range j.paths {
-					j.paths[k] = solver.Path{KeepsRows: j.paths[k].KeepsRows} // it has kept the old targets
+					j.paths[k] = solver.Path{KeepsRows: j.paths[k].KeepsRows, Proves: j.paths[k].Proves} // it has kept the old targets
 				}
 			case needed < t.tightening/2:
 				t.tightening, s.Start = needed, &solution{Weights: r.Weights}

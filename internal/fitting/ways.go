@@ -16,6 +16,7 @@ const (
 	Steps
 	Stream
 	Spark
+	Path
 )
 
 // Restricted lists the options that only some ways take. The errors, the help and the manual's table all come from it.
@@ -24,15 +25,15 @@ var Restricted = []struct {
 	Ways Way
 }{
 	{"Solver", Steps},
-	{"Tolerance", Batch | Search | Spark},
+	{"Tolerance", Batch | Search | Path | Spark},
 	{"L1", Batch | Search | Stream},
-	{"PenaltyFactors", Batch | Search},
-	{"Increasing", Batch | Search},
-	{"Decreasing", Batch | Search},
-	{"NonNegative", Batch | Search},
-	{"Offset", Batch | Search | Stream},
-	{"Exposure", Batch | Search | Stream},
-	{"Balanced", Batch | Search | Steps | Spark},
+	{"Offset", Batch | Search | Path | Stream},
+	{"Exposure", Batch | Search | Path | Stream},
+	{"PenaltyFactors", Batch | Search | Path},
+	{"Increasing", Batch | Search | Path},
+	{"Decreasing", Batch | Search | Path},
+	{"NonNegative", Batch | Search | Path},
+	{"Balanced", Batch | Search | Path | Steps | Spark},
 	{"Calibrate", Batch | Search | Steps},
 	{"Group", Batch | Search | Steps},
 	{"Expand", Batch | Search | Steps},
@@ -42,9 +43,9 @@ var Restricted = []struct {
 	{"Classes", Stream},
 	{"HalfLife", Stream},
 	{"SaveEvery", Stream},
-	{"Memory", Batch | Search | Steps | Stream},
-	{"TempDir", Batch | Search | Steps | Stream},
-	{"Threads", Batch | Search | Steps | Stream},
+	{"Memory", Batch | Search | Path | Steps | Stream},
+	{"TempDir", Batch | Search | Path | Steps | Stream},
+	{"Threads", Batch | Search | Path | Steps | Stream},
 }
 
 // Way returns that of a fit of all the rows at once.
@@ -93,6 +94,8 @@ func (w Way) where() error {
 	switch w {
 	case Search:
 		return option.Errorf("in %s", option.Name("Tune"))
+	case Path:
+		return option.Errorf("on a path")
 	case Steps:
 		return option.Errorf("with gd, sgd or asgd")
 	case Stream:

@@ -3,7 +3,7 @@ package model
 import "slices"
 
 // WithoutZeros returns the model without the features that bear on neither a score nor an interval.
-func (m *Model) WithoutZeros() *Model {
+func (m *Model) WithoutZeros(dropsNames bool) *Model {
 	k, lean := m.Scores(), *m
 	lean.Weights = nil
 	var indices []uint32
@@ -14,13 +14,13 @@ func (m *Model) WithoutZeros() *Model {
 	}
 	lean.Weights = append(lean.Weights, m.Weights[m.Schema.Len()*k:]...)
 	// The spread of an interval has indices of its own, which must keep their meaning.
-	lean.Schema = m.Schema.Keeping(indices, m.Intervals == nil || m.Intervals.ByRow == nil)
+	lean.Schema = m.Schema.Keeping(indices, dropsNames && (m.Intervals == nil || m.Intervals.ByRow == nil))
 	return &lean
 }
 
 // Compact returns the model with only what is needed to score and explain rows.
 func (m *Model) Compact() *Model {
-	c := m.WithoutZeros()
+	c := m.WithoutZeros(true)
 	c.Stream, c.Histories, c.Inference, c.Fit.Tuning = nil, nil, nil, nil
 	return c
 }

@@ -60,7 +60,7 @@ func tuning(t *spec.Tuning) *figure {
 	f := &figure{
 		Title:   "Tuning",
 		Chart:   chart.New(penalty, chart.Axis{Label: "held-out " + t.Metric}),
-		Caption: fmt.Sprintf("Bars are one standard error either way. The large dot is the choice, %.3g.", t.Curve[t.Best].Lambda),
+		Caption: fmt.Sprintf("Bars are one standard error either way. The orange dot is the choice, %.3g.", t.Curve[t.Best].Lambda),
 	}
 	errorBar := chart.Pen{Colour: chart.Blue, Width: 0.8}
 	var means []chart.Point
@@ -69,6 +69,14 @@ func tuning(t *spec.Tuning) *figure {
 		f.Line(errorBar, chart.Point{X: trial.Lambda, Y: trial.Mean - trial.Error}, chart.Point{X: trial.Lambda, Y: trial.Mean + trial.Error})
 	}
 	f.Line(chart.Solid(chart.Blue), means...)
+	for rule, choice := range t.Choices {
+		if other := means[choice.Trial]; choice.Trial != t.Best {
+			f.Dots(chart.Green, chart.LargeDot, other)
+			f.Caption += fmt.Sprintf(" The green one, %.3g, is %s.", other.X, map[spec.Rule]string{
+				spec.BestRule: "the best", spec.OneErrorRule: "the strongest within a standard error of it",
+			}[rule])
+		}
+	}
 	f.Dots(chart.Vermilion, chart.LargeDot, means[t.Best])
 	return f
 }

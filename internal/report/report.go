@@ -24,6 +24,8 @@ type Page struct {
 	Data     *Tally
 	DataName string
 	Metrics  spec.Metrics
+	// IsBrief leaves only a fragment for another page, with the headline, the drivers and the fit.
+	IsBrief bool
 }
 
 // Write writes the page. It has no script, and loads nothing.
@@ -53,6 +55,9 @@ func (p Page) Write(w io.Writer) error {
 		view.DataFigures = p.Data.figures()
 		view.Confusion = p.Data.confusion()
 		view.Thresholds = p.Data.thresholds()
+	}
+	if p.IsBrief {
+		return t.ExecuteTemplate(w, "brief", view)
 	}
 	return t.Execute(w, view)
 }

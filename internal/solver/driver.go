@@ -52,6 +52,8 @@ type driver struct {
 	origin []float64
 	// isNearEnough, if not nil, may end the run on a forecast. The result then has only its weights.
 	isNearEnough func(method.Forecast) bool
+	// checksStart ends the run at once if its start is good enough.
+	checksStart bool
 	// latest, if not nil, is a certificate of the present point. One from before the run
 	// tells the first method what it would otherwise need an epoch and a pass to learn.
 	latest *certificate.Certificate
@@ -78,7 +80,13 @@ func (d *driver) run() (Result, error) {
 	if err := d.begin(); err != nil {
 		return Result{}, err
 	}
-	if d.latest != nil {
+	if f := (method.Forecast{Check: true, Keep: true}); d.checksStart {
+		if done, err := d.check(&f); err != nil {
+			return Result{}, err
+		} else if done {
+			return d.result(f)
+		}
+	} else if d.latest != nil {
 		d.method.Continue(*d.latest)
 	}
 	for {

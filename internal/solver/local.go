@@ -58,8 +58,10 @@ func (l *local) adopt(start *Start) {
 		s.X.Each(func(at int, _ *matrix.Part) { copy(s.Alpha[at], start.Alpha[at]) })
 		return
 	}
-	s.X.Score(s.Scores, s.Weights)
-	s.SetAlpha(s.Alpha, s.Scores)
+	if startsInDual(s.Objective) || datafit.IsKinked(s.Loss) || l.settings.only != nil { // the other methods find their own
+		s.X.Score(s.Scores, s.Weights)
+		s.SetAlpha(s.Alpha, s.Scores)
+	}
 }
 
 func (l *local) driver() *driver {

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/penalty"
@@ -15,11 +16,13 @@ import (
 )
 
 // A Path is a series of fits that differ only in their penalties, each from where the last ended.
-// They are for judging on held-out rows, so they end on an estimate of their excess, with no proof.
+// For judging on held-out rows they end on an estimate of their excess, with no proof.
 // The zero value is ready for the first.
 type Path struct {
 	// KeepsRows says that there is memory to keep the prepared rows, and the methods' memo, between fits.
 	KeepsRows bool
+	// Proves ends each fit on a certificate, with a whole result.
+	Proves bool
 
 	// These are in the centred problem's terms. The point is nil before the first fit.
 	point   *method.Point
@@ -27,6 +30,9 @@ type Path struct {
 	double  bool
 	penalty penalty.Penalty
 	trend   dualTrend
+	// earlier has the weights of the fit before the last, and earlierL1 its λ₁.
+	earlier   []float64
+	earlierL1 float64
 
 	// These are set while the rows are kept.
 	centring    basis.Centring
@@ -35,12 +41,15 @@ type Path struct {
 	certificate *certificate.Certificate // if the last fit ended on one
 }
 
-// Fit solves a problem, which must have a penalty. The result has only its weights, which last
+// Fit solves a problem, which must have a penalty. Without a proof, the result has only its weights, which last
 // until the next fit, and their precision.
 func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error) {
 	l := path.site(ctx, p, s)
 	d := l.driver()
-	d.isNearEnough = l.isNearEnough
+	if !path.Proves {
+		d.isNearEnough = l.isNearEnough
+	}
+	d.checksStart = path.Proves && s.Start != nil
 	d.latest = path.carryCertificate(l.setup)
 	result, err := d.run()
 	if err != nil {
@@ -52,11 +61,20 @@ func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error
 	path.keeper = x.Keeper()
 	path.penalty = p.Penalty
 	path.certificate = d.latest
+	result.Weights = centring.Leave(path.point.Weights)
+	if path.Proves {
+		result.Weights = slices.Clone(result.Weights)
+		if result.Alpha = path.point.Alpha; centring.Rounds(path.point.Weights) {
+			p.Source = centring.Source
+			result.recheck(p.objective(ctx, s.Threads), centring, s.Tolerance)
+		}
+	}
 	if path.prepared == nil || x.IsDouble() != path.double {
 		path.shed()
 	}
 	path.double = x.IsDouble()
-	return Result{Start: Start{Weights: centring.Leave(path.point.Weights)}, Double: path.double || centring.NeedsDouble}, context.Cause(ctx)
+	result.Double = path.double || centring.NeedsDouble
+	return result, context.Cause(ctx)
 }
 
 // shed frees all but the last solution.
@@ -85,14 +103,43 @@ func (path *Path) site(ctx context.Context, p Problem, s Settings) *local {
 	}
 	setup := method.Setup{Objective: o, Point: path.point, Tolerance: gapFor(p, s.Tolerance), Seed: s.Seed, Warm: isWarm, Memo: path.memo}
 	setup.Rough, s.rough = p.Penalty.IsSmooth(), true
-	return localAt(setup, s)
+	if !path.Proves {
+		return localAt(setup, s)
+	}
+	if setup.Rough, s.rough, setup.Tolerance = false, false, s.Tolerance; isSmall(o) {
+		setup.Tolerance = min(s.Tolerance, fullPrecision)
+	}
+	l := localAt(setup, s)
+	if isWarm {
+		path.extrapolate(o)
+	} else if s.Start != nil {
+		l.setup.Warm = true
+		copy(setup.Weights, path.centring.Enter(s.Start.Weights))
+		o.X.Score(setup.Scores, setup.Weights)
+		o.SetAlpha(setup.Alpha, setup.Scores)
+	}
+	return l
+}
+
+// extrapolate moves the weights on along the line through the last two fits', as far as 0. Until a weight enters or
+// leaves, the lasso's are linear in λ₁.
+func (path *Path) extrapolate(o *objective.Objective) {
+	w, last := path.point.Weights, slices.Clone(path.point.Weights)
+	if step := (o.Penalty.L1 - path.penalty.L1) / (path.penalty.L1 - path.earlierL1); path.earlier != nil && step > 0 && !datafit.IsKinked(o.Loss) {
+		for j, before := range path.earlier {
+			if w[j] += step * (w[j] - before); w[j]*last[j] <= 0 && j < o.X.Features*o.X.Scores {
+				w[j] = 0
+			}
+		}
+	}
+	path.earlier, path.earlierL1 = last, path.penalty.L1
 }
 
 // carryCertificate returns what the last fit's certificate says of its point under a lower
 // kink, or nil. Shrinking the dual point by as much as the kink keeps it feasible, and since the
 // dual is concave, keeps at least that share of its height above that of 0.
 func (path *Path) carryCertificate(s method.Setup) *certificate.Certificate {
-	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.L2 != path.penalty.L2 {
+	if path.certificate == nil || s.Penalty.IsSmooth() || s.Penalty.L2 != path.penalty.L2 && !path.Proves {
 		return nil
 	}
 	ratio := s.Penalty.L1 / path.penalty.L1

@@ -16,7 +16,7 @@ type contender struct {
 	// shown is the curve as it is reported.
 	shown []spec.Trial
 
-	// The rest is of the best trial, whose place in the curve is at.
+	// The rest is of the chosen trial, whose place in the curve is at.
 	at     int
 	models []*model.Model
 	verdict
@@ -26,6 +26,18 @@ type contender struct {
 
 // bestShown returns the best trial as it is reported.
 func (c *contender) bestShown() spec.Trial { return c.shown[c.curve.best] }
+
+// add takes in a trial. If that is the best, it keeps each fold's model.
+func (c *contender) add(v verdict, modelOf func(fold int) *model.Model) {
+	c.curve.add(v.trial, v.outcomes)
+	c.shown = append(c.shown, spec.Trial{Lambda: v.trial.Lambda, Mean: v.reported, Error: v.trial.Error})
+	if c.curve.best == len(c.curve.trials)-1 {
+		c.at, c.verdict, c.models = c.curve.best, v, make([]*model.Model, len(v.outcomes))
+		for k := range c.models {
+			c.models[k] = modelOf(k)
+		}
+	}
+}
 
 // weakPenalty is a multiple of the default, below which fits take tens of passes.
 const weakPenalty = 10
@@ -46,7 +58,7 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 	if folds[0].job.Rows.Schema() != measured.Rows.Schema() {
 		measured = folds[0].job
 	}
-	p, err := newPath(ctx, measured, t.search.L1)
+	p, err := newPath(ctx, measured, t.search.l1Ratio())
 	if err != nil {
 		return nil, err
 	}
@@ -56,35 +68,42 @@ func (t *tuner) contend(ctx context.Context, expansions []feature.Expansion) (*c
 	isExpanded := !t.search.L1 && folds[0].job.Rows.Schema().Coding().IsExpanded()
 	c := &contender{expansions: expansions, curve: newCurve(t.search.Metric, t.job.Problem)}
 	c.curve.isForward = t.split.time != nil
-	for at, lambda := range p.penalties {
+	fitted := c.curve // of the penalties that the folds were fitted at, whose steps are long enough to show a trend
+	var earlier []*model.Model
+	for at := 0; at < len(p.penalties); at += p.stride {
+		lambda := p.penalties[at]
 		if at > 0 && isExpanded && t.best != nil && t.best.curve.hasGained() && lambda > max(strongPenalty*t.job.Problem.DefaultL2, nearBest*t.best.curve.bestTrial().Lambda) {
 			continue
 		}
-		v, err := t.try(ctx, folds, &c.curve, lambda, c.curve.tolerance())
+		v, err := t.try(ctx, folds, &c.curve, lambda, fitted.tolerance())
+		if err == nil && at > 0 && p.stride > 1 {
+			err = t.judgeBetween(c, folds, earlier, p.penalties[at-p.stride:at+1])
+		}
 		if err != nil {
 			return nil, err
 		}
-		c.curve.add(v.trial, v.outcomes)
-		c.shown = append(c.shown, spec.Trial{Lambda: lambda, Mean: v.reported, Error: v.trial.Error})
-		if c.curve.best == len(c.curve.trials)-1 {
-			c.at, c.models, c.verdict = c.curve.best, modelsOf(folds), v
+		fitted.add(v.trial, v.outcomes)
+		c.add(v, func(k int) *model.Model { return modelsOf(folds[k : k+1])[0] })
+		if p.stride > 1 {
+			earlier = modelsOf(folds)
 		}
 		if t.search.Progress != nil {
 			t.search.Progress(c.shown[len(c.shown)-1])
 		}
 		isWeak := lambda <= weakPenalty*t.job.Problem.DefaultL2
 		// The columns' own features come in first. If they are noise, the loss rises before an expansion can lower it.
-		isPremature := isExpanded && !isWeak && !c.curve.hasGained()
-		if c.curve.isUnbeatable() || c.curve.isWorsening() && !isPremature || c.curve.isFlat() && lambda <= p.worthReaching {
+		isPremature := isExpanded && !isWeak && !fitted.hasGained()
+		if fitted.isUnbeatable() || fitted.isWorsening() && !isPremature || fitted.isFlat() && lambda <= p.worthReaching {
 			break
 		}
 		// Under weak penalties an expansion is dear to fit, and its features, being of like size, have no flat stretches.
-		if isExpanded && isWeak && c.curve.hasBottomedOut() && c.curve.hasGained() {
+		if isExpanded && isWeak && fitted.hasBottomedOut() && fitted.hasGained() {
 			break
 		}
 	}
-	if c.at != c.curve.best { // later trials have changed the choice among earlier ones
-		if c.verdict, err = t.try(ctx, folds, &c.curve, c.curve.bestTrial().Lambda, finestTolerance); err != nil {
+	if chosen := c.curve.chooseBy(t.search.Rule); c.at != chosen { // the rule, or a later trial, has gone back to an earlier one
+		c.at = chosen
+		if c.verdict, err = t.try(ctx, folds, &c.curve, c.curve.trials[chosen].Lambda, finestTolerance); err != nil {
 			return nil, err
 		}
 		c.models = modelsOf(folds)

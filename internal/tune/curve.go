@@ -191,6 +191,20 @@ func (c *curve) choose() int {
 	return best
 }
 
+// chooseBy returns the position of the trial that a rule takes.
+func (c *curve) chooseBy(rule spec.Rule) int {
+	if rule != spec.OneErrorRule {
+		return c.best
+	}
+	best, tolerated := c.bestTrial(), slices.Min(c.losses)+c.lossSlack()
+	for k, trial := range c.trials[:c.best] {
+		if c.gain(best, trial) <= best.Error && !(c.losses[k] > tolerated) {
+			return k
+		}
+	}
+	return c.best
+}
+
 // lossSlack returns how far above the least held-out loss that of the strongest candidate may be.
 func (c *curve) lossSlack() float64 {
 	if c.guarded {

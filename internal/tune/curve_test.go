@@ -1,10 +1,7 @@
 package tune
 
 import (
-	"math"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/spec"
 )
@@ -45,13 +42,13 @@ func TestAnUnaskedAUCCannotChooseAPoorLoss(t *testing.T) {
 	}
 }
 
-func TestAPathFallsByEqualRatios(t *testing.T) {
-	p, err := geometricPath(100, 1, 0.5, 2)
-	if want := []float64{100, 10 * math.Sqrt(10), 10, math.Sqrt(10), 1}; err != nil || !floats.EqualApprox(p.penalties, want, 1e-12) {
-		t.Errorf("got %v, error %v", p.penalties, err)
+func TestTheOneErrorRuleTakesTheStrongestPenaltyNearTheBest(t *testing.T) {
+	c := curve{metric: "rmse"}
+	for k, mean := range []float64{1.30, 1.08, 1.00, 1.09} {
+		c.add(spec.Trial{Lambda: []float64{1, 0.5, 0.25, 0.1}[k], Mean: mean, Error: 0.1}, foldsWith(mean))
 	}
-	if _, err := geometricPath(0, 0, 0.5, 2); err == nil {
-		t.Error("a λmax of 0 gives a path")
+	if best, near := c.trials[c.chooseBy(spec.BestRule)].Lambda, c.trials[c.chooseBy(spec.OneErrorRule)].Lambda; best != 0.25 || near != 0.5 {
+		t.Errorf("the rules take %v and %v", best, near)
 	}
 }
 

@@ -90,8 +90,8 @@ func (t *tuner) tryExpansion(ctx context.Context, kind string, trial *spec.Expan
 		trial.After = challenger.bestShown().Mean
 	}
 	if isKept {
-		l2, l1 := t.penalties(t.job, t.best.curve.bestTrial().Lambda)
-		t.best, t.steps, trial.Kept = challenger, append(t.steps, step{kind, l2, l1}), true
+		t.setPenalty(t.job, t.best.curve.bestTrial().Lambda)
+		t.best, t.steps, trial.Kept = challenger, append(t.steps, step{kind, t.job.Problem.L2, t.job.Problem.L1}), true
 	}
 	return nil
 }

@@ -76,11 +76,19 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 			s.kind = spec.GroupSplit
 		}
 	}
+	return s, s.makeFolds(ctx, count)
+}
+
+func (s *split) makeFolds(ctx context.Context, count int) error {
+	whole, classes := s.whole, s.whole.Problem.Classes
 	s.folds = make([]*fold, count)
-	return s, eachFold(whole, count, func(k int) (err error) {
+	return eachFold(whole, count, func(k int) (err error) {
 		training, heldOut := s.divider.divide(s.rows, k)
 		if s.folds[k], err = newFold(ctx, whole, training, heldOut, k, count); err != nil {
 			return err
+		}
+		if s.kind == spec.GivenSplit && len(s.folds[k].job.Problem.Classes) != len(classes) {
+			return option.Errorf("fold %d of %s learns from no row of some class", k, option.Name("Splits"))
 		}
 		if heldOut.Rows() == 0 || len(s.folds[k].job.Problem.Classes) != len(classes) {
 			return option.Errorf("there are too few rows, or too few of some class, to fill %d folds; give fewer %s", count, option.Name("Search.Folds"))
@@ -168,7 +176,7 @@ func (s *split) useMoments(ctx context.Context, folds []*fold) {
 		return nil
 	})
 	// Then each fold learns from just the rows that the others hold out.
-	isPartition := s.time == nil && s.divider != nil && !slices.ContainsFunc(folds, func(f *fold) bool { return f.job.Rows.Schema() != folds[0].job.Rows.Schema() })
+	isPartition := (s.kind == spec.RandomSplit || s.kind == spec.GroupSplit) && !slices.ContainsFunc(folds, func(f *fold) bool { return f.job.Rows.Schema() != folds[0].job.Rows.Schema() })
 	_ = eachFold(s.whole, len(folds), func(k int) error {
 		f := folds[k]
 		if f.standIns = f.job.StandIns(heldOut[k]); isPartition {

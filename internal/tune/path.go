@@ -1,8 +1,8 @@
 package tune
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
 
 	"github.com/descent/descent/internal/fitting"
@@ -12,6 +12,8 @@ import (
 // to one that is as good as none.
 type path struct {
 	penalties []float64
+	// The folds are fitted at one penalty in stride. At the others their weights are interpolated, which for the lasso is nearly exact.
+	stride int
 	// worthReaching is a penalty to go down to even if the curve is flat, since features
 	// of unlike sizes cause flat stretches with more to gain beyond them.
 	worthReaching float64
@@ -34,25 +36,22 @@ const (
 	mostPenalties = 80
 )
 
-func newPath(ctx context.Context, job *fitting.Job, ofL1 bool) (path, error) {
-	l2Max, l1Max, err := job.LambdaMax(ctx)
-	if err != nil {
-		return path{}, err
+func newPath(ctx context.Context, job *fitting.Job, l1Ratio float64) (path, error) {
+	if l1Ratio > 0 {
+		grid, err := job.Grid(ctx, l1Ratio)
+		p := path{worthReaching: grid.At(0) / l1Reach, stride: int(grid.PerDecade() / l1StepsPerDecade)}
+		for k := 0; err == nil && (grid.At(k) > l1End*p.worthReaching || (k-1)%p.stride != 0); k++ {
+			p.penalties = append(p.penalties, grid.At(k))
+		}
+		return p, err
 	}
-	if ofL1 {
-		return geometricPath(l1Max, l1Max/l1Reach, l1End, l1StepsPerDecade)
+	l2Max, _, err := job.LambdaMax(ctx)
+	p := path{worthReaching: min(job.Problem.DefaultL2, l2Max/float64(job.GivenRows())) / l2Offset, stride: 1}
+	if err != nil || !(p.worthReaching > 0) || math.IsInf(l2Max, 1) {
+		return p, cmp.Or(err, fitting.ErrNothingToPenalise)
 	}
-	usual := min(job.Problem.DefaultL2, l2Max/float64(job.GivenRows()))
-	return geometricPath(l2Max/l2Offset, usual/l2Offset, l2End, l2StepsPerDecade)
-}
-
-func geometricPath(first, worthReaching, end, stepsPerDecade float64) (path, error) {
-	if !(worthReaching > 0) || math.IsInf(first, 1) {
-		return path{}, errors.New("no feature bears on the target, so there is no penalty to tune")
-	}
-	p := path{worthReaching: worthReaching}
-	step := math.Pow(10, 1/stepsPerDecade)
-	for lambda := first; lambda > end*worthReaching && len(p.penalties) < mostPenalties; lambda /= step {
+	step := math.Pow(10, 1.0/l2StepsPerDecade)
+	for lambda := l2Max / l2Offset; lambda > l2End*p.worthReaching && len(p.penalties) < mostPenalties; lambda /= step {
 		p.penalties = append(p.penalties, lambda)
 	}
 	return p, nil

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -43,6 +44,22 @@ func Train(ctx context.Context, job *fitting.Job, calibrationFolds int) (m *mode
 	m.Inference, err = infer(ctx, job, m)
 	m.Fit.Receding = m.Fit.Receding || m.Inference != nil && m.Inference.Unbounded != nil
 	return m, err
+}
+
+// CheckPath returns the error that a path would give with these options on any data.
+func CheckPath(opts fitting.Options, l1Ratio float64) error {
+	return cmp.Or(opts.CheckFor(fitting.Path), fitting.CheckL1Ratio(&l1Ratio, opts.Penalty))
+}
+
+// Trace returns the penalties of a job's path, and their models.
+func Trace(ctx context.Context, job *fitting.Job, l1Ratio float64) (grid fitting.Grid, models []*model.Model, err error) {
+	if t := job.Rows.Schema().Coding().Table; t != nil && t.Request.IsNamed() {
+		return grid, nil, fitting.Path.Refuse("Expand")
+	}
+	if grid, err = job.Grid(ctx, l1Ratio); err == nil {
+		models, err = job.Trace(ctx, grid)
+	}
+	return grid, models, err
 }
 
 // infer returns a model's standard errors. Rows that are alike when near in time are not independent, so by

@@ -34,12 +34,17 @@ const validationParts = 5
 // try fits every fold with a penalty, to a tolerance unless the user's is coarser.
 func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolerance float64) (v verdict, err error) {
 	for _, f := range folds {
-		f.job.Problem.L2, f.job.Problem.L1 = t.penalties(f.job, lambda)
+		t.setPenalty(f.job, lambda)
 		f.job.Options.Tolerance = max(t.job.Options.Tolerance, tolerance)
 	}
 	if err := fitFolds(ctx, t.job, folds); err != nil {
 		return v, err
 	}
+	return t.judge(folds, c, lambda)
+}
+
+// judge measures the folds' latest models.
+func (t *tuner) judge(folds []*fold, c *curve, lambda float64) (v verdict, err error) {
 	if c.picksThreshold {
 		if v.cutoff, err = t.setThresholds(folds, c.metric); err != nil {
 			return v, err
@@ -81,8 +86,8 @@ func (t *tuner) try(ctx context.Context, folds []*fold, c *curve, lambda, tolera
 // a robust loss, so that is measured as the fit measures it, with such targets clipped.
 func (t *tuner) measureFold(f *fold, metric string) (outcome, error) {
 	j := t.judgeOf(f, metric)
-	if f.standIns != nil && (metric == "rmse" || metric == "r2") {
-		return j.measure(f.standIns)
+	if rows := f.rowsFor(metric); rows != f.heldOut {
+		return j.measure(rows)
 	}
 	whole, err := j.measure(f.heldOut)
 	tamed := f.job.WithoutWildTargets(f.heldOut)
@@ -92,6 +97,14 @@ func (t *tuner) measureFold(f *fold, metric string) (outcome, error) {
 	o, err := j.measure(tamed)
 	o.baseline, o.reported = whole.baseline, whole.reported
 	return o, err
+}
+
+// rowsFor returns the fewest rows that give a metric of the held-out ones.
+func (f *fold) rowsFor(metric string) *block.Set {
+	if f.standIns != nil && (metric == "rmse" || metric == "r2") {
+		return f.standIns
+	}
+	return f.heldOut
 }
 
 // A judge measures a model by one metric.

@@ -34,22 +34,37 @@ func (s Search) Check(opts fitting.Options) error {
 	case s.Metric != "" && !slices.Contains(metrics.Tunable, s.Metric):
 		return option.Invalid("the metric must be one of %s", strings.Join(metrics.Tunable, ", "))
 
+	case s.Rule != "" && s.Rule != spec.BestRule && s.Rule != spec.OneErrorRule:
+		return option.Invalid("%s must be %s or %s; not %q", option.Name("Rule"), spec.BestRule, spec.OneErrorRule, s.Rule)
+	case s.Splits != nil && (len(s.Splits) == 0 || s.Validation != nil || s.namesTime()):
+		return option.Invalid("%s must have a fold, and cannot go with %s or %s", option.Name("Splits"), option.Name("Time"), option.Name("Validation"))
 	case s.Validation != nil && s.namesTime():
 		return option.Invalid("%s is for folds, which %s takes the place of; give only one of the two", option.Name("Time"), option.Name("Validation"))
 
-	case opts.IsHardMargin() && s.L1:
+	case opts.IsHardMargin() && s.l1Ratio() > 0:
 		return option.Invalid("a hard margin has no penalty to tune; give a finite %s, or use %s", option.Name("C"), option.Name("Train"))
 	case opts.IsConstant() || s.tunes(opts.Penalty):
 		return option.Invalid("the penalty that is being tuned cannot also be named")
 	}
-	return opts.CheckFor(fitting.Search)
+	return cmp.Or(fitting.CheckL1Ratio(s.L1Ratio, opts.Penalty), opts.CheckFor(fitting.Search))
+}
+
+// l1Ratio returns the share of each penalty that is λ₁.
+func (s Search) l1Ratio() float64 {
+	switch {
+	case s.L1Ratio != nil:
+		return *s.L1Ratio
+	case s.L1:
+		return 1
+	}
+	return 0
 }
 
 func (s Search) namesTime() bool { return s.Time != "" && s.Time != spec.NoTime }
 
 // tunes reports whether a penalty names the part that the search is to choose.
 func (s Search) tunes(named spec.Penalty) bool {
-	if s.L1 {
+	if s.l1Ratio() > 0 {
 		return named.L1 > 0
 	}
 	onlyL1 := named.L1 > 0 && named.L2 == 0
@@ -74,6 +89,7 @@ type tuner struct {
 
 // Run chooses a job's penalty and expansions, and returns the model of all its rows.
 func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error) {
+	s.L1 = s.l1Ratio() > 0
 	t := &tuner{search: s, job: job, menu: expand.NewMenu(job.Rows, &job.Problem.Signs, !s.L1)}
 	if err := t.holdOut(ctx); err != nil {
 		return nil, err
@@ -89,6 +105,8 @@ func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error)
 
 func (t *tuner) holdOut(ctx context.Context) (err error) {
 	switch s, isGrouped := t.search, t.job.Rows.HasGroups(); {
+	case s.Splits != nil:
+		t.split, err = givenSplit(ctx, t.job, s.Splits)
 	case isGrouped && s.Validation != nil:
 		err = option.Invalid("groups are for folds, which validation rows take the place of; give only one of the two")
 	case isGrouped && s.namesTime():
@@ -101,15 +119,13 @@ func (t *tuner) holdOut(ctx context.Context) (err error) {
 	return err
 }
 
-// penalties returns λ and λ₁, given the one that is being tuned. The other is as it was named, or else 0.
-func (t *tuner) penalties(job *fitting.Job, lambda float64) (l2, l1 float64) {
-	switch {
-	case !t.search.L1:
-		return lambda, job.Problem.L1
-	case job.Options.Penalty.Named:
-		return job.Problem.L2, lambda
+// setPenalty gives a job the one that is being tuned. The other is as it was named, or else 0.
+func (t *tuner) setPenalty(job *fitting.Job, lambda float64) {
+	if t.search.L1 {
+		job.SetPenalty(lambda, t.search.l1Ratio())
+	} else {
+		job.Problem.L2 = lambda
 	}
-	return 0, lambda
 }
 
 func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
@@ -135,9 +151,12 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Problem.L2, job.Problem.L1 = t.penalties(job, best.curve.bestTrial().Lambda)
+	t.setPenalty(job, tuning.Curve[tuning.Best].Lambda)
 	m, err := job.Fit(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.countFeatures(ctx, job, m, tuning); err != nil {
 		return nil, err
 	}
 	m.Fit.Calibration, m.Fit.Tuning, m.Intervals = calibration, tuning, intervals
@@ -151,12 +170,31 @@ func (t *tuner) fitBest(ctx context.Context) (_ *model.Model, err error) {
 	return m, summarise(m, job)
 }
 
+// countFeatures notes how many each rule keeps in an L1 search, given the model of the one that was chosen.
+func (t *tuner) countFeatures(ctx context.Context, job *fitting.Job, chosen *model.Model, tuning *spec.Tuning) (err error) {
+	for rule, choice := range tuning.Choices {
+		m := chosen
+		if !t.search.L1 {
+			return nil
+		} else if choice.Trial != tuning.Best {
+			job.Options.Initial, job.Options.Progress = chosen, nil
+			t.setPenalty(job, tuning.Curve[choice.Trial].Lambda)
+			if m, err = job.Fit(ctx); err != nil {
+				return err
+			}
+		}
+		tuning.Choices[rule] = spec.Choice{Trial: choice.Trial, Features: new(m.WithoutZeros(false).Schema.Len())}
+	}
+	return nil
+}
+
 // describe returns the account of the search.
 func (t *tuner) describe() *spec.Tuning {
 	best := t.best
 	tuning := &spec.Tuning{
-		Penalty: "l2", Metric: best.curve.metric, Split: t.split.kind, Curve: best.shown, Best: best.curve.best,
-		Baseline: best.baseline, Expansions: t.tried,
+		Penalty: "l2", Metric: best.curve.metric, Split: t.split.kind, Curve: best.shown, Best: best.at,
+		Baseline: best.baseline, Expansions: t.tried, Rule: cmp.Or(t.search.Rule, spec.BestRule), L1Ratio: t.search.L1Ratio,
+		Choices: map[spec.Rule]spec.Choice{spec.BestRule: {Trial: best.curve.best}, spec.OneErrorRule: {Trial: best.curve.chooseBy(spec.OneErrorRule)}},
 	}
 	if t.search.L1 {
 		tuning.Penalty = "l1"

@@ -6,6 +6,7 @@ frames. `load` opens a model file from `save`, from the command `descent` or fro
 
 from ._files import load
 from ._matrices import Classifier, Regressor
+from ._paths import Path
 from ._tables import TableClassifier, TableRegressor
 
-__all__ = ["Classifier", "Regressor", "TableClassifier", "TableRegressor", "load"]
+__all__ = ["Classifier", "Path", "Regressor", "TableClassifier", "TableRegressor", "load"]

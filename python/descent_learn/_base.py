@@ -1,23 +1,25 @@
 """What the estimators share: the fitted model, and the step from scores to predictions."""
 
-import html
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._labels import are_numbers, find_classes, may_sort_otherwise, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of
+from ._paths import Path
+from ._spellings import explain_unknown, spelled
 from ._types import Features, Floats
 from ._request import Reply, Request, levels_to_caller
 
@@ -52,6 +54,25 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
 class Linear(FitParameters, BaseEstimator):
     """A subclass says how rows reach the model, by `_scores`."""
 
+    def __new__(cls, *_: object, **parameters: object) -> Self:
+        if advice := explain_unknown(cls.__name__, parameters, cls.__dataclass_fields__):
+            raise TypeError(advice)
+        return super().__new__(cls)
+
+    def set_params(self, **parameters: object) -> Self:
+        """Set parameters, as in scikit-learn."""
+        if advice := explain_unknown(type(self).__name__, parameters, self.__dataclass_fields__):
+            raise ValueError(advice)
+        return super().set_params(**parameters)
+
+    def _add_labelled_rows(self, request: Request, X: Features, y: ArrayLike | str | None) -> None:
+        """Adds later rows, for the model to be measured on."""
+        raise NotImplementedError
+
+    def _contributions(self, X: Features) -> tuple[Floats, Sequence[object]]:
+        """Returns what each effect adds to each score of each row, with the scores last, and the effects' names."""
+        raise NotImplementedError
+
     def _scores(self, X: Features) -> Floats:
         """Returns w·x + b, with a column for each row of coef_."""
         raise NotImplementedError
@@ -84,13 +105,30 @@ class Linear(FitParameters, BaseEstimator):
         request.fields["penalty_factors"] = factors or None
         return request
 
-    def _flags(self) -> list[str]:
+    def _add_folds(self, request: Request, X: Features, y: NDArray[Any], groups: ArrayLike | None) -> bool:
+        """Adds the folds of `cv`. It reports whether a splitter has taken the groups."""
+        if self.cv is None or request.fields["action"] == "path":
+            return False
+        if not self.tune or self.folds != FitParameters.folds:
+            raise ValueError("cv is for tune=True, in place of folds")
+        if isinstance(self.cv, Integral):
+            request.fields["flags"].append(f"--folds={self.cv}")
+            return False
+        places = np.arange(len(y))  # which also turn masks into positions
+        folds = [(places[training], places[held_out]) for training, held_out in check_cv(self.cv).split(X, y, groups)]
+        if not folds:
+            raise ValueError("cv gave no folds; a generator is used up by one fit, so pass a list or a splitter")
+        request.fields["fold_sizes"] = [(len(training), len(held_out)) for training, held_out in folds]
+        request.add("folds", np.concatenate([side for fold in folds for side in fold]), "int64")
+        return True
+
+    def _flags(self, action: str) -> list[str]:
         signs = [f"--{way}={self._feature_of(column)}" for way in ("increasing", "decreasing") for column in as_list(getattr(self, way))]
         if self.time is None:
-            return [*flags_of(self), *signs]
+            return [*flags_of(self, action), *signs]
         if not self.tune:
             raise ValueError("time is for tune=True")
-        return [*flags_of(self), *signs, f"--time={'none' if self.time == 'none' else self._feature_of(self.time)}"]
+        return [*flags_of(self, action), *signs, f"--time={'none' if self.time == 'none' else self._feature_of(self.time)}"]
 
     def _training_action(self, groups: object) -> str:
         if self.warm_start and (self.tune or self.solver != "auto"):
@@ -157,6 +195,8 @@ class Linear(FitParameters, BaseEstimator):
             if name in ("coef_", "intercept_") and "_description" in vars(self):
                 raise AttributeError(f"{name} would be only a part of this model, which has curves, a calendar, codes or pairs. "
                                      'Use importances_ and effect(name), or fit with expand="none"')
+            if name == "tuning_":
+                raise AttributeError("tuning_ is set by a fit with tune=True")
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -170,14 +210,81 @@ class Linear(FitParameters, BaseEstimator):
         path : str or path
             It must be new, empty or a model, and is replaced whole or not at all.
         """
-        check_is_fitted(self)
-        request = Request("save", [f"--output={absolute(path)}"], self._model_file)
-        if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
-            request.fields["column_names"] = self.feature_names_in_.tolist()
+        request = self._about_model("save", f"--output={absolute(path)}")
         try:
             request.send()
         except ValueError as refusal:
             raise OSError(str(refusal)) from None
+
+    def _about_model(self, action: str, *flags: str) -> Request:
+        check_is_fitted(self)
+        request = Request(action, flags, self._model_file)
+        if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
+            request.fields["column_names"] = self.feature_names_in_.tolist()
+        return request
+
+    def export(self, path: str | os.PathLike[str], to: str = "json") -> None:
+        """Write the model in a form that other tools read, as `descent export` does.
+
+        Parameters
+        ----------
+        path : str or path
+        to : {"json", "onnx", "liblinear", "libsvm", "compact"}
+        """
+        request = self._about_model("export", f"--output={absolute(path)}")
+        request.fields["format"] = to
+        request.send()
+
+    def report(self, path: str | os.PathLike[str], X: Features | None = None, y: ArrayLike | str | None = None) -> None:
+        """Write one self-contained HTML page about the model, as `descent report` does. Given X and y, it measures the model on them."""
+        request = self._about_model("report", f"--output={absolute(path)}")
+        if X is not None:
+            self._add_labelled_rows(request, X, y)
+        elif y is not None:
+            raise ValueError("y needs X")
+        request.send()
+
+    def explain(self, X: Features) -> "pd.DataFrame":
+        """Return what each effect adds to each row's score. A row sums to its score, less a constant.
+
+        A frame's effects are measured from their means over the training rows, and a matrix's from 0. With over
+        two classes the columns have two levels, of which the first is the class.
+        """
+        import pandas as pd
+
+        amounts, names = self._contributions(X)
+        amounts = amounts * self.report_.get("calibration", {"slope": 1})["slope"]
+        index = X.index if isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(amounts) else None
+        if amounts.shape[2] == 1:
+            return pd.DataFrame(amounts[:, :, 0], index=index, columns=names)
+        columns = pd.MultiIndex.from_product([self.classes_, names], names=["class", "effect"])
+        return pd.DataFrame(amounts.transpose(0, 2, 1).reshape(len(amounts), -1), index=index, columns=columns)
+
+    @property
+    def tuning_(self) -> "pd.DataFrame":
+        """Each penalty that `tune` tried. The frame's attrs have the rest of the search's account."""
+        import pandas as pd
+
+        if "tuning" not in vars(self).get("report_", {}):
+            raise AttributeError("tuning_")
+        tuning = dict(self.report_["tuning"])
+        curve = pd.DataFrame(tuning.pop("curve"))
+        curve["chosen"] = curve.index == tuning["best"]
+        curve.attrs = tuning
+        return curve
+
+    def _path_from(self, reply: Reply, classes: NDArray[Any] | None) -> Path:
+        lambdas, objectives, bounds = np.frombuffer(reply.arrays[0]).reshape(-1, 3).T.copy()
+        intercepts = np.frombuffer(reply.arrays[1]).reshape(len(lambdas), -1).copy()
+        coefs = np.frombuffer(reply.arrays[2]).reshape(*intercepts.shape, -1)
+        if classes is not None:
+            positions = find_classes(reply.model["fit"]["classes"], classes)
+            classes, order = classes[np.sort(positions)], np.argsort(positions)
+            if len(order) > 2:
+                return Path(lambdas, coefs[:, order], intercepts[:, order], objectives, bounds, reply.names, classes)
+            if order[0] == 1:
+                coefs, intercepts = -coefs, -intercepts
+        return Path(lambdas, coefs[:, 0], intercepts[:, 0], objectives, bounds, reply.names, classes)
 
     def summary(self) -> str:
         """Return what the command prints of a fit: the problem, the solver and the proof."""
@@ -206,20 +313,20 @@ class Linear(FitParameters, BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: object) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
         if self.__sklearn_is_fitted__() and "text/html" in bundle:
-            bundle["text/html"] += f"<pre>{html.escape(self.summary())}</pre>"
+            bundle["text/html"] += self._about_model("display").send().arrays[0].decode()
         return bundle
 
 
 def has_probabilities(classifier: "LinearClassifier") -> bool:
     if classifier.__sklearn_is_fitted__():
         return bool(classifier._description["has_probabilities"])
-    return classifier.loss == "logistic" or classifier.calibrate
+    return spelled("loss", classifier.loss) == "logistic" or classifier.calibrate
 
 
 class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
         assert classes is not None
-        flags, weights = [*self._flags(), "--task=classify"], None
+        flags, weights = [*self._flags(action), "--task=classify"], None
         one_sided = (self.threshold, self.increasing, self.decreasing, self.nonnegative or None, getattr(self, "offset", None), getattr(self, "exposure", None))
         names = dict(zip(classes.tolist(), names_of(classes), strict=True))
         if self.positive is not None:
@@ -298,7 +405,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
 
 class LinearRegressor(RegressorMixin, Linear, NumberParameters):
     def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
-        return self._new_request(action, [*self._flags(), "--task=regress"])
+        return self._new_request(action, [*self._flags(action), "--task=regress"])
 
     def predict(self, X: Features) -> Floats:
         """Return the prediction for each row of X."""

@@ -1,11 +1,31 @@
 """Turns a pandas or Polars frame into Parquet, which the child reads as it would a file."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from ._types import Column, Frame
 from ._request import Request
+
+
+def are_texts(X: Frame) -> bool:
+    is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    return is_vector and any(isinstance(cell, str) for cell in X) and all(isinstance(cell, str) or pd.isna(cell) is True for cell in X)
+
+
+def as_frame(X: Frame, inputs: list[str] | None) -> Frame:
+    """Makes a frame of some texts, of dicts, or of one row as a dict or a Series. The inputs are those of any fitted model."""
+    is_row = isinstance(X, pd.Series) and inputs is not None and (len(inputs) > 1 or inputs[0] in X.index)
+    if is_row or isinstance(X, Mapping):
+        are_columns = not is_row and len(X) > 0 and all(pd.api.types.is_list_like(cells) for cells in X.values())
+        return pd.DataFrame(dict(X) if are_columns else [dict(X)])
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        return pd.DataFrame(X)
+    if are_texts(X) and (inputs is None or len(inputs) == 1):
+        return pd.DataFrame({inputs[0] if inputs else getattr(X, "name", None) or "text": list(X)})
+    return X
 
 
 def to_arrow(frame: Frame) -> pa.Table:

@@ -1,8 +1,9 @@
 """The estimators for matrices."""
 
+import copy
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
 from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
+from ._paths import Path
 from ._request import NeedDigits, Reply, Request
 from ._types import Floats, Matrix
 
@@ -73,6 +75,25 @@ class OfMatrices(Linear):
         """
         return self._fit(X, y, sample_weight, groups, frequency, offsets=None)
 
+    def path(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
+             offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Path:
+        """Return the certified weights at 100 falling penalties, of which the share `l1_ratio` is l1. The estimator stays as it is."""
+        own = copy.copy(self)
+        rows = own._check(X, y, sample_weight, reset=True)
+        if (offsets := own._offsets(X, offset, exposure)) is not None:
+            rows.set_offsets(offsets)
+        return own._path_from(own._exchange("path", rows, from_model=False), rows.classes)
+
+    def _contributions(self, X: Matrix) -> tuple[Floats, Sequence[object]]:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        values = X.toarray() if scipy.sparse.issparse(X) else X
+        return values[:, :, None] * np.atleast_2d(self.coef_).T, list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+
+    def _add_labelled_rows(self, request: Request, X: Matrix, y: ArrayLike | str | None) -> None:
+        rows = self._check(X, y, None, reset=False)
+        self._add_rows(request, rows, all_digits=True)
+
     def _fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, frequency: ArrayLike | None,
              offsets: Floats | None) -> Self:
         action = self._training_action(groups)
@@ -88,7 +109,7 @@ class OfMatrices(Linear):
                 check_consistent_length(rows.y, groups)
                 rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
             is_warm, rows.classes = self._starts_warm(rows.classes)
-            self._train(action, rows, from_model=is_warm)
+            self._adopt(self._exchange(action, rows, from_model=is_warm), rows.classes)
         return self
 
     def _feature_of(self, column: object) -> str:
@@ -121,7 +142,24 @@ class OfMatrices(Linear):
             if offsets is not None:
                 check_consistent_length(rows.y, offsets)
                 rows.set_offsets(offsets)
-            self._train("learn", rows, from_model=goes_on)
+            self._adopt(self._exchange("learn", rows, from_model=goes_on), rows.classes)
+
+    def _offsets(self, X: Matrix, offset: ArrayLike | None, exposure: ArrayLike | None) -> Floats | None:
+        def for_each_row(values: ArrayLike, name: str) -> Floats:
+            column = np.asarray(values, dtype=float).ravel()
+            assert_all_finite(column, input_name=name)
+            return np.full(np.shape(X)[0], column[0]) if np.ndim(values) == 0 else column
+
+        offsets = None if offset is None else for_each_row(offset, "offset")
+        if exposure is None:
+            return offsets
+        sizes = for_each_row(exposure, "exposure")
+        if not self.__sklearn_tags__().target_tags.positive_only:
+            raise ValueError(f"exposure multiplies the prediction, which needs a loss such as poisson; the {self.loss} loss takes offset")
+        if (sizes < 0).any():
+            raise ValueError(f"the exposure of row {sizes.argmin()} is negative")
+        with np.errstate(divide="ignore"):
+            return np.log(sizes) + (0 if offsets is None else offsets)
 
     def _is_plain(self, X: Matrix, reset: bool) -> bool:
         """Reports whether scikit-learn's checks, which take longer than a small fit, could say nothing of X but for its values."""
@@ -138,11 +176,10 @@ class OfMatrices(Linear):
             X, y = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regression, reset=reset)
         return Rows(X, y, check_weights(sample_weight, len(y)), classes=None if is_regression else classes_in(y))
 
-    def _train(self, action: str, rows: Rows, from_model: bool, all_digits: bool = False) -> None:
+    def _exchange(self, action: str, rows: Rows, from_model: bool, all_digits: bool = False) -> Reply:
         """The child checks every value, so Python spends a pass on that only if it refuses them."""
         try:
-            self._adopt(self._send(action, rows, from_model, all_digits), rows.classes)
-            return
+            return self._send(action, rows, from_model, all_digits)
         except NeedDigits:
             all_digits = True
         except ValueError:
@@ -151,13 +188,22 @@ class OfMatrices(Linear):
                 raise
             rows.X = rows.X.copy()
             rows.X.sum_duplicates()
-        self._train(action, rows, from_model, all_digits)
+        return self._exchange(action, rows, from_model, all_digits)
 
     def _send(self, action: str, rows: Rows, from_model: bool, all_digits: bool) -> Reply:
-        request, labels = self._request(action, rows.classes), rows.y
-        request.add_matrix(rows.X, all_digits)
+        request = self._request(action, rows.classes)
+        self._add_rows(request, rows, all_digits)
         if action == "train" and self.errors is None and rows.X.shape[0] * rows.X.shape[1] ** 2 > MOST_FOR_ERRORS:
             request.fields["flags"].append("--errors=none")
+        if not self._add_folds(request, rows.X, rows.y, rows.groups) and rows.groups is not None:
+            request.add("groups", rows.groups, "int64")
+        if from_model:
+            request.model = self._model_file
+        return request.send(self.verbose)
+
+    def _add_rows(self, request: Request, rows: Rows, all_digits: bool) -> None:
+        labels = rows.y
+        request.add_matrix(rows.X, all_digits)
         if rows.classes is not None:
             request.fields["declared"] = names_of(rows.classes)
             if not are_numbers(rows.classes):
@@ -165,11 +211,6 @@ class OfMatrices(Linear):
         for name, values in (("labels", labels), ("weights", rows.weights), ("frequencies", rows.frequencies), ("offsets", rows.offsets)):
             if values is not None:
                 request.add(name, values, "float64")
-        if rows.groups is not None:
-            request.add("groups", rows.groups, "int64")
-        if from_model:
-            request.model = self._model_file
-        return request.send(self.verbose)
 
     def _scores(self, X: Matrix) -> Floats:
         if not (self.__sklearn_is_fitted__() and self._is_plain(X, reset=False) and are_finite(X)):
@@ -284,23 +325,6 @@ class Regressor(LinearRegressor, OfMatrices):
               offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> float:
         """Return the R² of `predict`."""
         return float(r2_score(y, self.predict(X, offset=offset, exposure=exposure), sample_weight=sample_weight))
-
-    def _offsets(self, X: Matrix, offset: ArrayLike | None, exposure: ArrayLike | None) -> Floats | None:
-        def for_each_row(values: ArrayLike, name: str) -> Floats:
-            column = np.asarray(values, dtype=float).ravel()
-            assert_all_finite(column, input_name=name)
-            return np.full(np.shape(X)[0], column[0]) if np.ndim(values) == 0 else column
-
-        offsets = None if offset is None else for_each_row(offset, "offset")
-        if exposure is None:
-            return offsets
-        sizes = for_each_row(exposure, "exposure")
-        if not self.__sklearn_tags__().target_tags.positive_only:
-            raise ValueError(f"exposure multiplies the prediction, which needs a loss such as poisson; the {self.loss} loss takes offset")
-        if (sizes < 0).any():
-            raise ValueError(f"the exposure of row {sizes.argmin()} is negative")
-        with np.errstate(divide="ignore"):
-            return np.log(sizes) + (0 if offsets is None else offsets)
 
     def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
                     offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:

@@ -13,12 +13,18 @@ import joblib
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ._spellings import spelled
+
 T = TypeVar("T", bound=type)
 
 # Every other parameter is the flag of the same name, and is passed only if it is not the default.
 NOT_FLAGS = {"fit_intercept", "class_weight", "tune", "warm_start", "n_jobs", "random_state", "verbose", "increasing", "decreasing", "time", "positive",
-             "penalty_factor"}
-FOR_TUNING = ("penalty", "folds", "metric")
+             "penalty_factor", "cv"}
+FOR_TUNING = ("penalty", "folds", "metric", "rule", "l1_ratio")
+ADVICE_WITHOUT_TUNING = {
+    "penalty": "; to set a penalty, give l1, l2 or C",
+    "l1_ratio": " and path; for one fit give l1=alpha * l1_ratio and l2=alpha * (1 - l1_ratio), where alpha is 1 / (C * rows)",
+}
 LISTS = {"ignore", "categorical", "numeric", "text", "cross", "missing", "expand"}
 
 
@@ -48,6 +54,12 @@ class FitParameters:
         Which penalty `tune` chooses. Without `tune`, "l1" only tells scikit-learn that `l1` makes the model sparse.
     folds : int, default=5
         The number of folds for `tune`.
+    cv : int, splitter or iterable, optional
+        The folds for `tune`, as scikit-learn takes them: their number, a splitter such as `GroupKFold`, or pairs of arrays of positions.
+    l1_ratio : float, optional
+        For `tune` and `path`, the share of each penalty that is l1. The rest is l2. For `path` it is 1 by default.
+    rule : {"best", "1se"}, default="best"
+        "1se" has `tune` take the strongest penalty that is within a standard error of the best.
     time : str or int, optional
         A column of dates or numbers. `tune` then tests each fold on rows later than those it learned from. By
         default it does so for a frame's dates if rows near in them are alike; "none" stops that.
@@ -95,6 +107,9 @@ class FitParameters:
     tune: bool = False
     penalty: str = "l2"
     folds: int = 5
+    cv: Any = None
+    l1_ratio: float | None = None
+    rule: str = "best"
     time: str | int | None = None
     errors: str | None = None
     metric: str | None = None
@@ -217,6 +232,8 @@ guarantee_ : float or None
     The theory's bound on the excess of "gd" or "sgd".
 l2_, l1_ : float
     The penalties that were used.
+tuning_ : pandas.DataFrame
+    After `tune`, each penalty's held-out metric and its standard error.
 report_ : dict
     All that `descent train --json` says of the fit, with any tuning curve.
 n_features_in_ : int
@@ -250,7 +267,7 @@ def flag_table(estimator: type) -> list[tuple[str, str, object]]:
             for field in fields(estimator) if field.name not in NOT_FLAGS]
 
 
-def flags_of(parameters: FitParameters) -> Iterator[str]:
+def flags_of(parameters: FitParameters, action: str) -> Iterator[str]:
     for name, flag, default in flag_table(type(parameters)):
         value = getattr(parameters, name)
         if name in LISTS:
@@ -259,9 +276,9 @@ def flags_of(parameters: FitParameters) -> Iterator[str]:
         elif name == "loss" or (value is not default and value != default):
             if name == "penalty" and value == "l1" and parameters.l1 and not parameters.tune:
                 continue  # it is how SelectFromModel knows a lasso
-            if name in FOR_TUNING and not parameters.tune:
-                raise ValueError(f"{name} is for tune=True" + ("; to set a penalty, give l1, l2 or C" if name == "penalty" else ""))
-            yield f"{flag}={absolute(value) if name == 'temp_dir' else value}"
+            if name in FOR_TUNING and not parameters.tune and action != "path":
+                raise ValueError(f"{name} is for tune=True" + ADVICE_WITHOUT_TUNING.get(name, ""))
+            yield f"{flag}={absolute(value) if name == 'temp_dir' else spelled(name, value)}"
     for name in ("fit_intercept", "tune", "warm_start"):
         if not isinstance(getattr(parameters, name), bool | np.bool_):
             raise ValueError(f"{name} must be True or False, not {getattr(parameters, name)!r}")  # noqa: TRY004 - as scikit-learn does

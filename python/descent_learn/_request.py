@@ -31,6 +31,7 @@ class NeedDigits(Exception):
 class Reply:
     model: dict[str, Any]
     arrays: list[bytes]
+    names: list[str] | None
 
 
 class Request:
@@ -76,7 +77,7 @@ class Request:
         model = reply.get("model", {})
         for message in reply["warnings"] or []:
             warnings.warn(message, category_for(model.get("fit")), stacklevel=levels_to_caller())
-        return Reply(model, arrays)
+        return Reply(model, arrays, reply.get("names"))
 
     def exchange(self, child: Child, progress: Progress | None) -> tuple[dict[str, Any], list[bytes]]:
         key, learns = 0, self.fields["action"] == "learn"

@@ -1,9 +1,11 @@
 """The estimators for raw data frames. Only they need pandas and PyArrow, so those are imported late."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
@@ -12,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
 from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
+from ._paths import Path
 from ._types import Floats, Frame
 from ._request import Reply, Request
 
@@ -26,7 +29,7 @@ class OfTables(Linear, TableParameters):
         Parameters
         ----------
         X : pandas or Polars DataFrame
-            Numbers, strings, categoricals, dates and free text, with any cells missing.
+            Numbers, strings, categoricals, dates and free text, with any cells missing. A list or a Series of strings is one column of text.
         y : array-like of shape (n_samples,), or the name of a column of X
             The model's target takes its name. A column of X with the same name and values is not a feature.
         sample_weight : array-like of shape (n_samples,), optional
@@ -57,41 +60,54 @@ class OfTables(Linear, TableParameters):
         self._check_for_stream()
         return self._fit("learn", X, y, sample_weight, None, classes)
 
+    def path(self, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None = None) -> Path:
+        """Return the certified weights at 100 falling penalties, of which the share `l1_ratio` is l1. The estimator stays as it is."""
+        request, classes, _ = self._training_request("path", X, y, sample_weight, None, None)
+        return self._path_from(request.send(self.verbose), classes)
+
     def _fit(self, action: str, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None, groups: ArrayLike | None,
              declared: ArrayLike | None) -> Self:
+        request, classes, inputs = self._training_request(action, X, y, sample_weight, groups, declared)
+        with self._unchanged_on_failure():
+            self._adopt(request.send(self.verbose), classes)
+            self._set_inputs(inputs)
+        return self
+
+    def _training_request(self, action: str, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None, groups: ArrayLike | None,
+                          declared: ArrayLike | None) -> tuple[Request, NDArray[Any] | None, list[str]]:
+        """Also returns the classes that the model may have, and the names of X's columns."""
         from . import _frames
 
         check_alignment(X, y=y, sample_weight=sample_weight, groups=groups)
-        table, target, values = _frames.split_target(_frames.to_arrow(X), y)
+        table, target, values = _frames.split_target(_frames.to_arrow(_frames.as_frame(X, None)), y)
         labels = column_or_1d(values, warn=True)
         check_consistent_length(range(table.num_rows), labels, groups)
         _frames.check_complete(labels)
-        classes = self._classes_of(labels)
+        goes_on, classes = False, self._classes_of(labels)
         if action == "learn":
             goes_on, classes = self.__sklearn_is_fitted__(), classes if classes is None else self._declared_classes(declared, classes)
-        else:
+        elif action != "path":
             goes_on, classes = self._starts_warm(classes)
 
+        request, inputs = self._request(action, classes), table.column_names
+        flags = request.fields["flags"]
         overruled = {str(name) for kind in (self.ignore, self.categorical, self.numeric, self.text) for name in as_list(kind)}
-        flags = [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
-        inputs = table.column_names
+        flags += [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
+        if _frames.are_texts(X) and not overruled:
+            flags.append(f"--text={inputs[0]}")
+        if self._add_folds(request, np.empty((len(labels), 0)) if _frames.are_texts(X) else X, labels, groups):
+            groups = None
         weights = check_weights(sample_weight, len(labels))
         for flag, name, column in (("target", target, labels), ("weight", "sample_weight", weights), ("group", "groups", groups)):
             if column is not None:
                 table, name = _frames.with_column(table, name, np.asarray(column))
                 flags.append(f"--{flag}={name}")
-
-        with self._unchanged_on_failure():
-            request = self._request(action, classes)
-            request.fields["flags"] += flags
-            _frames.add_table(request, table)
-            if classes is not None:
-                request.fields["declared"] = names_of(classes)
-            if goes_on:
-                request.model = self._model_file
-            self._adopt(request.send(self.verbose), classes)
-            self._set_inputs(inputs)
-        return self
+        _frames.add_table(request, table)
+        if classes is not None:
+            request.fields["declared"] = names_of(classes)
+        if goes_on:
+            request.model = self._model_file
+        return request, classes, inputs
 
     def _classes_of(self, labels: NDArray[Any]) -> NDArray[Any] | None:
         if not is_classifier(self):
@@ -109,14 +125,37 @@ class OfTables(Linear, TableParameters):
 
     def _with_rows(self, action: str, X: Frame) -> Request:
         """Starts a request about later rows."""
+        request = self._about_model(action)
+        self._add_labelled_rows(request, X, None)
+        return request
+
+    def _add_labelled_rows(self, request: Request, X: Frame, y: ArrayLike | str | None) -> None:
         from . import _frames
 
-        check_is_fitted(self)
-        table = _frames.to_arrow(X)
+        table = _frames.to_arrow(_frames.as_frame(X, self.feature_names_in_.tolist()))
+        if y is not None:
+            table, _, values = _frames.split_target(table, y)
+            target = next(column["name"] for column in self._description["columns"] if column["use"] == "the target")
+            table, _ = _frames.with_column(table.select([name for name in table.column_names if name != target]), target, np.asarray(values))
         reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir and absolute(self.temp_dir)}
-        request = Request(action, [f"--{flag}={value}" for flag, value in reading.items() if value is not None], self._model_file)
+        request.fields["flags"] += [f"--{flag}={value}" for flag, value in reading.items() if value is not None]
         _frames.add_table(request, table)
-        return request
+
+    def _contributions(self, X: Frame) -> tuple[Floats, Sequence[object]]:
+        reply = self._with_rows("explain", X).send()
+        if not reply.names:  # every weight is 0
+            return np.zeros((len(self._scores(X)), 0, len(self._weights))), []
+        return self._arrange(np.frombuffer(reply.arrays[0]).reshape(-1, len(reply.names), len(self._weights))), reply.names
+
+    def transform(self, X: Frame) -> scipy.sparse.csr_matrix:
+        """Return the features that the model makes of a frame, with its numbers standardised. `get_feature_names_out` names them."""
+        values, indices, starts, shape = self._with_rows("transform", X).send().arrays
+        arrays = np.frombuffer(values), np.frombuffer(indices, np.int32), np.frombuffer(starts, np.int64)
+        return scipy.sparse.csr_matrix(arrays, tuple(np.frombuffer(shape, np.int64)), copy=True).sorted_indices()
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        """Return the name of each column of `transform`."""
+        return np.array(self._about_model("names").send().names or [], dtype=object)
 
     def _scores(self, X: Frame) -> Floats:
         scores = np.frombuffer(self._with_rows("score", X).send().arrays[0])

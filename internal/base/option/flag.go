@@ -17,6 +17,7 @@ var irregularFlags = map[string]string{
 	"Learner":        "--stream",
 	"NonNegative":    "--nonnegative",
 	"PenaltyFactors": "--penalty-factor",
+	"Splits":         "--cv",
 	"Start":          "--init",
 	"Tau":            "--quantile",
 	"Tolerance":      "--tol",

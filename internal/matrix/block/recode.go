@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // As returns the rows under a schema that came from their own, as [feature.Schema.Converting] has it. So a
@@ -22,6 +23,45 @@ func (s *Set) As(schema *feature.Schema, threads int) (*Set, error) {
 		return nil, err
 	}
 	return s.Recode(r, Copying{Threads: threads})
+}
+
+// Products returns the same rows with their scores as their features, which a schema lists. The weights are laid out as a model's.
+func (s *Set) Products(weights []float64, schema *feature.Schema, double bool) *Set {
+	var batch kernel.Batch
+	var rows Builder
+	k, scores := schema.Len(), make([]float64, kernel.BatchRows*schema.Len())
+	products := s.derive(1, func(_ int, b *Block) *Block {
+		if double {
+			b = b.Double()
+		}
+		for first := 0; first < b.Len(); first += kernel.BatchRows {
+			batch.Reset()
+			end := min(first+kernel.BatchRows, b.Len())
+			for i := first; i < end; i++ {
+				batch.Add(b.Row(i))
+			}
+			batch.Scores(scores, weights, k)
+			for at, score := range scores[:(end-first)*k] {
+				if rows.Add(uint32(at%k), score); at%k == k-1 {
+					rows.DropZeros()
+					rows.EndRow(0, 1, rows.Rows())
+				}
+			}
+		}
+		made := rows.Block(Allocator{})
+		made.shareRowsOf(b)
+		return made
+	})
+	products.schema = schema
+	return products
+}
+
+// Entries returns the number of values that the rows store.
+func (s *Set) Entries() (n int) {
+	for _, b := range s.blocks {
+		n += b.entries
+	}
+	return n
 }
 
 // Copying says how to make a copy of some rows.

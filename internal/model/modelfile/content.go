@@ -38,7 +38,7 @@ type schemaHeader struct {
 // describe splits a model into a header, and the pieces of a body of some length.
 func describe(m *model.Model) (_ header, body iter.Seq[[]byte], length int) {
 	if m.Fit.L1 > 0 && m.Stream == nil {
-		m = m.WithoutZeros()
+		m = m.WithoutZeros(true)
 	}
 	indices, coding := m.Schema.Indices(), *m.Schema.Coding()
 	weights, steps := slices.Values([][]float64{m.Weights}), slices.Values([][]float32{})
@@ -84,7 +84,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if err := checkClasses(m.Classes(), m.Loss); err != nil {
 		return nil, err
 	}
-	if t, c := m.Fit.Tuning, m.Fit.Calibration; t != nil && (t.Best < 0 || t.Best >= len(t.Curve)) ||
+	if t, c := m.Fit.Tuning, m.Fit.Calibration; t != nil && !isValidTuning(t) ||
 		c != nil && (len(c.Offsets) != m.Scores() || m.Classes() == nil) || len(m.Histories) > m.Scores() {
 		return nil, errors.New("its tuning, calibration or history does not match it")
 	}
@@ -140,4 +140,12 @@ func checkClasses(classes []string, l loss.Loss) error {
 		return nil
 	}
 	return fmt.Errorf("its classes do not suit the %s loss", l.Name())
+}
+
+func isValidTuning(t *spec.Tuning) bool {
+	places := []int{t.Best}
+	for _, choice := range t.Choices {
+		places = append(places, choice.Trial)
+	}
+	return slices.Min(places) >= 0 && slices.Max(places) < len(t.Curve)
 }

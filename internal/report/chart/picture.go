@@ -23,7 +23,7 @@ import (
 const (
 	inlineWidth, inlineHeight   = 320, 216 // a third of a page wide
 	pictureWidth, pictureHeight = 840, 360
-	legendWidth, titleHeight    = 120, 26
+	titleHeight                 = 26
 	padding                     = 6
 
 	dotsPerInch = 128
@@ -89,6 +89,15 @@ func (p Picture) draw(page draw.Canvas) {
 	heading := text.Style{Color: color.Black, Font: sans(13), Handler: plot.DefaultTextHandler, YAlign: text.YTop}
 	page.FillText(heading, vg.Point{X: padding, Y: pictureHeight - padding}, p.Title)
 
+	legend := plot.NewLegend()
+	legend.TextStyle.Font = sans(11)
+	legend.Top, legend.Left = true, true
+	legend.Padding = 4
+	for _, key := range p.Legend {
+		legend.Add(key.Name, &plotter.Line{LineStyle: key.Pen.style()})
+	}
+	legendWidth := legend.Rectangle(page).Size().X + 3*padding
+
 	var row []*plot.Plot
 	for _, c := range p.Charts {
 		row = append(row, c.plot())
@@ -97,14 +106,6 @@ func (p Picture) draw(page draw.Canvas) {
 	areas := plot.Align([][]*plot.Plot{row}, tiles, draw.Crop(page, 0, -legendWidth, 0, -titleHeight))
 	for k, area := range areas[0] {
 		row[k].Draw(area)
-	}
-
-	legend := plot.NewLegend()
-	legend.TextStyle.Font = sans(11)
-	legend.Top, legend.Left = true, true
-	legend.Padding = 4
-	for _, key := range p.Legend {
-		legend.Add(key.Name, &plotter.Line{LineStyle: key.Pen.style()})
 	}
 	legend.Draw(draw.Crop(page, pictureWidth-legendWidth+2*padding, 0, 0, -titleHeight))
 }

@@ -199,12 +199,15 @@ type remembered struct {
 func (b *block) recall(memo *method.Memo) {
 	last := method.Recall[remembered](memo)
 	ridge := b.m.setup.Penalty.L2
-	if old := last.block; old != nil && old.state.Built > 0 && old.x.Shape == b.x.Shape && last.ridge == ridge {
+	if old := last.block; old != nil && old.state.Built > 0 && old.x.Shape == b.x.Shape {
 		spent := old.x.Work() - old.state.Built
 		b.state, b.diagonal, b.m.state.Drift = old.state, old.diagonal, old.m.state.Drift
 		b.state.Built = max(objective.Tiny, b.x.Work()-spent)
 		for score, q := range b.quadratics {
 			q.hessian, q.means = old.quadratics[score].hessian, old.quadratics[score].means
+			for j := 0; j < b.x.Features && ridge != last.ridge; j++ {
+				q.hessian.Row(j)[j] += (ridge - last.ridge) * b.m.setup.Penalty.Factor(j*b.m.x.Scores)
+			}
 		}
 	}
 	*last = remembered{block: b, ridge: ridge}
