@@ -192,11 +192,15 @@ func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.modelOf(results), nil
+}
+
+func (j *Job) modelOf(results []result) *model.Model {
 	m := Assemble(j.Problem, j.Rows.Schema(), results)
 	effect.ExtendCurves(m)
 	m.Fit.Rows = j.GivenRows()
 	m.Fit.Tolerance = j.Options.Tolerance
-	return m, nil
+	return m
 }
 
 // Infer returns the standard errors of the job's model, or nil if it is of a kind that has none.

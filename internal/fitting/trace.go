@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/penalty"
 	"github.com/descent/descent/internal/solver"
 	"github.com/descent/descent/spec"
 )
@@ -67,29 +69,149 @@ func (j *Job) SetPenalty(lambda, l1Ratio float64) {
 	}
 }
 
+// A tracer fits a job along a grid.
+type tracer struct {
+	*Job
+	grid   Grid
+	models []*model.Model
+	bytes  int64
+	// few, if not nil, is the job on rows that have the moments of its own.
+	few     *Job
+	moments solver.Moments
+	report  func(spec.Progress)
+}
+
 // Trace returns the certified model at each penalty of a path, without its zeros.
-func (j *Job) Trace(ctx context.Context, g Grid) (models []*model.Model, err error) {
+func (j *Job) Trace(ctx context.Context, g Grid) (_ []*model.Model, err error) {
+	t := &tracer{Job: j, grid: g, report: j.Options.Progress}
+	j.Options.Progress = nil
 	if j.SetPenalty(g.At(0), g.L1Ratio); g.L1Ratio >= leastL1Ratio {
-		j.Options.Initial, err = j.constantModel(ctx)
-	}
-	progress := j.Options.Progress
-	fit := j.tracer(ctx)
-	var keptBytes int64
-	for k := 0; k < spec.PathLength && err == nil; k++ {
-		j.SetPenalty(g.At(k), g.L1Ratio)
-		var m *model.Model
-		if m, err = fit(); err != nil {
+		if j.Options.Initial, err = j.constantModel(ctx); err != nil {
 			return nil, err
 		}
-		models, j.Options.Initial = append(models, m.WithoutZeros(false)), nil
-		if keptBytes += 12 * int64(len(models[k].Weights)); progress != nil {
-			progress(spec.Progress{Problems: 1, Solver: m.Fit.Solver, Passes: m.Fit.Passes, Gap: math.NaN(), Done: float64(k+1) / spec.PathLength})
+	}
+	j.followProvenPaths()
+	if j.SuitsMoments() && len(j.Problem.Factors) == 0 {
+		sums := j.MomentsOf(ctx, j.Rows, j.Problem.StartingIntercepts()[0])
+		t.few, t.moments = new(*j), sums.means(j.Rows)
+		t.few.FitTo(j.StandIns(sums))
+		t.few.followProvenPaths()
+	}
+	if j.Subproblems() == 1 && j.tails == nil && j.Options.Initial != nil && solver.SuitsScreening(j.subproblem(0)) {
+		err = t.screen(ctx)
+	} else {
+		err = t.stride(ctx)
+	}
+	return t.models, err
+}
+
+// penaltyAt moves the problem to a place on the grid.
+func (t *tracer) penaltyAt(k int) penalty.Penalty {
+	t.SetPenalty(t.grid.At(k), t.grid.L1Ratio)
+	return t.subproblem(0).Penalty
+}
+
+func (t *tracer) screen(ctx context.Context) error {
+	var penalties []penalty.Penalty
+	for k := range spec.PathLength {
+		penalties = append(penalties, t.penaltyAt(k))
+	}
+	all, err := solver.Screen(ctx, t.subproblem(0), penalties, t.settings(0, parallel.Threads(t.Options.Threads), t.Options.Initial))
+	for k := 0; k < len(all) && err == nil; k++ {
+		err = t.keep(ctx, all[k:k+1])
+	}
+	return err
+}
+
+// stride fits some of the penalties, and interpolates between those as far as that can be proven.
+func (t *tracer) stride(ctx context.Context) error {
+	last, err := t.solveAt(ctx, 0)
+	if err != nil {
+		return err
+	}
+	for from, steps := 0, 1; ; {
+		if err := t.keep(ctx, last); err != nil || from == spec.PathLength-1 {
+			return err
 		}
-		if keptBytes > j.Rows.Home().Store.Room() {
-			err = j.Rows.Home().Store.Afford("the path's weights", keptBytes+int64(spec.PathLength-k)*12*int64(len(m.Weights)))
+		to := min(from+steps, spec.PathLength-1)
+		next, err := t.solveAt(ctx, to)
+		for k := from + 1; k < to && err == nil; k++ {
+			err = t.keep(ctx, t.between(last, next, from, to, t.grid.At(k)))
+		}
+		if err != nil {
+			return err
+		}
+		steps = t.nextSteps(last, next, from, to)
+		last, from = next, to
+	}
+}
+
+// nextSteps returns how far to go after a stride. What interpolating adds to the gap grows with the square of that.
+func (t *tracer) nextSteps(a, b []result, from, to int) int {
+	// Interpolating may take a share of the tolerance. Strides stay short enough to show when each weight enters.
+	const interpolatedShare, mostSteps = 0.6, 8
+	added := 0.0
+	for k, middle := range t.between(a, b, from, to, (t.grid.At(from)+t.grid.At(to))/2) {
+		if middle.Double || t.few != nil { // such fits are too quick or too delicate
+			return 1
+		}
+		added = max(added, middle.RelativeGap()-(a[k].RelativeGap()+b[k].RelativeGap())/2)
+	}
+	if steps := float64(to-from) * math.Sqrt(interpolatedShare*t.Options.Tolerance/added); steps >= 1 {
+		return int(min(steps, float64(2*(to-from)), mostSteps))
+	}
+	return 1
+}
+
+func (t *tracer) between(a, b []result, from, to int, lambda float64) (results []result) {
+	ofA, ofB, share := t.penaltyAt(from), t.penaltyAt(to), (t.grid.At(from)-lambda)/(t.grid.At(from)-t.grid.At(to))
+	t.SetPenalty(lambda, t.grid.L1Ratio)
+	p := t.subproblem(0)
+	for k := range a {
+		results = append(results, solver.Between(a[k], b[k], ofA, ofB, p.Penalty, share, t.Options.Tolerance, p.Loss.Scores()))
+	}
+	return results
+}
+
+// solveAt solves to half the tolerance, which leaves room to interpolate. It goes to the rows only where their moments prove too little.
+func (t *tracer) solveAt(ctx context.Context, k int) (results []result, err error) {
+	g, tolerance := t.penaltyAt(k), t.Options.Tolerance
+	defer func() { t.Options.Initial, t.Options.Tolerance = nil, tolerance }()
+	if t.Options.Tolerance /= 2; t.few != nil {
+		t.few.Options = t.Options
+		if results, err = t.few.solveAll(ctx); err != nil {
+			return nil, err
+		}
+		if t.moments.Certify(&results[0], g, t.Problem.Intercept, tolerance); results[0].Converged {
+			return results, nil
 		}
 	}
-	return models, err
+	results, err = t.solveAll(ctx)
+	for k := range results {
+		results[k].Converged = results[k].Converged || results[k].RelativeGap() <= tolerance
+	}
+	return results, err
+}
+
+// keep adds the next penalty's model. It fits that afresh if the results are not proven.
+func (t *tracer) keep(ctx context.Context, results []result) (err error) {
+	k := len(t.models)
+	if slices.ContainsFunc(results, func(r result) bool { return !r.Converged }) {
+		if results, err = t.solveAt(ctx, k); err != nil {
+			return err
+		}
+	}
+	t.penaltyAt(k)
+	m := t.modelOf(results).WithoutZeros(false)
+	if t.models = append(t.models, m); t.report != nil {
+		t.report(spec.Progress{Problems: 1, Solver: m.Fit.Solver, Passes: m.Fit.Passes, Gap: math.NaN(), Done: float64(k+1) / spec.PathLength})
+	}
+	const bytesPerWeight = 12 // with its index
+	bytes, store := bytesPerWeight*int64(len(m.Weights)), t.Rows.Home().Store
+	if t.bytes += bytes; t.bytes > store.Room() {
+		return store.Afford("the path's weights", t.bytes+int64(spec.PathLength-k)*bytes)
+	}
+	return nil
 }
 
 // constantModel returns the model in which only the free weights are not 0.
@@ -103,35 +225,6 @@ func (j *Job) constantModel(ctx context.Context) (*model.Model, error) {
 		}
 	}
 	return Assemble(j.Problem, j.Rows.Schema(), results), nil
-}
-
-// tracer returns the function that fits the job at its present penalties, each time from the last. Least squares on
-// many rows works from their moments, and goes back to the rows only where those prove too little.
-func (j *Job) tracer(ctx context.Context) func() (*model.Model, error) {
-	j.Options.Progress = nil
-	j.followProvenPaths()
-	if !j.SuitsMoments() || len(j.Problem.Factors) > 0 {
-		return func() (*model.Model, error) { return j.Fit(ctx) }
-	}
-	sums := j.MomentsOf(ctx, j.Rows, j.Problem.StartingIntercepts()[0])
-	few, moments := *j, sums.means(j.Rows)
-	few.FitTo(j.StandIns(sums))
-	few.followProvenPaths()
-	few.Options.Tolerance /= 2
-	return func() (*model.Model, error) {
-		few.Options.Initial = j.Options.Initial
-		m, err := few.Fit(ctx)
-		if err != nil {
-			return nil, err
-		}
-		r := result{Start: solution{Weights: m.Weights}}
-		if moments.Certify(&r, j.subproblem(0).Penalty, j.Problem.Intercept, j.Options.Tolerance); !r.Converged {
-			return j.Fit(ctx)
-		}
-		m.Fit.Objective, m.Fit.LowerBound, m.Fit.Converged = r.Objective, &r.Bound, true
-		m.Fit.Tolerance, m.Fit.DoublePrecision, m.Fit.Passes, m.Histories = j.Options.Tolerance, false, 0, nil
-		return m, nil
-	}
 }
 
 func (j *Job) followProvenPaths() {

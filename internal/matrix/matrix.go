@@ -77,7 +77,8 @@ type Matrix struct {
 	Rows, Entries int
 	Threads       int
 	// MeanNorm is Σ cᵢ‖xᵢ‖², where cᵢ is row i's share of the total weight.
-	MeanNorm float64
+	MeanNorm    float64
+	LargestNorm float64
 	// Combine, if a method has set it, is a quicker way to set the Scratch vector to Xᵀz, for the z that visit sets.
 	Combine func(visit func(Batch))
 
@@ -190,21 +191,26 @@ func (m *Matrix) measureRows() {
 	if !m.IsBinary() {
 		norms = m.NewPerRow(1)
 	}
+	largest := make([]float64, len(m.Parts)+1)
 	totalWeight, totalNorm := m.SumPair(func(at int, p *Part) (weights, weightedNorms float64) {
 		if !p.Binary() {
 			p.norms = norms[at]
 			p.SquaredNorms(p.norms)
 		}
 		if p.Weight == nil && p.norms != nil {
+			largest[at] = floats.Max(p.norms)
 			return float64(p.Len()), floats.Sum(p.norms)
 		}
 		for i := range p.Len() {
+			if p.Norm(i) > largest[at] {
+				largest[at] = p.Norm(i)
+			}
 			weights += p.WeightOf(i)
 			weightedNorms += p.WeightOf(i) * p.Norm(i)
 		}
 		return weights, weightedNorms
 	})
-	m.MeanNorm = totalNorm / totalWeight
+	m.MeanNorm, m.LargestNorm = totalNorm/totalWeight, floats.Max(largest)
 	if m.source.TotalWeight != 0 {
 		totalWeight = m.source.TotalWeight
 	}

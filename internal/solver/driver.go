@@ -252,7 +252,7 @@ func (d *driver) result(last method.Forecast) (Result, error) {
 		copy(d.best, d.origin)
 	}
 	r := Result{
-		Start: Start{Weights: d.best}, Objective: s.Objective,
+		Start: Start{Weights: d.best}, Objective: s.Objective, Slack: s.Slack, Least: d.units.Least,
 		Bound:     min(s.Bound, s.Objective), // which rounding alone could cross
 		Converged: d.isWithin(tolerance) || last.Stationary && d.isLatestBest(tolerance),
 		Receding:  last.Receding, Double: s.Double, Methods: s.Methods, History: s.History, Passes: d.site.passes(),

@@ -43,6 +43,7 @@ func (m Moments) Certify(r *Result, g penalty.Penalty, intercept bool, tolerance
 	}
 	goalNear := func(objective float64) float64 { return tolerance * objective }
 	c := certificate.Certify(rows, g, r.Weights[:d], goalNear)
+	r.Slack, r.Double, r.Passes, r.History = c.Slack, false, 0, nil
 	r.Objective, r.Bound, r.Converged = c.Objective, min(c.Bound, c.Objective), c.Gap() <= goalNear(c.Bound)
 }
 

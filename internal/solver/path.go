@@ -39,6 +39,7 @@ type Path struct {
 	prepared    *objective.Objective
 	memo        *method.Memo
 	certificate *certificate.Certificate // if the last fit ended on one
+	rows        *certificate.Local       // that it was of
 }
 
 // Fit solves a problem, which must have a penalty. Without a proof, the result has only its weights, which last
@@ -60,7 +61,7 @@ func (path *Path) Fit(ctx context.Context, p Problem, s Settings) (Result, error
 	path.point = l.setup.Point
 	path.keeper = x.Keeper()
 	path.penalty = p.Penalty
-	path.certificate = d.latest
+	path.certificate, path.rows = d.latest, l.rows
 	result.Weights = centring.Leave(path.point.Weights)
 	if path.Proves {
 		result.Weights = slices.Clone(result.Weights)
@@ -82,7 +83,7 @@ func (path *Path) shed() {
 	path.centring = basis.Centring{}
 	path.prepared = nil
 	path.memo = nil
-	path.certificate = nil
+	path.certificate, path.rows = nil, nil
 	path.point.Scores = nil
 }
 

@@ -81,7 +81,9 @@ type Result struct {
 	Start
 	// Objective is P at Weights. Bound is at most the optimum, or −Inf.
 	Objective, Bound float64
-	Converged        bool
+	// On the rows as they were read, P is at most Objective + Slack. Least is what a relative gap is measured from.
+	Slack, Least float64
+	Converged    bool
 	// Receding is set if, with no penalty, some weights could grow for ever and
 	// go on lowering the objective, though by less than the tolerance.
 	Receding bool
@@ -198,4 +200,24 @@ func Measure(ctx context.Context, p Problem, radius float64, threads int) (lipsc
 	defer o.X.Close()
 	lipschitz, noiseScale = sgd.Measure(o, radius)
 	return lipschitz, noiseScale, o.X.Err()
+}
+
+// Between returns the result at a share of the way from one penalty's to another's, where the penalty is g, with no pass. The
+// loss is convex in the weights, and the optimum is concave in the penalty. So its objective is an upper bound, and its bound holds.
+func Between(a, b Result, ofA, ofB, g penalty.Penalty, share, tolerance float64, scores int) Result {
+	mix := func(x, y float64) float64 { return x + share*(y-x) }
+	r, n := b, len(b.Weights)-scores
+	r.Weights, r.Passes, r.History = make([]float64, len(b.Weights)), 0, nil
+	for j := range r.Weights {
+		r.Weights[j] = mix(a.Weights[j], b.Weights[j])
+	}
+	r.Objective = mix(a.Objective-ofA.Value(a.Weights[:n]), b.Objective-ofB.Value(b.Weights[:n])) + g.Value(r.Weights[:n])
+	r.Slack, r.Bound = mix(a.Slack, b.Slack), mix(a.Bound, b.Bound)
+	r.Converged = r.RelativeGap() <= tolerance
+	return r
+}
+
+// RelativeGap returns what a tolerance is compared with.
+func (r Result) RelativeGap() float64 {
+	return (r.Objective + r.Slack - r.Bound) / max(r.Bound-r.Least, 0)
 }

@@ -136,6 +136,18 @@ func (l *Local) setCoefficients(b matrix.Batch) {
 	b.Weigh(1)
 }
 
+// Coefficients returns cᵢaᵢ for every row in turn, at the last certificate's dual point.
+func (l *Local) Coefficients() (all []float64) {
+	for at, p := range l.x.All() {
+		own := make([]float64, len(l.alpha[at]))
+		l.balance(own, p.Y, l.alpha[at])
+		for place, a := range own {
+			all = append(all, p.Share(place/l.x.Scores)*a)
+		}
+	}
+	return all
+}
+
 // Dual returns Σ cᵢ·Dual(yᵢ, shrink·aᵢ). A row with an offset o has ℓ(y, p + o), whose Dual is less by a·o.
 func (l *Local) Dual(shrink float64) float64 {
 	k := l.x.Scores

@@ -79,6 +79,9 @@ func (l *Local) RoughSlack(negligible float64) float64 {
 	if most := traits.MaxCurvature; 0 < most && most < math.Inf(1) {
 		slack = math.Sqrt(2*most*l.loss)*move + most*move*move/2
 	}
+	if k == 1 && math.IsInf(traits.MaxSlope, 1) && !(slack <= negligible) {
+		slack = l.slackByChords(rounding * length)
+	}
 	if slack <= negligible {
 		return slack
 	}
@@ -89,6 +92,22 @@ func (l *Local) RoughSlack(negligible float64) float64 {
 		}
 		return sum
 	})
+}
+
+// slackByChords takes how far a score can move for each unit of its row's length. A convex loss rises over a move m ≤ 1 by at most
+// m times its rise over a move of 1, and that is under the sum of its excesses at ±1. Those are quick to add up.
+func (l *Local) slackByChords(movePerLength float64) float64 {
+	excess := l.x.Sum(func(at int, p *matrix.Part) (sum float64) {
+		moved := slices.Clone(l.scores[at])
+		floats.AddConst(1, moved)
+		sum = l.o.Loss.SumValues(objective.RowsOf(p), moved)
+		floats.AddConst(-2, moved)
+		return sum + l.o.Loss.SumValues(objective.RowsOf(p), moved)
+	}) - 2*l.o.Least
+	if move := movePerLength * math.Sqrt(l.x.LargestNorm); move <= 1 {
+		return move * excess
+	}
+	return math.Inf(1)
 }
 
 // compensatedRounding is the relative error of a term of v in a compensated sum: one
