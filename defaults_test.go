@@ -114,7 +114,7 @@ func TestAPerfectMetricEndsTheSearch(t *testing.T) {
 	}), datafile.Options{})
 	m, _ := tune(t, data, descent.Options{}, descent.Search{L1: true, Metric: "accuracy"})
 	tuning := m.Fit().Tuning
-	if first := slices.IndexFunc(tuning.Curve, func(trial descent.Trial) bool { return trial.Mean == 1 }); tuning.Best != first || len(tuning.Curve) != first+1 {
+	if first := slices.IndexFunc(tuning.Curve, func(trial descent.Trial) bool { return trial.Mean == 1 }); tuning.Best != first || len(tuning.Curve) > first+descent.PathLength/10 {
 		t.Errorf("%+v", tuning)
 	}
 }

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
-from descent_learn import Classifier, Regressor
 from sklearn.linear_model import enet_path
 
 import lasso_peers
 import race
+from descent_learn import Classifier, Regressor
 
 LOSSES = {"genes": "squared", "a9a": "logistic", "claims": "poisson", "tall": "squared"}
 TARGET, TOLERANCE = 2, 1e-4
@@ -48,7 +48,7 @@ def contest(name: str) -> race.Contest:
     def run(_binary: str, with_peers: bool) -> Iterator[race.Check]:
         loss = LOSSES[name]
         x, y = lasso_peers.by_columns({"data": name, "loss": loss})
-        rows = x.tocsr() if sp.issparse(x) else np.ascontiguousarray(x)
+        rows = sp.csr_matrix(x) if sp.issparse(x) else np.ascontiguousarray(x)
         estimator, times = Classifier() if loss == "logistic" else Regressor(loss=loss), []
         for _ in range(3):
             start = time.perf_counter()

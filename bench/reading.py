@@ -17,7 +17,7 @@ MOST_TIMES = 12
 
 def typed_table(rows: int = 1_000_000) -> pa.Table:
     rng = np.random.default_rng(0)
-    columns = {f"float{k}": rng.normal(size=rows) for k in range(7)}
+    columns: dict[str, np.ndarray] = {f"float{k}": rng.normal(size=rows) for k in range(7)}
     columns |= {f"whole{k}": rng.integers(0, 10 ** (k + 1), rows) for k in range(5)}
     for k in range(2):
         columns[f"truth{k}"] = rng.random(rows) < 0.3

@@ -148,7 +148,6 @@ func (l *Line) readRing(r *Request, a *Array, slots *int) error {
 // Reply ends a request. Any goroutine may call it. It ends the process if the reply needs digits.
 func (l *Line) Reply(r Reply) {
 	l.mutex.Lock()
-	defer l.mutex.Unlock()
 	sizes := []int{}
 	for _, array := range r.Arrays {
 		sizes = append(sizes, len(array))
@@ -157,6 +156,7 @@ func (l *Line) Reply(r Reply) {
 	if l.send(map[string]any{"reply": r, "sizes": sizes}, r.Arrays...); r.NeedDigits {
 		os.Exit(0)
 	}
+	l.mutex.Unlock()
 }
 
 func (l *Line) send(message any, arrays ...[]byte) {

@@ -39,15 +39,15 @@ func (r *Request) Batch(schema dataset.Schema, threads int) (*dataset.Dataset, e
 	return new(dataset.Stream).Batch(r.matrix().public(), opts)
 }
 
-// A matrix hides the types of the values and the indices.
-type matrix interface {
+// An anyMatrix hides the types of the values and the indices.
+type anyMatrix interface {
 	set(schema *feature.Schema, threads int, needDigits func()) (*block.Set, error)
 	public() dataset.Matrix
 }
 
 type typedMatrix[T block.Float, I int32 | int64] struct{ *Request }
 
-func (r *Request) matrix() matrix {
+func (r *Request) matrix() anyMatrix {
 	switch double, long := r.array("values").Type == "float64", r.array("indices").Type == "int64"; {
 	case double && long:
 		return typedMatrix[float64, int64]{r}

@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/matrix"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
@@ -79,7 +80,7 @@ func FeatureNames(public *descent.Model) (names []string) {
 func Features(m *descent.Model, rows *dataset.Dataset) (Reply, error) {
 	starts := []int64{0}
 	var entries feature.Entries
-	features := matrixIndices(model.Of(m).Schema.Len())
+	features := matrix.First(model.Of(m).Schema.Len())
 	for _, b := range block.Of(rows).All() {
 		for exact, i := b.Double(), 0; i < b.Len(); i++ {
 			block.AppendDecoded(&entries, exact.Row(i), features)
@@ -88,14 +89,6 @@ func Features(m *descent.Model, rows *dataset.Dataset) (Reply, error) {
 	}
 	shape := []int64{int64(rows.Rows()), int64(len(features))}
 	return Reply{Arrays: [][]byte{kernel.Bytes(entries.Value), kernel.Bytes(entries.Index), kernel.Bytes(starts), kernel.Bytes(shape)}}, nil
-}
-
-func matrixIndices(n int) []uint32 {
-	indices := make([]uint32, n)
-	for j := range indices {
-		indices[j] = uint32(j)
-	}
-	return indices
 }
 
 // DescribePath returns a reply that describes a path's first model, and names its features. The arrays have the penalty, the

@@ -66,7 +66,6 @@ func (p Prefix) Seed() uint64 { return p.seed }
 
 // Index returns a name's index, if it has one.
 func (n *Namer) Index(name []byte, prefix Prefix) (index uint32, known bool) {
-
 	c := n.coding
 	if n.learning {
 		return c.firstOpen() + n.fresh.Add(name), true

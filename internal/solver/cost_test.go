@@ -60,9 +60,10 @@ func TestSmallProblemsOfEveryKindAreCertified(t *testing.T) {
 			})
 			strength := func() float64 { return math.Pow(10, 1-9*rng.Float64()) }
 			p.Intercept, p.L2, p.L1 = rng.IntN(4) > 0, strength(), strength()
-			if seed%3 == 0 {
+			switch seed % 3 {
+			case 0:
 				p.L1 = 0
-			} else if seed%3 == 1 {
+			case 1:
 				p.L2 = 0
 			}
 			if got, err := Solve(t.Context(), problemOf(p), Settings{Tolerance: tolerance, Threads: 1}); err != nil || !got.Converged {

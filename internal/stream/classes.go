@@ -20,7 +20,9 @@ import (
 type classList struct {
 	names   []string
 	weights []float64 // what each one's rows are multiplied by
-	ofLabel map[float64]int
+	// ofLabel has the classes of the labels seen so far, which are positions in labelNames unless that is nil.
+	ofLabel    map[float64]int
+	labelNames []string
 	// guessed is set if it was only the first rows that made the labels classes.
 	guessed bool
 	// earlier are those of the model that the stream goes on from.
@@ -77,4 +79,12 @@ func (c *classList) sorted() (classes []string, numbers []int, err error) {
 		numbers = append(numbers, slices.Index(c.names, name))
 	}
 	return classes, numbers, nil
+}
+
+// noteNames takes the names of some rows' labels. Rows from another source may number those differently.
+func (c *classList) noteNames(names []string) {
+	if len(names) < len(c.labelNames) || !slices.Equal(names[:len(c.labelNames)], c.labelNames) || c.labelNames == nil && names != nil {
+		clear(c.ofLabel)
+	}
+	c.labelNames = names
 }

@@ -180,6 +180,9 @@ func (l *Learner) learn(rows *block.Set) error {
 	if rows.Rows() > 0 && rows.HasOffsets() != l.sgd.HasOffset {
 		return errors.New("either all of a stream's rows have offsets, or none do")
 	}
+	if l.classes != nil {
+		l.classes.noteNames(rows.LabelNames())
+	}
 	check := problem.NewNumberCheck(l.sgd.Loss)
 	for _, b := range rows.Blocks() {
 		// The new features are counted only if there is no room for every entry to be one.

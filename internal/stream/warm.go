@@ -47,7 +47,6 @@ func (s *sgd) warmUp(m *model.Model, first *block.Set) {
 			}
 		}
 	}
-
 }
 
 // rescale gives a feature another inverse, and keeps what its weights mean.

@@ -19,9 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 from ._labels import are_numbers, find_classes, may_sort_otherwise, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of
 from ._paths import Path
+from ._request import Reply, Request, levels_to_caller
 from ._spellings import explain_unknown, spelled
 from ._types import Features, Floats
-from ._request import Reply, Request, levels_to_caller
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,8 +109,11 @@ class Linear(FitParameters, BaseEstimator):
         """Adds the folds of `cv`. It reports whether a splitter has taken the groups."""
         if self.cv is None or request.fields["action"] == "path":
             return False
-        if not self.tune or self.folds != FitParameters.folds:
-            raise ValueError("cv is for tune=True, in place of folds")
+        if not self.tune:  # scikit-learn's own tools give a cv to any estimator that has the parameter
+            warnings.warn("cv has no effect without tune=True", stacklevel=levels_to_caller())
+            return False
+        if self.folds != FitParameters.folds:
+            raise ValueError("give cv or folds, not both")
         if isinstance(self.cv, Integral):
             request.fields["flags"].append(f"--folds={self.cv}")
             return False

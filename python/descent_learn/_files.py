@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ._labels import find_classes, labels_from
 from ._matrices import Classifier, Regressor
-from ._tables import TableClassifier, TableRegressor
 from ._request import Request
+from ._tables import TableClassifier, TableRegressor
 
 Estimator = Classifier | Regressor | TableClassifier | TableRegressor
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ._types import Column, Frame
 from ._request import Request
+from ._types import Column, Frame
 
 
 def are_texts(X: Frame) -> bool:

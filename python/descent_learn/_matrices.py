@@ -19,7 +19,7 @@ from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
 from ._paths import Path
 from ._request import NeedDigits, Reply, Request
-from ._types import Floats, Matrix
+from ._types import Column, Floats, Matrix
 
 MOST_FOR_ERRORS = 10**9  # rows × columns², up to which standard errors take about a tenth of a second
 
@@ -167,7 +167,7 @@ class OfMatrices(Linear):
             return False
         return reset or X.shape[1] == self.n_features_in_
 
-    def _check(self, X: Matrix, y: Any, sample_weight: ArrayLike | None, reset: bool) -> Rows:
+    def _check(self, X: Matrix, y: Column, sample_weight: ArrayLike | None, reset: bool) -> Rows:
         is_regression = isinstance(self, LinearRegressor)
         if self._is_plain(X, reset) and type(y) is np.ndarray and y.shape == (len(X),) and (y.dtype.kind in "iub" or are_finite(y)):
             self.n_features_in_: int = X.shape[1]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import joblib
 import numpy as np
@@ -268,7 +268,7 @@ def flag_table(estimator: type) -> list[tuple[str, str, object]]:
 
 
 def flags_of(parameters: FitParameters, action: str) -> Iterator[str]:
-    for name, flag, default in flag_table(type(parameters)):
+    for name, flag, default in flag_table(cast(type, type(parameters))):
         value = getattr(parameters, name)
         if name in LISTS:
             items = [""] if name == "missing" and value is not None and len(value) == 0 else as_list(value)

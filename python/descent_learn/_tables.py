@@ -15,8 +15,8 @@ from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, c
 from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
 from ._paths import Path
-from ._types import Floats, Frame
 from ._request import Reply, Request
+from ._types import Floats, Frame
 
 if TYPE_CHECKING:
     import pandas as pd

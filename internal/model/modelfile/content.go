@@ -96,7 +96,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if m.Stream != nil {
 		steps = m.Stream.StepsFor(m.Scores())
 	}
-	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && !(h.Schema.TakesNewNames() && m.Stream.IsValidFor(n, len(m.Classes()))) {
+	if n < 0 || n > len(body) || 4*n+(n+1)*(8*m.Scores()+4*steps) != len(body) || steps > 0 && (!h.Schema.TakesNewNames() || !m.Stream.IsValidFor(n, len(m.Classes()))) {
 		return nil, errors.New("its size does not match its features")
 	}
 	indices := make([]uint32, n)

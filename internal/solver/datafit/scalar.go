@@ -181,7 +181,7 @@ func (s scalar) Balancer(imbalance []float64) Balancer {
 		ofRoom = 1
 		ofRest = min(1, (excess-heavier[room])/(heavier[mass]-heavier[room]))
 	}
-	var moves, keeps = [2]float64{}, [2]float64{1, 1} // by sign
+	moves, keeps := [2]float64{}, [2]float64{1, 1} // by sign
 	moves[signBit(sign)], keeps[signBit(sign)] = sign*ofRoom, 1-ofRest
 	return func(out, y, alpha []float64) {
 		var rooms column

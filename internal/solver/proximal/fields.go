@@ -160,7 +160,7 @@ func (f *fieldSweeps) gather(field *columns.Field) (violation float64) {
 func (f *fieldSweeps) findShift(totalSlope float64) (shift float64) {
 	g, w, total := &f.m.setup.Penalty, f.m.setup.Weights, f.squares[f.x.Features]
 	low, high := -f.longestShift(), f.longestShift()
-	for steps := 0; steps < mostShiftSteps; steps++ {
+	for range mostShiftSteps {
 		slope, curvature := totalSlope+total*shift, total
 		for _, l := range f.levels {
 			excess := g.Kink(l.feature).SoftThreshold(l.pull - l.sum*shift)
