@@ -29,6 +29,9 @@ func TestTheManualsCommandsRunAndItsLinksLead(t *testing.T) {
 		}
 		for _, block := range shellBlock.FindAllStringSubmatch(string(content), -1) {
 			script := goCommand.ReplaceAllString(strings.ReplaceAll(block[1], "go run ./cmd/descent", "descent"), "")
+			if _, err := exec.LookPath("curl"); err != nil && strings.Contains(script, "curl") && os.Getenv("DESCENT_NO_SKIP") == "" {
+				continue
+			}
 			c := exec.Command("sh", "-e", "-c", script)
 			c.Dir = folder
 			if out, err := c.CombinedOutput(); err != nil {

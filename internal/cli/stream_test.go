@@ -3,14 +3,18 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/descent/descent/internal/testkit/testenv"
@@ -59,5 +63,51 @@ func TestAStreamsAdviceOnMemoryIsTrue(t *testing.T) {
 
 	if advice.Match(out) || !bytes.Contains(out, []byte("not known")) {
 		t.Errorf("a pipe's needs cannot be known, but got %s", out)
+	}
+}
+
+// Between them, a stream that saves and a server of its file are a live system.
+func TestAServerFollowsAStream(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "m")
+	run(t, "descent", "train", testenv.File(t, strings.Repeat("1 | a\n0 | b\n", 600)), "--stream", "-o", model)
+	startLogged := func(args ...string) (*exec.Cmd, io.WriteCloser, *bufio.Reader) {
+		c := exec.CommandContext(t.Context(), "descent", args...)
+		in, _ := c.StdinPipe()
+		log, _ := c.StderrPipe()
+		if err := c.Start(); err != nil {
+			t.Fatal(err)
+		}
+		return c, in, bufio.NewReader(log)
+	}
+	server, _, serverLog := startLogged("serve", model, "--listen", "127.0.0.1:0")
+	first, _ := serverLog.ReadString('\n')
+	ask := func() string {
+		reply, err := http.Post(regexp.MustCompile(`http://\S+`).FindString(first)+"/invocations", "application/json", strings.NewReader(`{"instances": ["| a"]}`))
+		if err != nil {
+			t.Fatal(first, err)
+		}
+		defer reply.Body.Close()
+		body, _ := io.ReadAll(reply.Body)
+		return string(body)
+	}
+	if got := ask(); !strings.Contains(got, `"prediction":"1"`) {
+		t.Errorf("at first it said %s", got)
+	}
+
+	learner, rows, learnerLog := startLogged("train", "-", "--stream", "--init", model, "-o", model, "--save-every", "5ms")
+	fmt.Fprint(rows, strings.Repeat("0 | a\n1 | b\n", 2000))
+	if line, _ := learnerLog.ReadString('\n'); !regexp.MustCompile(`saved after [\d,]+ rows; progressive loss \d`).MatchString(line) {
+		t.Errorf("the stream logged %q", line)
+	}
+	if rows.Close(); learner.Wait() != nil {
+		t.Fatal(learner.ProcessState)
+	}
+	for !strings.Contains(ask(), `"prediction":"0"`) {
+		if line, _ := serverLog.ReadString('\n'); !strings.Contains(line, "took up") {
+			t.Fatalf("the server logged %q", line)
+		}
+	}
+	if server.Process.Signal(syscall.SIGTERM) != nil || server.Wait() != nil {
+		t.Error(server.ProcessState)
 	}
 }
