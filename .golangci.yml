@@ -49,7 +49,9 @@ linters:
             - github.com/descent/descent/internal/feature
             - github.com/descent/descent/internal/kernel
             - github.com/descent/descent/internal/matrix/block
+            - github.com/descent/descent/internal/matrix/gram
             - github.com/descent/descent/internal/model
+            - github.com/descent/descent/internal/read/cell
             - github.com/descent/descent/internal/read/records
             - github.com/descent/descent/loss
             - github.com/descent/descent/spec
@@ -62,10 +64,12 @@ linters:
           allow:
             - github.com/descent/descent/convex
             - github.com/descent/descent/internal/base/parallel
+            - github.com/descent/descent/internal/base/rank
             - github.com/descent/descent/internal/base/text
             - github.com/descent/descent/internal/kernel
             - github.com/descent/descent/internal/matrix$
             - github.com/descent/descent/internal/matrix/columns
+            - github.com/descent/descent/internal/matrix/gram
             - github.com/descent/descent/internal/matrix/hessian
             - github.com/descent/descent/internal/matrix/stochastic
             - github.com/descent/descent/internal/penalty

@@ -1,6 +1,7 @@
 package descent
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -12,7 +13,7 @@ import (
 )
 
 // Intercepts returns b for each score. A regression and a model of two classes have one
-// score, and other models one for each class.
+// score, and other models one for each class or label. A kernel's has an intercept for each pair of classes, and no weights.
 func (m *Model) Intercepts() []float64 { return m.model().Intercepts() }
 
 // Weights yields the nonzero weights of a score, by the names of their features.
@@ -30,13 +31,13 @@ func (m *Model) Coefficients(score int) ([]float64, error) {
 		return nil, fmt.Errorf("there is no score %d: the model has %s, counted from 0", score, text.Plural(scores, "score"))
 	}
 	first, count, err := m.indexRange()
-	if err != nil {
+	if err := cmp.Or(m.model().NeedWeights("Coefficients"), err); err != nil {
 		return nil, err
 	}
 	coefficients := make([]float64, count)
 	if inner := m.model(); !inner.Schema.Coding().IsNamed() { // there are no units to undo
 		for j, index := range inner.Schema.Indices() {
-			coefficients[index-first] = inner.Weights[j*inner.Scores()+score]
+			coefficients[index-first] = inner.Weight(j, score)
 		}
 		return coefficients, nil
 	}
@@ -98,3 +99,15 @@ func (m *Model) Compact() *Model { return model.Wrap[Model](m.model().Compact())
 
 // ExportLIBLINEAR writes the model for liblinear-predict, or says what that cannot express.
 func (m *Model) ExportLIBLINEAR(w io.Writer) error { return export.LIBLINEAR(w, m.model()) }
+
+// ExportLIBSVM writes a kernel's model for svm-predict, or says what that cannot express.
+func (m *Model) ExportLIBSVM(w io.Writer) error { return export.LIBSVM(w, m.model()) }
+
+// Support returns the places among the training rows of a kernel's support vectors, class by class, and their coefficients. Each
+// has one against each other class in turn, as in LIBSVM, or just one in a regression. It returns nil for other models.
+func (m *Model) Support() (rows []int, coefficients [][]float64) {
+	for v, i := m.model().Machine, 0; v != nil && i < len(v.Rows); i++ {
+		rows, coefficients = append(rows, int(v.Rows[i])), append(coefficients, slices.Clone(v.Coefficients[i*v.Others():][:v.Others()]))
+	}
+	return rows, coefficients
+}

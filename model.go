@@ -12,7 +12,7 @@ import (
 	"github.com/descent/descent/internal/model/modelfile"
 )
 
-// A Model is a fitted linear model. It never changes, so any number of
+// A Model is a fitted linear model, or a support vector machine with a kernel. It never changes, so any number of
 // goroutines may use it at once.
 type Model struct{ handle }
 
@@ -53,7 +53,7 @@ func (m *Model) Classes() []string { return slices.Clone(m.model().Classes()) }
 // Fit returns how the model was fitted.
 func (m *Model) Fit() Fit { return m.model().Fit.Clone() }
 
-// WithThreshold returns a model of two classes that predicts the positive one above this
+// WithThreshold returns a model that predicts the positive one of two classes, or each of several labels, above this
 // probability or, if it gives none, above this score.
 func (m *Model) WithThreshold(threshold float64) (*Model, error) {
 	return wrap(m.model().WithThreshold(threshold))

@@ -5,15 +5,21 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/base/rank"
+	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A Prediction is what a model makes of one row.
 type Prediction struct {
 	// Class is a classifier's prediction.
 	Class string
+	// Labels are all those above the threshold, the surest first, if a row may have several. Class is then the best, even if it is below that.
+	Labels []string
 	// Value is a regression's prediction.
 	Value float64
-	// Scores holds w·x + b for each score, plus any offset.
+	// Scores holds w·x + b for each score, plus any offset. Under a kernel, each of over two classes has its votes, plus a fraction for its margins.
 	Scores []float64
 	// Probabilities holds one for each class, or is nil if the model gives none.
 	Probabilities []float64
@@ -24,6 +30,31 @@ type Prediction struct {
 	Far []string
 
 	spreadSum float64 // for IntervalOf
+	// The rest is scratch space.
+	row   feature.Entries
+	items []rank.Item
+	top   []Ranked
+}
+
+// A Ranked is one of a row's likeliest classes.
+type Ranked struct {
+	Class string
+	// Score is its probability, if the model gives those.
+	Score float64
+}
+
+// Top returns up to k of the classes of a prediction, the likeliest first, in a slice that the next call with p overwrites.
+func (m *Model) Top(p *Prediction, k int) []Ranked {
+	var ofTwo [2]float64
+	scratch, classes := p.Probabilities, m.model().Classes()
+	if scratch == nil {
+		scratch = ofTwo[:]
+	}
+	p.items, p.top = m.model().Top(p.items, p.Scores, max(0, min(k, len(classes))), scratch), p.top[:0]
+	for _, item := range p.items {
+		p.top = append(p.top, Ranked{classes[item.At], item.Value})
+	}
+	return p.top
 }
 
 // PredictSparse sets p to the prediction for a row in which feature indices[k] has
@@ -41,14 +72,14 @@ func (m *Model) PredictSparse(p *Prediction, indices []uint32, values []float64)
 	case coding.HashBits > 0:
 		mask = 1<<coding.HashBits - 1
 	}
-	m.start(p)
+	p.start()
 	for k, index := range indices {
 		if !(math.Abs(values[k]) <= math.MaxFloat32) {
 			return fmt.Errorf("index %d has the value %v, which is not within ±3.4e38", index, values[k])
 		}
-		m.add(p, index&mask, values[k])
+		p.row.Add(index&mask, values[k])
 	}
-	m.conclude(p)
+	m.predict(p, 0)
 	return nil
 }
 
@@ -65,34 +96,33 @@ func (m *Model) PredictRecord(p *Prediction, record map[string]string) error {
 		return err
 	}
 	defer row.Release()
-	m.start(p)
+	p.start()
 	p.Unseen, p.Far = append(p.Unseen, row.Unseen...), append(p.Far, row.Far...)
-	p.Scores[0] += row.Offset
-	for k, index := range row.Index {
-		m.add(p, index, row.Value[k])
-	}
-	m.conclude(p)
+	p.row.Index, p.row.Value = append(p.row.Index, row.Index...), append(p.row.Value, row.Value...)
+	m.predict(p, row.Offset)
 	return nil
 }
 
 // start sets the scores to their intercepts.
-func (m *Model) start(p *Prediction) {
-	weights := m.model().Weights
-	p.Unseen, p.Far, p.spreadSum = p.Unseen[:0], p.Far[:0], 0
-	p.Scores = append(p.Scores[:0], weights[len(weights)-m.model().Scores():]...)
+func (p *Prediction) start() {
+	p.Unseen, p.Far, p.row.Index, p.row.Value = p.Unseen[:0], p.Far[:0], p.row.Index[:0], p.row.Value[:0]
 }
 
-// add adds one feature's part to the scores.
-func (m *Model) add(p *Prediction, index uint32, value float64) {
-	if !m.model().Fit.DoublePrecision {
-		value = float64(float32(value)) // as for a data set
+// predict fills in a prediction from its row.
+func (m *Model) predict(p *Prediction, offset float64) {
+	inner := m.model()
+	if inner.Machine != nil { // which needs distinct indices
+		p.row.Merge(0)
 	}
-	p.spreadSum += value * m.model().SpreadWeight(index)
-	if j, known := m.model().Schema.Feature(index); known {
-		for score, w := range m.model().Weights[int(j)*len(p.Scores):][:len(p.Scores)] {
-			p.Scores[score] += w * value
-		}
+	n := inner.Schema.Translate(&p.row, 0, len(p.row.Index), 0)
+	for k := 0; k < n && !inner.Fit.DoublePrecision; k++ {
+		p.row.Value[k] = float64(float32(p.row.Value[k])) // as for a data set
 	}
+	x := kernel.DoubleRow(p.row.Index[:n], p.row.Value[:n])
+	p.Scores, p.spreadSum = slices.Grow(p.Scores[:0], inner.Scores())[:inner.Scores()], inner.SpreadSum(x)
+	inner.ScoreRow(p.Scores, x)
+	p.Scores[0] += offset
+	m.conclude(p)
 }
 
 // conclude fills in a prediction from its scores.
@@ -103,6 +133,12 @@ func (m *Model) conclude(p *Prediction) {
 		p.Value = inner.Value(p.Scores[0])
 	} else {
 		p.Class = inner.Classes()[inner.Class(p.Scores)]
+	}
+	if p.Labels = p.Labels[:0]; inner.Fit.MultiLabel {
+		p.items = inner.Chosen(p.items, p.Scores)
+		for _, item := range p.items {
+			p.Labels = append(p.Labels, inner.Classes()[item.At])
+		}
 	}
 	if !inner.HasProbabilities() {
 		p.Probabilities = nil

@@ -7,6 +7,7 @@ type (
 	Task     = spec.Task
 	Penalty  = spec.Penalty
 	Errors   = spec.Errors
+	Kernel   = spec.Kernel
 	Progress = spec.Progress
 	Solver   = spec.Solver
 	GD       = spec.GD
@@ -21,6 +22,9 @@ type (
 const (
 	Classify         = spec.Classify
 	Regress          = spec.Regress
+	RBF              = spec.RBF
+	Polynomial       = spec.Polynomial
+	Linear           = spec.Linear
 	Robust           = spec.Robust
 	Classical        = spec.Classical
 	NoErrors         = spec.NoErrors
@@ -41,6 +45,7 @@ type (
 	Run            = spec.Run
 	Tuning         = spec.Tuning
 	Trial          = spec.Trial
+	GammaTrial     = spec.GammaTrial
 	Choice         = spec.Choice
 	ExpansionTrial = spec.ExpansionTrial
 	Calibration    = spec.Calibration

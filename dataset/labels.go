@@ -12,11 +12,21 @@ import (
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/cell"
 )
 
 // labelling checks the labels and weights of some number of rows.
 func (o Options) labelling(rows int, classes *classCodes) (block.Labelling, error) {
 	result := block.Labelling{Labels: o.Labels, Weights: o.Weights, Offsets: o.Offsets}
+	if o.LabelSets != nil && (o.Labels != nil || o.Classes != nil) {
+		return result, option.Errorf("%s takes the place of %s and %s", option.Name("LabelSets"), option.Name("Labels"), option.Name("Classes"))
+	}
+	for i, set := range o.LabelSets {
+		if slices.Contains(set, "") {
+			return result, fmt.Errorf("row %d: a label is empty", i)
+		}
+		o.Classes = append(o.Classes, cell.JoinLabels(slices.Clone(set)))
+	}
 	switch labels := len(o.Labels) + len(o.Classes); {
 	case o.Labels != nil && o.Classes != nil:
 		return result, option.Errorf("give %s or %s, not both", option.Name("Labels"), option.Name("Classes"))

@@ -72,6 +72,8 @@ type Options struct {
 	Labels []float64
 	// Classes takes the place of Labels where the classes have names.
 	Classes []string
+	// LabelSets takes the place of both where a row may have any number of labels.
+	LabelSets [][]string
 	// Weights, if not nil, says how much each row counts, as in [Dataset.Weighted].
 	Weights []float64
 	// Offsets, if not nil, are added to the rows' scores, in training and in prediction. For
@@ -102,7 +104,7 @@ func FromMatrix(x Matrix, opts Options) (*Dataset, error) {
 	if schema != nil && schema.IsOpen() {
 		return nil, errors.New("the schema is that of a stream's batch; use the model's")
 	}
-	unlabelled := schema != nil && opts.Labels == nil && opts.Classes == nil
+	unlabelled := schema != nil && opts.Labels == nil && opts.Classes == nil && opts.LabelSets == nil
 	if unlabelled {
 		opts.Labels = make([]float64, a.rows)
 	}

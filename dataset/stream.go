@@ -29,7 +29,7 @@ func (s *Stream) Batch(x Matrix, opts Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, named := s.schema, opts.Classes != nil
+	schema, named := s.schema, opts.Labels == nil && (opts.Classes != nil || opts.LabelSets != nil)
 	switch {
 	case schema == nil:
 		if schema, err = a.openSchema(feature.Of(opts.Schema)); err != nil {

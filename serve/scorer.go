@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/descent/descent/datafile"
 	"github.com/descent/descent/dataset"
@@ -82,6 +83,8 @@ func (s *scorer) add(ctx context.Context, k int, instance []byte) (err error) {
 	coding := s.model.Schema.Coding()
 	if instance[0] == '[' && coding.Table != nil {
 		instance, err = objectOf(inputsOf(coding.Table), instance)
+	} else if instance[0] == '"' && coding.Table != nil && len(inputsOf(coding.Table)) == 1 { // as a text is
+		instance, err = objectOf(inputsOf(coding.Table), slices.Concat([]byte("["), instance, []byte("]")))
 	}
 	switch {
 	case err != nil:

@@ -18,6 +18,10 @@ type Fit struct {
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string `json:"classes"`
 
+	// MultiLabel says that a row may have any number of them.
+	MultiLabel bool `json:"multi_label,omitempty"`
+	// ByLabel says that each was fitted against the rest, whatever the loss, and that only the nonzero weights are kept.
+	ByLabel bool `json:"by_label,omitempty"`
 	// AbsentClasses are those that only [Options.Start] had. They are never predicted, and the objective is that of the others.
 	AbsentClasses []string `json:"absent_classes,omitempty"`
 	// MeasuredClass is the one of two whose precision, recall and F1 are meant. It is [Options.Positive]
@@ -40,6 +44,11 @@ type Fit struct {
 	Power float64 `json:"power,omitempty"`
 	// Parameter is that of any other loss.
 	Parameter float64 `json:"loss_parameter,omitempty"`
+	// Kernel, Gamma, Degree and Coef0 are as in the options, with their defaults filled in.
+	Kernel Kernel  `json:"kernel,omitempty"`
+	Gamma  float64 `json:"gamma,omitempty"`
+	Degree int     `json:"degree,omitempty"`
+	Coef0  float64 `json:"coef0,omitempty"`
 	// HardMargin is set for an SVM that allows no slack. Its objective is ½‖w‖².
 	HardMargin bool `json:"hard_margin,omitempty"`
 	// L2 is λ, the strength of the L2 penalty. It is +Inf for C = 0.
@@ -70,7 +79,7 @@ type Fit struct {
 	Run *Run `json:"-"`
 
 	// Objective is the mean loss plus the penalty, summed over the classes if
-	// each was fitted against the rest. A stream's is NaN.
+	// each was fitted against the rest, and under a kernel over their pairs. A stream's is NaN.
 	Objective float64 `json:"-"`
 	// ProgressiveLoss is a stream's mean loss, with each row scored before it was learned.
 	ProgressiveLoss *float64 `json:"progressive_loss,omitempty"`
@@ -101,7 +110,7 @@ type Fit struct {
 	// Threshold, if not nil, is the probability, or else the score, above which the positive class is predicted.
 	Threshold *float64 `json:"threshold,omitempty"`
 
-	// SupportVectors is set for the hinge loss, if the default solver fitted it.
+	// SupportVectors is set for a kernel, and for the hinge loss if the default solver fitted it.
 	SupportVectors *SupportVectors `json:"support_vectors,omitempty"`
 }
 
@@ -151,7 +160,7 @@ func (f Fit) Clone() Fit {
 	f.Threshold = clone(f.Threshold)
 	if f.Tuning != nil {
 		f.Tuning = clone(f.Tuning)
-		f.Tuning.Curve = slices.Clone(f.Tuning.Curve)
+		f.Tuning.Curve, f.Tuning.Gammas = slices.Clone(f.Tuning.Curve), slices.Clone(f.Tuning.Gammas)
 		f.Tuning.Baseline, f.Tuning.L1Ratio = clone(f.Tuning.Baseline), clone(f.Tuning.L1Ratio)
 		f.Tuning.Choices = maps.Clone(f.Tuning.Choices)
 		for rule, choice := range f.Tuning.Choices {

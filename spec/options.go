@@ -14,8 +14,15 @@ const DefaultTolerance = 1e-4
 type Options struct {
 	// Task says what the labels are. By default the loss or the labels decide.
 	Task Task
-	// Loss is by default logistic for classes and squared for numbers.
+	// Loss is by default logistic for classes and squared for numbers. For several labels a row, a fastText file or over 1,500
+	// classes it is the squared hinge, and the default penalty has a small L1 term.
 	Loss loss.Loss
+	// Kernel, if not empty, makes the model a support vector machine, whose loss is the hinge or the epsilon-insensitive.
+	Kernel Kernel
+	// Gamma is the kernel's γ, by default 1/(features × their variance). Degree, by default 3, and Coef0 are a polynomial's.
+	Gamma  float64
+	Degree int
+	Coef0  float64
 	// Penalty is by default an L2 penalty that does not depend on the target's
 	// units: C(1) for classes. Weights that add up to less than the number of rows do not strengthen it.
 	Penalty Penalty
@@ -44,7 +51,7 @@ type Options struct {
 	// NonNegative keeps every weight at 0 or above. The intercept is free.
 	NonNegative bool
 
-	// Threshold, if not nil, is stored in a model of two classes. It predicts the positive one
+	// Threshold, if not nil, is stored in a model of two classes or of several labels a row. It predicts the positive class or a label
 	// above this probability or, if it gives none, above this score.
 	Threshold *float64
 
@@ -91,6 +98,16 @@ const (
 	Regress  Task = "regress"
 )
 
+// A Kernel says how alike two rows x and z are.
+type Kernel string
+
+// The kernels are exp(−γ‖x − z‖²), (γ·x·z + Coef0)^Degree and x·z.
+const (
+	RBF        Kernel = "rbf"
+	Polynomial Kernel = "poly"
+	Linear     Kernel = "linear"
+)
+
 // Errors are a kind of standard error.
 type Errors string
 
@@ -114,7 +131,7 @@ type Progress struct {
 	Solver string
 	Passes float64
 	// Gap is the relative duality gap: proven if Certified, else an estimate.
-	// Under a Solver it is NaN, and Done is the share of the steps taken.
+	// Under a Solver or a Kernel, and for many labels, it is NaN, and Done is the share of the work that is behind.
 	Gap       float64
 	Certified bool
 	Done      float64

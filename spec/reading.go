@@ -11,7 +11,7 @@ type Reading struct {
 	// Unlabelled ignores the labels, and lets rows go without.
 	Unlabelled bool
 
-	// Format is "libsvm", "csv", "tsv", "vw", "parquet", "jsonl" or "xlsx".
+	// Format is "libsvm", "csv", "tsv", "vw", "parquet", "jsonl", "xlsx", "fasttext" or "npy".
 	Format string
 	// Sheet names a workbook's. By default it is the first that is visible and not empty.
 	Sheet string
@@ -27,6 +27,8 @@ type Reading struct {
 
 	// Target is the column to predict, and Weight the column of row weights.
 	Target, Weight string
+	// LabelSeparator says that the target's cells have any number of labels, with this between them. A column of lists needs none.
+	LabelSeparator string
 	// Frequency is a column that says how many rows each one stands for, in standard errors and folds too.
 	// A weight is instead a precision or an importance.
 	Frequency string

@@ -14,6 +14,8 @@ type Tuning struct {
 	Folds int `json:"folds"`
 	// Curve has each penalty that was tried, the largest first.
 	Curve []Trial `json:"curve"`
+	// Gammas has the best trial at each γ that was tried, if the search chose that too. The Curve is then that of the best.
+	Gammas []GammaTrial `json:"gammas,omitempty"`
 	// Best is the place in Curve of the one chosen.
 	Best int `json:"best"`
 	// Rule chose that from among the Choices. Before format 3 there are none.
@@ -57,6 +59,13 @@ type Trial struct {
 	Mean float64 `json:"mean"`
 	// Error is the standard error of that mean.
 	Error float64 `json:"standard_error"`
+}
+
+// A GammaTrial is the best penalty at one γ.
+type GammaTrial struct {
+	// Gamma is the kernel's.
+	Gamma float64 `json:"gamma"`
+	Trial
 }
 
 // A Calibration turns scores into probabilities, as in Platt scaling. The logit of

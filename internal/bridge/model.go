@@ -20,6 +20,11 @@ type Description struct {
 	Fit spec.Fit `json:"fit"`
 
 	Intercepts []float64 `json:"intercepts"`
+	// Scores counts a row's. Width is the number of a matrix's columns, or of a table's Features.
+	Scores int `json:"scores"`
+	Width  int `json:"width"`
+	// Sizes is a kernel's, as in its model.Machine.
+	Sizes []int `json:"sizes"`
 	// Input is "matrix" (which LIBSVM data is too), "table" or "vw".
 	Input            string `json:"input"`
 	HasProbabilities bool   `json:"has_probabilities"`
@@ -45,50 +50,91 @@ type Column struct {
 	IsInput bool `json:"is_input"`
 }
 
-// Describe returns a reply whose arrays are a model's file, and then each score's coefficients.
+// Describe returns a reply whose first array is a model's file. The others are each score's coefficients; or those of a model that
+// is fitted by label, as a CSR matrix; or a kernel's support vectors' rows and coefficients.
 func Describe(public *descent.Model) (reply Reply, err error) {
 	m := model.Of(public)
 	d := &Description{
-		Fit: m.Fit, Intercepts: m.Intercepts(), Input: "matrix", Inference: m.Infer(),
+		Fit: m.Fit, Intercepts: m.Intercepts(), Scores: m.Scores(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log,
 		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
 	}
+	switch coding, span := m.Schema.Coding(), m.Schema.Span(); {
+	case coding.Table != nil:
+		d.describeColumns(m)
+	case coding.IsNamed():
+		d.Input = "vw"
+	case span != nil:
+		d.Width = int(span[1]) + 1 - int(min(1, span[0]))
+	}
+
+	var file bytes.Buffer
+	const usualHeader = 1 << 14
+	file.Grow(usualHeader + 4*m.Schema.Len() + 8*len(m.Weights))
+	if err := public.Write(&file); err != nil {
+		return reply, err
+	}
+	reply = Reply{Model: d, Arrays: [][]byte{file.Bytes()}}
+	switch v := m.Machine; {
+	case v != nil:
+		d.Sizes, reply.Arrays = v.Sizes, append(reply.Arrays, kernel.Bytes(v.Rows), kernel.Bytes(v.Coefficients))
+		return reply, nil
+	case m.Fit.ByLabel:
+		s := d.describeSparse(m)
+		reply.Arrays = append(reply.Arrays, kernel.Bytes(s.Value), kernel.Bytes(s.Index), kernel.Bytes(s.Starts))
+		return reply, nil
+	}
+
 	coefficients := make([][]float64, m.Scores())
 	for score := range coefficients {
 		if coefficients[score], err = public.Coefficients(score); err != nil {
 			return reply, err
 		}
 	}
-	switch coding := m.Schema.Coding(); {
-	case coding.Table != nil:
-		d.describeTable(m, coefficients)
-	case coding.IsNamed():
-		d.Input = "vw"
+	if d.Input == "table" {
+		d.nameFeatures(m, coefficients)
 	}
-
-	var file bytes.Buffer
-	const usualHeader = 1 << 14
-	file.Grow(usualHeader + 4*m.Schema.Len() + 8*len(m.Weights))
-	err = public.Write(&file)
-	reply = Reply{Model: d, Arrays: [][]byte{file.Bytes()}}
 	for _, ofScore := range coefficients {
 		reply.Arrays = append(reply.Arrays, kernel.Bytes(ofScore))
 	}
-	return reply, err
+	return reply, nil
 }
 
-// describeTable also shortens the coefficients to those that it names. It leaves out unused hashes, which may be
-// millions, and the weights of a column that has a curve or is in a pair, which are only some of its effect.
-func (d *Description) describeTable(m *model.Model, coefficients [][]float64) {
-	coding := m.Schema.Coding()
+// describeSparse returns a row of coefficients for each label. A table's has a column for each feature that any label uses.
+func (d *Description) describeSparse(m *model.Model) *model.Sparse {
+	s, columnOf, first := model.NewSparse(), map[uint32]uint32{}, slices.Min(append(m.Schema.Span(), 1))
+	for score := range m.Scores() {
+		terms, _ := m.InFileUnits(score)
+		for _, t := range terms {
+			column, known := columnOf[t.Index]
+			if d.Input == "matrix" {
+				column = t.Index - first
+			} else if !known {
+				column, d.Features = uint32(len(d.Features)), append(d.Features, m.Schema.Coding().Name(t.Index))
+				columnOf[t.Index], d.Width = column, len(d.Features)
+			}
+			s.Index, s.Value = append(s.Index, column), append(s.Value, t.Weight)
+		}
+		s.Starts = append(s.Starts, uint32(len(s.Index)))
+	}
+	return s
+}
+
+func (d *Description) describeColumns(m *model.Model) {
+	t := m.Schema.Coding().Table
 	d.Input, d.Effects = "table", effect.All(m)
+	for at, c := range t.Columns {
+		d.Columns = append(d.Columns, Column{c.Name, t.Use(at, true), at != t.Target && !t.IsWeight(at) && c.Why != feature.TheGroup})
+	}
+}
+
+// nameFeatures also shortens the coefficients to those that it names. It leaves out unused hashes, which may be
+// millions, and the weights of a column that has a curve or is in a pair, which are only some of its effect.
+func (d *Description) nameFeatures(m *model.Model, coefficients [][]float64) {
+	coding := m.Schema.Coding()
 	firstShape, endOfShapes := coding.Table.ShapeIndices()
 	d.HasShapes = firstShape < endOfShapes
 	isShaped := coding.Table.ShapedColumns()
-	for at, c := range coding.Table.Columns {
-		isInput := at != coding.Table.Target && !coding.Table.IsWeight(at) && c.Why != feature.TheGroup
-		d.Columns = append(d.Columns, Column{c.Name, coding.Table.Use(at, true), isInput})
-	}
 	for index := range coefficients[0] {
 		if coding.IsHash(uint32(index)+endOfShapes-firstShape) && !slices.ContainsFunc(coefficients, func(ofScore []float64) bool { return ofScore[index] != 0 }) {
 			continue

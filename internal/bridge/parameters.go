@@ -27,6 +27,10 @@ func parametersOf(m *model.Model) parameters {
 	if parameter := m.Loss.Profile().Parameter; parameter != nil {
 		p[parameter.Name] = parameter.Value
 	}
+	p.set("kernel", fit.Kernel)
+	p.set("gamma", fit.Gamma)
+	p.set("degree", fit.Degree)
+	p.set("coef0", fit.Coef0)
 	p.set("increasing", fit.Increasing)
 	p.set("decreasing", fit.Decreasing)
 	p.set("nonnegative", fit.NonNegative)
@@ -72,11 +76,17 @@ func (p parameters) setSearch(m *model.Model) {
 		return
 	}
 	p["tune"], p["penalty"], p["folds"] = true, t.Penalty, max(2, t.Folds)
-	if delete(p, t.Penalty); t.Metric != metrics.Default(m.Loss, len(m.Classes())) {
+	if delete(p, t.Penalty); t.Metric != metrics.Default(m.Fit) {
 		p["metric"] = t.Metric
 	}
 	if metrics.HasBestCutoff(t.Metric) {
 		delete(p, "threshold")
+	}
+	if t.Gammas != nil {
+		delete(p, "gamma")
+	}
+	if m.Fit.ByLabel { // whose default λ₁ follows λ
+		delete(p, "l1")
 	}
 	p.set("time", t.Time)
 	if p.set("l1_ratio", t.L1Ratio); t.L1Ratio != nil && *t.L1Ratio < 1 {

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -21,6 +22,9 @@ import (
 // Contributions returns a reply that names the parts of a table's model. Its array has what each adds to each score of each row.
 func Contributions(public *descent.Model, rows *dataset.Dataset) (reply Reply, err error) {
 	m := model.Of(public)
+	if m.Fit.ByLabel {
+		return reply, errors.New("explain would have a column for every label and effect; descent predict --explain gives those of each row's best label")
+	}
 	a, t, k := effect.NewAttribution(m), m.Schema.Coding().Table, m.Scores()
 	means := make([]float64, len(a.Amounts))
 	for place, part := range a.Parts {
@@ -57,7 +61,9 @@ func WithAllFeatures(public *descent.Model) *descent.Model {
 		indices = append(indices, index)
 	}
 	slices.Sort(indices)
-	m.Schema = feature.NewSchema(slices.Compact(indices), *coding)
+	plain := *coding
+	plain.CountsUnseen = false
+	m.Schema = feature.NewSchema(slices.Compact(indices), plain)
 	return model.Wrap[descent.Model](&m)
 }
 

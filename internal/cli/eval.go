@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,7 +24,7 @@ func evalCommand() *cobra.Command {
 		Short: "Measure a model on labelled rows",
 		Long: `Measure a model on labelled rows. Beside its metrics are those of always guessing
 the rows' commonest class, or their mean, which a useful model must beat. Each
-class's precision and recall follow.`,
+class's precision and recall follow or, of many labels, the best and the worst.`,
 		Example: `  descent eval a9a.model a9a.t
   descent eval a9a.model a9a.t --json`,
 		Args: arguments(2, 2),
@@ -61,7 +62,9 @@ func (f *readFlags) evaluate(c *cobra.Command, path string, m *model.Model, visi
 		return spec.Metrics{}, err
 	}
 	result, err := meter.Metrics()
-	if result.UnknownRows > 0 {
+	if result.UnknownRows > 0 && m.Fit.MultiLabel {
+		warn(c, "%s had a label that training never saw (%s), which counts as missed.", text.Plural(result.UnknownRows, "row"), text.List(result.UnknownLabels))
+	} else if result.UnknownRows > 0 {
 		warn(c, "training never saw the label of %s (%s); such rows count as wrong.\nThe model's classes are %s.",
 			text.Plural(result.UnknownRows, "row"), text.List(result.UnknownLabels), text.List(m.Classes()))
 	}
@@ -130,8 +133,38 @@ func describeMetrics(result spec.Metrics) (s summary) {
 		}
 	}
 	s.add("baseline", "%s", describeBaseline(result))
+	if _, isByLabel := result.Values["micro_f1"]; isByLabel && len(result.Classes) > 2*extremeLabels {
+		return append(s, describeExtremes(result.Classes)...)
+	}
 	for _, c := range result.Classes {
 		s.add("class "+text.Plain(c.Class), "%s", describeClass(c))
+	}
+	return s
+}
+
+// extremeLabels is how many of the best are shown, and of the worst.
+const extremeLabels = 5
+
+// describeExtremes ranks by F1 the labels that have the most rows. The F1 of a rare one is mostly chance.
+func describeExtremes(labels []spec.ClassMetrics) (s summary) {
+	const ranked = 100
+	f1 := func(c spec.ClassMetrics) float64 {
+		if !(c.Recall > 0) {
+			return 0
+		}
+		return 2 / (1/c.Precision + 1/c.Recall)
+	}
+	labels = slices.DeleteFunc(slices.Clone(labels), func(c spec.ClassMetrics) bool { return c.Rows == 0 })
+	slices.SortStableFunc(labels, func(a, b spec.ClassMetrics) int { return b.Rows - a.Rows })
+	labels = labels[:min(len(labels), ranked)]
+	slices.SortStableFunc(labels, func(a, b spec.ClassMetrics) int { return cmp.Compare(f1(b), f1(a)) })
+	s.add("labels", "the best and the worst, by F1, of the %s with the most rows", text.Count(len(labels)))
+	for place, c := range labels {
+		if place < extremeLabels {
+			s.add("best: "+text.Plain(c.Class), "%s", describeClass(c))
+		} else if place >= len(labels)-extremeLabels {
+			s.add("worst: "+text.Plain(c.Class), "%s", describeClass(c))
+		}
 	}
 	return s
 }

@@ -35,6 +35,10 @@ func (f *fitFlags) register(set *pflag.FlagSet) {
 	f.data.registerTraining(set)
 	set.StringVar((*string)(&f.opts.Task), "task", "", "the `task`: classify or regress (default: by the labels)")
 	f.registerLosses(set)
+	set.StringVar((*string)(&f.opts.Kernel), "kernel", "", "fit a support vector machine with this `kernel`: rbf, poly or linear")
+	set.Float64Var(&f.opts.Gamma, "gamma", 0, "the kernel's `γ` (default: 1/(features × their variance))")
+	set.IntVar(&f.opts.Degree, "degree", 0, "the `d` of the kernel poly, which is (γ·x·z + c)^d (default 3)")
+	set.Float64Var(&f.opts.Coef0, "coef0", 0, "the `c` of the kernel poly")
 	set.Float64Var(&f.l2, "l2", 0, "the L2 penalty `λ` (default for classes: 1/rows)")
 	set.Float64VarP(&f.c, "cost", "C", 0, "the same penalty as LIBLINEAR's `C`: λ = 1/(C·rows); may be 0 or inf")
 	set.Float64Var(&f.l1, "l1", 0, "the L1 penalty `λ₁`, which makes weights exactly 0")
@@ -118,6 +122,11 @@ func (f *fitFlags) options() (opts descent.Options, err error) {
 	if f.set.Changed("half-life") && opts.HalfLife == 0 { // which the library would take for the default
 		opts.HalfLife = math.NaN()
 	}
+	for flag, isZero := range map[string]bool{"gamma": opts.Gamma == 0, "degree": opts.Degree == 0} {
+		if isZero && f.set.Changed(flag) {
+			return opts, wrongCallf("%s must be above 0", option.OfFlag(flag))
+		}
+	}
 	if opts.Tolerance == 0 {
 		return opts, wrongCallf("%s must be above 0, such as 1e-4", option.Name("Tolerance"))
 	}
@@ -163,7 +172,7 @@ func (f *fitFlags) parseLoss() (l loss.Loss, err error) {
 			continue
 		}
 		switch value := *f.parameters[p.Name]; {
-		case f.loss != owner.Name():
+		case f.loss != owner.Name() && (f.loss != "" || f.opts.Kernel == "" || p.Name != "tube"):
 			return nil, wrongCallf("%s is for %s %s", option.OfFlag(p.Name), option.Name("Loss"), owner.Name())
 		case value == 0 && p.AtZero != nil:
 			l = p.AtZero

@@ -34,8 +34,11 @@ func inspectCommand() *cobra.Command {
 			view.Inference = m.Infer()
 			view.Effects = effect.All(m)
 			view.Effects = view.Effects[:min(uint(len(view.Effects)), top)]
-			for score := range m.Scores() {
-				if m.Loss.Traits().HasMargin() {
+			view.scores, view.Strongest = m.ShownScores(mostLabelsShown), [][]model.Term{}
+			for _, score := range view.scores {
+				if m.Fit.ByLabel {
+					view.StrongestOf = append(view.StrongestOf, m.Classes()[score])
+				} else if m.Loss.Traits().HasMargin() {
 					view.widths = append(view.widths, m.MarginWidth(score))
 				}
 				view.Strongest = append(view.Strongest, m.Strongest(score, int(min(top, math.MaxInt32))))
@@ -63,21 +66,24 @@ func inspectCommand() *cobra.Command {
 	return c
 }
 
-// mostCoefficients are listed unasked.
-const mostCoefficients = 50
+// mostCoefficients are listed unasked, and the strongest features of mostLabelsShown.
+const mostCoefficients, mostLabelsShown = 50, 10
 
 // An inspection is what inspect shows. Its lists have an entry for each score.
 type inspection struct {
 	fit       spec.Fit
-	Nonzeros  int             `json:"nonzero_weights"`
-	Intercept []float64       `json:"intercept"`
-	Strongest [][]model.Term  `json:"strongest"`
-	Effects   []effect.Effect `json:"effects,omitempty"`
+	Nonzeros  int            `json:"nonzero_weights"`
+	Intercept []float64      `json:"intercept"`
+	Strongest [][]model.Term `json:"strongest"`
+	// StrongestOf names the labels that those are of, if the model is fitted by label.
+	StrongestOf []string        `json:"strongest_of,omitempty"`
+	Effects     []effect.Effect `json:"effects,omitempty"`
 	model.Inference
 	// MarginWidth is an SVM's: one number for two classes, else a list.
 	MarginWidth any `json:"margin_width,omitempty"`
 	// MarginUnits is "file" or "standardised".
 	MarginUnits string `json:"margin_units,omitempty"`
+	scores      []int  // that are shown
 	widths      []float64
 	isExpanded  bool
 }
@@ -121,7 +127,13 @@ func (v inspection) describe(m *model.Model) summary {
 	if v.MarginUnits == standardisedUnits {
 		s.add("units", "the weights below are in the file's units; train with --no-scale for a margin in those too")
 	}
+	if m.Machine != nil {
+		return s
+	}
 	s.add("weights", "%s not zero", text.Count(v.Nonzeros))
+	if len(v.scores) < m.Scores() {
+		s.add("shown", "the %d labels that have the most of those", len(v.scores))
+	}
 	if v.Void != "" && m.Loss.Profile().Family != nil {
 		advice := ""
 		if m.Fit.L2 > 0 || m.Fit.L1 > 0 {
@@ -133,7 +145,8 @@ func (v inspection) describe(m *model.Model) summary {
 }
 
 func (v inspection) describeStrongest() (s summary) {
-	for score, terms := range v.Strongest {
+	for at, score := range v.scores {
+		terms := v.Strongest[at]
 		if v.isExpanded && len(terms) == 0 {
 			continue
 		}

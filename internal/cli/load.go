@@ -29,7 +29,7 @@ func (f *readFlags) loadModel(c *cobra.Command, path string) (*model.Model, erro
 	return m, nil
 }
 
-const thresholdUsage = "predict the positive class above this probability `t`, or this score if there are none"
+const thresholdUsage = "predict the positive class, or a label, above this probability `t`, or this score if there are none"
 
 // registerScoring adds the flags of a command that scores a file with a model.
 func (f *readFlags) registerScoring(set *pflag.FlagSet) {

@@ -35,11 +35,11 @@ var sparkLogKind = outfile.Kind{Name: "a log from descent spark", Recognise: fun
 }}
 
 var (
-	// These are JSON, LIBLINEAR, and ONNX with its version and then its producer.
-	exportStart = regexp.MustCompile(`^(\{\s*"classes":\s*(\[|null)|solver_type \w+\nnr_class |\x08.\x12\x07descent)`)
+	// These are JSON, LIBLINEAR, LIBSVM, and ONNX with its version and then its producer.
+	exportStart = regexp.MustCompile(`^(\{\s*"classes":\s*(\[|null)|solver_type \w+\nnr_class |svm_type \w+\nkernel_type |\x08.\x12\x07descent)`)
 	reportStart = regexp.MustCompile(`^\s*<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<meta http-equiv="Content-Security-Policy" content="default-src 'none'`)
 	// These may follow the column of predictions. Kept columns come before it.
-	predictedColumn = regexp.MustCompile(`^(p_|score_|(score|lower|upper|margin|slack|feature_\d+|contribution_\d+)$)`)
+	predictedColumn = regexp.MustCompile(`^(p_|score_|(score|lower|upper|margin|slack|label_\d+|feature_\d+|contribution_\d+)$)`)
 )
 
 func arePredictions(start []byte) bool {
@@ -58,10 +58,10 @@ func arePredictions(start []byte) bool {
 	return false
 }
 
-// keysOfFirstLine returns, in order, the keys of a flat JSON object.
+// keysOfFirstLine returns, in order, the keys of a JSON object.
 func keysOfFirstLine(start []byte) (keys []string, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(start))
-	for _, err = decoder.Token(); err == nil && decoder.More(); _, err = decoder.Token() {
+	for _, err = decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
 		key, _ := decoder.Token() // the next call has the same error
 		keys = append(keys, fmt.Sprint(key))
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -52,7 +54,7 @@ and a loss, it finds ρ and suggests a batch size.`,
 	problem.SortFlags = false
 	f.fit.register(problem)
 	problem.VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "tol" && flag.Name != "seed" && flag.Name != "l1" {
+		if !slices.Contains([]string{"tol", "seed", "l1", "kernel", "gamma", "degree", "coef0", "labels"}, flag.Name) {
 			c.Flags().AddFlag(flag)
 		}
 	})

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/export"
 	"github.com/descent/descent/internal/model"
 )
@@ -12,7 +14,7 @@ import (
 func predictCommand() *cobra.Command {
 	var path string
 	var margins, asJSON bool
-	var explain uint
+	var explain, top uint
 	var level float64
 	var data readFlags
 	c := &cobra.Command{
@@ -20,7 +22,9 @@ func predictCommand() *cobra.Command {
 		Short: "Write a prediction for each row, as CSV",
 		Long: `Write one line of CSV for each row of DATA, in order: the prediction, then each
 class's probability or, if the loss gives none, the scores. Labels are ignored,
-and may be left out, except with --margins.`,
+and may be left out, except with --margins. A model of many labels writes its
+top five, and if a row may have several, its prediction is all those above the
+threshold.`,
 		Example: `  descent predict churn.model new.csv --keep customerID -o predictions.csv
   echo '3:1 11:1 14:1' | descent predict a9a.model -`,
 		Args: arguments(2, 2),
@@ -30,7 +34,11 @@ and may be left out, except with --margins.`,
 				return err
 			}
 			switch {
-			case margins && len(m.Classes()) != 2:
+			case c.Flags().Changed("top") && (top == 0 || m.Classes() == nil):
+				return wrongCallf("--top takes a number from 1 up, and is for a model of classes")
+			case explain > 0 && m.Machine != nil:
+				return m.NeedWeights(option.Name("Explain"))
+			case margins && !m.IsBinary():
 				return wrongCallf("--margins is for a model of two classes")
 			case explain > 10_000:
 				return wrongCallf("--explain can list at most 10,000 features")
@@ -48,7 +56,7 @@ and may be left out, except with --margins.`,
 				data.opts.KeepSpaces = asJSON
 				predictions.Margins, predictions.Interval = margins, interval
 				predictions.Kept = data.opts.Keep
-				predictions.Explain = int(explain)
+				predictions.Explain, predictions.Top = int(explain), cmp.Or(int(min(top, model.MaxLabels)), predictions.Top)
 				data.opts.Unlabelled = !margins
 				data.opts.KeepHashedNames = explain > 0 && m.Schema.Coding().TakesNewNames()
 				return data.scan(c, args[1], m.Schema, predictions.Write)
@@ -57,6 +65,7 @@ and may be left out, except with --margins.`,
 	}
 	c.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of standard output")
 	c.Flags().BoolVar(&asJSON, "json", false, "write JSON Lines, with labels and kept cells exactly as they are")
+	c.Flags().UintVar(&top, "top", 0, "write the `k` likeliest classes or labels, in place of a column for each")
 	c.Flags().BoolVar(&margins, "margins", false, "add each row's margin y·(w·x + b) and slack")
 	c.Flags().Float64Var(&level, "interval", 0, "add lower and upper, which hold this `share` of targets, for a regression from tune")
 	c.Flags().UintVar(&explain, "explain", 0, "add each row's `k` largest contributions to its score")

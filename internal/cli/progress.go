@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
@@ -23,6 +24,7 @@ type progress struct {
 	bar       *mpb.Bar
 	tolerance float64
 	done      []float64 // by problem
+	began     time.Time // the fit
 	caption   atomic.Pointer[string]
 	steps     atomic.Int64
 }
@@ -49,8 +51,14 @@ func (p *progress) say(caption string) {
 
 func (p *progress) describe(at descent.Progress) string {
 	caption := fmt.Sprintf("%s, %.0f passes", at.Solver, at.Passes)
-	if !math.IsNaN(at.Gap) {
+	if at.Passes == 0 {
+		caption = at.Solver
+	}
+	const leastDone = 0.002 // to estimate the rest from
+	if spent := time.Since(p.began); !math.IsNaN(at.Gap) {
 		caption = fmt.Sprintf("gap %.1e → %.0e  %s", at.Gap, p.tolerance, caption)
+	} else if at.Problems == 1 && at.Done > leastDone && spent > time.Second {
+		caption += fmt.Sprintf(", about %v left", time.Duration(float64(spent)*(1/at.Done-1)).Round(time.Second))
 	}
 	if at.Problems > 1 {
 		caption += fmt.Sprintf(", class %d of %d", at.Problem+1, at.Problems)
@@ -62,14 +70,15 @@ func (p *progress) show(at descent.Progress) {
 	if p == nil {
 		return
 	}
+	if p.done == nil {
+		p.done, p.began = make([]float64, at.Problems), time.Now()
+	}
 	p.say(p.describe(at))
 	done := at.Done
 	if !math.IsNaN(at.Gap) {
 		done = min(1, max(0, math.Log(at.Gap)/math.Log(p.tolerance)))
 	}
-	if p.done == nil {
-		p.done = make([]float64, at.Problems)
-	}
+
 	p.done[at.Problem] = done
 	p.steps.Store(int64(floats.Sum(p.done) / float64(at.Problems) * (barSteps - 1)))
 	if p.bar != nil {

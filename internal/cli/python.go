@@ -159,6 +159,9 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	case "report":
 		return bridge.Reply{}, w.writeReport(c, held.Model)
 	case "explain":
+		if err := model.Of(held.Model).NeedWeights("explain"); err != nil {
+			return bridge.Reply{}, err
+		}
 		return w.score(c, held.Model, bridge.Contributions)
 	case "names":
 		return bridge.Reply{Names: bridge.FeatureNames(held.Model)}, nil
@@ -167,7 +170,9 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 	case "path":
 		return w.path(c, opts)
 	case "score":
-		return w.score(c, held.Model, bridge.Scores)
+		limited := *model.Of(held.Model)
+		limited.Threads = opts.Threads
+		return w.score(c, model.Wrap[descent.Model](&limited), bridge.Scores)
 	case "interval":
 		return w.score(c, held.Model, w.request.Intervals)
 	}

@@ -48,7 +48,7 @@ func (s *size) Set(value string) error {
 
 func (f *readFlags) register(set *pflag.FlagSet) {
 	o := &f.opts
-	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw, parquet, jsonl or xlsx (default: by its look)")
+	set.StringVar(&o.Format, "format", "", "the `format`: libsvm, csv, tsv, vw, fasttext, parquet, jsonl, xlsx or npy\n(default: by its look)")
 	set.StringVar(&o.Sheet, "sheet", "", "read this `sheet` of a workbook (default: the first)")
 	set.StringVar(&o.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8)")
 	set.BoolVar(&o.Header, "header", false, "a table has a header, even if it looks like data")
@@ -62,6 +62,7 @@ func (f *readFlags) register(set *pflag.FlagSet) {
 func (f *readFlags) registerTraining(set *pflag.FlagSet) {
 	o := &f.opts
 	set.StringVar(&o.Target, "target", "", "the `column` to predict: a name, or a position from 1")
+	set.StringVar(&o.LabelSeparator, "labels", "", "the target's cells have several labels, with this `separator` between them")
 	set.StringVar(&o.Weight, "weight", "", "the `column` of each row's precision or importance")
 	set.StringVar(&o.Frequency, "frequency", "", "the `column` of how many rows each stands for, in standard errors and folds too")
 	set.StringVar(&o.Group, "group", "", "rows that share this `column`'s value share a fold, and are one cluster in standard\nerrors; it is not a feature")
@@ -90,7 +91,9 @@ func (f *readFlags) forTraining(fit descent.Options) (datafile.Options, error) {
 	if slices.Equal(o.Expand, []string{"auto"}) && f.defaultExpand != "auto" {
 		return o, wrongCallf("%s auto is for tune with an L2 penalty; name the kinds, such as %s curves,pairs", option.Name("Expand"), option.Name("Expand"))
 	}
-	if o.Expand == nil {
+	if o.Expand == nil && fit.Kernel != "" {
+		o.Expand = []string{"none"}
+	} else if o.Expand == nil {
 		o.Expand = []string{cmp.Or(f.defaultExpand, "none")}
 	}
 	for _, cross := range f.crosses {

@@ -131,7 +131,7 @@ func (f *modelFlags) report(c *cobra.Command, t trained) error {
 	if fit.Loss == (loss.Poisson{}).Name() && coding.Table != nil && coding.Table.Weight >= 0 && !fit.HasOffset {
 		s.add("note", "a weight only makes its row count for more; if the target is a count over %s, give that as --exposure instead", text.Quote(coding.Table.Columns[coding.Table.Weight].Name))
 	}
-	if c.Name() == "train" && coding.Table != nil && !coding.IsExpanded() && fit.ProgressiveLoss == nil {
+	if c.Name() == "train" && coding.Table != nil && !coding.Table.IsFastText && m.IsDense() && !coding.IsExpanded() && fit.ProgressiveLoss == nil {
 		s.add("next", "descent tune also tries curves and pairs of columns, which often predict far better")
 	}
 	if t.validation != nil {

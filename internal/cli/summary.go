@@ -65,6 +65,9 @@ func describeFit(fit descent.Fit) (s summary) {
 		s.add("absent classes", "%s: kept from the start, and never predicted", text.LongList(fit.AbsentClasses))
 	}
 	s.add("problem", "%s", describeProblem(fit))
+	if fit.Kernel != "" {
+		s.add("kernel", "%s", describeKernel(fit))
+	}
 	var factors []string
 	for _, name := range slices.Sorted(maps.Keys(fit.PenaltyFactors)) {
 		factors = append(factors, fmt.Sprintf("%s=%g", name, fit.PenaltyFactors[name]))
@@ -93,7 +96,11 @@ func describeFit(fit descent.Fit) (s summary) {
 		if fit.Calibration != nil || lossOf(fit).Traits().Link == loss.Logit {
 			measure = "probability"
 		}
-		s.add("threshold", "predicts %s above a %s of %.4g", text.Plain(fit.Classes[1]), measure, *fit.Threshold)
+		predicted := text.Plain(fit.Classes[1])
+		if fit.MultiLabel {
+			predicted = "each label"
+		}
+		s.add("threshold", "predicts %s above a %s of %.4g", predicted, measure, *fit.Threshold)
 	}
 	if fit.Calibration != nil {
 		s.add("probabilities", "calibrated on held-out scores")
@@ -125,13 +132,15 @@ func describeFit(fit descent.Fit) (s summary) {
 	if fit.Collinear != nil {
 		s.add("collinear", "%s", text.LongList(fit.Collinear))
 	}
-	if fit.DoublePrecision {
+	if fit.DoublePrecision && fit.Kernel == "" {
 		s.add("precision", "features in float64")
 	}
 	if fit.Run != nil && !fit.Converged {
 		s.add("converged", "not proven; more steps come closer, and --solver auto goes all the way")
 	}
-	if sv := fit.SupportVectors; sv != nil {
+	if sv := fit.SupportVectors; sv != nil && fit.Classes == nil {
+		s.add("support vectors", "%s on the tube, %s outside it", text.Count(sv.OnMargin), text.Count(sv.Inside))
+	} else if sv != nil {
 		s.add("support vectors", "%s on the margin, %s inside it", text.Count(sv.OnMargin), text.Count(sv.Inside))
 	}
 	return s
@@ -149,14 +158,28 @@ func describeTask(fit descent.Fit) string {
 	switch {
 	case fit.Classes == nil:
 		return "regress"
+	case fit.MultiLabel:
+		return fmt.Sprintf("give each row any of %s, each fitted against the rest: %s", text.Plural(len(fit.Classes), "label"), text.List(fit.Classes))
 	case len(fit.Classes) == 2:
 		return fmt.Sprintf("classify %s (positive) against %s", text.Plain(fit.Classes[1]), text.Plain(fit.Classes[0]))
 	}
 	how := "each against the rest"
-	if lossOf(fit).Traits().Link == loss.Logit {
+	if fit.Kernel != "" {
+		how = "each against each"
+	} else if lossOf(fit).Traits().Link == loss.Logit && !fit.ByLabel {
 		how = "by softmax"
 	}
 	return fmt.Sprintf("classify into %s, %s: %s", text.Plural(len(fit.Classes), "class"), how, text.List(fit.Classes))
+}
+
+func describeKernel(fit descent.Fit) string {
+	switch fit.Kernel {
+	case descent.RBF:
+		return fmt.Sprintf("rbf, γ = %.4g", fit.Gamma)
+	case descent.Polynomial:
+		return fmt.Sprintf("poly, (%.4g·x·z + %.4g)^%d", fit.Gamma, fit.Coef0, fit.Degree)
+	}
+	return string(fit.Kernel)
 }
 
 func describeProblem(fit descent.Fit) string {

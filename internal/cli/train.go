@@ -29,8 +29,8 @@ func trainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "train DATA... -o MODEL [flags]",
 		Short: "Fit a model, and prove how close it is to the optimum",
-		Long: `Fit a linear model to CSV, Parquet, JSON Lines, Excel, LIBSVM or VW files, to a
-folder of them, or to standard input (-).
+		Long: `Fit a linear model to CSV, Parquet, JSON Lines, Excel, NumPy, LIBSVM, VW or
+fastText files, to a folder of them, or to standard input (-).
 
 It minimises the mean loss plus λ/2·‖w‖² + λ₁·‖w‖₁, and stops when a lower bound
 on the optimum proves that the objective is within --tol of it. The solvers gd,
@@ -41,6 +41,8 @@ first 1,000 rows decide the task and a table's columns, and names are hashed.`,
 		Example: `  descent train churn.csv --target Churn -o churn.model
   descent train a9a -o svm.model --loss hinge -C 0.1
   descent train a9a -o sparse.model --l1 1e-4
+  descent train letters.csv --target letter -o letters.model --kernel rbf -C 10
+  descent train questions.csv --target tags --labels '|' -o tags.model
   descent train a9a -o sgd.model --solver sgd --loss hinge --radius 5 --steps 1000000
   descent train huge.svm.zst -o huge.model --memory 2GiB --checkpoint huge.checkpoint
   tail -f clicks.vw | descent train - --stream --init yesterday.model -o today.model`,

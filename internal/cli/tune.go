@@ -37,7 +37,8 @@ fold is tested on later rows than it learned from.
 For a table it also tries a calendar for dates, curves in numbers, whole numbers
 as codes, characters of text and pairs of columns, and keeps those that the
 held-out rows support.
---metric f1 or balanced_accuracy also chooses the threshold.`,
+--metric f1 or balanced_accuracy also chooses the threshold, as micro_f1 does for
+several labels a row. With --kernel rbf it also chooses γ.`,
 		Example: `  descent tune churn.csv --target Churn -o churn.model
   descent tune reviews.tsv --target sentiment -o sparse.model --penalty l1
   descent tune fraud.csv --target fraud -o fraud.model --metric f1
@@ -145,6 +146,13 @@ func describeExpansions(t *descent.Tuning) (s summary) {
 func describeCurve(t *descent.Tuning) (s summary) {
 	if t == nil {
 		return nil
+	}
+	if t.Gammas != nil {
+		s.add("γ", "held-out %s at the best penalty", t.Metric)
+		for _, trial := range t.Gammas {
+			s.add(fmt.Sprintf("%.3g", trial.Gamma), "%s", describeTrial(t.Metric, trial.Trial))
+		}
+		s = append(s, "")
 	}
 	s.add(strings.ToUpper(t.Penalty)+" penalty", "held-out %s ± standard error", t.Metric)
 	for k, trial := range t.Curve {

@@ -19,12 +19,15 @@ func flagOf(set *pflag.FlagSet, name string) *pflag.Flag {
 func checkFlagsFor(way fitting.Way, set *pflag.FlagSet) error {
 	return way.Check(func(name string) bool {
 		flag := flagOf(set, name)
-		return flag != nil && flag.Changed && !slices.Contains([]string{"auto", "none"}, strings.Trim(flag.Value.String(), "[]"))
+		return flag != nil && flag.Changed && !slices.Contains([]string{"auto", "none", "false"}, strings.Trim(flag.Value.String(), "[]"))
 	})
 }
 
 // noteWays takes a command's ways of training. It hides the flags that none of them takes, and says in the help which leave out the others.
 func noteWays(set *pflag.FlagSet, ways fitting.Way) {
+	for _, name := range []string{"gamma", "degree", "coef0"} {
+		set.Lookup(name).Hidden = ways&fitting.Batch == 0
+	}
 	for _, r := range fitting.Restricted {
 		switch flag, without := flagOf(set, r.Name), ways&^r.Ways; {
 		case flag == nil:

@@ -3,6 +3,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/modelfile"
@@ -18,7 +20,7 @@ import (
 // JSON writes the whole of a model, as docs/export.md describes it: the classes,
 // each score's intercept and nonzero weights by name, and what else scoring needs.
 func JSON(w io.Writer, m *model.Model) error {
-	if err := checkNoLaterNames(m); err != nil {
+	if err := cmp.Or(checkNoLaterNames(m), checkNoKernelOfProducts(m)); err != nil {
 		return fmt.Errorf("the JSON export cannot express %w", err)
 	}
 	classes, err := json.Marshal(m.Classes())
@@ -35,13 +37,26 @@ func JSON(w io.Writer, m *model.Model) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "{\"classes\": %s, \"intercept\": %s, \"weights\": [", classes, intercepts)
-	for score := range m.Scores() {
-		if score > 0 {
+	key, lists := "weights", m.Scores()
+	listOf := func(score int) []namedWeight {
+		terms, _ := m.InFileUnits(score)
+		return nameWeights(terms, naming)
+	}
+	if m.Machine != nil {
+		key, lists = "support_vectors", len(m.Machine.Rows)
+		listOf = func(i int) (entries []namedWeight) {
+			for _, t := range supportVector(m, i) {
+				entries = append(entries, namedWeight{naming.Name(t.Index), t.Weight})
+			}
+			return entries
+		}
+	}
+	fmt.Fprintf(out, "{\"classes\": %s, \"intercept\": %s, %q: [", classes, intercepts, key)
+	for k := range lists {
+		if k > 0 {
 			out.WriteString(", ")
 		}
-		terms, _ := m.InFileUnits(score)
-		if err := writeWeights(out, nameWeights(terms, naming)); err != nil {
+		if err := writeWeights(out, listOf(k)); err != nil {
 			return err
 		}
 	}
@@ -105,8 +120,16 @@ func checkNoLaterNames(m *model.Model) error {
 	return nil
 }
 
+// checkNoKernelOfProducts refuses support vectors whose features the export does not describe.
+func checkNoKernelOfProducts(m *model.Model) error {
+	if t := m.Schema.Coding().Table; m.Machine != nil && t != nil && t.Crosses != nil {
+		return option.Errorf("a %s on crossed columns; train without %s", option.Name("Kernel"), option.Name("Cross"))
+	}
+	return nil
+}
+
 // Formats are the forms that a model can be written in, by name.
 var Formats = map[string]func(io.Writer, *model.Model) error{
-	"json": JSON, "liblinear": LIBLINEAR, "onnx": ONNX,
+	"json": JSON, "liblinear": LIBLINEAR, "libsvm": LIBSVM, "onnx": ONNX,
 	"compact": func(w io.Writer, m *model.Model) error { return modelfile.Write(w, m.Compact()) },
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/base/option"
-	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/loss"
 )
@@ -83,6 +82,10 @@ func checkLIBLINEAR(m *model.Model) (features uint32, err error) {
 	}
 	j, hasZero := m.Schema.Feature(0)
 	switch coding := m.Schema.Coding(); {
+	case m.Machine != nil:
+		return 0, option.Errorf("a %s; use %s or %s", option.Name("Kernel"), option.Name("ExportLIBSVM"), toJSON)
+	case m.Fit.ByLabel:
+		return 0, errByLabel
 	case coding.Table != nil:
 		return 0, option.Errorf("a table's named columns; use %s or %s", toONNX, toJSON)
 	case coding.VW != nil:
@@ -100,10 +103,5 @@ func checkLIBLINEAR(m *model.Model) (features uint32, err error) {
 	case features > most:
 		return 0, option.Errorf("index %d, since it lists every weight up to the largest index; use %s", features, toONNX)
 	}
-	for _, class := range m.Classes() {
-		if n, err := strconv.ParseInt(class, 10, 32); err != nil || strconv.FormatInt(n, 10) != class {
-			return 0, option.Errorf("the label %s, since its labels are 32-bit integers; use %s", text.Quote(class), toONNX)
-		}
-	}
-	return features, nil
+	return features, checkWholeLabels(m, toONNX)
 }

@@ -17,6 +17,7 @@ import (
 type lineWriter interface {
 	start(names []string) error
 	text(s string)
+	list(items []string, separator string)
 	number(x float64)
 	none()
 	endLine()
@@ -40,6 +41,8 @@ func (c *csvLines) start(names []string) error {
 func (c *csvLines) text(s string)    { c.line = append(c.line, asText(s)) }
 func (c *csvLines) number(x float64) { c.line = append(c.line, strconv.FormatFloat(x, 'g', -1, 64)) }
 func (c *csvLines) none()            { c.line = append(c.line, "") }
+
+func (c *csvLines) list(items []string, separator string) { c.text(strings.Join(items, separator)) }
 
 func (c *csvLines) endLine() {
 	_ = c.out.Write(c.line) // a failure stays in out.Error
@@ -97,6 +100,11 @@ func (j *jsonLines) next() []byte {
 
 func (j *jsonLines) text(s string) { j.line = append(j.next(), quoted(s)...) }
 func (j *jsonLines) none()         { j.line = append(j.next(), "null"...) }
+
+func (j *jsonLines) list(items []string, _ string) {
+	written, _ := json.Marshal(items) // strings cannot fail
+	j.line = append(j.next(), written...)
+}
 
 func (j *jsonLines) number(x float64) {
 	if math.IsNaN(x) || math.IsInf(x, 0) {

@@ -26,6 +26,8 @@ var (
 	toONNX = option.Name("ExportONNX")
 )
 
+var errByLabel = option.Errorf("sparse weights for many labels; use %s", toJSON)
+
 // ONNX writes a model as a graph that computes in double precision, or says what
 // a graph cannot express.
 func ONNX(w io.Writer, m *model.Model) error {
@@ -50,6 +52,10 @@ func ONNX(w io.Writer, m *model.Model) error {
 func checkONNX(m *model.Model) error {
 	coding := m.Schema.Coding()
 	switch t := coding.Table; {
+	case m.Machine != nil:
+		return option.Errorf("a %s; use %s or %s", option.Name("Kernel"), option.Name("ExportLIBSVM"), toJSON)
+	case m.Fit.ByLabel:
+		return errByLabel
 	case coding.VW != nil:
 		return option.Errorf("named VW features; use %s", toJSON)
 	case coding.HashBits > 0:

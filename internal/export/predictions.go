@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/descent/descent/internal/base/rank"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -22,7 +23,11 @@ type Predictions struct {
 	// Kept names the cells in the data's notes, which start each line.
 	Kept []string
 	// Explain is how many of the largest contributions to the predicted class's score are added.
-	Explain   int
+	Explain int
+	// Top, if not 0, is how many of the likeliest classes take the place of a column for each.
+	Top int
+
+	items     []rank.Item
 	explainer *effect.Explainer
 
 	probabilities []float64
@@ -32,9 +37,15 @@ type Predictions struct {
 	width         int
 }
 
+// defaultTop is the Top of a model of many labels.
+const defaultTop = 5
+
 // NewPredictions returns a writer of CSV or of JSON Lines, which has written nothing yet.
 func NewPredictions(w io.Writer, m *model.Model, asJSON bool) *Predictions {
 	p := &Predictions{model: m, out: &csvLines{out: csv.NewWriter(w)}, probabilities: make([]float64, len(m.Classes()))}
+	if m.Fit.ByLabel {
+		p.Top = defaultTop
+	}
 	if asJSON {
 		p.out = &jsonLines{out: bufio.NewWriter(w)}
 	}
@@ -47,7 +58,11 @@ func (p *Predictions) header() []string {
 	if p.model.HasProbabilities() {
 		prefix = "p_"
 	}
-	if p.model.HasProbabilities() || p.model.Scores() > 1 {
+	if p.Top > 0 {
+		for place := range min(p.Top, len(p.model.Classes())) {
+			names = append(names, "label_"+strconv.Itoa(place+1), "score_"+strconv.Itoa(place+1))
+		}
+	} else if p.model.HasProbabilities() || p.model.Scores() > 1 {
 		for _, class := range p.model.Classes() {
 			names = append(names, prefix+class)
 		}
@@ -60,8 +75,8 @@ func (p *Predictions) header() []string {
 	if p.Margins {
 		names = append(names, "margin", "slack")
 	}
-	for rank := range p.Explain {
-		names = append(names, "feature_"+strconv.Itoa(rank+1), "contribution_"+strconv.Itoa(rank+1))
+	for place := range p.Explain {
+		names = append(names, "feature_"+strconv.Itoa(place+1), "contribution_"+strconv.Itoa(place+1))
 	}
 	return names
 }
@@ -127,7 +142,19 @@ func (p *Predictions) writePrediction(x kernel.Row, scores []float64) {
 		}
 		return
 	}
-	p.out.text(m.Classes()[m.Class(scores)])
+	if m.Fit.MultiLabel {
+		p.writeLabels(scores)
+	} else {
+		p.out.text(m.Classes()[m.Class(scores)])
+	}
+	if p.Top > 0 {
+		p.items = m.Top(p.items, scores, p.Top, p.probabilities)
+		for _, item := range p.items {
+			p.out.text(m.Classes()[item.At])
+			p.out.number(item.Value)
+		}
+		return
+	}
 	if m.HasProbabilities() {
 		m.Probabilities(p.probabilities, scores)
 		scores = p.probabilities
@@ -135,6 +162,19 @@ func (p *Predictions) writePrediction(x kernel.Row, scores []float64) {
 	for _, x := range scores {
 		p.out.number(x)
 	}
+}
+
+// writeLabels separates them as the training data did.
+func (p *Predictions) writeLabels(scores []float64) {
+	labels, separator := []string{}, ","
+	if t := p.model.Schema.Coding().Table; t != nil {
+		separator = t.LabelSeparator
+	}
+	p.items = p.model.Chosen(p.items, scores)
+	for _, item := range p.items {
+		labels = append(labels, p.model.Classes()[item.At])
+	}
+	p.out.list(labels, separator)
 }
 
 func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float64, hashedNames map[uint32]string) {
@@ -146,10 +186,10 @@ func (p *Predictions) writeReasons(x kernel.Row, offset float64, scores []float6
 		score = p.model.Class(scores)
 	}
 	reasons := p.explainer.Explain(x, offset, score)
-	for rank := range p.Explain {
-		if rank < len(reasons) {
-			p.out.text(p.explainer.Name(reasons[rank], hashedNames))
-			p.out.number(reasons[rank].Amount)
+	for place := range p.Explain {
+		if place < len(reasons) {
+			p.out.text(p.explainer.Name(reasons[place], hashedNames))
+			p.out.number(reasons[place].Amount)
 		} else {
 			p.out.none()
 			p.out.none()

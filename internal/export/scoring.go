@@ -15,6 +15,8 @@ import (
 // scoring is what the JSON export has beside its weights.
 type scoring struct {
 	Link        string            `json:"link"`
+	MultiLabel  bool              `json:"multi_label,omitempty"`
+	Kernel      *machine          `json:"kernel,omitempty"`
 	Calibration *spec.Calibration `json:"calibration,omitempty"`
 	Threshold   *float64          `json:"threshold,omitempty"`
 	HasOffset   bool              `json:"has_offset,omitempty"`
@@ -35,6 +37,33 @@ type scoring struct {
 	Ignored   []string              `json:"ignored,omitempty"`
 	Columns   []feature.Description `json:"columns,omitempty"`
 	Shapes    []shape               `json:"shapes,omitempty"`
+}
+
+// A machine is what a kernel's model has beside its support vectors.
+type machine struct {
+	Name   spec.Kernel `json:"name"`
+	Gamma  float64     `json:"gamma,omitempty"`
+	Degree int         `json:"degree,omitempty"`
+	Coef0  float64     `json:"coef0,omitempty"`
+	*model.Machine
+	Coefficients [][]float64 `json:"coefficients"`
+	// Units has the centre, the scale and the value when it is missing of each feature that is standardised.
+	Units map[string][3]float64 `json:"units,omitempty"`
+}
+
+func describeMachine(m *model.Model, naming feature.Naming) *machine {
+	v, fit, c := m.Machine, &m.Fit, m.Schema.Coding()
+	if v == nil {
+		return nil
+	}
+	d := &machine{fit.Kernel, fit.Gamma, fit.Degree, fit.Coef0, v, slices.Collect(slices.Chunk(v.Coefficients, v.Others())), map[string][3]float64{}}
+	for index := uint32(0); c.Table != nil && index < c.Table.Size(); index++ {
+		if cases := naming.Cases(index); len(cases) > 1 {
+			centre, scale := c.Units(index)
+			d.Units[cases[0].Name] = [3]float64{centre, scale, cases[1].Value}
+		}
+	}
+	return d
 }
 
 // A shape is a curve, a part of a date, some codes or a pair, as a table of what it adds to each score. It has
@@ -110,7 +139,7 @@ func describeScoring(m *model.Model, naming feature.Naming) scoring {
 	c := naming.Coding
 	s := scoring{Link: link(m), Calibration: m.Fit.Calibration, Threshold: m.Fit.Threshold, Input: "libsvm", Escaped: naming.Escaped, HashBits: c.HashBits}
 	s.HasOffset, s.Intervals, s.Residuals = m.Fit.HasOffset, describeIntervals(m, naming), m.Residuals
-	if c.VW != nil {
+	if s.MultiLabel, s.Kernel = m.Fit.MultiLabel, describeMachine(m, naming); c.VW != nil {
 		s.Input = "vw"
 		s.Crosses = c.VW.Crosses
 		s.Ignored = c.VW.Ignored
@@ -144,7 +173,7 @@ func link(m *model.Model) string {
 		return "log"
 	case !m.HasProbabilities():
 		return "identity"
-	case m.Scores() == 1:
+	case m.Scores() == 1 || m.Fit.ByLabel:
 		return "logit"
 	}
 	return "softmax"

@@ -28,6 +28,8 @@ type Coding struct {
 	Span []uint32 `json:"span,omitempty"`
 	// NamedLabels says that the labels of a LIBSVM or VW file name classes, even if they are numbers.
 	NamedLabels bool `json:"named_labels,omitempty"`
+	// CountsUnseen gives a row one feature beyond the schema's: the length of the entries that it does not know. They bear on distances.
+	CountsUnseen bool `json:"counts_unseen,omitempty"`
 }
 
 // MaxHashBits leaves room in 32 bits for a table's own indices.

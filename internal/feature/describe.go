@@ -71,6 +71,7 @@ type Description struct {
 
 	IsAbbreviated bool `json:"abbreviated,omitempty"`
 
+	Length       int                `json:"length,omitempty"`
 	Tags         []string           `json:"tags,omitzero"`
 	Categories   []string           `json:"categories,omitzero"`
 	IDF          map[string]float32 `json:"idf,omitzero"`

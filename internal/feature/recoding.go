@@ -47,7 +47,7 @@ func reexpanding(from, to *Table) *Recoding {
 }
 
 // Converting returns the recoding to a schema that came from this one: by uncentring, by expanding, by
-// naming its labels, or by leaving out some features. Any other is refused with [ErrSchema].
+// naming its labels, by counting unseen features, or by leaving out some. Any other is refused with [ErrSchema].
 func (s *Schema) Converting(to *Schema) (*Recoding, error) {
 	if s.open || to.open {
 		return nil, ErrSchema
@@ -55,7 +55,7 @@ func (s *Schema) Converting(to *Schema) (*Recoding, error) {
 	switch r := conversion(s.coding, to); {
 	case r != nil && r.NewEdit != nil, r != nil && slices.Equal(s.indices, to.indices):
 		return r, nil
-	case r != nil && to.coding.Span != nil && includes(s, to):
+	case r != nil && (to.coding.Span != nil && includes(s, to) || to.coding.CountsUnseen && includes(to, s)):
 		r.NewEdit = func() Edit { return func(*Entries, int) error { return nil } }
 		return r, nil
 	case !s.coding.needsUncentring() || to.coding.Table == nil || to.coding.IsCentred():
@@ -156,8 +156,7 @@ func sameFeatures(a, b Coding) bool {
 
 // describeFeatures returns a coding as JSON, without what it says of labels and unused indices.
 func describeFeatures(c Coding) ([]byte, error) {
-	c.Span = nil
-	c.NamedLabels = false
+	c.Span, c.NamedLabels, c.CountsUnseen = nil, false, false
 	if c.Table != nil {
 		c.Table = c.Table.clone()
 		target := &c.Table.Columns[c.Table.Target]

@@ -12,6 +12,7 @@ package feature
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"slices"
 	"sync"
 )
@@ -42,6 +43,36 @@ func (s *Schema) WithEnds() *Schema {
 	}
 	absent := slices.DeleteFunc(s.coding.Table.EndIndices(), func(index uint32) bool { return slices.Contains(s.indices, index) })
 	return NewSchema(append(slices.Clip(s.indices), absent...), s.coding)
+}
+
+// CountingUnseen returns the schema under which a row keeps its whole length. Its own features keep their numbers.
+func (s *Schema) CountingUnseen() *Schema {
+	c, indices := s.coding, slices.Clip(s.indices)
+	for index := uint32(1); c.Span != nil && index <= c.Span[1]; index++ { // a matrix's columns of zeros
+		if _, known := s.Feature(index); !known {
+			indices = append(indices, index)
+		}
+	}
+	c.CountsUnseen = true
+	return NewSchema(indices, c)
+}
+
+// Translate moves a row's entries back to an earlier place or the same, with features for indices. It returns their new end.
+func (s *Schema) Translate(e *Entries, from, end, to int) int {
+	unseen := 0.0
+	for k := from; k < end; k++ {
+		if j, known := s.Feature(e.Index[k]); known {
+			e.Index[to], e.Value[to] = j, e.Value[k]
+			to++
+		} else {
+			unseen += e.Value[k] * e.Value[k]
+		}
+	}
+	if s.coding.CountsUnseen && unseen > 0 {
+		e.Index[to], e.Value[to] = uint32(s.Len()), min(math.Sqrt(unseen), math.MaxFloat32)
+		to++
+	}
+	return to
 }
 
 // Coding returns how records become indices. The caller must not change it.

@@ -32,6 +32,9 @@ type Table struct {
 	// Group is the place of the column that groups the training rows, if one does.
 	// No model stores it.
 	Group *int `json:"-"`
+	// LabelSeparator, if there is one, stands between the labels in the target's cell. In a fastText file it is a space.
+	LabelSeparator string `json:"label_separator,omitempty"`
+	IsFastText     bool   `json:"fasttext,omitempty"`
 	// MissingWords, if there are any, replace the usual list of cells with no value.
 	MissingWords []string `json:"missing_words,omitempty"`
 
@@ -82,6 +85,9 @@ type Column struct {
 	Centre  float64 `json:"centre,omitempty"`
 	Scale   float64 `json:"scale,omitempty"`
 	Flagged bool    `json:"flagged,omitempty"`
+	// A vector has Means in place of Mean and, if it IsCentred, of Centre.
+	Means     []float64 `json:"means,omitempty"`
+	IsCentred bool      `json:"centred,omitempty"`
 	// Noise is set if the column had one value. A number this near Mean is taken as Mean.
 	Noise float64 `json:"noise,omitempty"`
 

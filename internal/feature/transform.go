@@ -14,6 +14,7 @@ const (
 	Category Kind = "category"
 	Text     Kind = "text"
 	Tags     Kind = "tags"
+	Vector   Kind = "vector"
 	Omitted  Kind = "omitted"
 )
 
@@ -25,6 +26,7 @@ var transforms = map[Kind]struct{ listed, hashed transform }{
 	Category: {categoryTransform{}, hashedCategoryTransform{}},
 	Text:     {textTransform{}, hashedTextTransform{}},
 	Tags:     {tagsTransform{}, hashedTagsTransform{}},
+	Vector:   {vectorTransform{}, vectorTransform{}},
 }
 
 // transform returns nil for a kind that gives no features.
@@ -75,6 +77,7 @@ const (
 	ValueCounts
 	TermCounts
 	TagCounts
+	VectorMoments
 )
 
 // Statistic returns what must be gathered from a column of this kind.

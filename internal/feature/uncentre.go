@@ -48,7 +48,7 @@ func (s *Schema) newUncentring() (*uncentring, error) {
 	table := u.from.clone()
 	table.Constants = nil
 	for at := range table.Columns {
-		table.Columns[at].Centre = 0
+		table.Columns[at].Centre, table.Columns[at].IsCentred = 0, false
 	}
 	for at, column := range u.from.Constants {
 		table.Columns[at] = column
@@ -63,6 +63,9 @@ func (s *Schema) newUncentring() (*uncentring, error) {
 			u.added.Add(first, column.Mean/column.Scale)
 		} else if centre := u.from.Columns[at].Centre; centre != 0 {
 			u.added.Add(first, centre/column.Scale)
+		}
+		for k := 0; k < len(column.Means) && u.from.Columns[at].IsCentred; k++ {
+			u.added.Add(first+uint32(k), column.Means[k]/column.Scale)
 		}
 	}
 	u.coding.Table = table

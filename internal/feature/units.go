@@ -17,11 +17,21 @@ type Term struct {
 // nonzero ones in order of index, and what the change adds to the intercept. It leaves out
 // the shapes, which are read by Tabulate.
 func (s *Schema) Terms(weight func(feature int) float64) (terms []Term, shift float64) {
+	var fitted []Term
+	for _, j := range s.FileOrder() {
+		if w := weight(j); w != 0 {
+			fitted = append(fitted, Term{s.indices[j], w, w})
+		}
+	}
+	return s.Restate(fitted)
+}
+
+// Restate is Terms for those that are not 0, in order of index, with their weights as they were fitted.
+func (s *Schema) Restate(fitted []Term) (terms []Term, shift float64) {
 	var spread []Term // what products of centred numbers give to their factors
 	c := &s.coding
-	for _, j := range s.FileOrder() {
-		t := Term{s.indices[j], weight(j), weight(j)}
-		if _, isShape := c.ShapeOf(t.Index); isShape || t.Weight == 0 {
+	for _, t := range fitted {
+		if _, isShape := c.ShapeOf(t.Index); isShape {
 			continue
 		}
 		if a, b, isProduct := c.Factors(t.Index); isProduct {
@@ -64,5 +74,5 @@ func (c *Coding) Units(index uint32) (centre, scale float64) {
 
 // IsCentred reports whether some column has had its mean taken out.
 func (c *Coding) IsCentred() bool {
-	return c.Table != nil && slices.ContainsFunc(c.Table.Columns, func(c Column) bool { return c.Centre != 0 })
+	return c.Table != nil && slices.ContainsFunc(c.Table.Columns, func(c Column) bool { return c.Centre != 0 || c.IsCentred })
 }

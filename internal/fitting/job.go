@@ -37,6 +37,10 @@ type Job struct {
 	tails       *tails // nil unless the loss is straight far from the target
 	// paths, if not nil, has one for each subproblem.
 	paths []solver.Path
+	// isRough says that fits need no proof.
+	isRough bool
+	// machine is what a kernel's fits to the same rows share.
+	machine *machineFitter
 }
 
 // A claim is what else has a use for the memory while a subproblem is solved.
@@ -52,6 +56,7 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 	opts.Options = opts.For(given.Schema().Coding())
 	rows := withoutZeroWeights(given)
 	source := problem.SourceOf(rows, opts.Options)
+	source.Whole = opts.Whole
 	source.Pilot = func(median, scale float64) (float64, error) {
 		return noiseShare(ctx, rows.LessOffsets(), !opts.NoIntercept, median, scale)
 	}
@@ -62,12 +67,37 @@ func New(ctx context.Context, given *block.Set, opts Options) (*Job, error) {
 	if p.HasOffset && opts.Plan != nil {
 		return nil, Steps.Refuse("Offset")
 	}
+	if err := checkKind(p, opts, source.Coding.Table); err != nil {
+		return nil, err
+	}
 	if opts.Errors == spec.Classical && rows.HasGroups() && !opts.Calibrate {
 		return nil, option.Invalid("classical errors take the rows as independent, and %s says that they are not; give only one of the two", option.Name("Group"))
 	}
 
 	j := newJob(opts, p, given, rows)
 	return j, j.checkSpellings()
+}
+
+// checkKind refuses what a kernel, or a fit by label, cannot take.
+func checkKind(p *problem.Problem, opts Options, t *feature.Table) error {
+	way := Kernel
+	switch {
+	case p.IsDense():
+		return nil
+	case p.ByLabel:
+		way = Labels
+	case p.Classes == nil && opts.Calibrate:
+		return option.Invalid("%s is for classes", option.Name("Calibrate"))
+	}
+	return way.Check(func(name string) bool {
+		switch name {
+		case "Offset":
+			return p.HasOffset
+		case "Expand": // characters come with the reading, and need no fit
+			return t != nil && t.Request.IsNamed() && !slices.Equal(t.Request.Kinds, []string{feature.Characters})
+		}
+		return opts.has(name)
+	})
 }
 
 func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
@@ -78,7 +108,9 @@ func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 	if traits := p.Loss.Traits(); !traits.Classes && !math.IsInf(traits.MaxSlope, 1) && opts.Plan == nil {
 		j.tails = findTails(j.weighted)
 	}
-	j.classLabels = problem.ClassLabels(p.Classes, rows)
+	if j.classLabels = problem.ClassLabels(p.Classes, rows); p.Kernel != "" {
+		j.machine = &machineFitter{}
+	}
 	if p.IsOneAgainstRest() {
 		j.claim = claim{reservedBytes: j.WeightBytes(), sharers: min(j.Subproblems(), parallel.Threads(opts.Threads))}
 	}
@@ -88,7 +120,9 @@ func newJob(opts Options, p *problem.Problem, given, rows *block.Set) *Job {
 // On returns a new job with the same problem, for the same rows with other features. It leaves reservedBytes to others.
 func (j *Job) On(given *block.Set, reservedBytes int64) *Job {
 	other := newJob(j.Options, new(*j.Problem), given, withoutZeroWeights(given))
-	other.claim.reservedBytes += reservedBytes
+	if other.claim.reservedBytes += reservedBytes; other.Rows == j.Rows {
+		other.machine = j.machine
+	}
 	return other
 }
 
@@ -157,7 +191,7 @@ func (j *Job) GivenRows() int { return j.given.Rows() }
 // WeightBytes returns the memory of two copies of the weights: the solver's results, and the model.
 func (j *Job) WeightBytes() int64 {
 	const bytesPerWeight = 2 * 8
-	return bytesPerWeight * int64(model.ScoresFor(len(j.Problem.Classes))) * int64(j.Rows.Schema().Len())
+	return bytesPerWeight * int64(j.Problem.DenseScores()) * int64(j.Rows.Schema().Len())
 }
 
 // ShareMemory tells the job how many jobs there are, the bytes that they keep between their fits, and how many are fitted at
@@ -172,6 +206,9 @@ func (j *Job) ShareMemory(jobs int, keptBytes int64, atOnce int) {
 // FollowPaths makes each later fit start from the one before, and end with no proof. Its model
 // is then only for scoring, until the next fit. Every fit must have a penalty.
 func (j *Job) FollowPaths() {
+	if j.isRough = true; !j.Problem.IsDense() {
+		return
+	}
 	j.paths = make([]solver.Path, j.Subproblems())
 	// What paths keep, every subproblem of every job has at once.
 	all := max(1, j.claim.jobs) * j.Subproblems()
@@ -188,6 +225,12 @@ func (j *Job) FollowPaths() {
 
 // Fit solves the problem at its present penalties.
 func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
+	switch {
+	case j.Problem.Kernel != "":
+		return j.fitMachine(ctx)
+	case j.Problem.ByLabel:
+		return j.fitByLabel(ctx)
+	}
 	results, err := j.solveAll(ctx)
 	if err != nil {
 		return nil, err
@@ -198,8 +241,14 @@ func (j *Job) Fit(ctx context.Context) (*model.Model, error) {
 func (j *Job) modelOf(results []result) *model.Model {
 	m := Assemble(j.Problem, j.Rows.Schema(), results)
 	effect.ExtendCurves(m)
-	m.Fit.Rows = j.GivenRows()
-	m.Fit.Tolerance = j.Options.Tolerance
+	m.Fit.Rows, m.Fit.Tolerance = j.GivenRows(), j.Options.Tolerance
+	return m
+}
+
+// modelWithout returns a model with no weights, of results that have none.
+func (j *Job) modelWithout(results []result) *model.Model {
+	m := Assemble(j.Problem, j.Rows.Schema(), results)
+	m.Fit.Rows, m.Fit.Tolerance, m.Histories = j.GivenRows(), j.Options.Tolerance, nil
 	return m
 }
 
@@ -228,6 +277,8 @@ func (j *Job) target(subproblem int) func(label float64) float64 {
 	case j.Problem.IsSoftmax():
 		classOf := problem.ClassOf(classes, j.Rows)
 		return func(label float64) float64 { return float64(classOf(label)) }
+	case j.Problem.ByLabel: // whose fits set their own
+		return nil
 	case len(classes) == 2:
 		return against(j.classLabels[1])
 	}

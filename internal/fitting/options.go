@@ -20,6 +20,8 @@ type Options struct {
 	Plan *Plan
 	// Initial is the model of Start.
 	Initial *model.Model
+	// Whole is as in a problem.Source.
+	Whole *problem.Problem
 }
 
 // Resolve returns the options that public ones stand for.
@@ -72,6 +74,9 @@ func (o Options) CheckFor(way Way) error {
 	if err := way.Check(o.has); err != nil {
 		return err
 	}
+	if err := Kernel.Check(o.has); err != nil && o.Kernel != "" {
+		return err
+	}
 	switch {
 	case !problem.IsSize(o.Tolerance):
 		return option.Invalid("the tolerance must be a number above 0, such as 1e-4")
@@ -83,11 +88,12 @@ func (o Options) CheckFor(way Way) error {
 		return option.Invalid("%s must be above 0 and below infinity %s", option.Name("C"), way.where())
 	case o.IsHardMargin() && (o.Checkpoint != "" || o.HasSigns() || o.PenaltyFactors != nil):
 		return option.Invalid("a hard margin cannot take a %s, signs or a %s; use a large %s", option.Name("Checkpoint"), option.Name("PenaltyFactors"), option.Name("C"))
-	case o.Calibrate && (o.Loss == nil || !o.Loss.Traits().HasMargin()):
+	case o.Calibrate && (o.Loss == nil && o.Kernel == "" || o.Loss != nil && !o.Loss.Traits().HasMargin()):
 		return option.Invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
 	}
-	// Two classes are assumed until the rows are known.
-	return cmp.Or(o.CheckThreshold(2, o.Calibrate || o.Loss == nil || o.Loss.Traits().Link == loss.Logit), o.Options.Check(), checkPlan(o.Plan))
+	// Two classes are assumed until the rows are known. Those may also decide the loss.
+	hasProbabilities := o.Calibrate || o.Loss == nil && way&(Batch|Search) == 0 || o.Loss != nil && o.Loss.Traits().Link == loss.Logit
+	return cmp.Or(o.CheckThreshold(true, hasProbabilities), o.Options.Check(), checkPlan(o.Plan))
 }
 
 func checkPlan(p *Plan) error {

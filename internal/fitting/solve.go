@@ -80,7 +80,7 @@ func (j *Job) solveAll(ctx context.Context) ([]result, error) {
 			j.Options.Progress(p.Progress)
 			return nil
 		}
-		results[k], errs[k] = j.solve(ctx, k, settings)
+		results[k], errs[k] = j.solve(ctx, k, j.subproblem(k), settings)
 		if errs[k] == nil {
 			saved.Finish(k, results[k])
 		}
@@ -117,7 +117,7 @@ func (j *Job) settings(k, threads int, start *model.Model) solver.Settings {
 	return settings
 }
 
-func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (result, error) {
+func (j *Job) solve(ctx context.Context, k int, p solver.Problem, settings solver.Settings) (result, error) {
 	solve := solver.Solve
 	switch {
 	case j.paths != nil:
@@ -130,7 +130,7 @@ func (j *Job) solve(ctx context.Context, k int, settings solver.Settings) (resul
 	if j.tails.areLong() {
 		solve = j.allowingForTails(solve)
 	}
-	r, err := solve(ctx, j.subproblem(k), settings)
+	r, err := solve(ctx, p, settings)
 	if err != nil {
 		return result{}, j.explain(ctx, k, err)
 	}

@@ -16,7 +16,7 @@ import (
 // startFor returns a model in the terms of other rows and classes, or nil if it cannot be put in them. It
 // has the weights of the features and classes that both have, and 0 for the rest.
 func startFor(from *model.Model, schema *feature.Schema, classes []string) *model.Model {
-	if from == nil || (from.Classes() == nil) != (classes == nil) {
+	if from == nil || !from.IsDense() || (from.Classes() == nil) != (classes == nil) {
 		return nil
 	}
 	if feature.Same(from.Schema, schema) && slices.Equal(from.Classes(), classes) {
@@ -70,7 +70,7 @@ func (j *Job) WithAbsentClasses(m *model.Model) *model.Model {
 }
 
 func (j *Job) absentClasses() (absent []string) {
-	if j.Options.Initial == nil || j.Problem.Classes == nil {
+	if j.Options.Initial == nil || j.Options.Initial.Fit.ByLabel || j.Problem.Classes == nil {
 		return nil
 	}
 	for _, class := range j.Options.Initial.Classes() {

@@ -4,12 +4,15 @@ import (
 	"reflect"
 
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/spec"
 )
 
 // A Way is a way of training, or a set of them.
 type Way uint
 
-// The ways. Batch is the default solver, and Steps are the gradient methods.
+// The ways. Batch is the default solver, and Steps are the gradient methods. Kernel and Labels go with Batch or Search, and narrow them.
 const (
 	Batch Way = 1 << iota
 	Search
@@ -17,6 +20,8 @@ const (
 	Stream
 	Spark
 	Path
+	Kernel
+	Labels
 )
 
 // Restricted lists the options that only some ways take. The errors, the help and the manual's table all come from it.
@@ -25,27 +30,30 @@ var Restricted = []struct {
 	Ways Way
 }{
 	{"Solver", Steps},
-	{"Tolerance", Batch | Search | Path | Spark},
-	{"L1", Batch | Search | Stream},
+	{"Kernel", Batch | Search | Kernel},
+	{"Tolerance", Batch | Search | Path | Spark | Kernel | Labels},
+	{"L1", Batch | Search | Stream | Labels},
 	{"Offset", Batch | Search | Path | Stream},
 	{"Exposure", Batch | Search | Path | Stream},
 	{"PenaltyFactors", Batch | Search | Path},
 	{"Increasing", Batch | Search | Path},
 	{"Decreasing", Batch | Search | Path},
 	{"NonNegative", Batch | Search | Path},
-	{"Balanced", Batch | Search | Path | Steps | Spark},
-	{"Calibrate", Batch | Search | Steps},
-	{"Group", Batch | Search | Steps},
+	{"NoIntercept", Batch | Search | Path | Steps | Stream | Spark | Labels},
+	{"Balanced", Batch | Search | Path | Steps | Spark | Kernel | Labels},
+	{"Calibrate", Batch | Search | Steps | Kernel},
+	{"Group", Batch | Search | Steps | Kernel | Labels},
 	{"Expand", Batch | Search | Steps},
 	{"Errors", Batch | Steps},
 	{"Checkpoint", Batch | Steps},
 	{"Start", Batch | Stream},
+	{"LabelSeparator", Batch | Search | Labels},
 	{"Classes", Stream},
 	{"HalfLife", Stream},
 	{"SaveEvery", Stream},
-	{"Memory", Batch | Search | Path | Steps | Stream},
-	{"TempDir", Batch | Search | Path | Steps | Stream},
-	{"Threads", Batch | Search | Path | Steps | Stream},
+	{"Memory", Batch | Search | Path | Steps | Stream | Kernel | Labels},
+	{"TempDir", Batch | Search | Path | Steps | Stream | Kernel | Labels},
+	{"Threads", Batch | Search | Path | Steps | Stream | Kernel | Labels},
 }
 
 // Way returns that of a fit of all the rows at once.
@@ -64,6 +72,8 @@ func (o Options) has(name string) bool {
 		return o.Penalty.L1 > 0
 	case "Start":
 		return o.Initial != nil
+	case "Errors":
+		return o.Errors != "" && o.Errors != spec.NoErrors
 	case "Tolerance", "Threads":
 		return false
 	}
@@ -102,6 +112,10 @@ func (w Way) where() error {
 		return option.Errorf("with %s", option.Name("Learner"))
 	case Spark:
 		return option.Errorf("on Spark")
+	case Kernel:
+		return option.Errorf("with a %s", option.Name("Kernel"))
+	case Labels:
+		return option.Errorf("for several labels a row, a fastText file or over %s classes", text.Count(model.MaxClasses))
 	}
 	return option.Errorf("without %s", option.Name("Learner"))
 }

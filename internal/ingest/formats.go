@@ -20,10 +20,12 @@ func (o Options) formatOf(file *input.File, coding *feature.Coding) (string, err
 	case kind == "csv" || kind == "tsv":
 		kind = format.Delimited
 	case kind != "":
+	case coding != nil:
+		kind, sure = format.Guess(file, o.Target != "", coding.Table)
 	default:
-		kind, sure = format.Guess(file, o.Target != "")
+		kind, sure = format.Guess(file, o.Target != "", nil)
 	}
-	if head := file.Head(); !file.IsBinary() && kind != format.Parquet && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
+	if head := file.Head(); !file.IsBinary() && kind != format.Parquet && kind != format.NumPy && 4*bytes.Count(head[:min(len(head), 400)], []byte{0}) > min(len(head), 400) {
 		return "", option.Errorf("%s is not UTF-8 text: it is full of zero bytes.\nIf it is UTF-16, say %s or %s",
 			file.Name, option.Set("Encoding", "utf-16le"), option.Set("Encoding", "utf-16be"))
 	}

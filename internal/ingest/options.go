@@ -48,7 +48,7 @@ func (o Options) Check() error {
 		name, value string
 		among       []string
 	}{
-		{"Format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet, format.JSONL, format.Workbook}},
+		{"Format", o.Format, []string{format.LIBSVM, "csv", "tsv", format.VW, format.Parquet, format.JSONL, format.Workbook, format.FastText, format.NumPy}},
 		{"Decimal", o.Decimal, records.Choices[records.Numbers]},
 		{"DateOrder", o.DateOrder, append([]string{records.YearFirst}, records.Choices[records.Dates]...)},
 	} {
@@ -124,6 +124,7 @@ func (o Options) checkFor(kind, file string) error {
 		given, fits bool
 	}{
 		{"Target", o.Target != "", isTable},
+		{"LabelSeparator", o.LabelSeparator != "" && (o.LabelSeparator != "," || isNamed), isTable},
 		{"Weight", o.Weight != "", isTable},
 		{"Frequency", o.Frequency != "", isTable},
 		{"Offset", o.Offset != "", isTable},
@@ -181,7 +182,7 @@ func (o Options) notation() records.Notation {
 // Choices returns what the options say of the columns.
 func (o Options) Choices() survey.Choices {
 	return survey.Choices{
-		Target: o.Target, Weight: o.Weight, Frequency: o.Frequency, Group: o.Group, Offset: o.Offset, Exposure: o.Exposure,
+		Target: o.Target, LabelSeparator: o.LabelSeparator, Weight: o.Weight, Frequency: o.Frequency, Group: o.Group, Offset: o.Offset, Exposure: o.Exposure,
 		Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Text: o.Text,
 		Crosses: o.Cross, HashBits: o.HashBits, Uncentred: o.Uncentred, NoScale: o.NoScale,
 		Missing: splitLists(o.Missing), Labels: o.target(), Expand: o.request(), DateOrder: o.DateOrder,

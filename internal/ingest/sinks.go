@@ -22,8 +22,10 @@ type collector struct {
 	raw        []block.Raw
 	rows       int
 	labelNames []string
-	spellings  block.Spellings
-	notes      block.Notes
+	// numbered counts the blocks whose labels are numbers. Any that follow them have names.
+	numbered  int
+	spellings block.Spellings
+	notes     block.Notes
 }
 
 func newCollector(opts Options) *collector {
@@ -47,7 +49,9 @@ func (c *collector) Pack(rows *block.Builder) block.Raw {
 }
 
 func (c *collector) Take(p format.Piece) error {
-	c.raw = append(c.raw, p.Raw)
+	if c.raw = append(c.raw, p.Raw); p.LabelNames == nil {
+		c.numbered = len(c.raw)
+	}
 	c.rows += p.Len()
 	c.labelNames = p.LabelNames
 	p.Notes.PassedOver, c.passedOver = c.passedOver, nil
@@ -77,6 +81,9 @@ func (c *collector) dataset(paths []string) (*dataset.Dataset, error) {
 	if c.rows == 0 {
 		return nil, errNoRows(paths, c.notes.Skipped)
 	}
+	if c.labelNames != nil {
+		c.nameNumbers()
+	}
 	schema, blocks := c.schema(), block.Blocks(c.raw)
 	if schema == nil {
 		var err error
@@ -88,6 +95,20 @@ func (c *collector) dataset(paths []string) (*dataset.Dataset, error) {
 	*set.Notes() = c.notes
 
 	return block.Wrap[dataset.Dataset](set), c.store.Err()
+}
+
+// nameNumbers is for a LIBSVM file whose first row of several labels comes late.
+func (c *collector) nameNumbers() {
+	codes := map[float64]float64{}
+	for _, raw := range c.raw[:c.numbered] {
+		c.home.Touch(raw.Block)
+		for i, number := range raw.Label {
+			if _, known := codes[number]; !known {
+				codes[number], c.labelNames = float64(len(c.labelNames)), append(c.labelNames, block.NumberName(number))
+			}
+			raw.Label[i] = codes[number]
+		}
+	}
 }
 
 // A visitor passes rows on as they come. The rows of a stream keep the coding's

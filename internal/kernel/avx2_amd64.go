@@ -206,6 +206,9 @@ func surveySingleAVX2(x *float32, n int) (zeros int, huge int, tiny int, rounded
 func expAVX2(x *float64, n int)
 
 //go:noescape
+func expOfNegativeAVX2(values *float32, n int)
+
+//go:noescape
 func logAVX2(x *float64, n int)
 
 //go:noescape

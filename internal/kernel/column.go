@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // The routines here serve coordinate descent, in which a Row is a column.
 
 // Arrays returns the features and the values that a float32 row stores. The first is nil if
@@ -47,4 +49,13 @@ func PassField(slope, curvature []float64, code, next []uint32, change, sums []f
 		slope[i] += curvature[i] * (change[code[i]] + shift)
 		sums[next[i]] += slope[i]
 	}
+}
+
+// DotShrunk returns x·w for a sparse float32 row with values, where w is v with each element moved towards 0 by some amount.
+func DotShrunk(x Row, v []float64, by float64) float64 {
+	values, twice := x.values(), 0.0
+	for k, j := range x.indices() {
+		twice += float64(values[k]) * (2*v[j] + math.Abs(v[j]-by) - math.Abs(v[j]+by))
+	}
+	return twice / 2
 }

@@ -86,3 +86,11 @@ func passSomeOfField(slope, curvature []float64, code, next []uint32, change, su
 	passFieldAVX2(&code[0], &next[0], len(slope), &change[0], &sums[0], &slope[0], &curvature[0], shift)
 	return len(slope) &^ 3
 }
+
+func expSomeNegative(x []float32) int {
+	if !hasAVX2 {
+		return 0
+	}
+	expOfNegativeAVX2(unsafe.SliceData(x), len(x))
+	return len(x) &^ 7
+}

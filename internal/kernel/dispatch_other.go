@@ -40,3 +40,5 @@ func (*Batch) inQuartets(_ denseRoutine, _, _ []float64) int { return 0 }
 func scaleSome([]float64, float64, []float64) int { return 0 }
 
 func passSomeOfField(_, _ []float64, _, _ []uint32, _, _ []float64, _ float64) int { return 0 }
+
+func expSomeNegative([]float32) int { return 0 }

@@ -5,6 +5,16 @@ import "math"
 // Exp replaces each x by e^x, to within a few roundings, with x limited to ±500.
 func Exp(x []float64) { exp(x) }
 
+// ExpOfNegative replaces each x by e^x, to within ExpRoundings, with x limited to the range from −80 to 0.
+func ExpOfNegative(x []float32) {
+	for k := expSomeNegative(x); k < len(x); k++ {
+		x[k] = float32(math.Exp(float64(min(max(x[k], -80), 0))))
+	}
+}
+
+// ExpRoundings bounds the relative error of Exp and ExpOfNegative, in units of the precision's rounding.
+const ExpRoundings = 8
+
 // Log replaces each x by ln x, to within a few roundings, with x raised to the least normal number.
 // So x·ln x is 0 at 0. An infinite x gives NaN.
 func Log(x []float64) { log(x) }

@@ -71,6 +71,16 @@ func MulAdd[T Float](c, a, b MatrixOf[T]) {
 	}
 }
 
+// StripColumns is a whole number of tiles in every family. The entries of a float32 product that has a multiple of it are each
+// summed in one way, whatever its other rows and columns.
+const StripColumns = 48
+
+// SingleRoundings returns the most roundings that a term goes through in such a product, whose sums have some depth.
+func SingleRoundings(depth int) int {
+	slab := singleSlab()
+	return min(depth, slab) + depth/slab + 1
+}
+
 // AddPairs adds to the square matrix m a term that, with its transpose, makes
 // a·(x, 1)(x, 1)ᵀ. The 1 belongs to the last row and column.
 func AddPairs(m Matrix, a float64, x Row) {

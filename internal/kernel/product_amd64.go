@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"encoding/binary"
+	"math"
 
 	"golang.org/x/sys/cpu"
 )
@@ -94,7 +95,7 @@ func (t *tiling[T]) mulAddWithin(c, a, b MatrixOf[T]) {
 }
 
 func (t *tiling[T]) mulAdd(c, a, b MatrixOf[T]) {
-	const stripBytes = 24 << 10 // of b, which stay in the first-level cache
+
 	size := SizeOf[T]()
 	slab := stripBytes / max(96, size*min(3*t.lanes, c.Columns)) // rows of b at a time
 	for k := 0; k < b.Rows; k += slab {
@@ -118,4 +119,18 @@ func (t *tiling[T]) mulAdd(c, a, b MatrixOf[T]) {
 			j += width
 		}
 	}
+}
+
+// stripBytes of b stay in the first-level cache.
+const stripBytes = 24 << 10
+
+// singleSlab returns how many terms of a float32 product are summed apart from the others.
+func singleSlab() int {
+	switch {
+	case hasAVX2 && cpu.X86.HasAVX512F:
+		return stripBytes / (4 * 3 * singleAVX512.lanes)
+	case hasAVX2:
+		return stripBytes / (4 * 3 * singleAVX2.lanes)
+	}
+	return math.MaxInt
 }

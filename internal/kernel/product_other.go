@@ -27,3 +27,6 @@ func mulAddSingle(c, a, b MatrixOf[float32]) {
 		}
 	}
 }
+
+// singleSlab is as on amd64. Sums in float64 round less than it allows for.
+func singleSlab() int { return 128 }

@@ -48,6 +48,9 @@ func DoubleRow(index []uint32, value []float64) Row {
 // Len returns the number of entries that the row stores.
 func (r Row) Len() int { return int(r.n) }
 
+// IsDense reports whether the row stores its zeros.
+func (r Row) IsDense() bool { return r.index == nil }
+
 // head returns the row's first n entries.
 func (r Row) head(n int) Row {
 	r.n = uint32(n)

@@ -47,12 +47,12 @@ const InterceptName = "(intercept)"
 // WhyNoInference says what in the way a model was fitted rules out standard errors, or returns "".
 func (m *Model) WhyNoInference() string {
 	switch fit, c := &m.Fit, m.Schema.Coding(); {
-	case m.Loss.Profile().Family == nil:
+	case m.Loss.Profile().Family == nil || m.Machine != nil:
 		return fmt.Sprintf("the %s loss is not that of a generalised linear model", fit.Loss)
 	case fit.L2 > 0 || fit.L1 > 0:
 		return "a penalty biases the weights"
 	case m.Scores() > 1:
-		return "there are over two classes"
+		return "there are over two classes, or several labels a row"
 	case m.HasSigns():
 		return "signs constrain the weights"
 	case c.IsExpanded() || c.HashBits > 0:

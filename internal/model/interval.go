@@ -78,8 +78,9 @@ func (m *Model) SpreadWeight(index uint32) float64 {
 // SpreadSum adds up those weights over a row.
 func (m *Model) SpreadSum(x kernel.Row) (sum float64) {
 	for k := 0; m.Intervals != nil && m.Intervals.ByRow != nil && k < x.Len(); k++ {
-		j, value := x.Entry(k)
-		sum += value * m.SpreadWeight(m.Schema.Indices()[j])
+		if j, value := x.Entry(k); j < m.Schema.Len() {
+			sum += value * m.SpreadWeight(m.Schema.Indices()[j])
+		}
 	}
 	return sum
 }

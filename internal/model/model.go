@@ -1,5 +1,4 @@
-// Package model is a fitted linear model: a schema, classes, and the weights of
-// its scores.
+// Package model is a fitted model: a schema, classes, and the weights or the support vectors that give its scores.
 package model
 
 import (
@@ -13,8 +12,8 @@ import (
 	"github.com/descent/descent/spec"
 )
 
-// MaxClasses is the most classes that a model can have.
-const MaxClasses = 1500
+// MaxClasses is the most classes that a model can have, unless it is fitted by label. It can then have MaxLabels.
+const MaxClasses, MaxLabels = 1500, 100_000
 
 // A Model turns rows into scores, and scores into predictions. It never changes.
 type Model struct {
@@ -22,6 +21,11 @@ type Model struct {
 	Loss   loss.Loss
 	// Weights has one number per score for each feature in turn, then the intercepts.
 	Weights []float64
+	// If the model has ByFeature or a Machine, Weights has only the intercepts. The first has a row of scores for each feature.
+	ByFeature *Sparse
+	Machine   *Machine
+	// Threads limits those that a Machine scores with. No file stores it.
+	Threads int
 	Fit     spec.Fit
 	// Histories has one for each problem that was solved.
 	Histories []History
@@ -54,7 +58,54 @@ func ScoresFor(classes int) int {
 func (m *Model) Classes() []string { return m.Fit.Classes }
 
 // Scores returns the number of scores that a row has.
-func (m *Model) Scores() int { return ScoresFor(len(m.Classes())) }
+func (m *Model) Scores() int {
+	if m.Fit.ByLabel {
+		return len(m.Classes())
+	}
+	return ScoresFor(len(m.Classes()))
+}
+
+// IsBinary reports whether each row is of one of two classes.
+func (m *Model) IsBinary() bool { return len(m.Classes()) == 2 && !m.Fit.MultiLabel }
+
+// IsDense reports whether Weights has them all.
+func (m *Model) IsDense() bool { return m.ByFeature == nil && m.Machine == nil }
+
+// Weight returns a feature's in one score.
+func (m *Model) Weight(feature, score int) float64 {
+	if m.ByFeature == nil {
+		return m.Weights[feature*m.Scores()+score]
+	}
+	scores, weights := m.ByFeature.Row(feature)
+	if at, found := slices.BinarySearch(scores, uint32(score)); found {
+		return weights[at]
+	}
+	return 0
+}
+
+// fittedIntercepts are those of the features as they were standardised.
+func (m *Model) fittedIntercepts() []float64 {
+	if !m.IsDense() {
+		return m.Weights
+	}
+	return m.Weights[len(m.Weights)-m.Scores():]
+}
+
+// ShownScores returns those that have weights to show a reader: all or, of many labels, up to a given number that have the most.
+func (m *Model) ShownScores(most int) (scores []int) {
+	for score := 0; score < m.Scores() && m.Machine == nil; score++ {
+		scores = append(scores, score)
+	}
+	if m.ByFeature == nil || len(scores) <= most {
+		return scores
+	}
+	count := func(score int) int {
+		features, _ := m.ByFeature.column(score, m.Scores())
+		return len(features)
+	}
+	slices.SortStableFunc(scores, func(a, b int) int { return count(b) - count(a) })
+	return scores[:most]
+}
 
 // A Term is a feature's weight in one score.
 type Term struct {
@@ -67,15 +118,27 @@ type Term struct {
 // InFileUnits returns a score's nonzero terms, in the order of the user's file,
 // and its intercept. They apply to numbers as the file has them.
 func (m *Model) InFileUnits(score int) (terms []feature.Term, intercept float64) {
-	k := m.Scores()
-	terms, shift := m.Schema.Terms(func(j int) float64 { return m.Weights[j*k+score] })
-	return terms, m.Weights[m.Schema.Len()*k+score] + shift
+	var shift float64
+	switch {
+	case m.IsDense():
+		terms, shift = m.Schema.Terms(func(j int) float64 { return m.Weight(j, score) })
+	case m.ByFeature != nil:
+		features, weights := m.ByFeature.column(score, m.Scores())
+		for k, j := range features {
+			terms = append(terms, feature.Term{Index: m.Schema.Indices()[j], Weight: weights[k], Strength: weights[k]})
+		}
+		slices.SortFunc(terms, func(a, b feature.Term) int { return cmp.Compare(a.Index, b.Index) })
+		terms, shift = m.Schema.Restate(terms)
+	default:
+		return nil, 0
+	}
+	return terms, m.fittedIntercepts()[score] + shift
 }
 
-// Intercepts returns the intercept of each score, in the file's units.
+// Intercepts returns the intercept of each score, in the file's units. A Machine has one for each pair of classes.
 func (m *Model) Intercepts() []float64 {
-	intercepts := slices.Clone(m.Weights[len(m.Weights)-m.Scores():])
-	for score := 0; score < len(intercepts) && m.Schema.Coding().IsCentred(); score++ {
+	intercepts, areShifted := slices.Clone(m.fittedIntercepts()), m.Machine == nil && m.Schema.Coding().IsCentred()
+	for score := 0; score < len(intercepts) && areShifted; score++ {
 		_, intercepts[score] = m.InFileUnits(score)
 	}
 	return intercepts
@@ -127,7 +190,10 @@ func (m *Model) WeightsOf(first, end uint32) []float64 {
 
 // Nonzeros counts the weights that are not 0, without the intercepts.
 func (m *Model) Nonzeros() (n int) {
-	for _, w := range m.Weights[:len(m.Weights)-m.Scores()] {
+	if m.ByFeature != nil {
+		return len(m.ByFeature.Value)
+	}
+	for _, w := range m.Weights[:len(m.Weights)-len(m.fittedIntercepts())] {
 		if w != 0 {
 			n++
 		}

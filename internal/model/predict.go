@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/option"
+	"github.com/descent/descent/internal/base/rank"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
@@ -27,7 +29,6 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 		return nil, errors.New("rows must have offsets if the model was trained with them, and otherwise must not")
 	}
 	return func(yield func(*block.Block, []float64) bool) {
-		var batch kernel.Batch
 		var scores []float64
 		const mostScores = 1 << 15
 		k := m.Scores()
@@ -38,14 +39,7 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 			}
 			for b := range whole.Pieces(mostScores/k + 1) {
 				scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
-				for first := 0; first < b.Len(); first += kernel.BatchRows {
-					batch.Reset()
-					for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
-						batch.Add(b.Row(i))
-					}
-					batch.Scores(scores[first*k:], m.Weights, k)
-				}
-				if b.Offset != nil {
+				if m.scoreBlock(scores, b); b.Offset != nil {
 					floats.Add(scores, b.Offset)
 				}
 				if !yield(b, scores) {
@@ -57,17 +51,99 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 }
 
 // Class returns the position of the class that a row's scores choose.
+func (m *Model) scoreBlock(scores []float64, b *block.Block) {
+	switch k := m.Scores(); {
+	case m.Machine != nil:
+		rows := make([]kernel.Row, b.Len())
+		for i := range rows {
+			rows[i] = b.Row(i)
+		}
+		m.scoreByKernel(scores, rows)
+	case m.ByFeature != nil:
+		for i := range b.Len() {
+			m.ScoreRow(scores[i*k:][:k], b.Row(i))
+		}
+	default:
+		var batch kernel.Batch
+		for first := 0; first < b.Len(); first += kernel.BatchRows {
+			batch.Reset()
+			for i := first; i < min(first+kernel.BatchRows, b.Len()); i++ {
+				batch.Add(b.Row(i))
+			}
+			batch.Scores(scores[first*k:], m.Weights, k)
+		}
+	}
+}
+
+// ScoreRow sets the scores of one row.
+func (m *Model) ScoreRow(scores []float64, x kernel.Row) {
+	switch copy(scores, m.fittedIntercepts()); {
+	case m.Machine != nil:
+		m.scoreByKernel(scores, []kernel.Row{x})
+	case m.ByFeature != nil:
+		m.ByFeature.addProduct(scores, x)
+	default:
+		for k := range x.Len() {
+			j, value := x.Entry(k)
+			for score, w := range m.Weights[j*len(scores):][:len(scores)] {
+				scores[score] += w * value
+			}
+		}
+	}
+}
+
+// Class returns the position of the class that a row's scores choose.
 func (m *Model) Class(scores []float64) (class int) {
-	c := m.Fit.Calibration
 	if len(scores) == 1 && m.isPositive(scores) {
 		return 1
 	}
-	for other := 1; other < len(scores); other++ {
-		if c.Logit(scores, other) > c.Logit(scores, class) {
-			class = other
+	c, best := m.Fit.Calibration, math.Inf(-1)
+	for other := range scores {
+		if logit := c.Logit(scores, other); logit > best {
+			class, best = other, logit
 		}
 	}
 	return class
+}
+
+// Chosen returns the labels that a row's scores choose, the surest first. It reuses a buffer.
+func (m *Model) Chosen(buffer []rank.Item, scores []float64) []rank.Item {
+	chosen, cutoff := buffer[:0], 0.0
+	if !m.Fit.MultiLabel {
+		return append(chosen, rank.Item{At: m.Class(scores)})
+	}
+	if t := m.Fit.Threshold; t != nil && m.HasProbabilities() {
+		cutoff = math.Log(*t / (1 - *t))
+	} else if t != nil {
+		cutoff = *t
+	}
+	for label, score := range scores {
+		if score > cutoff {
+			chosen = append(chosen, rank.Item{Value: score, At: label})
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b rank.Item) int { return cmp.Compare(b.Value, a.Value) })
+	return chosen
+}
+
+// Top returns up to k classes, the likeliest first, with their probabilities or else their scores. It reuses a buffer, and
+// overwrites scratch, which has one number for each class.
+func (m *Model) Top(buffer []rank.Item, scores []float64, k int, scratch []float64) []rank.Item {
+	switch {
+	case m.Fit.ByLabel:
+		top := rank.Top(buffer, scores, k)
+		for at := range top {
+			top[at].Value = m.Decision(top[at].Value)
+		}
+		return top
+	case m.HasProbabilities():
+		m.Probabilities(scratch, scores)
+	case len(scores) == 1:
+		scratch[0], scratch[1] = 0-scores[0], scores[0]
+	default:
+		scratch = scores
+	}
+	return rank.Top(buffer, scratch, k)
 }
 
 func (m *Model) isPositive(scores []float64) bool {
@@ -77,20 +153,20 @@ func (m *Model) isPositive(scores []float64) bool {
 	return m.Decision(scores[0]) > *m.Fit.Threshold
 }
 
-// Decision returns what a threshold is compared with, given the score of a model of two classes:
-// the probability of the positive class or, if the model gives none, the score itself.
+// Decision returns what a threshold is compared with, given the score of a label or of a model of two classes:
+// the probability of that label or the positive class or, if the model gives none, the score itself.
 func (m *Model) Decision(score float64) float64 {
 	if !m.HasProbabilities() {
 		return score
 	}
 	var p [2]float64
-	m.Probabilities(p[:], []float64{score})
+	m.LogLoss(0, []float64{score}, p[:])
 	return p[1]
 }
 
 // WithThreshold returns the model with another threshold, or says why it can have none.
 func (m *Model) WithThreshold(threshold float64) (*Model, error) {
-	if err := CheckThreshold(threshold, len(m.Classes()), m.HasProbabilities()); err != nil {
+	if err := CheckThreshold(threshold, m.IsBinary() || m.Fit.MultiLabel, m.HasProbabilities()); err != nil {
 		return nil, err
 	}
 	changed := *m
@@ -98,11 +174,11 @@ func (m *Model) WithThreshold(threshold float64) (*Model, error) {
 	return &changed, nil
 }
 
-// CheckThreshold returns an error unless a model of a given number of classes can have a threshold.
-func CheckThreshold(threshold float64, classes int, hasProbabilities bool) error {
+// CheckThreshold returns an error unless a model can have a threshold. It must say yes or no to each score.
+func CheckThreshold(threshold float64, saysYesOrNo, hasProbabilities bool) error {
 	switch {
-	case classes != 2:
-		return option.Errorf("%s is for a model of two classes", option.Name("Threshold"))
+	case !saysYesOrNo:
+		return option.Errorf("%s is for a model of two classes, or of several labels a row", option.Name("Threshold"))
 	case Finite(threshold) == nil || hasProbabilities && (threshold < 0 || threshold > 1):
 		return option.Errorf("%s must be a probability from 0 to 1, or a score if the model gives none", option.Name("Threshold"))
 	}
@@ -119,8 +195,16 @@ func (m *Model) HasProbabilities() bool {
 	return m.Loss.Traits().Link == loss.Logit || m.Fit.Calibration != nil
 }
 
-// Probabilities sets p to the probability of each class, given a row's scores.
-func (m *Model) Probabilities(p, scores []float64) { m.LogLoss(0, scores, p) }
+// Probabilities sets p to the probability of each class, given a row's scores. Those of labels need not add up to 1.
+func (m *Model) Probabilities(p, scores []float64) {
+	if !m.Fit.ByLabel {
+		m.LogLoss(0, scores, p)
+		return
+	}
+	for label, score := range scores {
+		p[label] = 1 / (1 + math.Exp(-score))
+	}
+}
 
 // LogLoss sets p as Probabilities does, and returns −ln p[class], which stays finite at any score.
 func (m *Model) LogLoss(class int, scores, p []float64) float64 {
@@ -164,7 +248,7 @@ func (m *Model) ClassDerivatives(slopes, curvatures []float64, class int, scores
 
 // Margin returns y·(w·x + b) for row i of a block of data, given its score.
 func (m *Model) Margin(data *block.Set, b *block.Block, i int, score float64) (float64, error) {
-	if len(m.Classes()) != 2 {
+	if !m.IsBinary() {
 		return 0, errors.New("only a model of two classes has margins")
 	}
 	label := data.LabelName(b.Label[i])
@@ -184,7 +268,7 @@ func (m *Model) MarginWidth(score int) float64 {
 	}
 	for j, index := range m.Schema.Indices() {
 		if !slices.Contains(unfitted, index) {
-			norm = math.Hypot(norm, m.Weights[j*m.Scores()+score])
+			norm = math.Hypot(norm, m.Weight(j, score))
 		}
 	}
 	return 2 / norm

@@ -21,11 +21,11 @@ import (
 // classes returns the classes in a model's order, and the total weight of each one's rows.
 func (s Source) classes(positive string) (classes []string, weights []float64, err error) {
 	labels := s.Labels
-	if labels.distinct() > model.MaxClasses {
+	if labels.distinct() > model.MaxLabels {
 		return nil, nil, option.Errorf("there are %s or more distinct labels, but at most %s can be classes.\n"+
-			"If they are quantities, use %s", text.Count(labels.distinct()), text.Count(model.MaxClasses), option.Set("Task", string(spec.Regress)))
+			"If they are quantities, use %s", text.Count(labels.distinct()), text.Count(model.MaxLabels), option.Set("Task", string(spec.Regress)))
 	}
-	if distinct := labels.distinct(); distinct > fewLabels && 10*distinct > 9*labels.Rows {
+	if distinct := labels.distinct(); distinct > fewLabels && 10*distinct > 9*labels.Rows && !labels.AreSets {
 		return nil, nil, option.Errorf("the %s have %s distinct labels, such as %s, so there is nothing to learn of any class.\n"+
 			"Check the target and how the columns are separated or, if the labels are quantities, use %s",
 			text.Plural(labels.Rows, "row"), text.Count(distinct), text.Quote(cmp.Or(labels.FirstWord, labels.FirstNumber)), option.Set("Task", string(spec.Regress)))
@@ -38,10 +38,13 @@ func (s Source) classes(positive string) (classes []string, weights []float64, e
 		weightOf[word] = count.Weight
 	}
 	compare := block.CompareClasses
-	if labels.FirstWord != "" && !s.Coding.NamedLabels {
+	if labels.FirstWord != "" && !s.Coding.NamedLabels && !labels.AreSets && !s.isFastText() {
 		compare = strings.Compare
 	}
 	classes = slices.SortedFunc(maps.Keys(weightOf), compare)
+	if labels.AreSets && len(classes) < 2 {
+		return nil, nil, fmt.Errorf("the rows have %s among them, and a model of several needs at least two", text.Plural(len(classes), "distinct label"))
+	}
 	if err := ArrangeClasses(classes, positive); err != nil {
 		return nil, nil, err
 	}

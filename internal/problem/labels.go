@@ -6,11 +6,13 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/matrix/block"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
 )
@@ -27,13 +29,15 @@ type Labels struct {
 	Words   map[string]Count
 	// FirstNumber and FirstWord are examples of each kind of label, or "" if there is none.
 	FirstNumber, FirstWord string
+	// AreSets says that a row may have any number of the Words.
+	AreSets bool
 	// Misfit is the first label that a regression would have to refuse, or nil.
 	Misfit *Misfit
 }
 
 // mostLabels is how many distinct labels are counted. It bounds the memory that
 // a continuous target takes, and is well above the most classes that a model can have.
-const mostLabels = 1 << 16
+const mostLabels = 1 << 17
 
 // A Count is some rows and their total weight.
 type Count struct {
@@ -46,6 +50,7 @@ func (c Count) plus(more Count) Count { return Count{c.Rows + more.Rows, c.Weigh
 // Add counts more rows, for a problem with the given options.
 func (l *Labels) Add(rows *block.Set, opts Options) {
 	check := NewNumberCheck(opts.Loss)
+	l.AreSets = l.AreSets || cell.AreLabelSets(rows.LabelNames())
 	for _, b := range rows.All() {
 		l.addTotals(rows, b)
 		if l.Misfit == nil && !opts.NeedClasses() {
@@ -111,7 +116,11 @@ func (l *Labels) addDistinct(rows *block.Set, b *block.Block) {
 }
 
 func (l *Labels) addLabel(rows *block.Set, label float64, count Count) {
-	if rows.LabelNames() != nil {
+	if l.AreSets {
+		for word := range cell.Labels(rows.LabelName(label)) {
+			tally(&l.Words, word, count)
+		}
+	} else if rows.LabelNames() != nil {
 		tally(&l.Words, rows.LabelName(label), count)
 	} else {
 		tally(&l.Numbers, label, count)
@@ -130,7 +139,7 @@ func tally[Label comparable](counts *map[Label]Count, label Label, count Count) 
 // Merge adds the statistics of rows that come later.
 func (l *Labels) Merge(later *Labels) {
 	l.Count = l.plus(later.Count)
-	l.Sum += later.Sum
+	l.Sum, l.AreSets = l.Sum+later.Sum, l.AreSets || later.AreSets
 	l.FirstNumber = cmp.Or(l.FirstNumber, later.FirstNumber)
 	l.FirstWord = cmp.Or(l.FirstWord, later.FirstWord)
 	l.Misfit = cmp.Or(l.Misfit, later.Misfit)
@@ -171,6 +180,8 @@ func (c NumberCheck) Accepts(rows *block.Set, label float64) bool {
 func (c NumberCheck) Explain(rows *block.Set, b *block.Block, i int) *Misfit {
 	misfit := &Misfit{Where: b.Where(i)}
 	switch label := b.Label[i]; {
+	case strings.HasSuffix(rows.LabelName(label), cell.LabelEnd):
+		misfit.Reason = "the row has a list of labels, and a regression needs one number"
 	case rows.LabelNames() != nil:
 		misfit.Reason = fmt.Sprintf("the label %s is not a number, which a regression needs", text.Quote(rows.LabelName(label)))
 	case !c.domain.Contains(label):

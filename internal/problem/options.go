@@ -30,14 +30,14 @@ func (o Options) Check() error {
 		return option.Invalid("a regression has no classes to weigh or to make positive")
 
 	case o.NamedTask() == spec.Regress && o.Threshold != nil:
-		return o.CheckThreshold(0, false)
+		return o.CheckThreshold(false, false)
 	}
 	for class, weight := range o.ClassWeights {
 		if weight == 0 || !IsSize(weight) {
 			return option.Invalid("the weight of class %q must be a finite number above 0", class)
 		}
 	}
-	return cmp.Or(o.checkParameter(), checkFactors(o.PenaltyFactors))
+	return cmp.Or(o.checkParameter(), o.checkKernel(), checkFactors(o.PenaltyFactors))
 }
 
 func (o Options) checkParameter() error {
@@ -54,12 +54,12 @@ func (o Options) checkParameter() error {
 	return nil
 }
 
-// CheckThreshold refuses a threshold that a model of a given number of classes cannot have.
-func (o Options) CheckThreshold(classes int, hasProbabilities bool) error {
+// CheckThreshold is [model.CheckThreshold] for any that the options have.
+func (o Options) CheckThreshold(saysYesOrNo, hasProbabilities bool) error {
 	if o.Threshold == nil {
 		return nil
 	}
-	if err := model.CheckThreshold(*o.Threshold, classes, hasProbabilities); err != nil {
+	if err := model.CheckThreshold(*o.Threshold, saysYesOrNo, hasProbabilities); err != nil {
 		return option.Invalid("%w", err)
 	}
 	return nil

@@ -44,6 +44,8 @@ type Source struct {
 	// Rows, which have no weight of 0, are nil if they are on other machines. A default
 	// that needs the target's robust scale is then an error.
 	Rows *block.Set
+	// Whole, if not nil, is the problem that the rows are a fold of. It decides the kind of model.
+	Whole *Problem
 	// Pilot, if not nil, finds the NoiseShare of a [loss.Target], given the target's
 	// median and robust scale. Without it the share is 1.
 	Pilot func(median, scale float64) (noiseShare float64, err error)
@@ -62,6 +64,10 @@ func SourceOf(rows *block.Set, opts Options) Source {
 type Problem struct {
 	// Classes is nil for a regression. Of two, the second is the positive one.
 	Classes []string
+	// MultiLabel, ByLabel, Kernel and Gamma are as in a spec.Fit.
+	MultiLabel, ByLabel bool
+	Kernel              spec.Kernel
+	Gamma               float64
 	// MeasuredClass is the one of two whose precision, recall and F1 are meant.
 	MeasuredClass string
 	// ClassWeights multiply the weights of each class's rows. They are nil if all are 1.
@@ -82,9 +88,11 @@ type Problem struct {
 	// DefaultL2 is what L2 would be if no penalty were named.
 	DefaultL2 float64
 
-	options     Options
-	classTotals []float64 // Σs of each class
-	mean        float64   // of a regression's target
+	options       Options
+	hasManyLabels bool
+	shrinkage     float64   // λ₁/λ, where λ₁ is a default
+	classTotals   []float64 // Σs of each class
+	mean          float64   // of a regression's target
 }
 
 // New returns the problem that valid options pose for some rows.
@@ -94,7 +102,7 @@ func New(opts Options, source Source) (*Problem, error) {
 		return nil, ErrNoRows
 	}
 	target := &target{Source: source}
-	l, err := target.chooseLoss(opts)
+	l, err := target.chooseLoss(opts, source.hasManyLabels(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +112,7 @@ func New(opts Options, source Source) (*Problem, error) {
 			return nil, err
 		}
 	}
-	if err := opts.CheckThreshold(len(p.Classes), l.Traits().Link == loss.Logit); err != nil {
+	if err := cmp.Or(opts.CheckThreshold(len(p.Classes) == 2 && !p.ByLabel || p.MultiLabel, l.Traits().Link == loss.Logit), p.setKernel(opts, source)); err != nil {
 		return nil, err
 	}
 	p.HasOffset = source.Rows != nil && source.Rows.HasOffsets()
@@ -127,10 +135,10 @@ func New(opts Options, source Source) (*Problem, error) {
 // ChooseLoss returns the loss that New would, which also tells the task. It is for
 // a stream, whose classes and total weight are not known until it ends.
 func ChooseLoss(opts Options, source Source) (loss.Loss, error) {
-	return (&target{Source: source}).chooseLoss(opts)
+	return (&target{Source: source}).chooseLoss(opts, false)
 }
 
-func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
+func (t *target) chooseLoss(opts Options, hasManyLabels bool) (loss.Loss, error) {
 	labels := t.Labels
 	if labels.FirstNumber != "" && labels.FirstWord != "" {
 		return nil, fmt.Errorf("some labels are numbers, such as %s, and some are words, such as %s", labels.FirstNumber, text.Quote(labels.FirstWord))
@@ -142,9 +150,19 @@ func (t *target) chooseLoss(opts Options) (loss.Loss, error) {
 	if task == spec.Regress && labels.Misfit != nil {
 		return nil, labels.Misfit
 	}
-	l := cmp.Or(opts.Loss, defaultForNumbers)
-	if task == spec.Classify {
-		l = cmp.Or(opts.Loss, defaultForClasses)
+	l := opts.Loss
+	switch {
+	case l != nil:
+	case task == spec.Regress && opts.Kernel != "":
+		l = loss.EpsilonInsensitive{}
+	case task == spec.Regress:
+		l = defaultForNumbers
+	case opts.Kernel != "":
+		l = loss.Hinge{}
+	case hasManyLabels:
+		l = loss.SquaredHinge{}
+	default:
+		l = defaultForClasses
 	}
 	if parameter := l.Profile().Parameter; parameter != nil && parameter.Value == 0 {
 		l = parameter.With(parameter.Default(t))
@@ -157,7 +175,7 @@ func (p *Problem) CheckOffset(c *feature.Coding) error {
 	switch {
 	case !p.HasOffset:
 		return nil
-	case len(p.Classes) > 2 || p.HardMargin:
+	case len(p.Classes) > 2 || p.HardMargin || p.ByLabel:
 		return option.Invalid("an offset or an exposure is for a regression, or for two classes with a finite %s", option.Name("C"))
 	case hasExposure(c) && p.Loss.Traits().Link == loss.Identity:
 		return option.Invalid("%s multiplies the prediction, which needs a loss such as poisson, gamma or tweedie; the %s loss takes %s",
@@ -170,7 +188,7 @@ func hasExposure(c *feature.Coding) bool { return c.Table != nil && c.Table.Expo
 
 // For returns the options with the loss that an exposure implies, if they leave the choice open.
 func (o Options) For(c *feature.Coding) Options {
-	if o.Loss == nil && !o.NeedClasses() && hasExposure(c) && c.Table.Columns[c.Table.Target].Categories == nil {
+	if o.Loss == nil && o.Kernel == "" && !o.NeedClasses() && hasExposure(c) && c.Table.Columns[c.Table.Target].Categories == nil {
 		o.Loss = defaultForRates
 	}
 	return o
@@ -183,7 +201,13 @@ func (p *Problem) setClasses(opts Options, source Source) (err error) {
 	if err := checkNotQuantities(p.Classes, opts); err != nil {
 		return err
 	}
-	p.MeasuredClass = MeasuredClass(p.Classes, p.classTotals, opts.Positive)
+	p.hasManyLabels = source.hasManyLabels(opts)
+	if err := p.setLabels(opts, source); err != nil {
+		return err
+	}
+	if !p.ByLabel {
+		p.MeasuredClass = MeasuredClass(p.Classes, p.classTotals, opts.Positive)
+	}
 	if p.ClassWeights, err = classWeights(p.Classes, p.classTotals, opts); err != nil {
 		return err
 	}
@@ -209,21 +233,42 @@ func (p *Problem) setPenalty(opts Options, target *target) {
 	case named.Named:
 		p.L2 = named.L2
 	default:
-		p.L2 = p.DefaultL2
+		if p.hasManyLabels {
+			p.shrinkage = target.shrinkage()
+		}
+		p.SetL2(p.DefaultL2)
 	}
 }
 
 // IsSoftmax reports whether there are more than two classes, fitted jointly.
-func (p *Problem) IsSoftmax() bool { return len(p.Classes) > 2 && p.Loss.Traits().Link == loss.Logit }
+func (p *Problem) IsSoftmax() bool {
+	return len(p.Classes) > 2 && p.IsDense() && p.Loss.Traits().Link == loss.Logit
+}
 
-// IsOneAgainstRest reports whether there are more than two classes, each fitted against the rest.
-func (p *Problem) IsOneAgainstRest() bool { return len(p.Classes) > 2 && !p.IsSoftmax() }
+// IsDense reports whether the model will have a weight for every feature and score.
+func (p *Problem) IsDense() bool { return !p.ByLabel && p.Kernel == "" }
+
+// DenseScores returns how many scores are fitted at once, or are kept densely.
+func (p *Problem) DenseScores() int {
+	if !p.IsDense() {
+		return 1
+	}
+	return model.ScoresFor(len(p.Classes))
+}
+
+// IsOneAgainstRest reports whether each class is fitted against the rest.
+func (p *Problem) IsOneAgainstRest() bool {
+	return p.ByLabel || len(p.Classes) > 2 && p.IsDense() && !p.IsSoftmax()
+}
 
 // Describe returns the fields of a model's Fit that state the problem.
 func (p *Problem) Describe() spec.Fit {
 	fit := spec.Fit{Classes: p.Classes, HardMargin: p.HardMargin, L2: p.L2, L1: p.L1, HasIntercept: p.Intercept, Threshold: p.Threshold}
 	fit.HasOffset, fit.Increasing, fit.Decreasing, fit.NonNegative = p.HasOffset, p.Signs.increasing, p.Signs.decreasing, p.Signs.all
 	fit.MeasuredClass, fit.PositiveIsNamed, fit.Balanced = p.MeasuredClass, p.options.Positive != "", p.options.Balanced
+	if fit.MultiLabel, fit.ByLabel, fit.Kernel, fit.Gamma = p.MultiLabel, p.ByLabel, p.Kernel, p.Gamma; p.Kernel == spec.Polynomial {
+		fit.Degree, fit.Coef0 = cmp.Or(p.options.Degree, defaultDegree), p.options.Coef0
+	}
 	if len(p.options.ClassWeights) > 0 {
 		fit.ClassWeights = maps.Clone(p.options.ClassWeights)
 	}

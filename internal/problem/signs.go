@@ -26,7 +26,7 @@ func (p *Problem) setSigns(opts Options, c *feature.Coding) (err error) {
 	switch {
 	case !opts.HasSigns():
 		return nil
-	case len(p.Classes) > 2:
+	case len(p.Classes) > 2 || p.ByLabel:
 		return option.Invalid("a model of over two classes cannot take %s, %s or %s", option.Name("Increasing"), option.Name("Decreasing"), option.Name("NonNegative"))
 	}
 	s := &p.Signs

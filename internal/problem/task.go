@@ -39,16 +39,21 @@ func (s Source) task(opts Options) (spec.Task, error) {
 // So must they for more numbers, under a header such as "class".
 func (s Source) taskOfWholeNumbers() (spec.Task, error) {
 	distinct, rows := len(s.Labels.Numbers), s.Labels.Rows
+	numbers, repeat := slices.Sorted(maps.Keys(s.Labels.Numbers)), distinct < rows && distinct <= max(fewLabels, rows/2)
+	// Very many classes are numbered one after another, as the values of a scale seldom are.
+	mayBeClasses := distinct <= model.MaxClasses || numbers[distinct-1]-numbers[0] < 2*float64(distinct) && distinct <= mostLabels
+	target := "the target"
 	switch t := s.Coding.Table; {
-	case t != nil && (distinct <= fewLabels || 2*distinct <= rows && distinct <= model.MaxClasses && namesClasses(t.Columns[t.Target].Name)):
-		numbers := slices.Sorted(maps.Keys(s.Labels.Numbers))
-		return "", option.Invalid("the target %s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\n"+
-			"Say which with %s or %s", text.Quote(t.Columns[t.Target].Name), distinct, numbers[0], numbers[distinct-1],
-			option.Set("Task", string(spec.Classify)), option.Set("Task", string(spec.Regress)))
-	case t == nil && distinct < rows && distinct <= min(mostLabels, max(fewLabels, rows/2)):
+	case t == nil && repeat && mayBeClasses:
 		return spec.Classify, nil
+	case t == nil && repeat && distinct <= mostLabels/2:
+	case t != nil && (distinct <= fewLabels || repeat && mayBeClasses && namesClasses(t.Columns[t.Target].Name)):
+		target += " " + text.Quote(t.Columns[t.Target].Name)
+	default:
+		return spec.Regress, nil
 	}
-	return spec.Regress, nil
+	return "", option.Invalid("%s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\nSay which with %s or %s",
+		target, distinct, numbers[0], numbers[distinct-1], option.Set("Task", string(spec.Classify)), option.Set("Task", string(spec.Regress)))
 }
 
 func namesClasses(header string) bool {

@@ -34,10 +34,13 @@ var plainNames = map[string]string{
 	"mae":               "Mean size of an error",
 	"rmse":              "Root mean square error",
 	"f1":                "F1: precision and recall combined",
+	"precision_at_1":    "Rows that have their best label",
+	"recall_at_5":       "Labels that are among their row's best five",
+	"micro_f1":          "F1 over all labels: precision and recall combined",
 }
 
 // leadingMetrics are shown in this order, where they are defined, up to mostScores.
-var leadingMetrics = []string{"auc", "accuracy", "balanced_accuracy", "log_loss", "poisson_deviance", "gamma_deviance", "tweedie_deviance", "r2", "mae", "rmse"}
+var leadingMetrics = []string{"precision_at_1", "recall_at_5", "micro_f1", "auc", "accuracy", "balanced_accuracy", "log_loss", "poisson_deviance", "gamma_deviance", "tweedie_deviance", "r2", "mae", "rmse"}
 
 const mostScores = 3
 
@@ -76,9 +79,9 @@ func (p Page) headline() headline {
 func (h *headline) add(metric string, value, baseline float64, hasBaseline bool) {
 	format := func(x float64) string {
 		switch metric {
-		case "accuracy", "balanced_accuracy":
+		case "accuracy", "balanced_accuracy", "precision_at_1", "recall_at_5":
 			return fmt.Sprintf("%.1f%%", 100*x)
-		case "auc", "r2", "f1":
+		case "auc", "r2", "f1", "micro_f1":
 			return fmt.Sprintf("%.3f", x)
 		}
 		return text.Round(x)
@@ -92,6 +95,9 @@ func (h *headline) add(metric string, value, baseline float64, hasBaseline bool)
 
 func subject(m *model.Model) string {
 	target := targetName(m)
+	if m.Fit.MultiLabel {
+		return "Predicting which of " + text.Plural(len(m.Classes()), "label") + " a row has"
+	}
 	switch classes := m.Classes(); len(classes) {
 	case 0:
 		return "Predicting " + target

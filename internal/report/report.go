@@ -46,7 +46,8 @@ func (p Page) Write(w io.Writer) error {
 		Thresholds              *thresholds
 	}{Page: p, Headline: p.headline(), Drivers: driversOf(p.Model), Uncertainty: uncertaintyOf(p.Model), FitFigures: fitFigures(p.Model)}
 	if view.Drivers.needsFeatures {
-		for score := range min(p.Model.Scores(), mostRankings) {
+		shown := p.Model.ShownScores(mostRankings)
+		for _, score := range shown[:min(len(shown), mostRankings)] {
 			view.Strongest = append(view.Strongest, strongest(p.Model, score))
 		}
 		view.ScoresLeftOut = p.Model.Scores() - len(view.Strongest)
@@ -85,7 +86,7 @@ func strongest(m *model.Model, score int) ranking {
 	var r ranking
 	bars := barsAlone
 	switch classes := m.Classes(); {
-	case len(classes) == 2:
+	case m.IsBinary():
 		r.Title = "Above 0 favours " + text.Plain(classes[1])
 	case classes != nil:
 		r.Title = text.Plain(classes[score])

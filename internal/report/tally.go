@@ -8,13 +8,16 @@ import (
 // A Tally gathers, in bounded memory, what the pictures of some data need.
 type Tally struct {
 	model *model.Model
-	// A classifier has only classes, and a regression only residuals.
+	// A classifier has only classes, and a regression only residuals. Many labels have neither, and are left to the metrics.
 	classes   *classTally
 	residuals *residualSample
 }
 
 // NewTally returns the tally of no rows.
 func NewTally(m *model.Model) *Tally {
+	if m.Fit.ByLabel {
+		return &Tally{model: m}
+	}
 	if m.Classes() == nil {
 		return &Tally{model: m, residuals: newResidualSample()}
 	}
@@ -24,7 +27,7 @@ func NewTally(m *model.Model) *Tally {
 // Add takes in some labelled rows. It skips those whose label is not one of a classifier's.
 func (t *Tally) Add(data *block.Set) error {
 	scored, err := t.model.Score(data)
-	if err != nil {
+	if err != nil || t.model.Fit.ByLabel {
 		return err
 	}
 	k := t.model.Scores()
@@ -41,13 +44,16 @@ func (t *Tally) Add(data *block.Set) error {
 }
 
 func (t *Tally) figures() []*figure {
-	if t.classes == nil {
+	switch {
+	case t.residuals != nil:
 		return []*figure{t.residuals.scatter(), t.residuals.histogram()}
+	case t.classes != nil:
+		return t.classes.figures()
 	}
-	return t.classes.figures()
+	return nil
 }
 
-// confusion returns nil for a regression.
+// confusion returns nil for a regression, and for many labels.
 func (t *Tally) confusion() *confusion {
 	if t.classes == nil {
 		return nil

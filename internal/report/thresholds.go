@@ -25,7 +25,7 @@ type threshold struct{ Share, Threshold, Precision, Recall, Lift string }
 
 // thresholds returns nil unless there are two classes, with rows of both.
 func (t *Tally) thresholds() *thresholds {
-	if len(t.model.Classes()) != 2 {
+	if !t.model.IsBinary() {
 		return nil
 	}
 	const fineCuts = 10 * curvePoints

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/descent/descent/internal/base/text"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/model"
 )
 
@@ -54,7 +55,9 @@ func uncertaintyOf(m *model.Model) *uncertainty {
 
 // describeInterval gives it for a row whose standardised features are all 0.
 func describeInterval(m *model.Model, interval model.Interval) string {
-	prediction := m.Value(m.Weights[m.Schema.Len()])
+	score := []float64{0}
+	m.ScoreRow(score, kernel.Row{})
+	prediction := m.Value(score[0])
 	lower, upper := interval.Around(prediction)
 	return fmt.Sprintf("where %s is predicted, %.0f%% of targets lie from %s to %s, going by the held-out rows",
 		text.Round(prediction), 100*shownLevel, text.Round(lower), text.Round(upper))

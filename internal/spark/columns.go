@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
@@ -30,8 +32,8 @@ func (d *driver) learnCoding(ctx context.Context) error {
 	}
 	d.setup.IsTable = format.IsTable(a.Notes[0].Format)
 	switch a.Notes[0].Format {
-	case format.VW:
-		return errors.New("on Spark the input must be a table or LIBSVM, and this is VW")
+	case format.VW, format.FastText:
+		return fmt.Errorf("on Spark the input must be a table or LIBSVM, and this is %s", strings.ToUpper(a.Notes[0].Format))
 	case format.LIBSVM:
 		var labels cell.NumericLabels
 		target := d.setup.Read.Choices().Labels

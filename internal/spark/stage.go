@@ -78,7 +78,7 @@ func (d *driver) stage(ctx context.Context, mayStream bool) error {
 				return err
 			}
 			if f.Format = d.Read.Format; f.Format == "" {
-				f.Format, _ = format.Guess(input.Of(f.Path, head), d.Read.Target != "")
+				f.Format, _ = format.Guess(input.Of(f.Path, head), d.Read.Target != "", nil)
 			}
 			if f.Format == format.Delimited {
 				f.Format = "csv"

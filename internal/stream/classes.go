@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/descent/descent/dataset"
 	"github.com/descent/descent/internal/base/option"
@@ -13,6 +14,7 @@ import (
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/spec"
 )
 
@@ -52,6 +54,8 @@ func (c *classList) checkNew(rows *block.Set, label float64) error {
 	count := len(c.names)
 	looksLikeQuantity := c.guessed && label != math.Trunc(label)
 	switch {
+	case strings.HasSuffix(name, cell.LabelEnd):
+		return option.Errorf("a row has several labels or none, which is not available with %s", option.Name("Learner"))
 	case count >= 2 && looksLikeQuantity || count == model.MaxClasses:
 		return option.Errorf("the label %s would be class number %s, though the first %s rows looked like a few classes.\n"+
 			"If the labels are quantities, use %s",

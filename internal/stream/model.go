@@ -51,7 +51,7 @@ func (l *Learner) View() (*model.Model, error) {
 		}
 		coding.Table = coding.Table.WithClasses(fit.Classes)
 	}
-	if err := l.opts.CheckThreshold(len(fit.Classes), l.sgd.Loss.Traits().Link == loss.Logit); err != nil {
+	if err := l.opts.CheckThreshold(len(fit.Classes) == 2, l.sgd.Loss.Traits().Link == loss.Logit); err != nil {
 		return nil, err
 	}
 	indices, state := l.sgd.Snapshot(order)

@@ -17,6 +17,8 @@ import (
 func (l *Learner) adopt(m *model.Model) error {
 	opts, fit, state := &l.opts, &m.Fit, m.Stream
 	switch {
+	case !m.IsDense():
+		return option.Invalid("the model to go on from has a %s or is fitted by label, which is not available with %s", option.Name("Kernel"), option.Name("Learner"))
 	case !allowsLoss(*opts, m.Loss):
 		return option.Invalid("the model to go on from has the %s loss, which cannot change", m.Loss.Name())
 	case opts.NoIntercept && fit.HasIntercept:

@@ -63,8 +63,8 @@ type curve struct {
 }
 
 func newCurve(namedMetric string, p *problem.Problem) curve {
-	metric := cmp.Or(namedMetric, metrics.Default(p.Loss, len(p.Classes)))
-	picks := metrics.HasBestCutoff(metric) && len(p.Classes) == 2 && p.Threshold == nil
+	metric := cmp.Or(namedMetric, metrics.Default(p.Describe()))
+	picks := metrics.HasBestCutoff(metric) && (len(p.Classes) == 2 && !p.ByLabel || p.MultiLabel && metric == "micro_f1") && p.Threshold == nil
 	return curve{metric: metric, picksThreshold: picks, guarded: picks || namedMetric == "" && strings.HasSuffix(metric, "auc")}
 }
 

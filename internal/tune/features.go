@@ -29,6 +29,9 @@ const (
 
 // chooseFeatures sets the best contender.
 func (t *tuner) chooseFeatures(ctx context.Context) (err error) {
+	if t.job.Problem.Kernel == spec.RBF && t.job.Options.Gamma == 0 {
+		return t.chooseGamma(ctx)
+	}
 	if t.menu == nil {
 		t.best, err = t.contend(ctx, nil)
 		return err
@@ -135,7 +138,7 @@ func (c *contender) beats(other *contender) bool {
 // measureMerits returns the default metric on each of some parts of the held-out rows, signed so that more is better.
 func (t *tuner) measureMerits(folds []*fold, models []*model.Model) []float64 {
 	const allParts = 40 // which make the test's distribution nearly normal
-	metric := metrics.Default(t.job.Problem.Loss, len(t.job.Problem.Classes))
+	metric := metrics.Default(t.job.Problem.Describe())
 	merits := make([][]float64, len(folds))
 	_ = eachFold(t.job, len(folds), func(k int) error {
 		judge := judge{model: models[k], metric: metric, classWeights: folds[k].job.Problem.ClassWeights}

@@ -55,6 +55,9 @@ func crossValidation(ctx context.Context, whole *fitting.Job, count int, time st
 		return nil, store.Afford("the folds", needed+needed/4+int64(min(count, parallel.Threads(whole.Options.Threads)))*copiesPerFit*whole.WeightBytes())
 	}
 	s, classes, copies := &split{whole: whole, kind: spec.RandomSplit, rows: whole.Rows}, whole.Problem.Classes, findCopies(whole.Rows)
+	if whole.Problem.ByLabel { // whose labels may be too rare to be in every fold
+		classes, time = nil, cmp.Or(time, spec.NoTime)
+	}
 	if s.time, err = chooseTime(ctx, whole, time, copies); err != nil {
 		return nil, err
 	}
@@ -87,10 +90,11 @@ func (s *split) makeFolds(ctx context.Context, count int) error {
 		if s.folds[k], err = newFold(ctx, whole, training, heldOut, k, count); err != nil {
 			return err
 		}
-		if s.kind == spec.GivenSplit && len(s.folds[k].job.Problem.Classes) != len(classes) {
+		lacksClass := len(s.folds[k].job.Problem.Classes) != len(classes) && !whole.Problem.ByLabel
+		if s.kind == spec.GivenSplit && lacksClass {
 			return option.Errorf("fold %d of %s learns from no row of some class", k, option.Name("Splits"))
 		}
-		if heldOut.Rows() == 0 || len(s.folds[k].job.Problem.Classes) != len(classes) {
+		if heldOut.Rows() == 0 || lacksClass {
 			return option.Errorf("there are too few rows, or too few of some class, to fill %d folds; give fewer %s", count, option.Name("Search.Folds"))
 		}
 		return nil
@@ -111,7 +115,7 @@ func validatedBy(ctx context.Context, whole *fitting.Job, validation *block.Set)
 func newFold(ctx context.Context, whole *fitting.Job, training, heldOut *block.Set, k, count int) (*fold, error) {
 	opts := whole.Options
 	opts.Threads, opts.Initial, opts.Progress, opts.Checkpoint = threadsOfFold(k, count, parallel.Threads(opts.Threads)), nil, nil, ""
-	opts.Loss = cmp.Or(opts.Loss, whole.Problem.Loss) // which gives the fold the same task
+	opts.Loss, opts.Whole = cmp.Or(opts.Loss, whole.Problem.Loss), whole.Problem // which give the fold the same task and kind of model
 	if whole.Options.Calibrate {
 		opts.Threshold = nil // it is a probability, which the folds do not have
 	}
@@ -220,7 +224,7 @@ func keptBytes(job *fitting.Job, allRows int) int64 {
 	if job.Rows.Home().OnDisk() {
 		return weights
 	}
-	perRow := viewBytes + trendBytes + dualBytes*model.ScoresFor(len(job.Problem.Classes))
+	perRow := viewBytes + trendBytes + dualBytes*job.Problem.DenseScores()
 	if job.Rows.HasGroups() {
 		perRow += groupBytes
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/fitting"
+	"github.com/descent/descent/internal/problem"
 )
 
 // A path is the penalties to try, from one that leaves the model nearly constant down
@@ -45,6 +46,9 @@ func newPath(ctx context.Context, job *fitting.Job, l1Ratio float64) (path, erro
 		}
 		return p, err
 	}
+	if !job.Problem.IsDense() {
+		return pathAboutDefault(job.Problem), nil
+	}
 	l2Max, _, err := job.LambdaMax(ctx)
 	p := path{worthReaching: min(job.Problem.DefaultL2, l2Max/float64(job.GivenRows())) / l2Offset, stride: 1}
 	if err != nil || !(p.worthReaching > 0) || math.IsInf(l2Max, 1) {
@@ -55,4 +59,18 @@ func newPath(ctx context.Context, job *fitting.Job, l1Ratio float64) (path, erro
 		p.penalties = append(p.penalties, lambda)
 	}
 	return p, nil
+}
+
+// pathAboutDefault is for a kernel, whose values are near 1, and for many labels, whose rows mostly are. Their best C is
+// seldom far from 1, and a large one is slow.
+func pathAboutDefault(p *problem.Problem) path {
+	const leastC, mostForLabels, mostForKernel = 0.1, 100, 1e4
+	about, mostC := path{worthReaching: p.DefaultL2, stride: 1}, mostForKernel
+	if p.ByLabel {
+		mostC = mostForLabels
+	}
+	for step := 0.0; leastC*math.Pow(10, step/l2StepsPerDecade) <= mostC; step++ {
+		about.penalties = append(about.penalties, p.DefaultL2/leastC/math.Pow(10, step/l2StepsPerDecade))
+	}
+	return about
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/model/effect"
 	"github.com/descent/descent/internal/problem"
+	"github.com/descent/descent/spec"
 )
 
 // Train fits a job as it was named: with the expansions that its rows were read for, and with any calibration.
@@ -56,6 +57,9 @@ func Trace(ctx context.Context, job *fitting.Job, l1Ratio float64) (grid fitting
 	if t := job.Rows.Schema().Coding().Table; t != nil && t.Request.IsNamed() {
 		return grid, nil, fitting.Path.Refuse("Expand")
 	}
+	if job.Problem.ByLabel {
+		return grid, nil, fitting.Labels.Refuse("Path")
+	}
 	if grid, err = job.Grid(ctx, l1Ratio); err == nil {
 		models, err = job.Trace(ctx, grid)
 	}
@@ -95,7 +99,11 @@ func infer(ctx context.Context, job *fitting.Job, m *model.Model) (*model.Infere
 func summarise(m *model.Model, job *fitting.Job) error {
 	m.Parts = effect.Summarise(m, job.Rows)
 	m.Fit.Leaks = findLeaks(job.Rows, job.Problem.Classes != nil)
-	return m.NoteTrainingRows(job.Rows)
+	err := m.NoteTrainingRows(job.Rows)
+	if m.Threads = 0; m.Fit.Kernel == spec.RBF {
+		m.Schema = m.Schema.CountingUnseen()
+	}
+	return err
 }
 
 // A step adds one kind of expansion. Its penalties are for any fit of the features so far, whose
@@ -127,7 +135,7 @@ func fitPilot(ctx context.Context, job *fitting.Job, x feature.Expansion, s step
 		return nil, err
 	}
 	pilot.Options = fitting.Options{Options: problem.Options{Tolerance: finestTolerance, Seed: job.Options.Seed, Threads: job.Options.Threads}}
-	pilot.Problem.L2, pilot.Problem.L1, pilot.Problem.HardMargin = s.l2, s.l1, false
+	pilot.Problem.L2, pilot.Problem.L1, pilot.Problem.HardMargin, pilot.Problem.Kernel = s.l2, s.l1, false, ""
 	pilot.FollowPaths()
 	return pilot.Fit(ctx)
 }

@@ -91,7 +91,7 @@ func (t *tuner) measureFold(f *fold, metric string) (outcome, error) {
 	}
 	whole, err := j.measure(f.heldOut)
 	tamed := f.job.WithoutWildTargets(f.heldOut)
-	if err != nil || tamed == f.heldOut || metric != metrics.Default(f.model.Loss, 0) {
+	if err != nil || tamed == f.heldOut || metric != metrics.Default(f.model.Fit) {
 		return whole, err
 	}
 	o, err := j.measure(tamed)

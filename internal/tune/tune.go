@@ -15,6 +15,7 @@ import (
 
 	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/expand"
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/fitting"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -43,6 +44,8 @@ func (s Search) Check(opts fitting.Options) error {
 
 	case opts.IsHardMargin() && s.l1Ratio() > 0:
 		return option.Invalid("a hard margin has no penalty to tune; give a finite %s, or use %s", option.Name("C"), option.Name("Train"))
+	case opts.Kernel != "" && s.l1Ratio() > 0:
+		return fitting.Kernel.Refuse("L1")
 	case opts.IsConstant() || s.tunes(opts.Penalty):
 		return option.Invalid("the penalty that is being tuned cannot also be named")
 	}
@@ -83,14 +86,24 @@ type tuner struct {
 
 	best *contender
 	// steps are those that gave the best contender its features, and tried tells of every kind of expansion.
-	steps []step
-	tried []spec.ExpansionTrial
+	steps  []step
+	tried  []spec.ExpansionTrial
+	gammas []spec.GammaTrial
 }
 
 // Run chooses a job's penalty and expansions, and returns the model of all its rows.
-func (s Search) Run(ctx context.Context, job *fitting.Job) (*model.Model, error) {
-	s.L1 = s.l1Ratio() > 0
-	t := &tuner{search: s, job: job, menu: expand.NewMenu(job.Rows, &job.Problem.Signs, !s.L1)}
+func (s Search) Run(ctx context.Context, job *fitting.Job) (_ *model.Model, err error) {
+	if s.L1 = s.l1Ratio() > 0; s.L1 && job.Problem.ByLabel {
+		return nil, fitting.Labels.Refuse("Search.Penalty")
+	}
+	t := &tuner{search: s, job: job}
+	if table := job.Rows.Schema().Coding().Table; job.Problem.IsDense() {
+		t.menu = expand.NewMenu(job.Rows, &job.Problem.Signs, !s.L1)
+	} else if table != nil && table.Request.Optional {
+		if t.job, err = job.Expanded(feature.Expansion{}); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.holdOut(ctx); err != nil {
 		return nil, err
 	}
@@ -124,7 +137,7 @@ func (t *tuner) setPenalty(job *fitting.Job, lambda float64) {
 	if t.search.L1 {
 		job.SetPenalty(lambda, t.search.l1Ratio())
 	} else {
-		job.Problem.L2 = lambda
+		job.Problem.SetL2(lambda)
 	}
 }
 
@@ -193,7 +206,7 @@ func (t *tuner) describe() *spec.Tuning {
 	best := t.best
 	tuning := &spec.Tuning{
 		Penalty: "l2", Metric: best.curve.metric, Split: t.split.kind, Curve: best.shown, Best: best.at,
-		Baseline: best.baseline, Expansions: t.tried, Rule: cmp.Or(t.search.Rule, spec.BestRule), L1Ratio: t.search.L1Ratio,
+		Baseline: best.baseline, Expansions: t.tried, Gammas: t.gammas, Rule: cmp.Or(t.search.Rule, spec.BestRule), L1Ratio: t.search.L1Ratio,
 		Choices: map[spec.Rule]spec.Choice{spec.BestRule: {Trial: best.curve.best}, spec.OneErrorRule: {Trial: best.curve.chooseBy(spec.OneErrorRule)}},
 	}
 	if t.search.L1 {
@@ -207,7 +220,7 @@ func (t *tuner) describe() *spec.Tuning {
 	}
 	if table := t.job.Rows.Schema().Coding().Table; table != nil && table.Request.IsNamed() {
 		tuning.Expand = table.Request.Kinds
-	} else if table != nil && t.menu == nil && !t.search.L1 {
+	} else if table != nil && t.menu == nil && !t.search.L1 && t.job.Problem.IsDense() {
 		tuning.Expand = []string{"none"}
 	}
 	return tuning

@@ -8,16 +8,19 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ._label_sets import ABSENT_SCORE, LabelSets, in_form, label_sets_in
 from ._labels import are_numbers, find_classes, may_sort_otherwise, names_of
-from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of
+from ._parameters import ClassParameters, FitParameters, NumberParameters, absolute, as_list, flags_of, threads_for
 from ._paths import Path
 from ._request import Reply, Request, levels_to_caller
 from ._spellings import explain_unknown, spelled
@@ -54,6 +57,8 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
 class Linear(FitParameters, BaseEstimator):
     """A subclass says how rows reach the model, by `_scores`."""
 
+    _label_form = "lists"  # as in LabelSets
+
     def __new__(cls, *_: object, **parameters: object) -> Self:
         if advice := explain_unknown(cls.__name__, parameters, cls.__dataclass_fields__):
             raise TypeError(advice)
@@ -81,7 +86,7 @@ class Linear(FitParameters, BaseEstimator):
         """Takes an array whose last axis is the model's scores, and returns it in the estimator's order."""
         return of_scores
 
-    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+    def _request(self, action: str, classes: NDArray[Any] | None, are_sets: bool) -> Request:
         """Starts a request with the parameters."""
         raise NotImplementedError
 
@@ -98,6 +103,10 @@ class Linear(FitParameters, BaseEstimator):
         if self.penalty_factor is None or isinstance(self.penalty_factor, Mapping):
             return self.penalty_factor
         raise ValueError("for a frame, penalty_factor must be a dict from columns to factors")
+
+    def _label_sets(self, y: object) -> LabelSets | None:
+        """Returns those of a classifier's target, if it has any."""
+        return label_sets_in(y) if isinstance(self, ClassifierMixin) and y is not None else None
 
     def _new_request(self, action: str, flags: list[str]) -> Request:
         factors = {self._feature_of(column): float(factor) for column, factor in (self._factors() or {}).items()}
@@ -186,15 +195,38 @@ class Linear(FitParameters, BaseEstimator):
         self.guarantee_: float | None = self.report_.get("guarantee")
         self.l2_: float = np.inf if self.report_["l2"] is None else float(self.report_["l2"])
         self.l1_ = float(self.report_["l1"])
-        self._weights = self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
+        for name in ("coef_", "support_", "dual_coef_", "n_support_"):
+            vars(self).pop(name, None)
+        if "kernel" in self.report_:
+            self._adopt_support(reply)
+            return
+        self._weights = self._weights_in(reply)
         intercepts = self._arrange(np.array(reply.model["intercepts"], dtype=float))
         self.coef_: Floats = self._weights[0] if classes is None else self._weights
         self.intercept_: Any = float(intercepts[0]) if classes is None else intercepts
         if reply.model["has_shapes"]:
             del self.coef_, self.intercept_
 
+    def _weights_in(self, reply: Reply) -> Any:
+        return self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
+
+    def _adopt_support(self, reply: Reply) -> None:
+        sizes = reply.model["sizes"]
+        sign = self._arrange(np.ones(1))[0] if len(sizes) <= 2 else 1
+        self.support_, self.n_support_ = np.frombuffer(reply.arrays[1], np.uint32).astype(np.intp), np.array(sizes)
+        self.dual_coef_ = sign * np.frombuffer(reply.arrays[2]).reshape(-1, max(1, len(sizes) - 1)).T
+        self.intercept_ = sign * np.array(reply.model["intercepts"])
+        vars(self).pop("_weights", None)
+
+    def _scores_from(self, request: Request) -> Floats:
+        """Sends a request that has the rows."""
+        request.fields["flags"].append(f"--threads={threads_for(self.n_jobs)}")
+        return self._arrange(np.frombuffer(request.send().arrays[0]).reshape(-1, self._description["scores"]).copy())
+
     if not TYPE_CHECKING:  # to which it would make every name an attribute
         def __getattr__(self, name: str) -> object:
+            if name in ("coef_", "weights_", "_weights") and "support_" in vars(self):
+                raise AttributeError(f"a model with a kernel has no {name.lstrip('_')}; see support_ and dual_coef_")
             if name in ("coef_", "intercept_") and "_description" in vars(self):
                 raise AttributeError(f"{name} would be only a part of this model, which has curves, a calendar, codes or pairs. "
                                      'Use importances_ and effect(name), or fit with expand="none"')
@@ -255,6 +287,9 @@ class Linear(FitParameters, BaseEstimator):
         """
         import pandas as pd
 
+        check_is_fitted(self)
+        if "kernel" in self.report_:
+            raise ValueError("explain needs weights, and a model with a kernel has only support vectors")
         amounts, names = self._contributions(X)
         amounts = amounts * self.report_.get("calibration", {"slope": 1})["slope"]
         index = X.index if isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(amounts) else None
@@ -323,11 +358,13 @@ class Linear(FitParameters, BaseEstimator):
 def has_probabilities(classifier: "LinearClassifier") -> bool:
     if classifier.__sklearn_is_fitted__():
         return bool(classifier._description["has_probabilities"])
-    return spelled("loss", classifier.loss) == "logistic" or classifier.calibrate
+    return spelled("loss", classifier.loss) == "logistic" and classifier.kernel is None or classifier.calibrate
 
 
 class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
-    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+    classes_: NDArray[Any]
+
+    def _request(self, action: str, classes: NDArray[Any] | None, are_sets: bool) -> Request:
         assert classes is not None
         flags, weights = [*self._flags(action), "--task=classify"], None
         one_sided = (self.threshold, self.increasing, self.decreasing, self.nonnegative or None, getattr(self, "offset", None), getattr(self, "exposure", None))
@@ -336,7 +373,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
             if self.positive not in names:
                 raise ValueError(f"positive must be one of the classes {list(names)}, not {self.positive!r}; for weights that are not negative, use nonnegative")
             flags.append(f"--positive={names[self.positive]}")
-        elif len(classes) == 2 and may_sort_otherwise(classes) and any(setting is not None for setting in one_sided):
+        elif len(classes) == 2 and may_sort_otherwise(classes) and any(setting is not None for setting in one_sided) and not are_sets:
             flags.append(f"--positive={names_of(classes)[1]}")
         if isinstance(self.class_weight, Mapping):
             weights = {names[label]: float(weight) for label, weight in self.class_weight.items() if label in names}
@@ -354,16 +391,31 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _adopt(self, reply: Reply, classes: NDArray[Any] | None) -> None:
         assert classes is not None
         names = reply.model["fit"]["classes"]
-        if classes is not vars(self).get("classes_") or names != self.report_["classes"]:
+        if reply.model["fit"].get("multi_label"):  # an indicator keeps its columns, and one that had no rows goes last
+            self.classes_, self._class_order = classes, np.full(len(classes), len(names))
+            self._class_order[find_classes(names, classes)] = np.arange(len(names))
+        elif classes is not vars(self).get("classes_") or names != self.report_["classes"]:
             positions = find_classes(names, classes)
-            self.classes_: NDArray[Any] = classes[np.sort(positions)]
+            self.classes_ = classes[np.sort(positions)]
             self._class_order = np.argsort(positions)
         super()._adopt(reply, classes)
         self.threshold_: float | None = self.report_.get("threshold")
-        if self.threshold_ is not None and self._class_order[0] == 1:
+        if self.threshold_ is not None and self._class_order[0] == 1 and not self._is_multi_label():
             self.threshold_ = (1 if has_probabilities(self) else 0) - self.threshold_
 
+    def _is_multi_label(self) -> bool:
+        return "multi_label" in self.report_
+
+    def _weights_in(self, reply: Reply) -> Any:
+        if "by_label" not in self.report_:
+            return super()._weights_in(reply)
+        values, columns, starts = np.frombuffer(reply.arrays[1]), np.frombuffer(reply.arrays[2], np.int32), np.frombuffer(reply.arrays[3], np.int32)
+        with_empty_row = scipy.sparse.csr_matrix((values, columns, np.append(starts, len(values))), (len(starts), reply.model["width"]))
+        return with_empty_row[self._class_order]
+
     def _arrange(self, of_scores: Floats) -> Floats:
+        if self._is_multi_label():
+            return np.insert(of_scores, of_scores.shape[-1], ABSENT_SCORE, axis=-1)[..., self._class_order]
         if len(self.classes_) > 2:
             return of_scores[..., self._class_order]
         return -of_scores if self._class_order[0] == 1 else of_scores
@@ -381,15 +433,20 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
             scores = calibration["slope"] * scores + self._arrange(np.array(calibration["offsets"]))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: Features) -> NDArray[Any]:
-        """Return the class of each row of X."""
+    def predict(self, X: Features) -> Any:
+        """Return the class of each row of X. If a row may have several labels, return those above the threshold, in the form that y had."""
         scores = self.decision_function(X)
-        if scores.ndim > 1:
+        if scores.ndim > 1 and not self._is_multi_label():
             return self.classes_[scores.argmax(axis=1)]
-        if self.threshold_ is None:
-            return self.classes_[(scores > 0).astype(int)]
-        decisions = expit(scores) if has_probabilities(self) else scores
-        return self.classes_[(decisions > self.threshold_).astype(int)]
+        chosen = scores > 0 if self.threshold_ is None else (expit(scores) if has_probabilities(self) else scores) > self.threshold_
+        return in_form(chosen, self.classes_, self._label_form) if self._is_multi_label() else self.classes_[chosen.astype(int)]
+
+    def score(self, X: Features, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of the rows whose class, or whose every label, is right."""
+        predicted = self.predict(X)
+        if isinstance(predicted, list):
+            return float(np.average([set(ours) == set(true) for ours, true in zip(predicted, y, strict=True)], weights=check_weights(sample_weight, len(y))))
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     def _logits(self, X: Features) -> Floats:
         scores = self.decision_function(X)
@@ -398,16 +455,18 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     @available_if(has_probabilities)
     def predict_proba(self, X: Features) -> Floats:
         """Return each row's probability of each of `classes_`. It needs the logistic loss, or `calibrate`."""
-        return softmax(self._logits(X), axis=1)
+        logits = self._logits(X)
+        return expit(logits) if "by_label" in self.report_ else softmax(logits, axis=1)
 
     @available_if(has_probabilities)
     def predict_log_proba(self, X: Features) -> Floats:
         """Return the logarithm of `predict_proba`."""
-        return log_softmax(self._logits(X), axis=1)
+        logits = self._logits(X)
+        return log_expit(logits) if "by_label" in self.report_ else log_softmax(logits, axis=1)
 
 
 class LinearRegressor(RegressorMixin, Linear, NumberParameters):
-    def _request(self, action: str, classes: NDArray[Any] | None) -> Request:
+    def _request(self, action: str, classes: NDArray[Any] | None, are_sets: bool) -> Request:
         return self._new_request(action, [*self._flags(action), "--task=regress"])
 
     def predict(self, X: Features) -> Floats:

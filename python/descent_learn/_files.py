@@ -43,7 +43,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
         estimator = Regressor(**parameters) if classes is None else Classifier(**parameters)
     estimator._adopt(reply, classes)
     if model["input"] == "matrix":
-        estimator.n_features_in_ = estimator.coef_.shape[-1]
+        estimator.n_features_in_ = model["width"]
     if model["column_names"]:
         estimator.feature_names_in_ = np.array(model["column_names"], dtype=object)
     return estimator

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from ._request import Request
+from ._label_sets import LabelSets
 from ._types import Column, Frame
 
 
@@ -49,7 +51,12 @@ def column_to_arrow(column: pd.Series) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # cells of mixed types are what a CSV file would hold
+        column = column.map(lambda cell: str(cell.tolist()) if isinstance(cell, np.ndarray) else cell)
         return pa.array(column.astype("string"), from_pandas=True)
+
+
+def lists_of(sets: LabelSets) -> pd.Series:
+    return pd.Series(sets.names, dtype=object)
 
 
 def categorical_columns(table: pa.Table) -> list[str]:
@@ -79,7 +86,7 @@ def split_target(table: pa.Table, y: Column) -> tuple[pa.Table, str, Column]:
         return table.drop_columns(y), y, table[y].to_pandas()
     name = getattr(y, "name", None)
     name = "target" if name in (None, "") else str(name)
-    if name in table.column_names and table[name].to_pylist() == list(y):
+    if name in table.column_names and table[name].to_pylist() == [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in y]:
         table = table.drop_columns(name)
     return table, name, y
 

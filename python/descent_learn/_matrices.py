@@ -12,9 +12,11 @@ import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
+from ._label_sets import LabelSets
 from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
 from ._paths import Path
@@ -29,6 +31,13 @@ def are_finite(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "f" and math.isfinite(np.einsum(values, range(values.ndim), []))
 
 
+def canonical(X: Matrix) -> Matrix:
+    """Returns a sparse matrix by rows, with one entry for each cell."""
+    rows = X.tocsr(copy=True)
+    rows.sum_duplicates()
+    return rows
+
+
 @dataclass
 class Rows:
     """Training data that has been checked."""
@@ -40,6 +49,7 @@ class Rows:
     classes: NDArray[Any] | None = None
     offsets: Floats | None = None
     frequencies: Floats | None = None
+    sets: LabelSets | None = None
 
     def set_offsets(self, offsets: Floats) -> None:
         """A row with no exposure, whose offset is −∞, can teach nothing."""
@@ -62,6 +72,7 @@ class OfMatrices(Linear):
         X : array-like or sparse matrix of shape (n_samples, n_features)
             Its numbers are used as they are, with no scaling.
         y : array-like of shape (n_samples,)
+            For several labels a row, it has a list or a set for each, or is a dense or sparse matrix of 0 and 1.
         sample_weight : array-like of shape (n_samples,), optional
             Each row's precision or importance. In the fit, a weight of 2 counts as two copies.
         groups : array-like of shape (n_samples,), optional
@@ -88,7 +99,8 @@ class OfMatrices(Linear):
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", reset=False)
         values = X.toarray() if scipy.sparse.issparse(X) else X
-        return values[:, :, None] * np.atleast_2d(self.coef_).T, list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+        weights = self._weights.toarray() if scipy.sparse.issparse(self._weights) else np.atleast_2d(self.coef_)
+        return values[:, :, None] * weights.T, list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
 
     def _add_labelled_rows(self, request: Request, X: Matrix, y: ArrayLike | str | None) -> None:
         rows = self._check(X, y, None, reset=False)
@@ -109,7 +121,9 @@ class OfMatrices(Linear):
                 check_consistent_length(rows.y, groups)
                 rows.groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
             is_warm, rows.classes = self._starts_warm(rows.classes)
-            self._adopt(self._exchange(action, rows, from_model=is_warm), rows.classes)
+            self._adopt(self._exchange(action, rows, from_model=is_warm, all_digits=self.kernel is not None), rows.classes)
+            if rows.sets:
+                self._label_form = rows.sets.form
         return self
 
     def _feature_of(self, column: object) -> str:
@@ -171,6 +185,10 @@ class OfMatrices(Linear):
         is_regression = isinstance(self, LinearRegressor)
         if self._is_plain(X, reset) and type(y) is np.ndarray and y.shape == (len(X),) and (y.dtype.kind in "iub" or are_finite(y)):
             self.n_features_in_: int = X.shape[1]
+        elif sets := self._label_sets(y):
+            check_alignment(X, y=y, sample_weight=sample_weight)
+            X, joined = validate_data(self, X, sets.joined(), accept_sparse="csr", ensure_all_finite=False, reset=reset)
+            return Rows(X, joined, check_weights(sample_weight, len(joined)), classes=sets.classes, sets=sets)
         else:
             check_alignment(X, y=y, sample_weight=sample_weight)
             X, y = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, y_numeric=is_regression, reset=reset)
@@ -186,12 +204,11 @@ class OfMatrices(Linear):
             assert_all_finite(rows.X, input_name="X")
             if not scipy.sparse.issparse(rows.X) or rows.X.has_canonical_format:
                 raise
-            rows.X = rows.X.copy()
-            rows.X.sum_duplicates()
+            rows.X = canonical(rows.X)
         return self._exchange(action, rows, from_model, all_digits)
 
     def _send(self, action: str, rows: Rows, from_model: bool, all_digits: bool) -> Reply:
-        request = self._request(action, rows.classes)
+        request = self._request(action, rows.classes, rows.sets is not None)
         self._add_rows(request, rows, all_digits)
         if action == "train" and self.errors is None and rows.X.shape[0] * rows.X.shape[1] ** 2 > MOST_FOR_ERRORS:
             request.fields["flags"].append("--errors=none")
@@ -204,7 +221,10 @@ class OfMatrices(Linear):
     def _add_rows(self, request: Request, rows: Rows, all_digits: bool) -> None:
         labels = rows.y
         request.add_matrix(rows.X, all_digits)
-        if rows.classes is not None:
+        if rows.sets:
+            distinct, labels = np.unique(labels, return_inverse=True)
+            request.fields["classes"] = distinct.tolist()
+        elif rows.classes is not None:
             request.fields["declared"] = names_of(rows.classes)
             if not are_numbers(rows.classes):
                 request.fields["classes"], labels = names_of(rows.classes), np.searchsorted(rows.classes, labels)
@@ -216,7 +236,18 @@ class OfMatrices(Linear):
         if not (self.__sklearn_is_fitted__() and self._is_plain(X, reset=False) and are_finite(X)):
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
+        if "kernel" in self.report_:
+            return self._scores_from(self._with_rows("score", X))
+        if "by_label" in self.report_:
+            return safe_sparse_dot(X, self.coef_.T, dense_output=True) + self.intercept_
         return X @ np.atleast_2d(self.coef_).T + self.intercept_
+
+    def _with_rows(self, action: str, X: Matrix) -> Request:
+        """Starts a request about rows that have been checked."""
+        request = Request(action, model=self._model_file)
+        request.add_matrix(canonical(X) if scipy.sparse.issparse(X) else X, all_digits=True)
+        request.add("labels", np.zeros(X.shape[0]), "float64")
+        return request
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -227,7 +258,7 @@ class OfMatrices(Linear):
 @document(ClassParameters, FitParameters)
 @dataclass(kw_only=True, repr=False, eq=False)
 class Classifier(LinearClassifier, OfMatrices):
-    """Logistic regression or a linear SVM, for a dense or sparse matrix.
+    """Logistic regression or an SVM, for a dense or sparse matrix.
 
     Parameters
     ----------
@@ -313,10 +344,8 @@ class Regressor(LinearRegressor, OfMatrices):
 
     def predict_interval(self, X: Matrix, level: float = 0.9, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
-        rows = len(self.predict(X, offset=offset, exposure=exposure))  # which checks them all
-        request = Request("interval", model=self._model_file)
-        request.add_matrix(validate_data(self, X, accept_sparse="csr", reset=False), all_digits=True)
-        request.add("labels", np.zeros(rows), "float64")
+        self.predict(X, offset=offset, exposure=exposure)  # which checks them all
+        request = self._with_rows("interval", validate_data(self, X, accept_sparse="csr", reset=False))
         if (offsets := self._offsets(X, offset, exposure)) is not None:
             request.add("offsets", offsets, "float64")
         return self._interval(request, level)

@@ -37,6 +37,12 @@ class FitParameters:
     l2, l1 : float, optional
         The objective is the mean loss, plus l2/2 times the squares of the weights, plus l1
         times their sizes. l1 alone means no L2 penalty, and l2=0 alone means no penalty at all.
+    kernel : {"rbf", "poly", "linear"}, optional
+        Fits a support vector machine, as `SVC` and `SVR` do. "hinge" or "epsilon-insensitive" then takes the place of the default loss.
+    gamma : float or "scale", default="scale"
+        The kernel's. "scale" is 1 / (features * their variance), and `tune` chooses it for "rbf".
+    degree, coef0 : int and float, default=3 and 0
+        Those of "poly".
     penalty_factor : dict or array-like, optional
         Multiplies the penalty on a column's weights, and 0 leaves them free. It is a dict by column or, for a matrix, has one for each.
     fit_intercept : bool, default=True
@@ -98,6 +104,10 @@ class FitParameters:
     C: float | None = None
     l2: float | None = None
     l1: float | None = None
+    kernel: str | None = None
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
     penalty_factor: Mapping[Any, float] | Sequence[float] | None = None
     fit_intercept: bool = True
     increasing: Sequence[str | int] | None = None
@@ -133,7 +143,8 @@ class FitParameters:
 class ClassParameters(FitParameters):
     """
     loss : {"logistic", "hinge", "squared-hinge"}, default="logistic"
-        With more than two classes, the first is a softmax, and the others fit each class against the rest.
+        With more than two classes, the first is a softmax, and the others fit each class against the rest. For several labels
+        a row, or over 1,500 classes, they all do that, the default penalty has a small l1, and "squared-hinge" is far the fastest.
     class_weight : dict or "balanced", optional
         Multiplies the weights of each class's rows.
     calibrate : bool, default=False
@@ -142,8 +153,8 @@ class ClassParameters(FitParameters):
         The one of two classes that "f1", "precision", "recall", `threshold` and signs refer to. By default
         the first three mean 1, True or "yes", or else the rarer class, and the others mean `classes_[1]`.
     threshold : float, optional
-        Of two classes, `classes_[1]` is predicted above this probability, or this score if there are none.
-        With `tune`, the metrics "f1" and "balanced_accuracy" choose it.
+        `classes_[1]` of two, or each of several labels, is predicted above this probability, or this score if there are none.
+        With `tune`, the metrics "f1", "balanced_accuracy" and "micro_f1" choose it.
     """
 
     loss: str = "logistic"
@@ -221,8 +232,10 @@ class TableParameters:
 FITTED_ATTRIBUTES = """\
 coef_ : ndarray
     The weights, in the units of X: a row for each score of a classifier, or one vector for a regressor.
-    A frame's model has none if it has curves, a calendar, codes or pairs.
+    It is sparse for many labels. A model has none under a kernel, or if it has curves, a calendar, codes or pairs.
 intercept_ : ndarray or float
+support_, dual_coef_, n_support_ : ndarray
+    Under a kernel, as in `SVC` and `SVR`.
 objective_, lower_bound_ : float or None
     The optimum is proven to lie between these. A fit with no penalty has no bound, and
     one from `partial_fit` has neither.
@@ -273,7 +286,7 @@ def flags_of(parameters: FitParameters, action: str) -> Iterator[str]:
         if name in LISTS:
             items = [""] if name == "missing" and value is not None and len(value) == 0 else as_list(value)
             yield from (f"{flag}={','.join(map(str, item)) if isinstance(item, tuple | list) else item}" for item in items)
-        elif name == "loss" or (value is not default and value != default):
+        elif (name == "loss" and parameters.kernel is None) or (value is not default and value != default):
             if name == "penalty" and value == "l1" and parameters.l1 and not parameters.tune:
                 continue  # it is how SelectFromModel knows a lasso
             if name in FOR_TUNING and not parameters.tune and action != "path":

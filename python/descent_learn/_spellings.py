@@ -8,7 +8,8 @@ SPELLINGS = {
         "epsilon_insensitive": "epsilon-insensitive",
     },
     "metric": {
-        "roc_auc": "auc", "roc_auc_ovr": "macro_auc", "f1_macro": "macro_f1", "neg_log_loss": "log_loss", "neg_brier_score": "brier",
+        "roc_auc": "auc", "roc_auc_ovr": "macro_auc", "f1_macro": "macro_f1", "f1_micro": "micro_f1",
+        "neg_log_loss": "log_loss", "neg_brier_score": "brier",
         "neg_mean_squared_error": "rmse", "neg_root_mean_squared_error": "rmse", "neg_mean_absolute_error": "mae",
         "neg_mean_poisson_deviance": "poisson_deviance", "neg_mean_gamma_deviance": "gamma_deviance",
     },

@@ -12,6 +12,7 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, colu
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
+from ._label_sets import LabelSets
 from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
 from ._paths import Path
@@ -29,9 +30,9 @@ class OfTables(Linear, TableParameters):
         Parameters
         ----------
         X : pandas or Polars DataFrame
-            Numbers, strings, categoricals, dates and free text, with any cells missing. A list or a Series of strings is one column of text.
+            Numbers, strings, categoricals, dates, free text and vectors, with any cells missing. A list or a Series of strings is one column of text.
         y : array-like of shape (n_samples,), or the name of a column of X
-            The model's target takes its name. A column of X with the same name and values is not a feature.
+            It may have several labels a row, as for `Classifier`. The model's target takes its name. A column of X with the same name and values is not a feature.
         sample_weight : array-like of shape (n_samples,), optional
             Each row's precision or importance. In the fit, a weight of 2 counts as two copies.
         groups : array-like of shape (n_samples,), optional
@@ -62,34 +63,37 @@ class OfTables(Linear, TableParameters):
 
     def path(self, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None = None) -> Path:
         """Return the certified weights at 100 falling penalties, of which the share `l1_ratio` is l1. The estimator stays as it is."""
-        request, classes, _ = self._training_request("path", X, y, sample_weight, None, None)
+        request, classes, *_ = self._training_request("path", X, y, sample_weight, None, None)
         return self._path_from(request.send(self.verbose), classes)
 
     def _fit(self, action: str, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None, groups: ArrayLike | None,
              declared: ArrayLike | None) -> Self:
-        request, classes, inputs = self._training_request(action, X, y, sample_weight, groups, declared)
+        request, classes, inputs, sets = self._training_request(action, X, y, sample_weight, groups, declared)
         with self._unchanged_on_failure():
             self._adopt(request.send(self.verbose), classes)
             self._set_inputs(inputs)
+            if sets:
+                self._label_form = sets.form
         return self
 
     def _training_request(self, action: str, X: Frame, y: ArrayLike | str, sample_weight: ArrayLike | None, groups: ArrayLike | None,
-                          declared: ArrayLike | None) -> tuple[Request, NDArray[Any] | None, list[str]]:
-        """Also returns the classes that the model may have, and the names of X's columns."""
+                          declared: ArrayLike | None) -> tuple[Request, NDArray[Any] | None, list[str], LabelSets | None]:
+        """Also returns the classes that the model may have, the names of X's columns, and any sets of labels."""
         from . import _frames
 
         check_alignment(X, y=y, sample_weight=sample_weight, groups=groups)
         table, target, values = _frames.split_target(_frames.to_arrow(_frames.as_frame(X, None)), y)
-        labels = column_or_1d(values, warn=True)
+        sets = self._label_sets(values)
+        labels = sets.joined() if sets else column_or_1d(values, warn=True)
         check_consistent_length(range(table.num_rows), labels, groups)
         _frames.check_complete(labels)
-        goes_on, classes = False, self._classes_of(labels)
+        goes_on, classes = False, sets.classes if sets else self._classes_of(labels)
         if action == "learn":
             goes_on, classes = self.__sklearn_is_fitted__(), classes if classes is None else self._declared_classes(declared, classes)
         elif action != "path":
             goes_on, classes = self._starts_warm(classes)
 
-        request, inputs = self._request(action, classes), table.column_names
+        request, inputs = self._request(action, classes, sets is not None), table.column_names
         flags = request.fields["flags"]
         overruled = {str(name) for kind in (self.ignore, self.categorical, self.numeric, self.text) for name in as_list(kind)}
         flags += [f"--categorical={name}" for name in _frames.categorical_columns(table) if name not in overruled]
@@ -98,7 +102,9 @@ class OfTables(Linear, TableParameters):
         if self._add_folds(request, np.empty((len(labels), 0)) if _frames.are_texts(X) else X, labels, groups):
             groups = None
         weights = check_weights(sample_weight, len(labels))
-        for flag, name, column in (("target", target, labels), ("weight", "sample_weight", weights), ("group", "groups", groups)):
+        if sets:
+            flags.append("--labels=,")
+        for flag, name, column in (("target", target, _frames.lists_of(sets) if sets else labels), ("weight", "sample_weight", weights), ("group", "groups", groups)):
             if column is not None:
                 table, name = _frames.with_column(table, name, np.asarray(column))
                 flags.append(f"--{flag}={name}")
@@ -107,7 +113,7 @@ class OfTables(Linear, TableParameters):
             request.fields["declared"] = names_of(classes)
         if goes_on:
             request.model = self._model_file
-        return request, classes, inputs
+        return request, classes, inputs, sets
 
     def _classes_of(self, labels: NDArray[Any]) -> NDArray[Any] | None:
         if not is_classifier(self):
@@ -136,6 +142,8 @@ class OfTables(Linear, TableParameters):
         if y is not None:
             table, _, values = _frames.split_target(table, y)
             target = next(column["name"] for column in self._description["columns"] if column["use"] == "the target")
+            if sets := self._label_sets(values):
+                values = _frames.lists_of(sets)
             table, _ = _frames.with_column(table.select([name for name in table.column_names if name != target]), target, np.asarray(values))
         reading = {"decimal": self.decimal, "date-order": self.date_order, "memory": self.memory, "temp-dir": self.temp_dir and absolute(self.temp_dir)}
         request.fields["flags"] += [f"--{flag}={value}" for flag, value in reading.items() if value is not None]
@@ -158,8 +166,7 @@ class OfTables(Linear, TableParameters):
         return np.array(self._about_model("names").send().names or [], dtype=object)
 
     def _scores(self, X: Frame) -> Floats:
-        scores = np.frombuffer(self._with_rows("score", X).send().arrays[0])
-        return self._arrange(scores.reshape(-1, len(self._weights)).copy())
+        return self._scores_from(self._with_rows("score", X))
 
     @property
     def columns_(self) -> "pd.Series":
@@ -176,8 +183,9 @@ class OfTables(Linear, TableParameters):
 
         check_is_fitted(self)
         weights = self._weights
-        columns = ["weight"] if len(weights) == 1 else self.classes_
-        return pd.DataFrame(weights.T, index=pd.Index(self._description["features"] or [], name="feature"), columns=columns)
+        columns = ["weight"] if weights.shape[0] == 1 else self.classes_
+        build = pd.DataFrame.sparse.from_spmatrix if scipy.sparse.issparse(weights) else pd.DataFrame
+        return build(weights.T, index=pd.Index(self._description["features"] or [], name="feature"), columns=columns)
 
     @property
     def importances_(self) -> "pd.Series":
@@ -224,7 +232,7 @@ class OfTables(Linear, TableParameters):
 @document(ClassParameters, TableParameters, FitParameters)
 @dataclass(kw_only=True, repr=False, eq=False)
 class TableClassifier(LinearClassifier, OfTables):
-    """Logistic regression or a linear SVM, for a raw data frame, which is read as the command reads a table.
+    """Logistic regression or an SVM, for a raw data frame, which is read as the command reads a table.
 
     Parameters
     ----------

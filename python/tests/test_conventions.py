@@ -99,7 +99,7 @@ def test_the_docstrings_examples():
 
 def test_every_flag_is_a_parameter_or_is_accounted_for(command):
     elsewhere = {
-        "cost", "no_intercept", "seed", "threads", "task", "target", "weight", "group", "stream", "init", "output", "json", "help",
+        "cost", "no_intercept", "seed", "threads", "task", "target", "labels", "weight", "group", "stream", "init", "output", "json", "help",
         # These are for files, or are refused as unknown parameters.
         "format", "sheet", "encoding", "header", "no_header", "validate", "checkpoint", "save_every",
     }

@@ -41,7 +41,7 @@ type Store struct {
 }
 
 // program is the memory of the executable's own pages, and of the runtime.
-const program = 23 << 20
+const program = 24 << 20
 
 // NewStore returns a store with a folder and a cap in bytes. Either may be zero,
 // for the default.

@@ -109,3 +109,30 @@ func scale() {
 	})
 	leave()
 }
+
+// expOfNegative is exp for float32s that are not above 0, where 7 terms reach full precision.
+func expOfNegative() {
+	constant := func(x float32) Mem { return bits(uint64(math.Float32bits(x)) * (1<<32 + 1)) }
+	const rounder, high = 3<<22 + 127, 0x1.63p-1
+
+	function("expOfNegativeAVX2", "func(values *float32, n int)")
+	values, n, i := word("values"), word("n"), zeroWord()
+	at := Mem{Base: values, Index: i, Scale: 4}
+	loop("eight", i, n, 8, func() {
+		x, rounded, k := load(at), load(constant(rounder)), YMM()
+		VMINPS(constant(0), x, x)
+		VMAXPS(constant(-80), x, x)
+		VFMADD231PS(constant(math.Log2E), x, rounded)
+		VSUBPS(constant(rounder), rounded, k)
+		VFNMADD231PS(constant(high), k, x)
+		VFNMADD231PS(constant(math.Ln2-high), k, x)
+		VPSLLD(U8(23), rounded, rounded)
+		sum := load(constant(1.0 / 720))
+		for _, factorial := range []float32{120, 24, 6, 2, 1, 1} {
+			VFMADD213PS(constant(1/factorial), x, sum)
+		}
+		VMULPS(rounded, sum, sum)
+		VMOVUPS(sum, at)
+	})
+	leave()
+}

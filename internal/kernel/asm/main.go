@@ -42,6 +42,7 @@ func main() {
 	survey(double)
 	survey(single)
 	exp()
+	expOfNegative()
 	log()
 	scale()
 	passField()

@@ -125,17 +125,13 @@ func (b *Builder) Reset() {
 // Translate replaces the gathered indices by the schema's features, and drops
 // the entries that it does not know.
 func (b *Builder) Translate(schema *feature.Schema) {
-	n, k := 0, 0
+	n, from := 0, 0
 	for i, end := range b.end {
-		for ; k < int(end); k++ {
-			if j, known := schema.Feature(b.Index[k]); known {
-				b.Index[n], b.Value[n] = j, b.Value[k]
-				n++
-			}
-		}
+		n, from = schema.Translate(&b.Entries, from, int(end), n), int(end)
 		b.end[i] = uint32(n)
 	}
 	b.Index, b.Value = b.Index[:n], b.Value[:n]
+	b.ShortDecimals = b.ShortDecimals && !schema.Coding().CountsUnseen
 }
 
 // Block packs the gathered rows, whose indices are features, and resets.

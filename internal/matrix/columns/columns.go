@@ -166,3 +166,13 @@ func (c *Columns) AddWeighted(j int, a float64, h, v []float64) {
 		}
 	}
 }
+
+// Add adds a·xᵢⱼ to each vᵢ, and returns the work. Unlike the other methods, it may be called by many threads.
+func (c *Columns) Add(j int, a float64, v []float64) (entries int) {
+	for k := range c.tiles {
+		column := c.tiles[k].column(j)
+		kernel.Axpy(a, column, v[c.tiles[k].firstRow:])
+		entries += column.Len()
+	}
+	return entries
+}

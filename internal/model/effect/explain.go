@@ -77,7 +77,7 @@ func (e *Explainer) Explain(x kernel.Row, offset float64, score int) []Reason {
 	}
 	for k := range x.Len() {
 		if j, value := x.Entry(k); value != 0 {
-			e.addFeature(j, value*e.model.Weights[j*e.model.Scores()+score])
+			e.addFeature(j, value*e.model.Weight(j, score))
 		}
 	}
 	if e.attribution != nil {

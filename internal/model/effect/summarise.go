@@ -24,7 +24,7 @@ const (
 // first. It returns nil for other models.
 func Summarise(m *model.Model, rows *block.Set) []model.PartSummary {
 	t := m.Schema.Coding().Table
-	if t == nil {
+	if t == nil || !m.IsDense() {
 		return nil
 	}
 	isUnbounded := findUnbounded(m, rows)

@@ -1,15 +1,18 @@
 package metrics
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/spec"
 )
 
@@ -62,7 +65,7 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 		guess := m.Class(row)
 		t.predicted[guess] += weight
 		if !known {
-			t.noteUnknown(data.LabelName(label))
+			t.noteUnknown(cmp.Or(strings.Join(slices.Collect(cell.Labels(data.LabelName(label))), " "), "none"))
 			continue
 		}
 		t.rows[class]++
@@ -121,8 +124,7 @@ func (t *classTally) noteUnknown(label string) {
 
 func (t *classTally) report(r *spec.Metrics) error {
 	if t.unknownRows > 0 && t.unknownRows == r.Rows {
-		return fmt.Errorf("no row's label (%s) is one of the model's classes (%s)",
-			text.List(t.unknownLabels), text.List(t.model.Classes()))
+		return t.noLabelIsKnown()
 	}
 	r.UnknownRows, r.UnknownLabels = t.unknownRows, t.unknownLabels
 	r.Values = map[string]float64{
@@ -136,22 +138,9 @@ func (t *classTally) report(r *spec.Metrics) error {
 	if t.againstRest != nil {
 		r.Values["macro_auc"] = t.macroAUC()
 	}
-	var recalls, f1s []float64
-	for class, actual := range t.actual {
-		r.Classes = append(r.Classes, spec.ClassMetrics{
-			Class: t.model.Classes()[class], Rows: t.rows[class],
-			Precision: t.right[class] / t.predicted[class], Recall: t.right[class] / actual,
-		})
-		if actual > 0 {
-			recalls = append(recalls, t.right[class]/actual)
-		}
-		if actual+t.predicted[class] > 0 {
-			f1s = append(f1s, t.f1(class))
-		}
-	}
-	r.Values["balanced_accuracy"] = floats.Sum(recalls) / float64(len(recalls))
-	if len(t.actual) > 2 {
-		r.Values["macro_f1"] = floats.Sum(f1s) / float64(len(f1s))
+	balancedAccuracy, macroF1 := t.reportClasses(r)
+	if r.Values["balanced_accuracy"] = balancedAccuracy; len(t.actual) > 2 {
+		r.Values["macro_f1"] = macroF1
 		return nil
 	}
 	r.Values["auc"] = t.ranking.auc()
@@ -166,6 +155,28 @@ func (t *classTally) report(r *spec.Metrics) error {
 		r.Values["brier"], r.Values["predicted_over_actual"] = t.brier/floats.Sum(t.actual), ratio(t.chances, t.actual[measured])
 	}
 	return nil
+}
+
+func (t *classTally) noLabelIsKnown() error {
+	return fmt.Errorf("no row's label (%s) is one of the model's classes (%s)", text.List(t.unknownLabels), text.List(t.model.Classes()))
+}
+
+// reportClasses sets each one's metrics, and returns the means of their recall and F1.
+func (t *classTally) reportClasses(r *spec.Metrics) (recall, f1 float64) {
+	var recalls, f1s []float64
+	for class, actual := range t.actual {
+		r.Classes = append(r.Classes, spec.ClassMetrics{
+			Class: t.model.Classes()[class], Rows: t.rows[class],
+			Precision: t.right[class] / t.predicted[class], Recall: t.right[class] / actual,
+		})
+		if actual > 0 {
+			recalls = append(recalls, t.right[class]/actual)
+		}
+		if actual+t.predicted[class] > 0 {
+			f1s = append(f1s, t.f1(class))
+		}
+	}
+	return floats.Sum(recalls) / float64(len(recalls)), floats.Sum(f1s) / float64(len(f1s))
 }
 
 // macroAUC returns the mean, over the classes that have rows, of each one's AUC against the rest.

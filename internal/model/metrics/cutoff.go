@@ -9,11 +9,13 @@ import (
 	"github.com/descent/descent/internal/model"
 )
 
-// HasBestCutoff reports whether a metric of two classes is one that a threshold should be chosen for.
-func HasBestCutoff(metric string) bool { return metric == "f1" || metric == "balanced_accuracy" }
+// HasBestCutoff reports whether a metric of two classes, or of several labels, is one that a threshold should be chosen for.
+func HasBestCutoff(metric string) bool {
+	return metric == "f1" || metric == "balanced_accuracy" || metric == "micro_f1"
+}
 
 // RankScores returns the ranking that a model of two classes gives some rows, with its measured class as the
-// positive one. If that is the first, the scores are negated.
+// positive one. If that is the first, the scores are negated. A model of several labels ranks those of all the rows together.
 func RankScores(m *model.Model, rows *block.Set) (*Ranking, error) {
 	const levels = 1 << 12 // which place a threshold more finely than the rows can tell
 	scored, err := m.Score(rows)
@@ -21,6 +23,10 @@ func RankScores(m *model.Model, rows *block.Set) (*Ranking, error) {
 		return nil, err
 	}
 	r := &Ranking{limit: levels}
+	if m.Fit.MultiLabel {
+		r.rankLabels(m, rows, scored)
+		return r, nil
+	}
 	classes := classFinder{data: rows, byName: map[string]int{m.Classes()[0]: 0, m.Classes()[1]: 1}, byLabel: map[float64]int{}}
 	for b, scores := range scored {
 		for i, label := range b.Label {

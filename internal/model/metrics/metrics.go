@@ -29,7 +29,9 @@ type Meter struct {
 // NewMeter returns a meter that has seen no rows.
 func NewMeter(m *model.Model) *Meter {
 	meter := &Meter{model: m, tally: newNumberTally(m), training: model.NewRecogniser(m)}
-	if m.Classes() != nil {
+	if m.Fit.ByLabel {
+		meter.tally = &labelTally{classTally: *newClassTally(m)}
+	} else if m.Classes() != nil {
 		meter.tally = newClassTally(m)
 	}
 	return meter
@@ -43,6 +45,9 @@ func NewTuningMeter(m *model.Model, metric string, classWeights []float64) *Mete
 		return &Meter{model: m, tally: newNumberTally(m)}
 	}
 	t := newClassTally(m)
+	if m.Fit.ByLabel {
+		return &Meter{model: m, tally: &labelTally{classTally: *t, withLoss: true}}
+	}
 	t.classWeights = classWeights
 	t.skipsAUC = !strings.HasSuffix(metric, "auc") && metric != "average_precision"
 	t.skipsChances = metric != "brier"

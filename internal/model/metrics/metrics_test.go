@@ -127,7 +127,7 @@ func TestEveryLossIsTunedByAMetricThatPrefersBetterScores(t *testing.T) {
 			classes = []string{"1", "4"}
 			right = []float64{-1, 1}
 		}
-		metric := Default(l, len(classes))
+		metric := Default(spec.Fit{Loss: l.Name(), Classes: classes})
 		labels := []float64{1, 4}
 		good, errGood := measure(t, l, classes, modeltest.Rows(labels, right))
 		bad, errBad := measure(t, l, classes, modeltest.Rows(labels, []float64{right[1], right[0]}))

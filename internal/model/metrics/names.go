@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"github.com/descent/descent/loss"
+	"github.com/descent/descent/spec"
 )
 
 // Tunable lists the metrics that a penalty can be chosen by: those of every
 // classifier and regression, and then those that belong to particular losses.
 var Tunable = withMeasuresOfLosses(
+	"precision_at_1", "precision_at_5", "recall_at_5", "micro_f1",
 	"accuracy", "balanced_accuracy", "log_loss", "brier", "auc", "average_precision", "precision", "recall", "f1", "macro_f1", "macro_auc",
 	"rmse", "mae", "r2",
 )
@@ -29,7 +31,8 @@ func withMeasuresOfLosses(names ...string) []string {
 // Direction returns 1 if more of a metric is better, and −1 if less is.
 func Direction(metric string) float64 {
 	switch metric {
-	case "accuracy", "balanced_accuracy", "auc", "average_precision", "precision", "recall", "f1", "macro_f1", "macro_auc", "r2", "coverage":
+	case "accuracy", "balanced_accuracy", "auc", "average_precision", "precision", "recall", "f1", "macro_f1", "macro_auc", "r2", "coverage",
+		"precision_at_1", "precision_at_5", "recall_at_5", "micro_f1":
 		return 1
 	}
 	return -1
@@ -49,6 +52,8 @@ func Needs(metric string) string {
 	switch metric {
 	case "accuracy", "balanced_accuracy":
 		return "classes"
+	case "precision_at_1", "precision_at_5", "recall_at_5", "micro_f1":
+		return "several labels a row, a fastText file or over 1,500 classes"
 	case "brier":
 		return "exactly two classes, and the logistic loss"
 	case "auc", "average_precision", "precision", "recall", "f1":
@@ -77,14 +82,19 @@ func lossesMeasuredBy(metric string) string {
 	return "the " + strings.Join(names, "") + " loss"
 }
 
-// Default returns the metric to tune a loss by. That is the loss's own measure, if it
-// has one. The hinges have none, because with a rare class their value is much the same
-// at any penalty. They are tuned by the AUC, which does not depend on the classes' sizes.
-func Default(l loss.Loss, classes int) string {
-	if name := l.Profile().Measure.Name; name != "" {
+// Default returns the metric to tune a fit by. That is its loss's own measure, if it has one. The hinges have none, because with
+// a rare class their value is much the same at any penalty. They are tuned by the AUC, which does not depend on the classes'
+// sizes, unless the scores are too many to rank or are votes.
+func Default(fit spec.Fit) string {
+	l, _ := loss.Parse(fit.Loss) // which no fit fails
+	switch name := l.Profile().Measure.Name; {
+	case fit.MultiLabel:
+		return "micro_f1"
+	case fit.ByLabel || fit.Kernel != "" && len(fit.Classes) > 2:
+		return "accuracy"
+	case name != "":
 		return name
-	}
-	if classes > 2 {
+	case len(fit.Classes) > 2:
 		return "macro_auc"
 	}
 	return "auc"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
+	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/input"
 )
 
@@ -15,13 +16,18 @@ const (
 	Parquet   = "parquet"
 	JSONL     = "jsonl"
 	Workbook  = "xlsx"
+	NumPy     = "npy"
+	FastText  = "fasttext"
 )
+
+// LabelPrefix starts a label in fastText's format.
+const LabelPrefix = "__label__"
 
 // IsTable reports whether a format has columns.
 func IsTable(format string) bool { return format != LIBSVM && format != VW }
 
 var (
-	libsvmLine = regexp.MustCompile(`^\s*([^\s,;"|]+|\d+(,\d+)+)?[ \t]*((^|[ \t]+)(\d+|qid):[^\s,;:|]+)+[ \t]*(#.*)?$`)
+	libsvmLine = regexp.MustCompile(`^\s*([^\s,;"|]+(,[^\s,;"|]+)*)?[ \t]*((^|[ \t]+)(\d+|qid):[^\s,;:|]+)+[ \t]*(#.*)?$`)
 	vwLine     = regexp.MustCompile(`^[ \t]*([^\s,;"|]+[ \t]*){0,4}\||^[-+\d.]+ ([\d.]+ )?[^\s|]+ ?\|`)
 	// VW's first bar has a space before it and a namespace or a space after. A table's bars are spaced evenly.
 	vwBar      = regexp.MustCompile(`^[^|]* \|\S|^\S*\| `)
@@ -31,8 +37,11 @@ var (
 )
 
 // Guess goes by what most of the first lines look like, and reports whether that
-// look is unmistakable.
-func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
+// look is unmistakable. Like, if not nil, is a table that the file should be like.
+func Guess(file *input.File, hasTarget bool, like *feature.Table) (format string, sure bool) {
+	if file.IsNumPy() {
+		return NumPy, true
+	}
 	if file.IsParquet() {
 		return Parquet, true
 	}
@@ -42,9 +51,14 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 	if jsonStart.Match(file.Head()) {
 		return JSONL, true
 	}
+	if like != nil && like.IsFastText && (!tableName.MatchString(file.Name) || bytes.Contains(file.Head(), []byte(LabelPrefix))) {
+		return FastText, true // whose text may look like anything
+	}
+	mayBeFastText := like == nil && !hasTarget
+
 	// These are enough to tell the formats apart, and bound the time that it takes.
 	const mostLines, longestLook = 30, 300
-	var lines, libsvm, vw, separated, barred int
+	var lines, libsvm, vw, separated, barred, labelled int
 	var first []byte
 	for line := range bytes.FieldsFuncSeq(file.Head(), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if first == nil {
@@ -52,6 +66,9 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 		}
 		if bars := bytes.Count(line, []byte("|")); bars > 0 && bars == bytes.Count(first, []byte("|")) && !vwBar.Match(line) {
 			barred++
+		}
+		if bytes.Contains(line, []byte(LabelPrefix)) {
+			labelled++
 		}
 		if len(line) > longestLook { // its start, up to a whole token
 			line = line[:max(1, bytes.LastIndexAny(line[:longestLook], " \t,;"))]
@@ -78,6 +95,8 @@ func Guess(file *input.File, hasTarget bool) (format string, sure bool) {
 	hasTarget = hasTarget || isHeader && targetName.Match(first) && !vwBar.Match(first)
 	isTableHeader := isHeader && bytes.ContainsAny(first, ",;\t") && !bytes.Contains(first, []byte("|")) // above cells such as Action|Comedy
 	switch named := isTableHeader || tableName.MatchString(file.Name); {
+	case mayBeFastText && max(libsvm, vw) < lines && (bytes.Contains(first, []byte(LabelPrefix)) || 2*labelled > lines && !hasTarget && !named):
+		return FastText, true
 	case barred >= lines && lines > 0 && hasTarget:
 		return Delimited, false
 	case libsvm > vw+separated && (!hasTarget || libsvm == lines):

@@ -243,8 +243,11 @@ func (f *File) IsParquet() bool {
 // IsZip reports whether the file starts as a zip archive does, which an Excel workbook is.
 func (f *File) IsZip() bool { return bytes.HasPrefix(f.head, []byte("PK\x03\x04")) }
 
-// IsBinary reports whether the file is one of those two, and so has no lines.
-func (f *File) IsBinary() bool { return f.IsParquet() || f.IsZip() }
+// IsNumPy reports whether the file starts as a NumPy array does.
+func (f *File) IsNumPy() bool { return bytes.HasPrefix(f.head, []byte("\x93NUMPY")) }
+
+// IsBinary reports whether the file is one of those three, and so has no lines.
+func (f *File) IsBinary() bool { return f.IsParquet() || f.IsZip() || f.IsNumPy() }
 
 // ErrChanged says that a file is not as it was earlier in the run.
 var ErrChanged = errors.New("the file changed while it was being read; run again once nothing is writing to it")

@@ -1,5 +1,5 @@
 // Package labels reads the labels that start the lines of LIBSVM and VW files,
-// which are all numbers or all words.
+// which are all numbers or all words. A LIBSVM row may have several, with commas between, or none.
 package labels
 
 import (
@@ -67,6 +67,37 @@ type Chunk struct {
 	dictionary
 	numbers, words sighting
 	inexact        spellings
+	// lists are the rows of several labels, and bare those of none.
+	lists, bare sighting
+	sets        []set
+}
+
+// ReadList is Read for a token that may have several labels, or be nil for none. The first pair then comes in its place.
+func (l *Chunk) ReadList(token, pair []byte, line int) (float64, error) {
+	if token != nil && bytes.IndexByte(token, ',') < 0 {
+		return l.Read(token, line)
+	}
+	var names []string
+	for item := range bytes.FieldsFuncSeq(token, func(r rune) bool { return r == ',' }) {
+		if err := checkWord(item); err != nil {
+			return 0, err
+		}
+		name, _ := cell.ClassName(item)
+		names = append(names, string(name))
+	}
+	if token == nil {
+		l.bare.see(pair, line)
+	} else {
+		l.lists.see(token, line)
+	}
+	l.sets = append(l.sets, set{l.numbers.count + l.words.count + len(l.sets), cell.JoinLabels(names)})
+	return 0, nil
+}
+
+// A set is the name of the labels of a row that has several or none.
+type set struct {
+	row  int
+	name string
 }
 
 // Read returns the label that a token stands for.
@@ -82,7 +113,7 @@ func (l *Chunk) Read(token []byte, line int) (float64, error) {
 				return 0, fmt.Errorf("the label %s is not a finite number; mend or remove the row", text.Quote(token))
 			}
 			if !cell.IsSmallWhole(label) {
-				l.inexact.add(l.numbers.count, token)
+				l.inexact.add(l.numbers.count+len(l.sets), token)
 			}
 			l.numbers.see(token, line)
 			return label, nil
@@ -112,12 +143,16 @@ func checkWord(token []byte) error {
 	case !utf8.Valid(token) || bytes.ContainsFunc(token, unicode.IsControl):
 		return fmt.Errorf("%s is not UTF-8 text; is this a LIBSVM file?", text.Quote(token))
 	case bytes.ContainsAny(token, ",;"):
-		return fmt.Errorf("%s is not one label; a LIBSVM row is a single label, then index:value pairs, with spaces between",
+		return fmt.Errorf("%s is not one label; a LIBSVM row is a label, or several with commas between, then index:value pairs, with spaces between",
 			text.Quote(token))
 	case bytes.ContainsRune(token, ':'):
-		return fmt.Errorf("the row starts with %s where its label should be", text.Quote(token))
+		return errNoLabel(string(token))
 	}
 	return nil
+}
+
+func errNoLabel(pair string) error {
+	return fmt.Errorf("the row starts with %s where its label should be", text.Quote(pair))
 }
 
 // A File joins the labels of successive chunks.
@@ -125,8 +160,8 @@ type File struct {
 	Policy Policy
 
 	dictionary
-	numbers, words sighting
-	watched        cell.NumericLabels
+	numbers, words, lists, bare sighting
+	watched                     cell.NumericLabels
 }
 
 // Adopt counts a chunk's labels and recodes its words by the joint dictionary. If
@@ -143,8 +178,10 @@ func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstL
 	} else if !words && chunk.words.count > 0 {
 		rows = rows.Before(chunk.words.line)
 	}
+	f.lists.merge(chunk.lists, source, firstLine)
+	f.bare.merge(chunk.bare, source, firstLine)
 	if words {
-		codes := make([]float64, len(chunk.names))
+		codes := make([]float64, max(1, len(chunk.names)))
 		for k, name := range chunk.names {
 			codes[k] = f.code([]byte(name))
 		}
@@ -154,7 +191,20 @@ func (f *File) Adopt(chunk Chunk, rows *block.Block, source fault.Source, firstL
 	} else if err := f.keepApart(&chunk.inexact, rows, isFirst); err != nil {
 		return rows.Slice(0, 0), fmt.Errorf("%s: %w", rows.Where(0), err)
 	}
+	for _, s := range chunk.sets {
+		if s.row < rows.Len() {
+			rows.Label[s.row] = f.code([]byte(s.name))
+		}
+	}
 	return rows, f.mixed()
+}
+
+// CheckBare refuses a training row with no label, if no other has several.
+func (f *File) CheckBare() error {
+	if f.bare.count == 0 || f.lists.count > 0 || !f.Policy.Learning {
+		return nil
+	}
+	return &fault.Error{Source: f.bare.source, Line: f.bare.line, Err: errNoLabel(f.bare.token)}
 }
 
 // mixed returns an error that blames the rarer kind if labels are of both.

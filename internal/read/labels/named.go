@@ -54,8 +54,10 @@ func (s *spellings) classNames(labels []float64) iter.Seq2[int, []byte] {
 // passed on as they are read, so only the first ones can make that choice, and a
 // later clash is an error.
 func (f *File) keepApart(inexact *spellings, rows *block.Block, isFirst bool) error {
-	p := f.Policy
-	if p.Named == nil {
+	p, hasSets := f.Policy, f.lists.count+f.bare.count > 0
+	if hasSets {
+		p.Named = &hasSets
+	} else if p.Named == nil {
 		return nil
 	}
 	if !*p.Named && p.Learning && inexact.Rows != nil {

@@ -26,9 +26,10 @@ type Reader struct {
 func (r *Reader) Read(ctx context.Context, file *input.File) error {
 	r.seen.Policy = r.Labels
 	source := fault.Lines(file.Name)
-	return format.ParseLines(ctx, file, lines.Job{
+	err := format.ParseLines(ctx, file, lines.Job{
 		Source: source, Threads: r.Threads, NewParser: func() lines.Parser { return &parser{Reader: r, source: source} },
 	})
+	return cmp.Or(err, r.seen.CheckBare())
 }
 
 func (p *parser) Deliver(firstLine int) error {

@@ -73,7 +73,7 @@ func TestWhatIsRefused(t *testing.T) {
 		"1 1:0x10":       `"1:0x10" is not a number`,
 		"1 -1:1":         `the index in "-1:1"`,
 		"1 4294967296:1": `the index in "4294967296:1"`,
-		"1,2 1:1":        `"1,2" is not one label`,
+		"1;2 1:1":        `"1;2" is not one label`,
 		"1:1 2:1":        `starts with "1:1"`,
 		"nan 1:1":        `"nan" is not a finite number`,
 		"spam 1:1":       `"spam" is not a number, unlike 3 others`,

@@ -60,17 +60,21 @@ func (p *parser) Parse(chunk []byte) (count int, err error) {
 
 // line reads the line that starts at chunk[at], and returns where its break is.
 func (p *parser) line(chunk []byte, at uint, number int) (end uint, err error) {
+	isIndented := isBlank(chunk[at])
 	token, at := nextToken(chunk, at)
 	if token == nil {
 		return at, nil
 	}
+	// Where a row may have no label, a blank stands in its place.
+	var pair []byte
+	if (p.Unlabelled || isIndented) && bytes.IndexByte(token, ':') >= 0 {
+		token, pair, at = nil, token, at-uint(len(token))
+	}
 	var label float64
 	if !p.Unlabelled {
-		if label, err = p.labels.Read(token, number); err != nil {
+		if label, err = p.labels.ReadList(token, pair, number); err != nil {
 			return at, err
 		}
-	} else if bytes.IndexByte(token, ':') >= 0 {
-		at -= uint(len(token)) // there is no label, and none is needed
 	}
 
 	p.nextIndex = 0

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,10 @@ type column struct {
 }
 
 func (c *column) isList() bool { return c.MaxRepetitionLevel() > 0 }
+
+func (c *column) isVector() bool {
+	return c.isList() && (c.Type().Kind() == parquet.Float || c.Type().Kind() == parquet.Double)
+}
 
 // isText reports whether the column's cells may be long.
 func (c *column) isText() bool { return c.Column != nil && (c.value == nil || c.isList()) }
@@ -149,7 +154,11 @@ func (r *columnReader) fill(b *records.Batch, at int) (row int, err error) {
 			}
 		}
 		start := len(b.Text)
-		if r.repetitions != nil {
+		if r.repetitions != nil && r.isVector() {
+			if values[row], err = r.readVector(b); err != nil {
+				return row, err
+			}
+		} else if r.repetitions != nil {
 			if b.Text, err = r.appendList(b.Text); err != nil {
 				return row, err
 			}
@@ -216,20 +225,63 @@ func copyPlain[T int32 | int64 | float64](values []records.Value, data []T, indi
 	return len(values)
 }
 
-// appendList writes a row's items as JSON, or nothing if it has none. A row may go on in the next page.
+// listGoesOn reports whether the row in hand has another item, which may be in the next page.
+func (r *columnReader) listGoesOn() (bool, error) {
+	if r.at == r.count && r.left <= 0 {
+		return false, nil
+	}
+	err := r.nextPage()
+	return err == nil && r.repetitions[r.at] != 0, err
+}
+
+// readVector adds a row's floats to the batch's items, a run at a time. A null among them is NaN, and a null alone is no vector.
+func (r *columnReader) readVector(b *records.Batch) (_ records.Value, err error) {
+	start := len(b.Items)
+	for goesOn := true; goesOn && err == nil; goesOn, err = r.listGoesOn() {
+		run := 1 + bytes.IndexByte(r.repetitions[r.at+1:], 0)
+		if run = r.runOfPresent(cmp.Or(run, r.count-r.at)); run == 0 {
+			b.Items, r.at = append(b.Items, math.NaN()), r.at+1
+		} else if r.size == 4 {
+			b.Items = appendRun[float32](r, b.Items, run)
+		} else {
+			b.Items = appendRun[float64](r, b.Items, run)
+		}
+		if 8*(len(b.Items)-start) > records.MaxCell {
+			return records.Value{}, limitError{fmt.Errorf("the cell is longer than the limit of %d MiB", records.MaxCell>>20)}
+		}
+	}
+	if len(b.Items) == start+1 && math.IsNaN(b.Items[start]) {
+		return records.Value{}, err
+	}
+	return records.Value{Type: records.Vector, Number: float64(start), Nanoseconds: int32(len(b.Items) - start)}, err
+}
+
+func appendRun[T float32 | float64](r *columnReader, items []float64, n int) []float64 {
+	items, data := slices.Grow(items, n)[:len(items)+n], kernel.View[T](r.data)
+	run := items[len(items)-n:]
+	if r.indices != nil {
+		for k, index := range r.indices[r.present:][:n] {
+			run[k] = float64(data[index])
+		}
+	} else if singles, are := any(data).([]float32); are {
+		kernel.Expand(run, 1, kernel.DenseRow(singles[r.present:][:n]))
+	} else {
+		copy(run, any(data).([]float64)[r.present:][:n])
+	}
+	r.at, r.present = r.at+n, r.present+n
+	return items
+}
+
+// appendList writes a row's items as JSON, or nothing if it has none.
 func (r *columnReader) appendList(dst []byte) ([]byte, error) {
 	before := byte('[')
 	for {
 		if stored, isPresent := r.next(); isPresent {
 			dst, before = r.appendItem(append(dst, before), stored), ','
 		}
-		if r.at == r.count && r.left <= 0 {
-			break
-		}
-		if err := r.nextPage(); err != nil {
+		if goesOn, err := r.listGoesOn(); err != nil {
 			return dst, err
-		}
-		if r.repetitions[r.at] == 0 {
+		} else if !goesOn {
 			break
 		}
 	}

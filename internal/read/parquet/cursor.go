@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"io"
-	"slices"
 
 	"github.com/descent/descent/internal/read/records"
 )
@@ -14,7 +13,6 @@ type cursor struct {
 	readers   []*columnReader
 	left      int64 // rows in this group
 	batchRows int   // likewise
-	row       int
 }
 
 // newCursor starts at the first row. From within a pass, the rows are read again only to
@@ -22,7 +20,7 @@ type cursor struct {
 func (t *Table) newCursor(wanted []bool) *cursor {
 	c := &cursor{Table: t, groups: t.groups, readers: make([]*columnReader, len(t.columns))}
 	for at := range c.readers {
-		if column := &t.columns[at]; wanted[at] && column.Column != nil && (t.passes.Load() == 0 || column.isText()) {
+		if column := &t.columns[at]; wanted[at] && column.Column != nil && (t.passes.Load() == 0 || column.isText() && !column.isVector()) {
 			c.readers[at] = &columnReader{column: column}
 		}
 	}
@@ -77,19 +75,13 @@ func (c *cursor) next(b *records.Batch) error {
 		}
 	}
 	rows := int(min(c.left, int64(c.batchRows)))
-	b.Text, b.Lines, b.Spans = b.Text[:0], b.Lines[:0], zeroed(b.Spans, rows*len(c.columns))
-	for row := range rows {
-		b.Lines = append(b.Lines, uint32(row))
-	}
-	if b.Values == nil {
-		b.Values = make([][]records.Value, len(c.columns))
-	}
+	b.Blank(rows)
 	for at, r := range c.readers {
 		if r == nil {
 			continue
 		}
 		if r.value != nil || r.isList() {
-			b.Values[at] = zeroed(b.Values[at], rows)
+			b.AddValues(at)
 		}
 		row := 0
 		err := guard(func() (err error) {
@@ -101,12 +93,6 @@ func (c *cursor) next(b *records.Batch) error {
 		}
 	}
 	c.left -= int64(rows)
-	c.row += rows
-	return nil
-}
 
-func zeroed[T any](buffer []T, n int) []T {
-	buffer = slices.Grow(buffer[:0], n)[:n]
-	clear(buffer)
-	return buffer
+	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/base/spill"
 	"github.com/descent/descent/internal/read/fault"
 	"github.com/descent/descent/internal/read/records"
@@ -93,7 +92,7 @@ func (t *Table) addColumns(c *parquet.Column, s schema) {
 	for len(c.Columns()) == 1 { // the wrappers of a list
 		c = c.Columns()[0]
 	}
-	if !c.Leaf() || c.MaxRepetitionLevel() > 1 || c.MaxRepetitionLevel() == 1 && (c.Type().Kind() == parquet.Float || c.Type().Kind() == parquet.Double) {
+	if !c.Leaf() || c.MaxRepetitionLevel() > 1 {
 		t.layout.Unreadable[at] = records.Nested
 		return
 	}
@@ -154,33 +153,5 @@ func (t *Table) Each(ctx context.Context, wanted []bool, newWorker func() record
 	c := t.newCursor(wanted)
 	t.passes.Add(1)
 	defer t.passes.Add(-1)
-	return parallel.Ordered(ctx, t.store.Threads(t.threads, t.workerBytes), func() parallel.Stage {
-		return &stage{cursor: c, worker: newWorker(), batch: records.Batch{Layout: &t.layout}}
-	})
-}
-
-type stage struct {
-	*cursor
-	worker records.Worker
-	batch  records.Batch
-	first  int
-	err    error
-}
-
-func (s *stage) Take() error {
-	s.first = s.row + 1
-	err := s.next(&s.batch)
-	if err == io.EOF { //nolint:errorlint // never wrapped
-		return err
-	}
-	return fault.Locate(err, s.layout.Source, s.first)
-}
-
-func (s *stage) Work() { s.err = s.worker.Work(&s.batch) }
-
-func (s *stage) Deliver() error {
-	if err := s.worker.Deliver(s.first); err != nil {
-		return err
-	}
-	return fault.Locate(s.err, s.layout.Source, s.first)
+	return records.EachBatch(ctx, &t.layout, t.store.Threads(t.threads, t.workerBytes), c.next, newWorker)
 }

@@ -43,7 +43,9 @@ func meaningOf(c *parquet.Column, element *format.SchemaElement, arrow arrowType
 	case *format.UUIDType:
 		return meaning{text: appendUUID}
 	case *format.Float16Type:
-		return meaning{value: func(b []byte) records.Value { return number(halfFloat(order.Uint16(b)), records.Number) }}
+		return meaning{value: func(b []byte) records.Value {
+			return records.NumberOf(records.HalfFloat(order.Uint16(b)), records.Number)
+		}}
 	case *format.DateType:
 		return meaning{value: func(b []byte) records.Value {
 			return records.Value{Type: records.Instant, Number: float64(signed(b) * records.SecondsPerDay)}
@@ -55,7 +57,7 @@ func meaningOf(c *parquet.Column, element *format.SchemaElement, arrow arrowType
 	case *format.IntType:
 		if !l.IsSigned {
 			return meaning{
-				value: func(b []byte) records.Value { return number(float64(unsigned(b)), records.Number) },
+				value: func(b []byte) records.Value { return records.NumberOf(float64(unsigned(b)), records.Number) },
 				text:  func(dst, b []byte) []byte { return strconv.AppendUint(dst, unsigned(b), 10) },
 			}
 		}
@@ -72,25 +74,19 @@ var plainMeanings = map[parquet.Kind]meaning{
 	parquet.Int64:   integers,
 	parquet.Int96:   {value: julianInstant},
 	parquet.Float: {value: func(b []byte) records.Value {
-		return number(float64(math.Float32frombits(order.Uint32(b))), records.Float32)
+		return records.NumberOf(float64(math.Float32frombits(order.Uint32(b))), records.Float32)
 	}},
-	parquet.Double:            {value: func(b []byte) records.Value { return number(math.Float64frombits(order.Uint64(b)), records.Number) }, isPlain: true},
+	parquet.Double: {value: func(b []byte) records.Value {
+		return records.NumberOf(math.Float64frombits(order.Uint64(b)), records.Number)
+	}, isPlain: true},
 	parquet.ByteArray:         {text: appendBytes},
 	parquet.FixedLenByteArray: {text: appendBytes},
 }
 
 var integers = meaning{
-	value:   func(b []byte) records.Value { return number(float64(signed(b)), records.Number) },
+	value:   func(b []byte) records.Value { return records.NumberOf(float64(signed(b)), records.Number) },
 	text:    func(dst, b []byte) []byte { return strconv.AppendInt(dst, signed(b), 10) },
 	isPlain: true,
-}
-
-// number takes NaN for a missing cell.
-func number(x float64, t records.Type) records.Value {
-	if math.IsNaN(x) {
-		return records.Value{}
-	}
-	return records.Value{Type: t, Number: x}
 }
 
 func signed(b []byte) int64 {
@@ -108,11 +104,11 @@ func unsigned(b []byte) uint64 {
 }
 
 func decimals(kind parquet.Kind, scale int) (m meaning) {
-	m.value = func(b []byte) records.Value { return number(decimal(b, scale), records.Number) }
+	m.value = func(b []byte) records.Value { return records.NumberOf(decimal(b, scale), records.Number) }
 	if m.text = appendUnscaled; kind == parquet.Int32 || kind == parquet.Int64 {
 		m.text = integers.text
 		m.value = func(b []byte) records.Value {
-			return number(decimal(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(signed(b))), scale), records.Number)
+			return records.NumberOf(decimal(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(signed(b))), scale), records.Number)
 		}
 	}
 	if scale != 0 {
@@ -171,17 +167,4 @@ func appendBytes(dst, b []byte) []byte {
 // appendUUID writes the groups of RFC 9562, with hyphens between.
 func appendUUID(dst, b []byte) []byte {
 	return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
-
-func halfFloat(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
-	switch {
-	case exponent == 0:
-		return sign * math.Ldexp(fraction, -24)
-	case exponent < 31:
-		return sign * math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		return math.Inf(int(sign))
-	}
-	return math.NaN()
 }

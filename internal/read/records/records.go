@@ -3,7 +3,9 @@
 package records
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -27,6 +29,8 @@ type Layout struct {
 	Names     []string
 	HasHeader bool
 	Separator byte // 0 if the file is not delimited text
+	// IsFastText says that the columns are a line's labels, with spaces between, and its text.
+	IsFastText bool
 	// Unreadable says, by column, why training leaves some out. Only the Nested have no cells at all.
 	Unreadable map[int]string
 
@@ -36,7 +40,7 @@ type Layout struct {
 	LeftOut LeftOut
 }
 
-// Nested is the reason for leaving out a column whose cells have more structure than a list of tags.
+// Nested is the reason for leaving out a column whose cells have more structure than a list of tags or numbers.
 const Nested = "nested"
 
 // Unnamed returns the name of a column, counted from 0, that has none of its own.
@@ -98,9 +102,11 @@ type Batch struct {
 	// has a value may also have text, if the way that it is written could matter.
 	Values [][]Value
 
+	Items []float64
 	// Conventions, if nil, leaves every ambiguous cell an error.
 	Conventions *Conventions
 	spelled     []byte
+	parsed      []float64
 }
 
 // Len returns the number of rows.
@@ -133,8 +139,21 @@ func (b *Batch) Raw(row, column int) []byte {
 	if s := b.Spans[row*len(b.Names)+column]; s.Start < s.End {
 		return b.Text[s.Start:s.End]
 	}
-	b.spelled = b.Value(row, column).Spell(b.spelled[:0])
+	v := b.Value(row, column)
+	if b.spelled = v.Spell(b.spelled[:0]); v.Type == Vector {
+		items, _ := b.Vector(row, column)
+		b.spelled = bytes.ReplaceAll(fmt.Append(b.spelled, items), []byte(" "), []byte(","))
+	}
 	return b.spelled
+}
+
+// Vector is [cell.AppendVector] for a cell. The numbers may be valid only until the next call.
+func (b *Batch) Vector(row, column int) (_ []float64, err error) {
+	if v := b.Value(row, column); v.Type == Vector {
+		return b.Items[int(v.Number):][:v.Nanoseconds], nil
+	}
+	b.parsed, err = cell.AppendVector(b.parsed[:0], b.Cell(row, column))
+	return b.parsed, err
 }
 
 // Cell is Raw without outer spaces.

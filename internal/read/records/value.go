@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	Truth
 	// List has its items in the cell's text, as JSON.
 	List
+	// Vector has floats in its batch's Items: Nanoseconds of them, from the place Number.
+	Vector
 )
 
 // A Value is a cell of a file that has types.
@@ -40,6 +43,28 @@ type Zone struct {
 	// MinutesAhead is how far its own clock is ahead of UTC.
 	MinutesAhead int16
 	Zoning       cell.Zoning
+}
+
+// NumberOf returns a number of some type. It takes NaN for a missing cell.
+func NumberOf(x float64, t Type) Value {
+	if math.IsNaN(x) {
+		return Value{}
+	}
+	return Value{Type: t, Number: x}
+}
+
+// HalfFloat returns the number that has some bits in IEEE 754's binary16.
+func HalfFloat(bits uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 31:
+		return sign * math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	}
+	return math.NaN()
 }
 
 // IsNumber reports whether the value is a number of any type.
@@ -74,7 +99,7 @@ func TypeFor(style cell.Style) Type {
 // Spell appends the value as a CSV file would have it, for a column of categories or for a message.
 func (v Value) Spell(dst []byte) []byte {
 	switch v.Type {
-	case Text, List:
+	case Text, List, Vector:
 		return dst
 	case Float32:
 		return strconv.AppendFloat(dst, v.Number, 'f', -1, 32)

@@ -80,6 +80,8 @@ func (p *Plan) complete(c *feature.Column, at int, s *Survey, missing *cell.Miss
 		if c.Range != nil && p.Forced[at] != "" { // the user vouches for every number
 			c.Range = []float64{seen.Moments.Least, seen.Moments.Most}
 		}
+	case c.Kind == feature.Vector:
+		p.completeVector(c, seen)
 	case p.Gather[at] == feature.ValueCounts:
 		constant = p.completeCategories(c, seen, missing, isTarget)
 	case p.Gather[at] == feature.TermCounts || p.Gather[at] == feature.TagCounts:

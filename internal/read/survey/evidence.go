@@ -42,6 +42,8 @@ type Evidence struct {
 	// Clocks counts each way of writing a cell.Clock.
 	Clocks [cell.ClockForms]int
 	Years  YearEvidence
+	// Vectors is of the Words.
+	Vectors VectorEvidence
 	// Zonings counts the dates that were gathered as moments, and AheadOfUTC says that some clock is not UTC's.
 	Zonings    [cell.WithZone + 1]int
 	AheadOfUTC bool
@@ -67,6 +69,11 @@ func (e *Evidence) observeCell(b *records.Batch, row, place int, missing *cell.M
 	v := b.Value(row, place)
 	if v.Type == records.List {
 		e.Lists++
+	} else if v.Type == records.Vector {
+		items, _ := b.Vector(row, place)
+		e.Vectors.observe(items, true, 1)
+		e.Words++
+		return
 	}
 	isQuantity := v.IsNumber() && !math.IsInf(v.Number, 0) || v.Type == records.Instant || v.Type == records.Duration
 	if !isQuantity || missing.HasOwnWords() && missing.IsMissing(b.Cell(row, place)) {
@@ -104,7 +111,10 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 		return
 	}
 	hash := xxh3.Hash(value)
-	e.Distinct.add(hash)
+	if e.Distinct.add(hash); value[0] == '[' && e.Vectors.observeText(value, n) {
+		e.Words += n
+		return
+	}
 	switch form, r, unit := cell.Guess(value); {
 	case form == cell.Numeral:
 		e.observeNumber(r.Either(), cell.IsPadded(value), n)
@@ -235,6 +245,7 @@ func (e *Evidence) merge(o *Evidence) {
 	e.observeBare(o.Bare)
 	e.Units.merge(o.Units)
 	e.Years.merge(o.Years)
+	e.Vectors.merge(o.Vectors)
 	for zoning, n := range o.Zonings {
 		e.Zonings[zoning] += n
 	}

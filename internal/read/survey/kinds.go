@@ -17,6 +17,8 @@ func (p *Plan) judge(at int, e *Evidence) (kind feature.Kind, why string) {
 	switch forced := p.Forced[at]; {
 	case forced == feature.Number && e.Dates+e.Forms[cell.CalendarMonth] > e.Numbers && at != p.Table.Target:
 		return feature.Date, ""
+	case forced == feature.Number && e.areLists() && at != p.Table.Target:
+		return feature.Vector, ""
 	case forced != "":
 		return forced, ""
 	}
@@ -39,6 +41,8 @@ func (p *Plan) judgeCells(at int, e *Evidence) (kind feature.Kind, why string) {
 		return feature.Omitted, "empty"
 	case quantity == feature.Date, quantity == feature.Number && (e.Fractions+e.clocks() > 0 || e.Padded == 0 && !named):
 		return quantity, ""
+	case e.areVectors():
+		return feature.Vector, ""
 	case e.areTags():
 		return feature.Tags, ""
 	case 2*e.Lists > e.present():

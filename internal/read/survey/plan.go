@@ -17,6 +17,7 @@ import (
 type Choices struct {
 	Target, Weight, Group              string
 	Offset, Exposure, Frequency        string
+	LabelSeparator                     string
 	Ignore, Categorical, Numeric, Text []string
 	Crosses                            [][2]string
 	HashBits                           int
@@ -57,10 +58,13 @@ func (e ChoiceError) Unwrap() error { return e.error }
 
 // NewPlan returns the plan that has seen no cells yet.
 func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
+	if file.IsFastText {
+		choices.Text, choices.LabelSeparator = file.Names[1:2], " "
+	}
 	n := len(file.Names)
 	p := &Plan{Choices: choices, Forced: make([]feature.Kind, n), Rejudged: make([]bool, n), Gather: make([]feature.Statistic, n), Table: feature.Table{
 		Columns: make([]feature.Column, n), Weight: -1, HasHeader: file.HasHeader, Separator: file.Separator,
-		KnowsUnits: true, MissingWords: choices.Missing, Request: choices.requestFor(n),
+		IsFastText: file.IsFastText, KnowsUnits: true, MissingWords: choices.Missing, Request: choices.requestFor(n),
 	}}
 	if err := p.follow(file); err != nil {
 		return nil, ChoiceError{file.OrOtherSheet(err)}
@@ -82,7 +86,23 @@ func NewPlan(file *records.Layout, choices Choices) (*Plan, error) {
 			p.Gather[at] = feature.EvidenceOnly
 		}
 	}
+	if choices.LabelSeparator != "" {
+		p.separateLabels(choices.LabelSeparator)
+	}
 	return p, nil
+}
+
+// separateLabels makes the target's cells lists of labels. Those are not surveyed, but are named as they are read.
+func (p *Plan) separateLabels(separator string) {
+	t := &p.Table
+	t.LabelSeparator, t.Columns[t.Target].Categories, p.Gather[t.Target] = separator, &feature.Categories{}, feature.NoStatistic
+}
+
+// LookForLabelLists does that if the file says that any of the first rows has a list for its target.
+func (p *Plan) LookForLabelLists(sample *records.Batch, place int) {
+	if p.Table.LabelSeparator == "" && slices.ContainsFunc(sample.ValuesOf(place), func(v records.Value) bool { return v.Type >= records.List }) {
+		p.separateLabels(",")
+	}
 }
 
 // requestFor returns the expansions that a table of a given number of columns is to be read for.
@@ -106,7 +126,7 @@ func (c Choices) CheckAgainst(t *feature.Table) error {
 	}
 	same := p.Table.Target == t.Target && (c.Weight == "" || p.Table.Weight == t.Weight) && (c.Crosses == nil || slices.Equal(p.Table.Crosses, t.Crosses))
 	for at, kind := range p.Forced {
-		same = same && (kind == "" || kind == t.Columns[at].Kind || kind == feature.Number && t.Columns[at].IsNumeric())
+		same = same && (kind == "" || kind == t.Columns[at].Kind || kind == feature.Number && (t.Columns[at].IsNumeric() || t.Columns[at].Kind == feature.Vector))
 		if column := t.Columns[at]; c.NoScale && t.IsFeature(at) && column.IsNumeric() {
 			same = same && column.Centre == 0 && column.Scale == 1
 		}

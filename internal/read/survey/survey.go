@@ -27,9 +27,9 @@ type Survey struct {
 	// Labels are the numbers of the target.
 	Labels cell.NumericLabels
 
-	rows    []int // scratch
-	weights []float64
-	words   cell.Words
+	rows           []int // scratch
+	weights, items []float64
+	words          cell.Words
 	// recent are the last two labels that Labels took in. With two classes, they spare it nearly every row.
 	recent [2][]byte
 }
@@ -38,6 +38,7 @@ type Survey struct {
 type Column struct {
 	Evidence Evidence
 	Moments  Moments
+	Vectors  VectorMoments
 	// Quantiles are gathered with the moments of a number, if the table needs knots.
 	Quantiles feature.Quantiles
 	// Values has each spelling, outer spaces included, and Counts its number of cells and their weight.
@@ -61,7 +62,7 @@ func (s *Survey) Reset() {
 	for at := range s.Columns {
 		c := &s.Columns[at]
 		c.Evidence = Evidence{Distinct: Sketch{Hashes: c.Evidence.Distinct.Hashes[:0]}, Vocabulary: Sketch{Hashes: c.Evidence.Vocabulary.Hashes[:0]}, DistinctTags: Sketch{Hashes: c.Evidence.DistinctTags.Hashes[:0]}}
-		c.Moments = Moments{}
+		c.Moments, c.Vectors = Moments{}, VectorMoments{}
 		c.Quantiles.Bins = c.Quantiles.Bins[:0]
 		c.Counts = c.Counts[:0]
 		c.Values.Reset()
@@ -115,6 +116,9 @@ func (s *Survey) Add(p *Plan, b *records.Batch, places []int) error {
 
 // hasLabel reports whether a row has a target, and watches how that is written.
 func (s *Survey) hasLabel(p *Plan, b *records.Batch, row, place int, missing *cell.MissingRule) bool {
+	if p.Table.LabelSeparator != "" {
+		return !p.Table.LacksLabels(b.Cell(row, place), missing)
+	}
 	gathered := p.Gather[p.Table.Target]
 	isWatched := gathered != feature.ValueCounts && s.Labels.Watches(p.Labels)
 	if b.Value(row, place).Type != records.Text && !missing.HasOwnWords() && !isWatched {
@@ -150,6 +154,8 @@ func (s *Survey) gather(p *Plan, at int, b *records.Batch, place int, missing *c
 		return
 	}
 	switch p.Gather[at] {
+	case feature.VectorMoments:
+		s.gatherVectors(c, b, place, missing)
 	case feature.ValueCounts:
 		for k, row := range s.rows {
 			c.count(b.Raw(row, place), Count{1, s.weights[k]})
@@ -302,6 +308,7 @@ func (s *Survey) Merge(p *Plan, later *Survey) error {
 		other := &later.Columns[at]
 		c.Evidence.merge(&other.Evidence)
 		c.Moments.merge(other.Moments)
+		c.Vectors.merge(other.Vectors)
 		c.Quantiles.Merge(&other.Quantiles)
 		c.Terms.merge(&other.Terms, p.HashBits)
 		for k, n := range other.Counts {

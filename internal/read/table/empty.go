@@ -29,7 +29,7 @@ func (r *Reader) newEmptyRows(file File, places, kept []int) *emptyRows {
 	if t.HasHeader && layout.HasHeader {
 		hasTarget = cell.NewMatcher(layout.Names).Match(t.Columns[t.Target].Name) != nil
 	}
-	if !r.Unlabelled || r.Training || hasTarget || len(layout.Names) == 1 {
+	if !r.Unlabelled || r.Training || hasTarget || len(layout.Names) == 1 || layout.IsFastText {
 		return nil
 	}
 	encoder := feature.NewEncoder(feature.NewNamer(r.Coding, false), places)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature"
+	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
 )
@@ -21,6 +22,9 @@ func Guess(file File, choices survey.Choices, mostRows int) (*survey.Plan, *surv
 		return nil, nil, err
 	}
 	sample := file.Sample()
+	if plan.LookForLabelLists(sample, places[plan.Table.Target]); plan.Table.LabelSeparator != "" && choices.Labels == cell.NumberTarget {
+		return nil, nil, fmt.Errorf("the target of %s has labels, and a regression needs one number", file.Layout().File)
+	}
 	sample.Conventions = file.Conventions
 	sample.Lines = sample.Lines[:min(sample.Len(), mostRows)]
 	for {

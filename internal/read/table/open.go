@@ -11,10 +11,12 @@ import (
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/read/cell"
 	"github.com/descent/descent/internal/read/delimited"
+	"github.com/descent/descent/internal/read/fasttext"
 	"github.com/descent/descent/internal/read/folder"
 	"github.com/descent/descent/internal/read/format"
 	"github.com/descent/descent/internal/read/input"
 	"github.com/descent/descent/internal/read/jsonl"
+	"github.com/descent/descent/internal/read/npy"
 	"github.com/descent/descent/internal/read/parquet"
 	"github.com/descent/descent/internal/read/records"
 	"github.com/descent/descent/internal/read/survey"
@@ -47,10 +49,10 @@ type Opening struct {
 // Open finds a file's columns.
 func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error) {
 	switch o.Format {
-	case format.Parquet:
-		file.Source, err = o.openParquet(ctx, in)
-	case format.Workbook:
-		file.Source, err = o.openSheet(ctx, in)
+	case format.Parquet, format.NumPy, format.Workbook:
+		file.Source, err = o.openBinary(ctx, in)
+	case format.FastText:
+		file.Source = fasttext.Open(in, o.Threads)
 	case format.JSONL:
 		file.Source, err = o.openJSONL(ctx, in)
 	default:
@@ -74,20 +76,16 @@ func (o Opening) Open(ctx context.Context, in *input.File) (file File, err error
 	return file, nil
 }
 
-func (o Opening) openParquet(ctx context.Context, in *input.File) (records.Source, error) {
+func (o Opening) openBinary(ctx context.Context, in *input.File) (records.Source, error) {
 	in.Keep(o.Store)
 	bytes, size, err := in.Random(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	return parquet.Open(in.Name, bytes, size, o.Threads, o.Store)
-}
-
-func (o Opening) openSheet(ctx context.Context, in *input.File) (records.Source, error) {
-	in.Keep(o.Store)
-	bytes, size, err := in.Random(ctx)
-	if err != nil {
-		return nil, err
+	case o.Format == format.Parquet:
+		return parquet.Open(in.Name, bytes, size, o.Threads, o.Store)
+	case o.Format == format.NumPy:
+		return npy.Open(in.Name, bytes, size, o.Threads, o.Store)
 	}
 	sheet, err := workbook.Read(ctx, bytes, size, o.Sheet, o.Store)
 	if err != nil {

@@ -72,7 +72,9 @@ func (r *Reader) Read(ctx context.Context, file File) error {
 		r.newLabels = map[string]float64{}
 		r.digitClasses = map[string]uint32{}
 		for class := range uint32(classes.Len()) {
-			r.labelNames[class] = classes.Name(class)
+			if r.labelNames[class] = classes.Name(class); t.LabelSeparator != "" {
+				r.newLabels[classes.Name(class)] = float64(class)
+			}
 			if name, isPlain := cell.ClassName(classes.Names.Name(class)); isPlain {
 				r.digitClasses[string(name)] = class
 			}
@@ -111,8 +113,22 @@ type worker struct {
 
 // A newLabelRow is a row whose label is none of the coding's classes.
 type newLabelRow struct {
-	row   int
-	label string
+	row int
+	// key is the same for every spelling of the name.
+	name, key string
+}
+
+// newLabel returns that of the open row.
+func (w *worker) newLabel(label []byte) newLabelRow {
+	if t := w.Coding.Table; t.LabelSeparator != "" {
+		name := t.NameOfLabels(label)
+		return newLabelRow{w.rows.Rows(), name, name}
+	}
+	name, isPlain := cell.ClassName(label)
+	if isPlain {
+		return newLabelRow{w.rows.Rows(), string(name), string(name)}
+	}
+	return newLabelRow{w.rows.Rows(), string(name), string(cell.Fold(nil, name))}
 }
 
 func (w *worker) Work(b *records.Batch) error {
@@ -187,7 +203,7 @@ func (w *worker) add(b *records.Batch, row int) error {
 		notes.Kept = append(notes.Kept, w.keep(b, row, place))
 	}
 	if !known {
-		w.newLabelRows = append(w.newLabelRows, newLabelRow{w.rows.Rows(), string(b.Cell(row, w.places[w.Coding.Table.Target]))})
+		w.newLabelRows = append(w.newLabelRows, w.newLabel(b.Cell(row, w.places[w.Coding.Table.Target])))
 	}
 	if t := w.Coding.Table; w.Training && t.Group != nil {
 		w.rows.SetGroup(w.group(b, row))
@@ -260,6 +276,10 @@ func (w *worker) label(b *records.Batch, row int) (label float64, known bool, er
 	switch {
 	case w.Unlabelled:
 		return 0, true, nil
+	case t.LabelSeparator != "" && (w.Training || !t.IsFastText) && t.LacksLabels(b.Cell(row, place), target.MissingRule()):
+		return math.NaN(), true, nil
+	case t.LabelSeparator != "":
+		return 0, false, nil
 	case target.Categories == nil:
 		label, err = target.Read(b, row, place)
 		return label, true, err
@@ -309,16 +329,11 @@ func (w *worker) send(firstLine int) error {
 		w.piece.Raw = w.Sink.Pack(&w.rows)
 	}
 	for _, s := range w.newLabelRows {
-		name, isPlain := cell.ClassName([]byte(s.label))
-		key := string(name)
-		if !isPlain {
-			key = string(cell.Fold(nil, name))
+		if _, seen := w.newLabels[s.key]; !seen {
+			w.newLabels[s.key] = float64(len(w.labelNames))
+			w.labelNames = append(w.labelNames, s.name)
 		}
-		if _, seen := w.newLabels[key]; !seen {
-			w.newLabels[key] = float64(len(w.labelNames))
-			w.labelNames = append(w.labelNames, string(name))
-		}
-		w.piece.Label[s.row] = w.newLabels[key]
+		w.piece.Label[s.row] = w.newLabels[s.key]
 	}
 	w.piece.Place(w.file.Layout().Source, firstLine)
 	w.piece.Notes.Place(w.file.Layout().Source, firstLine)
