@@ -168,6 +168,11 @@ func Scores(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
 	return Reply{Arrays: [][]byte{kernel.Bytes(all)}}, nil
 }
 
+// Classes returns a reply whose array has each row's, for a model that [model.Model.Classify] takes.
+func Classes(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
+	return Reply{Arrays: [][]byte{kernel.Bytes(model.Of(public).Classify(block.Of(rows)))}}, nil
+}
+
 // Intervals returns a reply whose array has the two ends for each row in turn.
 func (r *Request) Intervals(public *descent.Model, rows *dataset.Dataset) (Reply, error) {
 	predictions, err := public.Predict(rows)

@@ -169,9 +169,11 @@ func (w *pythonWorker) serve(c *cobra.Command) (bridge.Reply, error) {
 		return w.score(c, bridge.WithAllFeatures(held.Model), bridge.Features)
 	case "path":
 		return w.path(c, opts)
-	case "score":
+	case "score", "classify":
 		limited := *model.Of(held.Model)
-		limited.Threads = opts.Threads
+		if limited.Threads = opts.Threads; w.request.Action == "classify" {
+			return w.score(c, model.Wrap[descent.Model](&limited), bridge.Classes)
+		}
 		return w.score(c, model.Wrap[descent.Model](&limited), bridge.Scores)
 	case "interval":
 		return w.score(c, held.Model, w.request.Intervals)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheManualHasTheTableOfWays(t *testing.T) {
-	ways := []Way{Batch, Search, Path, Steps, Stream, Spark}
+	ways := []Way{Batch, Search, Path, Steps, Stream, Spark, Kernel, Labels}
 	flags, order := map[Way][]string{}, []Way{}
 	for _, r := range Restricted {
 		if flags[r.Ways] == nil {
@@ -18,7 +18,7 @@ func TestTheManualHasTheTableOfWays(t *testing.T) {
 		}
 		flags[r.Ways] = append(flags[r.Ways], "`"+option.Flag(option.Name(r.Name))+"`")
 	}
-	table := "| flag | `train` | `tune` | `path` | `gd`, `sgd`, `asgd` | `--stream` | `spark` |\n|---|---|---|---|---|---|---|\n"
+	table := "| flag | `train` | `tune` | `path` | `gd`, `sgd`, `asgd` | `--stream` | `spark` | `--kernel` | many labels |\n|---|---|---|---|---|---|---|---|---|\n"
 	for _, taken := range order {
 		table += "| " + strings.Join(slices.DeleteFunc(flags[taken], func(flag string) bool { return flag == "`--classes`" }), ", ")
 		for _, way := range ways {

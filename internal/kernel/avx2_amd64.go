@@ -209,6 +209,12 @@ func expAVX2(x *float64, n int)
 func expOfNegativeAVX2(values *float32, n int)
 
 //go:noescape
+func largestSumAVX2(a *float64, b *float64, n int, sign float64) float64
+
+//go:noescape
+func largestGainAVX2(a *float64, b *float64, diagonal *float64, values *float64, n int, top float64, own float64, least float64) float64
+
+//go:noescape
 func logAVX2(x *float64, n int)
 
 //go:noescape

@@ -8509,6 +8509,135 @@ DATA vector3f8000003f800000<>+16(SB)/8, $0x3f8000003f800000
 DATA vector3f8000003f800000<>+24(SB)/8, $0x3f8000003f800000
 GLOBL vector3f8000003f800000<>(SB), RODATA|NOPTR, $32
 
+// func largestSumAVX2(a *float64, b *float64, n int, sign float64) float64
+// Requires: AVX, AVX2, SSE2
+TEXT ·largestSumAVX2(SB), NOSPLIT, $0-40
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVSD        sign+24(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	VMOVUPD      vectorfe47e43c8800759c<>+0(SB), Y1
+	VMOVUPD      lanes<>+0(SB), Y2
+	LEAQ         -4(DX), DX
+	CMPQ         BX, DX
+	JG           fourDone
+
+four:
+	VMOVUPD (AX)(BX*8), Y3
+	VADDPD  (CX)(BX*8), Y3, Y3
+	VMULPD  Y0, Y3, Y3
+	VMAXPD  vectorfe37e43c8800759c<>+0(SB), Y3, Y3
+	VMINPD  vector7e37e43c8800759c<>+0(SB), Y3, Y3
+	VPAND   vectorfffffffffffffc00<>+0(SB), Y3, Y3
+	VPOR    Y2, Y3, Y3
+	VMAXPD  Y3, Y1, Y1
+	VPADDQ  vector0000000000000004<>+0(SB), Y2, Y2
+	ADDQ    $0x00000004, BX
+	CMPQ    BX, DX
+	JLE     four
+
+fourDone:
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VMAXSD       X0, X1, X0
+	MOVSD        X0, ret+32(FP)
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000000000000
+DATA lanes<>+8(SB)/8, $0x0000000000000001
+DATA lanes<>+16(SB)/8, $0x0000000000000002
+DATA lanes<>+24(SB)/8, $0x0000000000000003
+GLOBL lanes<>(SB), RODATA|NOPTR, $32
+
+DATA vectorfe47e43c8800759c<>+0(SB)/8, $0xfe47e43c8800759c
+DATA vectorfe47e43c8800759c<>+8(SB)/8, $0xfe47e43c8800759c
+DATA vectorfe47e43c8800759c<>+16(SB)/8, $0xfe47e43c8800759c
+DATA vectorfe47e43c8800759c<>+24(SB)/8, $0xfe47e43c8800759c
+GLOBL vectorfe47e43c8800759c<>(SB), RODATA|NOPTR, $32
+
+DATA vectorfe37e43c8800759c<>+0(SB)/8, $0xfe37e43c8800759c
+DATA vectorfe37e43c8800759c<>+8(SB)/8, $0xfe37e43c8800759c
+DATA vectorfe37e43c8800759c<>+16(SB)/8, $0xfe37e43c8800759c
+DATA vectorfe37e43c8800759c<>+24(SB)/8, $0xfe37e43c8800759c
+GLOBL vectorfe37e43c8800759c<>(SB), RODATA|NOPTR, $32
+
+DATA vector7e37e43c8800759c<>+0(SB)/8, $0x7e37e43c8800759c
+DATA vector7e37e43c8800759c<>+8(SB)/8, $0x7e37e43c8800759c
+DATA vector7e37e43c8800759c<>+16(SB)/8, $0x7e37e43c8800759c
+DATA vector7e37e43c8800759c<>+24(SB)/8, $0x7e37e43c8800759c
+GLOBL vector7e37e43c8800759c<>(SB), RODATA|NOPTR, $32
+
+DATA vectorfffffffffffffc00<>+0(SB)/8, $0xfffffffffffffc00
+DATA vectorfffffffffffffc00<>+8(SB)/8, $0xfffffffffffffc00
+DATA vectorfffffffffffffc00<>+16(SB)/8, $0xfffffffffffffc00
+DATA vectorfffffffffffffc00<>+24(SB)/8, $0xfffffffffffffc00
+GLOBL vectorfffffffffffffc00<>(SB), RODATA|NOPTR, $32
+
+DATA vector0000000000000004<>+0(SB)/8, $0x0000000000000004
+DATA vector0000000000000004<>+8(SB)/8, $0x0000000000000004
+DATA vector0000000000000004<>+16(SB)/8, $0x0000000000000004
+DATA vector0000000000000004<>+24(SB)/8, $0x0000000000000004
+GLOBL vector0000000000000004<>(SB), RODATA|NOPTR, $32
+
+// func largestGainAVX2(a *float64, b *float64, diagonal *float64, values *float64, n int, top float64, own float64, least float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·largestGainAVX2(SB), NOSPLIT, $0-72
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         diagonal+16(FP), DX
+	MOVQ         values+24(FP), BX
+	MOVSD        top+40(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        own+48(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVSD        least+56(FP), X2
+	VBROADCASTSD X2, Y2
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	VMOVUPD      vectorfe47e43c8800759c<>+0(SB), Y3
+	VMOVUPD      lanes<>+0(SB), Y4
+	LEAQ         -4(SI), SI
+	CMPQ         DI, SI
+	JG           fourDone
+
+four:
+	VMOVUPD      (BX)(DI*8), Y7
+	VSUBPD       (AX)(DI*8), Y0, Y5
+	VSUBPD       (CX)(DI*8), Y5, Y5
+	VMAXPD       vector0000000000000000<>+0(SB), Y5, Y5
+	VMULPD       Y5, Y5, Y5
+	VADDPD       (DX)(DI*8), Y1, Y6
+	VFNMADD231PD vector4000000000000000<>+0(SB), Y7, Y6
+	VMAXPD       Y2, Y6, Y6
+	VDIVPD       Y6, Y5, Y5
+	VMINPD       vector7e37e43c8800759c<>+0(SB), Y5, Y5
+	VPAND        vectorfffffffffffffc00<>+0(SB), Y5, Y5
+	VPOR         Y4, Y5, Y5
+	VMAXPD       Y5, Y3, Y3
+	VPADDQ       vector0000000000000004<>+0(SB), Y4, Y4
+	ADDQ         $0x00000004, DI
+	CMPQ         DI, SI
+	JLE          four
+
+fourDone:
+	VEXTRACTF128 $0x01, Y3, X0
+	VMAXPD       X0, X3, X3
+	VPERMILPD    $0x01, X3, X0
+	VMAXSD       X0, X3, X0
+	MOVSD        X0, ret+64(FP)
+	VZEROUPPER
+	RET
+
+DATA vector4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA vector4000000000000000<>+24(SB)/8, $0x4000000000000000
+GLOBL vector4000000000000000<>(SB), RODATA|NOPTR, $32
+
 // func logAVX2(x *float64, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·logAVX2(SB), NOSPLIT, $0-16
@@ -8631,12 +8760,6 @@ DATA vector3fd2492492492492<>+8(SB)/8, $0x3fd2492492492492
 DATA vector3fd2492492492492<>+16(SB)/8, $0x3fd2492492492492
 DATA vector3fd2492492492492<>+24(SB)/8, $0x3fd2492492492492
 GLOBL vector3fd2492492492492<>(SB), RODATA|NOPTR, $32
-
-DATA vector4000000000000000<>+0(SB)/8, $0x4000000000000000
-DATA vector4000000000000000<>+8(SB)/8, $0x4000000000000000
-DATA vector4000000000000000<>+16(SB)/8, $0x4000000000000000
-DATA vector4000000000000000<>+24(SB)/8, $0x4000000000000000
-GLOBL vector4000000000000000<>(SB), RODATA|NOPTR, $32
 
 DATA vector3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
 DATA vector3fe5555555555555<>+8(SB)/8, $0x3fe5555555555555

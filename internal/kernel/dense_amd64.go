@@ -2,7 +2,10 @@
 
 package kernel
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 func exp(x []float64) { inFours(x, false) }
 func log(x []float64) { inFours(x, true) }
@@ -93,4 +96,18 @@ func expSomeNegative(x []float32) int {
 	}
 	expOfNegativeAVX2(unsafe.SliceData(x), len(x))
 	return len(x) &^ 7
+}
+
+func someLargestSum(sign float64, a, b []float64) (best float64, done int) {
+	if !hasAVX2 {
+		return math.Inf(-1), 0
+	}
+	return largestSumAVX2(unsafe.SliceData(a), unsafe.SliceData(b), len(a), sign), len(a) &^ 3
+}
+
+func someLargestGain(top, own, least float64, a, b, diagonal, values []float64) (best float64, done int) {
+	if !hasAVX2 {
+		return math.Inf(-1), 0
+	}
+	return largestGainAVX2(unsafe.SliceData(a), unsafe.SliceData(b), unsafe.SliceData(diagonal), unsafe.SliceData(values), len(a), top, own, least), len(a) &^ 3
 }

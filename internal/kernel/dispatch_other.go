@@ -2,6 +2,8 @@
 
 package kernel
 
+import "math"
+
 // These routines have assembly only on amd64.
 
 func dotWide(z []float64, x Row, w []float64)  { dotWideGo(z, x, w) }
@@ -42,3 +44,9 @@ func scaleSome([]float64, float64, []float64) int { return 0 }
 func passSomeOfField(_, _ []float64, _, _ []uint32, _, _ []float64, _ float64) int { return 0 }
 
 func expSomeNegative([]float32) int { return 0 }
+
+func someLargestSum(float64, []float64, []float64) (best float64, done int) { return math.Inf(-1), 0 }
+
+func someLargestGain(_, _, _ float64, _, _, _, _ []float64) (best float64, done int) {
+	return math.Inf(-1), 0
+}

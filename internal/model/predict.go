@@ -32,31 +32,43 @@ func (m *Model) Score(data *block.Set) (iter.Seq2[*block.Block, []float64], erro
 		var scores []float64
 		const mostScores = 1 << 15
 		k := m.Scores()
+		// A kernel scores several blocks together, since each row needs all of the support vectors.
+		const kernelRows = 2048
+		var waiting []*block.Block
+		rows, left := 0, data.Rows()
 		for _, whole := range data.All() {
 			if m.Fit.DoublePrecision {
 				whole = whole.Double()
 				data.Home().Store.Touch(whole.Footprint())
 			}
 			for b := range whole.Pieces(mostScores/k + 1) {
-				scores = slices.Grow(scores[:0], b.Len()*k)[:b.Len()*k]
-				if m.scoreBlock(scores, b); b.Offset != nil {
-					floats.Add(scores, b.Offset)
+				if waiting, rows, left = append(waiting, b), rows+b.Len(), left-b.Len(); m.Machine != nil && rows < kernelRows && left > 0 {
+					continue
 				}
-				if !yield(b, scores) {
-					return
+				scores = slices.Grow(scores[:0], rows*k)[:rows*k]
+				m.scoreBlocks(scores, waiting)
+				rest := scores
+				for _, b := range waiting {
+					if !yield(b, rest[:b.Len()*k]) {
+						return
+					}
+					rest = rest[b.Len()*k:]
 				}
+				waiting, rows = waiting[:0], 0
 			}
 		}
 	}, nil
 }
 
-// Class returns the position of the class that a row's scores choose.
-func (m *Model) scoreBlock(scores []float64, b *block.Block) {
-	switch k := m.Scores(); {
+// scoreBlocks is given just one, unless the model has a kernel.
+func (m *Model) scoreBlocks(scores []float64, blocks []*block.Block) {
+	switch k, b := m.Scores(), blocks[0]; {
 	case m.Machine != nil:
-		rows := make([]kernel.Row, b.Len())
-		for i := range rows {
-			rows[i] = b.Row(i)
+		var rows []kernel.Row
+		for _, b := range blocks {
+			for i := range b.Len() {
+				rows = append(rows, b.Row(i))
+			}
 		}
 		m.scoreByKernel(scores, rows)
 	case m.ByFeature != nil:
@@ -71,6 +83,9 @@ func (m *Model) scoreBlock(scores []float64, b *block.Block) {
 				batch.Add(b.Row(i))
 			}
 			batch.Scores(scores[first*k:], m.Weights, k)
+		}
+		if b.Offset != nil {
+			floats.Add(scores, b.Offset)
 		}
 	}
 }

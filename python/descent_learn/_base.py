@@ -55,7 +55,7 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
 
 
 class Linear(FitParameters, BaseEstimator):
-    """A subclass says how rows reach the model, by `_scores`."""
+    """A subclass says how rows reach the model, by `_with_rows`."""
 
     _label_form = "lists"  # as in LabelSets
 
@@ -79,8 +79,8 @@ class Linear(FitParameters, BaseEstimator):
         raise NotImplementedError
 
     def _scores(self, X: Features) -> Floats:
-        """Returns w·x + b, with a column for each row of coef_."""
-        raise NotImplementedError
+        """Returns them with a column for each."""
+        return self._arrange(np.frombuffer(self._ask("score", X)).reshape(-1, self._description["scores"]).copy())
 
     def _arrange(self, of_scores: Floats) -> Floats:
         """Takes an array whose last axis is the model's scores, and returns it in the estimator's order."""
@@ -218,10 +218,14 @@ class Linear(FitParameters, BaseEstimator):
         self.intercept_ = sign * np.array(reply.model["intercepts"])
         vars(self).pop("_weights", None)
 
-    def _scores_from(self, request: Request) -> Floats:
-        """Sends a request that has the rows."""
+    def _with_rows(self, action: str, X: Features) -> Request:
+        """Starts a request about later rows."""
+        raise NotImplementedError
+
+    def _ask(self, action: str, X: Features) -> bytes:
+        request = self._with_rows(action, X)
         request.fields["flags"].append(f"--threads={threads_for(self.n_jobs)}")
-        return self._arrange(np.frombuffer(request.send().arrays[0]).reshape(-1, self._description["scores"]).copy())
+        return request.send().arrays[0]
 
     if not TYPE_CHECKING:  # to which it would make every name an attribute
         def __getattr__(self, name: str) -> object:
@@ -435,6 +439,8 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
 
     def predict(self, X: Features) -> Any:
         """Return the class of each row of X. If a row may have several labels, return those above the threshold, in the form that y had."""
+        if "support_" in vars(self) and self.threshold_ is None and "calibration" not in self.report_:
+            return self.classes_[np.argsort(self._class_order)[np.frombuffer(self._ask("classify", X), np.int64)]]
         scores = self.decision_function(X)
         if scores.ndim > 1 and not self._is_multi_label():
             return self.classes_[scores.argmax(axis=1)]

@@ -233,17 +233,17 @@ class OfMatrices(Linear):
                 request.add(name, values, "float64")
 
     def _scores(self, X: Matrix) -> Floats:
+        if "support_" in vars(self):
+            return super()._scores(X)
         if not (self.__sklearn_is_fitted__() and self._is_plain(X, reset=False) and are_finite(X)):
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
-        if "kernel" in self.report_:
-            return self._scores_from(self._with_rows("score", X))
         if "by_label" in self.report_:
             return safe_sparse_dot(X, self.coef_.T, dense_output=True) + self.intercept_
         return X @ np.atleast_2d(self.coef_).T + self.intercept_
 
     def _with_rows(self, action: str, X: Matrix) -> Request:
-        """Starts a request about rows that have been checked."""
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
         request = Request(action, model=self._model_file)
         request.add_matrix(canonical(X) if scipy.sparse.issparse(X) else X, all_digits=True)
         request.add("labels", np.zeros(X.shape[0]), "float64")
@@ -345,7 +345,7 @@ class Regressor(LinearRegressor, OfMatrices):
     def predict_interval(self, X: Matrix, level: float = 0.9, *, offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Floats:
         """Return, for each row of X, the ends of a range that holds its target with the chance `level`. It needs `tune=True`."""
         self.predict(X, offset=offset, exposure=exposure)  # which checks them all
-        request = self._with_rows("interval", validate_data(self, X, accept_sparse="csr", reset=False))
+        request = self._with_rows("interval", X)
         if (offsets := self._offsets(X, offset, exposure)) is not None:
             request.add("offsets", offsets, "float64")
         return self._interval(request, level)

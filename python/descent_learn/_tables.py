@@ -130,7 +130,6 @@ class OfTables(Linear, TableParameters):
         self.n_features_in_ = len(names)
 
     def _with_rows(self, action: str, X: Frame) -> Request:
-        """Starts a request about later rows."""
         request = self._about_model(action)
         self._add_labelled_rows(request, X, None)
         return request
@@ -164,9 +163,6 @@ class OfTables(Linear, TableParameters):
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         """Return the name of each column of `transform`."""
         return np.array(self._about_model("names").send().names or [], dtype=object)
-
-    def _scores(self, X: Frame) -> Floats:
-        return self._scores_from(self._with_rows("score", X))
 
     @property
     def columns_(self) -> "pd.Series":

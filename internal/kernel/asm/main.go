@@ -43,6 +43,7 @@ func main() {
 	survey(single)
 	exp()
 	expOfNegative()
+	selections()
 	log()
 	scale()
 	passField()

@@ -45,6 +45,13 @@ func (c *cache) take(rows []int) (slots []*slot, empty []int) {
 	return slots, empty
 }
 
+// has reports whether a row is kept just now.
+func (c *cache) has(row int) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.ofRow[row] != nil
+}
+
 // vacant goes beyond the capacity only if every slot is in use.
 func (c *cache) vacant() *slot {
 	if last := len(c.free) - 1; last >= 0 {

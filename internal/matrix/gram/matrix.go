@@ -60,11 +60,15 @@ func (m *Matrix) panelBytes() int64 {
 }
 
 // cacheCapacity returns how many whole rows to keep. Fresh memory costs about as much as a product of depth leastDepth, so
-// the cache grows with what it saves.
+// the cache grows with what it saves. It saves more where pairs of classes share their rows, and hand their memory on.
 func (m *Matrix) cacheCapacity(room int64) int {
-	const leastDepth, bytesPerDepth, arenaBytes = 32, 4 << 20, 16 << 20
-	capacity := int(min(room-arenaBytes, bytesPerDepth*int64(m.space.depth())) / int64(4*len(m.rows)))
-	if m.space.depth() < leastDepth || capacity < 4*QueriesAtOnce {
+	const leastDepth, bytesPerDepth, forPairs, arenaBytes = 32, 1 << 20, 4, 16 << 20
+	depth := m.space.depth()
+	if len(m.classes) > 2 {
+		depth = forPairs * max(depth, leastDepth)
+	}
+	capacity := int(min(room-arenaBytes, bytesPerDepth*int64(depth)) / int64(4*len(m.rows)))
+	if depth < leastDepth || capacity < 4*QueriesAtOnce {
 		return 0
 	}
 	return capacity

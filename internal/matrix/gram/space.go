@@ -58,7 +58,7 @@ func NewSpace(k Kernel, rows []kernel.Row) *Space {
 
 // trimmedMean returns a point amid the rows, which a wild one does not move.
 func (s *Space) trimmedMean(rows []kernel.Row) []float64 {
-	const sampled, trimmed = 64, 8 // the second is one in so many, at each end
+	const sampled, trimmed = 64, 8 // an eighth is trimmed at each end
 	count := min(sampled, len(rows))
 	sample := kernel.NewMatrix(count, s.width)
 	for k := range count {
@@ -138,4 +138,17 @@ func (s *Space) errorOf(square float64, isDouble bool) float64 {
 		return rounding * (float64(terms+besideSum)*s.gain()*square + kernel.ExpRoundings/2)
 	}
 	return rounding * float64((terms+besideSum)*s.Degree) * math.Pow(s.gain()*square+s.Coef0, float64(s.Degree)) / 2
+}
+
+// errorInSum also allows for adding up a panel's values in float32, and for those that it cannot hold.
+func (s *Space) errorInSum(square float64) float64 {
+	const least = 0x1p-100
+	largest, terms := 1.0, densePanel
+	if !s.IsRadial {
+		largest = math.Pow(s.gain()*square+s.Coef0, float64(s.Degree))
+	}
+	if s.isSparse {
+		terms = 1 << 16
+	}
+	return s.errorOf(square, false) + singleRounding*float64(kernel.SingleRoundings(terms)+1)*largest/2 + least
 }

@@ -11,8 +11,8 @@ import (
 type Queries[T kernel.Float] struct {
 	rows []kernel.Row
 	// terms has each row's. In a sparse space it has only the last two.
-	terms kernel.MatrixOf[T]
-	point []float64
+	terms          kernel.MatrixOf[T]
+	point, squares []float64
 }
 
 // QueriesAtOnce is a number of them whose tile stays in the second-level cache.
@@ -25,8 +25,10 @@ func (q *Queries[T]) Set(s *Space, rows []kernel.Row) {
 	}
 	depth := len(q.point) + 2
 	q.rows, q.terms = rows, kernel.AsMatrix(slices.Grow(q.terms.Data[:0], len(rows)*depth), len(rows), depth)
+	q.squares = q.squares[:0]
 	for i, x := range rows {
 		terms, square := q.terms.Row(i), s.measure(q.point, x)
+		q.squares = append(q.squares, square)
 		store(terms, kernel.ScaleTo(q.point, s.slope(), q.point))
 		terms[depth-2], terms[depth-1] = T(s.Coef0), 0
 		if s.IsRadial {
@@ -52,8 +54,16 @@ func store[T kernel.Float](to []T, from []float64) {
 	}
 }
 
-// slice returns a view of some of the queries.
-func (q *Queries[T]) slice(from, to int) *Queries[T] {
+// Error returns a query's part in the error of a float32 value, and of adding it to a sum over its panel.
+func (q *Queries[T]) Error(s *Space, i int) float64 { return s.errorInSum(q.squares[i]) }
+
+// Error is the same for a column. That of a value is within the sum of the two parts.
+func (p *Panel[T]) Error(s *Space, i int) float64 {
+	return s.errorInSum(float64(p.terms.Row(p.terms.Rows - 1)[i]))
+}
+
+// Slice returns a view of some of the queries.
+func (q *Queries[T]) Slice(from, to int) *Queries[T] {
 	return &Queries[T]{rows: q.rows[from:to], terms: q.terms.Slice(from, to, 0, q.terms.Columns)}
 }
 
@@ -67,9 +77,12 @@ type Panel[T kernel.Float] struct {
 	values          []T
 }
 
+// densePanel is a number of columns that stay in the second-level cache.
+const densePanel = 8 * kernel.StripColumns
+
 // NewPanels returns some rows as columns.
 func NewPanels[T kernel.Float](s *Space, rows []kernel.Row, threads int) []Panel[T] {
-	width := 8 * kernel.StripColumns
+	width := densePanel
 	if s.isSparse { // each panel has a list of all the features
 		const narrowest, mostPanels = 4096, 8
 		width = max(narrowest, len(rows)/mostPanels+1)

@@ -1,6 +1,8 @@
 package gram
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/internal/base/parallel"
@@ -59,10 +61,51 @@ func (v *View) pick(rows []int) []kernel.Row {
 
 // Block sets the values among some rows.
 func (v *View) Block(block kernel.Matrix, rows []int) {
-	if v.IsDouble {
+	switch {
+	case v.IsDouble:
 		fillBlock[float64](block, v.m.space, v.pick(rows), v.Threads)
-	} else {
+	case v.areMostlyKept(rows):
+		v.gatherBlock(block, rows)
+	default:
 		fillBlock[float32](block, v.m.space, v.pick(rows), v.Threads)
+	}
+}
+
+// areMostlyKept reports whether it costs less to complete the rows in the cache, as their moves will need anyway, than to compute their block.
+func (v *View) areMostlyKept(rows []int) bool {
+	// A product of leastDepth takes longer than fetching its value. Completing the rows may take blocksOfWork, since most will move.
+	const leastDepth, blocksOfWork = 256, 12
+	c, missing := v.classes[len(v.classes)-1], 0
+	if c.cache == nil || v.m.space.depth() < leastDepth {
+		return false
+	}
+	for _, row := range rows {
+		if !c.cache.has(v.places[row]) {
+			missing++
+		}
+	}
+	return missing*len(v.places) <= blocksOfWork*len(rows)*len(rows)
+}
+
+func (v *View) gatherBlock(block kernel.Matrix, rows []int) {
+	first := 0
+	for _, c := range v.classes {
+		var members []int // of the class, in the order of its columns
+		for k, row := range rows {
+			if first <= row && row < first+c.end-c.first {
+				members = append(members, k)
+			}
+		}
+		slices.SortFunc(members, func(a, b int) int { return rows[a] - rows[b] })
+		v.withKept(c, rows, func(from int, slots []*slot) {
+			for k, s := range slots {
+				to := block.Row(from + k)
+				for _, member := range members {
+					to[member] = float64(s.values[rows[member]-first])
+				}
+			}
+		})
+		first += c.end - c.first
 	}
 }
 
@@ -102,10 +145,7 @@ func (v *View) AddRows(sums []float64, rows []int, factors []float64) {
 				kernel.Axpy(factors[k], kernel.DenseRow(values), own[firstColumn:])
 			})
 		default:
-			step := c.cache.capacity / 4 // which leaves room for other views
-			for from := 0; from < len(rows); from += step {
-				v.addCached(c, own, rows[from:min(from+step, len(rows))], factors[from:])
-			}
+			v.withKept(c, rows, func(from int, slots []*slot) { v.addSlots(own, slots, factors[from:]) })
 		}
 	}
 }
@@ -115,7 +155,7 @@ func (v *View) eachRow(c *class, visit func(query, firstColumn int, values []flo
 	parallel.For(v.Threads, len(c.panels), func(worker, at int) {
 		p := &c.panels[at]
 		for first := 0; first < len(v.queries.rows); first += QueriesAtOnce {
-			tile := p.Tile(v.m.space, v.queries.slice(first, min(first+QueriesAtOnce, len(v.queries.rows))), &v.buffers[worker])
+			tile := p.Tile(v.m.space, v.queries.Slice(first, min(first+QueriesAtOnce, len(v.queries.rows))), &v.buffers[worker])
 			for i := range tile.Rows {
 				visit(first+i, p.First, tile.Row(i))
 			}
@@ -123,21 +163,29 @@ func (v *View) eachRow(c *class, visit func(query, firstColumn int, values []flo
 	})
 }
 
-func (v *View) addCached(c *class, sums []float64, rows []int, factors []float64) {
-	places := make([]int, len(rows))
-	for k, row := range rows {
-		places[k] = v.places[row]
-	}
-	slots, empty := c.cache.take(places)
-	defer c.cache.giveBack(slots)
-	if empty != nil {
-		missing := make([]kernel.Row, len(empty))
-		for k, at := range empty {
-			missing[k] = v.m.rows[places[at]]
+// withKept brings some rows' values with a class into the cache, and visits them a few at a time.
+func (v *View) withKept(c *class, rows []int, visit func(from int, slots []*slot)) {
+	step := c.cache.capacity / 4 // which leaves room for other views
+	for from := 0; from < len(rows); from += step {
+		var places []int
+		for _, row := range rows[from:min(from+step, len(rows))] {
+			places = append(places, v.places[row])
 		}
-		v.queries.Set(v.m.space, missing)
-		v.eachRow(c, func(k, firstColumn int, values []float32) { copy(slots[empty[k]].values[firstColumn:], values) })
+		slots, empty := c.cache.take(places)
+		if empty != nil {
+			missing := make([]kernel.Row, len(empty))
+			for k, at := range empty {
+				missing[k] = v.m.rows[places[at]]
+			}
+			v.queries.Set(v.m.space, missing)
+			v.eachRow(c, func(k, firstColumn int, values []float32) { copy(slots[empty[k]].values[firstColumn:], values) })
+		}
+		visit(from, slots)
+		c.cache.giveBack(slots)
 	}
+}
+
+func (v *View) addSlots(sums []float64, slots []*slot, factors []float64) {
 	const grain = 1024 // columns, which repay waking a thread
 	parallel.Ranges(v.Threads, len(sums), grain, func(from, to int) {
 		for k, s := range slots {

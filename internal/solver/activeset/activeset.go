@@ -95,7 +95,6 @@ type member struct {
 	softness float64
 	row      int32
 	from, to uint32
-	isActive bool
 }
 
 // NewSolver returns the solver of a problem.
@@ -128,11 +127,11 @@ func (s *Solver) Fit(positives []int32) Result {
 	s.epoch(0)
 
 	for epochs := 0; ; {
-		r, ofOthers := s.certify()
+		r, ofOthers := s.certify(max(fewestAdded, growth*len(s.active)))
 		if r.Converged || epochs >= mostEpochs || s.x.Err() != nil {
 			return r
 		}
-		for _, v := range rank.Largest(s.violators, max(fewestAdded, growth*len(s.active))) {
+		for _, v := range s.violators {
 			s.activate(int32(v.At), -1)
 		}
 		goal := max(roundShare*min(ofOthers, r.Objective/s.L2), finalShare*s.Tolerance*r.Bound/s.L2)
@@ -159,7 +158,7 @@ func (s *Solver) activate(row int32, y float64) {
 		})
 		s.memberOf[row] = int32(len(s.members))
 	}
-	s.members[s.memberOf[row]-1].isActive = true
+
 	s.active = append(s.active, s.memberOf[row]-1)
 }
 
@@ -204,7 +203,7 @@ func (s *Solver) epoch(stiffness float64) (gap float64) {
 		s.work += x.Len()
 		slope := 1 - m.y*(kernel.DotShrunk(x, s.v, s.shrinkage)+intercept) - m.softness*m.alpha
 		if m.alpha == 0 && slope <= 0 {
-			if m.isActive = m.y > 0 || slope > -wellBeyond; m.isActive {
+			if m.y > 0 || slope > -wellBeyond {
 				kept = append(kept, at)
 			}
 			continue

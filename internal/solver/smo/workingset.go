@@ -23,7 +23,7 @@ type workingSet struct {
 
 func newWorkingSet(rows int) workingSet {
 	// A larger set takes fewer rounds, but each of its steps looks at every member.
-	const smallest, largest, rowsPerMember = 128, 512, 24
+	const smallest, largest, rowsPerMember = 256, 512, 24
 	size := min(rows, max(smallest, min(largest, rows/rowsPerMember)))
 	buffer := func() []float64 { return make([]float64, size) }
 	return workingSet{
@@ -119,16 +119,8 @@ func (w *workingSet) step(rising, falling int, length float64, block kernel.Matr
 	residual := w.residual[:block.Rows]
 	kernel.AddScaled(residual, -length, block.Row(rising))
 	kernel.AddScaled(residual, length, block.Row(falling))
-	highest, lowest, up, down := math.Inf(-1), math.Inf(1), w.up[:len(residual)], w.down[:len(residual)]
-	for k, r := range residual {
-		if r+up[k] > highest {
-			highest, next = r+up[k], k
-		}
-		if r+down[k] < lowest {
-			lowest = r + down[k]
-		}
-	}
-	return next, highest - lowest
+	next, lowest := kernel.LargestSum(1, residual, w.up), kernel.LargestSum(-1, residual, w.down)
+	return next, residual[next] + w.up[next] - residual[lowest] - w.down[lowest]
 }
 
 // partner returns the member whose fall, with a given one's rise, would gain most, and the best length of that step (Fan, Chen and Lin 2005).
@@ -136,16 +128,8 @@ func (w *workingSet) partner(rising int, values []float64) (falling int, length 
 	// Rounding can leave two rows with no distance between them, or less.
 	least := 0x1p-50*w.diagonal[rising] + 0x1p-1000
 	top, own := w.residual[rising]+w.up[rising], w.diagonal[rising]+least
-	residual, down, diagonal := w.residual[:len(values)], w.down[:len(values)], w.diagonal[:len(values)]
-	best := 0.0
-	for k, value := range values {
-		slope, curvature := top-residual[k]-down[k], math.Abs(own+diagonal[k]-2*value)
-		if slope*math.Abs(slope) > best*curvature {
-			length = slope / max(curvature, least)
-			best, falling = slope*length, k
-		}
-	}
-	return falling, length
+	falling = kernel.LargestGain(top, own, least, w.residual[:len(values)], w.down, w.diagonal, values)
+	return falling, max(0, top-w.residual[falling]-w.down[falling]) / max(own+w.diagonal[falling]-2*values[falling], least)
 }
 
 // room returns how far a member can go in a direction before it meets its limit, or the kink at 0.
