@@ -160,8 +160,8 @@ func TestTheLabelsChooseTheTask(t *testing.T) {
 
 func TestLabelsThatDoNotSuit(t *testing.T) {
 	var many strings.Builder
-	for i := range 8000 {
-		fmt.Fprintln(&many, i/2)
+	for i := range 200_002 {
+		fmt.Fprintf(&many, "c%d\n", i/2)
 	}
 	for _, c := range []struct {
 		text string
@@ -170,7 +170,7 @@ func TestLabelsThatDoNotSuit(t *testing.T) {
 	}{
 		{"1\n\n-2", loss.Poisson{}, "line 3: the target -2 is negative"},
 		{"a\nb", loss.Squared{}, `line 1: the label "a" is not a number`},
-		{many.String(), nil, "4,000 or more distinct labels"},
+		{many.String(), nil, "100,000"},
 	} {
 		if _, _, err := descent.Train(t.Context(), rows(t, c.text), descent.Options{Loss: c.loss}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)

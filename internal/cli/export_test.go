@@ -78,6 +78,10 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 		{plain, amount + " --expand all --no-intercept --l1 0.001"},
 		{plain, large + " --expand pairs --threshold 0.3"},
 		{plain, kind + " --expand curves,calendar,pairs"},
+		{plain, amount + " --kernel rbf"},
+		{plain, large + " --kernel poly --coef0 1"},
+		{plain, kind + " --kernel rbf"},
+		{plain, kind + " --kernel linear --calibrate"},
 	} {
 		train, test := testenv.File(t, mixedTable(c[0], 200, false)), testenv.File(t, mixedTable(c[0], 100, true))
 		exported, ours := exportAndPredict(t, "json", train, c[1], test)
@@ -87,6 +91,31 @@ func TestTheJSONExportAloneGivesOurPredictions(t *testing.T) {
 			t.Errorf("%s: outputs %v", c[1], theirs[0])
 		}
 	}
+}
+
+func TestTheExportsHaveVectorsAndSeveralLabels(t *testing.T) {
+	python := testenv.Need(t, "DESCENT_PYTHON", "a Python with onnxruntime")
+	random, table := rand.New(rand.NewPCG(1, 3)), ""
+	for i := range 200 {
+		a, b, vector := random.NormFloat64(), 5+random.NormFloat64(), ""
+		if i%9 > 0 {
+			vector = fmt.Sprintf(`"[%.3f, %.3f]"`, a, b)
+		}
+		table += fmt.Sprintf("%s,%.3f,a%t b%t\n", vector, a-b, a > 0, b > 5)
+	}
+	data := testenv.File(t, "v,amount,tags\n"+table)
+	for _, flags := range []string{"--target amount --ignore tags", "--target amount --ignore tags --kernel rbf"} {
+		exported, ours := exportAndPredict(t, "json", data, flags, data)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/score_export.py", exported, data)))
+	}
+	data = testenv.File(t, "v,amount,tags\n"+strings.ReplaceAll(table, "e b", "e|b"))
+	for _, flags := range []string{"--target tags --labels |", "--target tags --labels | --loss logistic --threshold 0.3"} {
+		exported, ours := exportAndPredict(t, "json", data, flags, data)
+		agree(t, flags, ours, cells(t, run(t, python, "testdata/score_export.py", exported, data)))
+	}
+	data = testenv.File(t, table)
+	exported, ours := exportAndPredict(t, "onnx", data, "--no-header --target 2 --ignore 3", data)
+	agree(t, "onnx", ours, cells(t, run(t, python, "testdata/run_onnx.py", exported, data)))
 }
 
 // shopTable has no gaps unless it is of later rows. Those also have numbers out of range, and a new code and category.

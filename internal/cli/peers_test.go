@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -70,6 +71,26 @@ func TestLIBLINEARPredictsAsWeDo(t *testing.T) {
 			run(t, peer, test, exported, exported+".out")
 			theirs, _ := os.ReadFile(exported + ".out")
 			agree(t, flags, ours, cells(t, theirs))
+		}
+	}
+}
+
+func TestLIBSVMPredictsAsWeDo(t *testing.T) {
+	peer := testenv.Need(t, "DESCENT_SVM_PREDICT", "the program svm-predict")
+	heart, dna, later := "../../examples/heart_scale", testenv.Data(t, "libsvm/dna.scale"), testenv.Data(t, "libsvm/dna.scale.t")
+	for _, files := range [][2]string{{heart, heart}, {heart, later}, {dna, later}} {
+		for _, flags := range []string{"--kernel rbf", "--kernel poly --coef0 1 --degree 2", "--kernel linear", "--kernel rbf --task regress"} {
+			exported, ours := exportAndPredict(t, "libsvm", files[0], flags, files[1])
+			run(t, peer, files[1], exported, exported+".out")
+			out, _ := os.ReadFile(exported + ".out")
+			theirs := cells(t, out)
+			for i, row := range ours {
+				// Three scores that each round to one vote are a tie, which LIBSVM gives to the first.
+				if len(row) == 4 && !slices.ContainsFunc(row[1:], func(score string) bool { return score >= "1.5" }) {
+					theirs[i] = nil
+				}
+			}
+			agree(t, flags, ours, theirs)
 		}
 	}
 }

@@ -47,8 +47,10 @@ type machine struct {
 	Coef0  float64     `json:"coef0,omitempty"`
 	*model.Machine
 	Coefficients [][]float64 `json:"coefficients"`
-	// Units has the centre, the scale and the value when it is missing of each feature that is standardised.
-	Units map[string][3]float64 `json:"units,omitempty"`
+	// Units has the centre and the scale of each feature that is standardised.
+	Units map[string][2]float64 `json:"units,omitempty"`
+	// Missing has the features, once standardised, that take the place of each column=(missing).
+	Missing map[string]map[string]float64 `json:"missing,omitempty"`
 }
 
 func describeMachine(m *model.Model, naming feature.Naming) *machine {
@@ -56,11 +58,21 @@ func describeMachine(m *model.Model, naming feature.Naming) *machine {
 	if v == nil {
 		return nil
 	}
-	d := &machine{fit.Kernel, fit.Gamma, fit.Degree, fit.Coef0, v, slices.Collect(slices.Chunk(v.Coefficients, v.Others())), map[string][3]float64{}}
+	d := &machine{
+		Name: fit.Kernel, Gamma: fit.Gamma, Degree: fit.Degree, Coef0: fit.Coef0, Machine: v, Coefficients: slices.Collect(slices.Chunk(v.Coefficients, v.Others())),
+		Units: map[string][2]float64{}, Missing: map[string]map[string]float64{},
+	}
 	for index := uint32(0); c.Table != nil && index < c.Table.Size(); index++ {
-		if cases := naming.Cases(index); len(cases) > 1 {
-			centre, scale := c.Units(index)
-			d.Units[cases[0].Name] = [3]float64{centre, scale, cases[1].Value}
+		cases := naming.Cases(index)
+		centre, scale := c.Units(index)
+		if centre != 0 || scale != 1 {
+			d.Units[cases[0].Name] = [2]float64{centre, scale}
+		}
+		if last := cases[len(cases)-1]; last.IsMissing {
+			if d.Missing[last.Name] == nil {
+				d.Missing[last.Name] = map[string]float64{}
+			}
+			d.Missing[last.Name][cases[0].Name] = (last.Value - centre) / scale
 		}
 	}
 	return d

@@ -12,7 +12,7 @@ import (
 
 // A headline says what is predicted, and how well.
 type headline struct {
-	Subject, Rows string
+	Subject, Kind, Rows string
 	// Evidence says which rows the Scores are of.
 	Evidence string
 	Scores   []score
@@ -30,6 +30,7 @@ var plainNames = map[string]string{
 	"poisson_deviance":  "Poisson deviance, of which less is better",
 	"gamma_deviance":    "Gamma deviance, of which less is better",
 	"tweedie_deviance":  "Tweedie deviance, of which less is better",
+	"mean_loss":         "Mean loss, of which less is better",
 	"r2":                "R²: the share of the variation explained",
 	"mae":               "Mean size of an error",
 	"rmse":              "Root mean square error",
@@ -45,7 +46,10 @@ var leadingMetrics = []string{"precision_at_1", "recall_at_5", "micro_f1", "auc"
 const mostScores = 3
 
 func (p Page) headline() headline {
-	h := headline{Subject: subject(p.Model), Rows: text.Plural(p.Model.Fit.Rows, "row")}
+	h := headline{Subject: subject(p.Model), Kind: "a linear model", Rows: text.Plural(p.Model.Fit.Rows, "row")}
+	if p.Model.Machine != nil {
+		h.Kind = "a support vector machine with a kernel"
+	}
 	isTrainingData := p.Metrics.AreTrainingRows
 	switch t := p.Model.Fit.Tuning; {
 	case p.Data != nil && (t == nil || !isTrainingData):

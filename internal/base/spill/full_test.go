@@ -34,7 +34,7 @@ func TestAFullDiskNeverLosesRows(t *testing.T) {
 	for name, c := range map[string]struct {
 		content []byte
 		memory  int64
-	}{"a piped table": {table.Bytes(), 0}, "a gzip table": {packed.Bytes(), 0}, "rows beyond memory": {sparse.Bytes(), 45 << 20}} {
+	}{"a piped table": {table.Bytes(), 0}, "a gzip table": {packed.Bytes(), 0}, "rows beyond memory": {sparse.Bytes(), 46 << 20}} {
 		failures := 0
 		for failing := int64(1); ; failing++ {
 			writes := spill.FailWrite(t, failing)

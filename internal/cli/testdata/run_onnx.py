@@ -1,6 +1,7 @@
 """Prints, as CSV, what ONNX Runtime makes of a LIBSVM file or a table with no header."""
 
 import csv
+import json
 import sys
 from pathlib import Path
 
@@ -19,7 +20,10 @@ if inputs[0].name == "features":
 else:
     feed = {}
     for tensor in inputs:
-        cells = [line.split(",")[int(tensor.name.removeprefix("column")) - 1] for line in lines]
+        cells = [row[int(tensor.name.removeprefix("column")) - 1] for row in csv.reader(lines)]
+        if (length := tensor.shape[1]) > 1:
+            feed[tensor.name] = np.array([json.loads(cell) if cell else [np.nan] * length for cell in cells], np.float32)
+            continue
         kind = {"tensor(string)": object, "tensor(float)": np.float32, "tensor(double)": np.float64}[tensor.type]
         feed[tensor.name] = np.array([[cell if cell or kind is object else "nan"] for cell in cells]).astype(kind)
 outputs = [output.reshape(len(lines), -1).astype(object) for output in session.run(None, feed)]

@@ -13,7 +13,7 @@ import sys
 from bisect import bisect_left
 from collections import Counter
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import accumulate, combinations, pairwise
 
 
 def escape(model: dict, part: str) -> str:
@@ -46,6 +46,8 @@ def cell_features(model: dict, column: dict, cell: str) -> dict[str, float]:
         return {} if kind in ("text", "tags") else {f"{name}=(missing)": 1}
     if kind in ("number", "date"):
         return {name: quantity(column, cell)}
+    if kind == "vector":
+        return {f"{name}[{k}]": x for k, x in enumerate(json.loads(cell))}
     if kind == "tags":
         return {f"{name}={escape(model, tag.strip())}": 1 for tag in re.split("[|;,]", cell.lower())}
     if kind == "text":
@@ -112,8 +114,53 @@ def shapes_part(model: dict, row: dict[str, str], score: int) -> float:
     return total
 
 
+def standardised(kernel: dict, features: dict[str, float]) -> dict[str, float]:
+    result = {}
+    for name, value in features.items():
+        centre, scale = kernel.get("units", {}).get(name, (0, 1))
+        result |= kernel.get("missing", {}).get(name, {name: (value - centre) / scale})
+    return result
+
+
+def kernel_value(kernel: dict, x: dict[str, float], z: dict[str, float]) -> float:
+    if kernel["name"] == "rbf":
+        return math.exp(-kernel["gamma"] * sum((x.get(name, 0) - z.get(name, 0)) ** 2 for name in x | z))
+    product = sum(value * z.get(name, 0) for name, value in x.items())
+    return (kernel.get("gamma", 1) * product + kernel.get("coef0", 0)) ** kernel.get("degree", 1)
+
+
+def kernel_scores(model: dict, features: dict[str, float]) -> list[float]:
+    kernel = model["kernel"]
+    values = [kernel_value(kernel, features, vector) for vector in model["support_vectors"]]
+    members = [range(*ends) for ends in pairwise(accumulate(kernel["sizes"], initial=0))]
+
+    def part(of: int, place: int) -> float:
+        return sum(kernel["coefficients"][i][place] * values[i] for i in members[of])
+
+    if len(members) <= 2:
+        return [model["intercept"][0] + sum(part(k, 0) for k in range(len(members)))]
+    margins: list[list[float]] = [[] for _ in members]
+    for intercept, (a, b) in zip(model["intercept"], combinations(range(len(members)), 2), strict=True):
+        margin = intercept + part(a, b - 1) + part(b, a)
+        margins[a].append(margin)
+        margins[b].append(-margin)
+    if kernel.get("by_worst_margin"):
+        return [min(own) for own in margins]
+    return [sum(margin > 0 for margin in own) + sum(own) / (3 * (abs(sum(own)) + 1)) for own in margins]
+
+
+def ranked_labels(model: dict, scores: list[float]) -> list:
+    has_probabilities = model["link"] == "logit"
+    numbers = [1 / (1 + math.exp(-score)) for score in scores] if has_probabilities else scores
+    ranked = sorted(zip(model["classes"], numbers, strict=True), key=lambda label: -label[1])
+    chosen = [label for label, number in ranked if number > model.get("threshold", 0.5 if has_probabilities else 0)]
+    return ["|".join(chosen), *(cell for label in ranked[:5] for cell in label)]
+
+
 def row_features(model: dict, row: dict[str, str]) -> dict[str, float]:
     of = {c["name"]: cell_features(model, c, row[c["name"]].strip()) for c in model["columns"]}
+    if kernel := model.get("kernel"):
+        of = {name: standardised(kernel, features) for name, features in of.items()}
     features = {name: value for column in of.values() for name, value in column.items()}
     for first, second in model.get("crosses", []):
         for a, x in of[first].items():
@@ -141,7 +188,7 @@ def interval(intervals: dict, features: dict[str, float], prediction: float, lev
 
 def predict(model: dict, row: dict[str, str], level: float | None) -> list:
     features = row_features(model, row)
-    scores = [
+    scores = kernel_scores(model, features) if "kernel" in model else [
         intercept + sum(weights.get(name, 0) * value for name, value in features.items()) + shapes_part(model, row, k)
         for k, (intercept, weights) in enumerate(zip(model["intercept"], model["weights"], strict=True))
     ]
@@ -152,6 +199,8 @@ def predict(model: dict, row: dict[str, str], level: float | None) -> list:
     if not model["classes"]:
         prediction = math.exp(scores[0]) if model["link"] == "log" else scores[0]
         return [prediction, *(interval(model["intervals"], features, prediction, level) if level else [])]
+    if model.get("multi_label"):
+        return ranked_labels(model, scores)
     logits = scores
     if calibration := model.get("calibration"):
         logits = [calibration["slope"] * s + offset for s, offset in zip(scores, calibration["offsets"], strict=True)]
