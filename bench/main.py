@@ -18,6 +18,7 @@ import scaling
 import sweep
 import tables
 import threads
+import wide
 
 CONTESTS: dict[str, race.Contest] = {
     **{name: race.contest(name) for name in race.TASKS},
@@ -44,6 +45,7 @@ CONTESTS: dict[str, race.Contest] = {
     "imdb-text": tables.imdb,
     "json-lines": tables.json_lines,
     "parquet": reading.parquet,
+    **{f"wide-{name}": wide.contest(name) for name in wide.JOBS},
 }
 
 
