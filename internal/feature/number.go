@@ -73,10 +73,15 @@ type usualValues struct {
 }
 
 func (c *Column) usualValues() usualValues {
-	if !c.IsNumeric() || len(c.Range) != 2 || c.missing.HasOwnWords() || c.Unit == cell.Percent || max(-c.Range[0], c.Range[1]) > math.MaxFloat32*c.Scale/4 {
+	largest := min(math.MaxFloat32*c.Scale/4, MaxNumber)
+	low, high := -largest, largest // as in a stream, which knows no range
+	if len(c.Range) == 2 {
+		low, high = c.Range[0], c.Range[1]
+	}
+	if !c.IsNumeric() || c.missing.HasOwnWords() || c.Unit == cell.Percent || max(-low, high, math.Abs(c.Centre)) > largest {
 		return usualValues{}
 	}
-	u := usualValues{c.Range[0], c.Range[1], records.TypeFor(c.style), records.Zone{Zoning: c.Zoning}}
+	u := usualValues{low, high, records.TypeFor(c.style), records.Zone{Zoning: c.Zoning}}
 	if c.Kind == Date {
 		u.low, u.high = u.low*records.SecondsPerDay, u.high*records.SecondsPerDay
 	}

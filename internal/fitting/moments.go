@@ -83,33 +83,51 @@ func (m Moments) means(rows *block.Set) solver.Moments {
 	return means
 }
 
-// StandIns returns rows with the moments: the mean, plus and minus each row of the covariance's Cholesky factor.
-func (j *Job) StandIns(m Moments) *block.Set {
+// spread returns the mean of the features and y, and a triangle whose rows have their covariance. Rounding can leave that of dependent
+// columns indefinite, and its Cholesky factor then grows without bound. So the variances are raised, by the least share that prevents it.
+func (m Moments) spread() (mean []float64, factor kernel.Matrix) {
+	const leastShare, growth, mostShare = 1e-13, 30, 1e-4
 	d := m.sums.Rows - 2
-	entry := func(a, b int) float64 { // among the features and y
-		return m.sums.Row(a + a/d)[b+b/d]
-	}
-	total, mean, factor := m.sums.Row(d)[d], make([]float64, d+1), kernel.NewMatrix(d+1, d+1)
+	total := m.sums.Row(d)[d]
+	second := func(a, b int) float64 { return m.sums.Row(a + a/d)[b+b/d] / total } // which passes over the constant's place
+	mean, factor = make([]float64, d+1), kernel.NewMatrix(d+1, d+1)
 	for a := range mean {
 		mean[a] = m.sums.Row(a)[d+a/d] / total
 	}
-	isConstant := make([]bool, d+1)
-	for a := range mean {
-		for b := a; b <= d; b++ {
-			factor.Row(a)[b] = entry(a, b)/total - mean[a]*mean[b]
+	for share, isSound := leastShare, false; !isSound && share < mostShare; share *= growth {
+		unexplained := make([]float64, d+1)
+		for a := range mean {
+			for b := a; b <= d; b++ {
+				factor.Row(a)[b] = second(a, b) - mean[a]*mean[b]
+			}
+			factor.Row(a)[a] += share * second(a, a)
+			unexplained[a] = factor.Row(a)[a]
 		}
-		const rounding = 1e-13 // of a second moment, which keeps the matrix definite
-		factor.Row(a)[a] += rounding * entry(a, a) / total
-		isConstant[a] = !(factor.Row(a)[a] > 0)
+		linalg.Factor(factor, 1)
+		isSound = true
+		for a := range mean {
+			row := factor.Row(a)
+			if clear(row[:a]); second(a, a) == 0 { // to which Factor gives a variance of 1
+				clear(row)
+			}
+			for b := a; b <= d; b++ {
+				unexplained[b] -= row[b] * row[b]
+			}
+			isSound = isSound && math.Abs(unexplained[a]) <= share*second(a, a)
+		}
 	}
-	linalg.Factor(factor, 1)
+	return mean, factor
+}
+
+// StandIns returns rows with the moments: the mean, plus and minus each row of the covariance's Cholesky factor.
+func (j *Job) StandIns(m Moments) *block.Set {
+	mean, factor := m.spread()
+	d := len(mean) - 1
+	total := m.sums.Row(d)[d]
 	var rows block.Builder
 	for a := range mean {
 		for _, multiple := range []float64{math.Sqrt(float64(d + 1)), -math.Sqrt(float64(d + 1))} {
-			row := append([]float64(nil), mean...)
-			if !isConstant[a] { // which Factor gives a variance of 1
-				floats.AddScaled(row[a:], multiple, factor.Row(a)[a:])
-			}
+			row := floats.AddScaledTo(make([]float64, d+1), mean, multiple, factor.Row(a))
 			for b, value := range row[:d] {
 				rows.Add(uint32(b), value)
 			}

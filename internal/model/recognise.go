@@ -17,6 +17,9 @@ func (m *Model) NoteTrainingRows(rows *block.Set) error {
 	var picked []*block.Block
 	stride, i := 1+(rows.Rows()-1)/trainingScores, 0
 	for _, b := range rows.Blocks() {
+		if m.Fit.DoublePrecision && i < b.Len() { // once, and not for each slice
+			b = b.Double()
+		}
 		for ; i < b.Len(); i += stride {
 			picked = append(picked, b.Slice(i, i+1))
 		}

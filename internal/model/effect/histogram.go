@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/internal/base/rank"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/matrix/block"
 	"github.com/descent/descent/internal/model"
@@ -61,18 +64,26 @@ func totalWeight(all []observation) (total float64) {
 }
 
 func histogramOfNumbers(all []observation) *model.Histogram {
-	slices.SortFunc(all, func(a, b observation) int { return cmp.Compare(a.value, b.value) })
-	total := totalWeight(all)
-	if tail := int(tailShare * float64(len(all))); all[tail].value < all[len(all)-1-tail].value {
-		all = all[tail : len(all)-tail]
+	values := make([]float64, len(all))
+	for k, o := range all {
+		values[k] = o.value
 	}
-	h := &model.Histogram{Low: all[0].value, High: all[len(all)-1].value, Shares: make([]float32, histogramBins)}
+	kept := 1 + int(tailShare*float64(len(all)))
+	highest := rank.Top(nil, values, kept)
+	floats.Scale(-1, values)
+	lowest := rank.Top(nil, values, kept)
+	h := &model.Histogram{Low: -lowest[kept-1].Value, High: highest[kept-1].Value, Shares: make([]float32, histogramBins)}
+	if h.Low == h.High {
+		h.Low, h.High = -lowest[0].Value, highest[0].Value
+	}
 	if h.Low == h.High {
 		return nil
 	}
+	total := totalWeight(all)
 	for _, o := range all {
-		bin := int(histogramBins * (o.value - h.Low) / (h.High - h.Low))
-		h.Shares[min(bin, histogramBins-1)] += float32(o.weight / total)
+		if h.Low <= o.value && o.value <= h.High {
+			h.Shares[min(int(histogramBins*(o.value-h.Low)/(h.High-h.Low)), histogramBins-1)] += float32(o.weight / total)
+		}
 	}
 	return h
 }

@@ -15,7 +15,7 @@ const (
 	// A summary is of about mostRows, which fix an importance to a per cent or two. It takes fewer, down to fewestRows, if
 	// they would need more than mostProducts.
 	mostRows, fewestRows = 20_000, 500
-	mostProducts         = 4 << 20
+	mostProducts         = 1 << 20
 	// mostHistograms are kept, which is more than a report draws.
 	mostHistograms = 24
 )

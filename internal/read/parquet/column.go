@@ -158,6 +158,9 @@ func (r *columnReader) fill(b *records.Batch, at int) (row int, err error) {
 			if values[row], err = r.readVector(b); err != nil {
 				return row, err
 			}
+			if row == 0 { // the others are likely to be as long
+				b.Items = slices.Grow(b.Items, min(b.Len()*int(values[0].Nanoseconds), batchText/2))
+			}
 		} else if r.repetitions != nil {
 			if b.Text, err = r.appendList(b.Text); err != nil {
 				return row, err

@@ -1,5 +1,5 @@
 // Package lbfgs is L-BFGS (Nocedal 1980), for a smooth loss and a ridge penalty, about a preconditioner that is renewed now and
-// then. A step nearly always takes one evaluation: a round on a cluster, or one pass over tall and dense rows.
+// then. A step nearly always takes one evaluation: a round on a cluster, or one pass over tall rows.
 package lbfgs
 
 import (

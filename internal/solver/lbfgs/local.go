@@ -19,7 +19,7 @@ import (
 	"github.com/descent/descent/loss"
 )
 
-// This file runs the method on tall, dense rows on this machine. A step is then one read of the rows, and the preconditioner is the
+// This file runs the method on tall rows on this machine. A step is then one read of the rows, and the preconditioner is the
 // Hessian of a sample (Pilanci and Wainwright 2016). A sample of m rows for d features divides the gradient by about √(m/d) in each step.
 
 const (
@@ -29,6 +29,8 @@ const (
 	leastRowsPerFeature, mostRowsPerFeature, sampleShare = 12, 1500, 0.3
 	// The sample is drawn by curvature from candidatesPerRow times as many rows.
 	candidatesPerRow = 3
+	// Sparse rows need sparseRowsPerFeature. With fewer, a sample misses too many of the rare features.
+	sparseRowsPerFeature = 1000
 	// The method suits rows whose sample costs at most mostHessianPasses.
 	mostHessianPasses = 12
 	// With manyClasses, a matrix for each is worth no more than two passes.
@@ -64,8 +66,8 @@ func hessianCost(x *matrix.Matrix) float64 {
 // Suits reports whether the method is likely to be the quickest for a problem with a smooth penalty.
 func Suits(o *objective.Objective) bool {
 	x := o.X
-	return o.Penalty.GivesBound() && !datafit.IsKinked(o.Loss) && !o.Loss.Traits().HasMargin() && x.IsDense() && !x.IsDouble() &&
-		x.Rows >= leastRowsPerFeature*x.Features && hessianCost(x) <= mostHessianPasses*passCost(x) &&
+	return o.Penalty.GivesBound() && !datafit.IsKinked(o.Loss) && !o.Loss.Traits().HasMargin() && !x.IsDouble() &&
+		(x.IsDense() && x.Rows >= leastRowsPerFeature*x.Features || x.Rows >= sparseRowsPerFeature*x.Features) && hessianCost(x) <= mostHessianPasses*passCost(x) &&
 		x.HasRoomForHessians(x.Features) && x.IsRoomy() && x.Afford(vectors, 0) == nil
 }
 
