@@ -224,3 +224,14 @@ func counted(whole []string) []string {
 	}
 	return rows
 }
+
+// The noise is uniform over a width of 0.1, and the target's spread ten million times its own.
+func TestTheHeldOutErrorOfANearlyExactFit(t *testing.T) {
+	rng, lines := rand.New(rand.NewPCG(1, 2)), []string{"a,b,y"}
+	for range 10_000 {
+		a, b := rng.IntN(1e6), rng.IntN(1e6)
+		lines = append(lines, fmt.Sprintf("%d,%d,%.3f", a, b, float64(a+b)+0.1*rng.Float64()))
+	}
+	_, best := tune(t, parse(t, lines, datafile.Options{Expand: []string{"none"}}), descent.Options{}, descent.Search{})
+	expectNear(t, "the held-out rmse", best.Mean, 0.1/math.Sqrt(12), 0.002)
+}

@@ -145,6 +145,31 @@ func TestAnUnscaledPolynomialEndsHonestly(t *testing.T) {
 	}
 }
 
+// The kernel's matrix is the identity, and the optimum 0.5, but rounding swamps the distance of a row from itself.
+func TestRowsFarApartGetNoFalseProof(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for range 100 {
+		x, _ := cloud(rng, 2, 2, 2, 0)
+		floats.Scale(1e9, x.Values)
+		_, fit, err := descent.Train(t.Context(), succeed(dataset.FromMatrix(x, dataset.Options{Labels: []float64{1, -1}})), descent.Options{Kernel: descent.RBF, Gamma: 1})
+		if err != nil || *fit.LowerBound > 0.5 || fit.Converged && math.Abs(fit.Objective-0.5) > 1e-4 {
+			t.Fatalf("%v: %+v, %v", x.Values, fit, err)
+		}
+	}
+}
+
+// The reference is the solver for weights.
+func TestAKernelBearsRowsOfZeros(t *testing.T) {
+	for _, content := range []string{"8\n6\n4\n3 1:2\n6\n4\n", "8\n6\n4\n3\n6\n4\n"} {
+		opts := descent.Options{Loss: loss.EpsilonInsensitive{Tube: 0.1}, Penalty: descent.C(1)}
+		want := train(t, rows(t, content), opts).Fit().Objective
+		opts.Kernel = descent.Linear
+		expectNear(t, "the objective", train(t, rows(t, content), opts).Fit().Objective, want, 2e-4*want)
+	}
+	m := train(t, rows(t, strings.Repeat("1.5 1:3 2:3 3:3\n2.5 1:3 2:3 3:3\n0.5 1:3 2:3 3:3\n", 7)), descent.Options{Kernel: descent.Polynomial})
+	expectNear(t, "the γ of a constant", m.Fit().Gamma, 1, 0)
+}
+
 func TestAKernelLeavesOutAClassOfNoWeight(t *testing.T) {
 	const two = "a 1:1\na 1:2\nb 1:4\nb 1:2.5\n"
 	opts := descent.Options{Kernel: descent.RBF}

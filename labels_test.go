@@ -144,13 +144,15 @@ func TestTuningChoosesTheThresholdOfLabels(t *testing.T) {
 // A vector's numbers are centred and share one scale, so its fit is that of such a matrix.
 func TestAVectorKeepsItsGeometry(t *testing.T) {
 	x, y := cloud(rand.New(rand.NewPCG(7, 8)), 200, 5, 5, 3)
-	forms := [][]string{{"v,y"}, {"v,y"}, nil}
+	forms := [][]string{{"v,y"}, {"v,y"}, nil, {"v,y"}}
 	for i, row := range slices.Collect(slices.Chunk(x.Values, 5)) {
 		row[0] *= 10
 		spaced := fmt.Sprint(row)
 		commas := strings.ReplaceAll(spaced, " ", ", ")
 		forms[0] = append(forms[0], fmt.Sprintf("%q,%v", commas, y[i]))
 		forms[1] = append(forms[1], fmt.Sprintf("\"%s\",%v", strings.Replace(spaced, " ", "\n  ", 2), y[i]))
+		printed := fmt.Sprintf([]string{"[[%s]]", "(%s)", "array([%s], dtype=float32)", "tensor([[%s]])"}[i%4], strings.Trim(commas, "[]"))
+		forms[3] = append(forms[3], fmt.Sprintf("%q,%v", printed, y[i]))
 		forms[2] = append(forms[2], fmt.Sprintf(`{"v": %s, "y": %v}`, commas, y[i]))
 	}
 	means, squares := make([]float64, 5), 0.0
@@ -158,7 +160,7 @@ func TestAVectorKeepsItsGeometry(t *testing.T) {
 		means[k%5] += value / 200
 	}
 	for k, value := range x.Values {
-		squares += math.Pow(value-means[k%5], 2) / 200
+		squares += (value - means[k%5]) * (value - means[k%5]) / 200
 	}
 	floats.Scale(1/math.Sqrt(squares), x.Values)
 	opts, matrix := descent.Options{Tolerance: 1e-9}, succeed(dataset.FromMatrix(x, dataset.Options{Labels: y}))
@@ -176,7 +178,7 @@ func TestAVectorKeepsItsGeometry(t *testing.T) {
 
 func TestVectorsThatAreFaultyOrMissing(t *testing.T) {
 	const good = "v,y\n\"[0.1, 0.2]\",1.5\n\"[0.3, 0.1]\",2.5\n\"[0.5, 0.7]\",0.2\n"
-	for cell, want := range map[string]string{"[0.1 ... 0.9]": "in place of most", "[0.1 0.2 0.3]": "3 numbers, where others have 2", "[0.1 nan]": "finite"} {
+	for cell, want := range map[string]string{"[0.1 ... 0.9]": "in place of most", "[0.1 0.2 0.3]": "3 numbers, but the first in training has 2", "[0.1 nan]": "finite"} {
 		if _, err := testenv.Read(t, good+cell+",1\n", datafile.Options{}); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "line 5") {
 			t.Errorf("%s: %v", cell, err)
 		}
@@ -184,6 +186,27 @@ func TestVectorsThatAreFaultyOrMissing(t *testing.T) {
 	m := train(t, readText(t, good, datafile.Options{}), descent.Options{})
 	for _, p := range predictText(t, m, `{"v": []}`+"\n"+`{"v": null, "y": 1}`+"\n") {
 		expectNear(t, "a missing vector's prediction, which is the mean", p.Value, 1.4, 1e-6)
+	}
+}
+
+func TestWholeNumbersAndTruthValuesMakeVectorsToo(t *testing.T) {
+	var lines []string
+	for i := range 40 {
+		lines = append(lines, fmt.Sprintf(`{"q": [%d, 41, 42, 43, 44, 45, 46, 47], "b": [%t, true, false], "tags": [%d, 9], "y": %d.5}`, i, i%2 == 0, i%3, i))
+	}
+	names := succeed(train(t, parse(t, lines, datafile.Options{}), descent.Options{}).FeatureNames())
+	if !slices.Contains(names, "q[0]") || !slices.Contains(names, "b[0]") || !slices.Contains(names, "tags=2") {
+		t.Error(names)
+	}
+}
+
+func TestLabelsAsPythonPrintsThem(t *testing.T) {
+	content := "y,x\n" + strings.Repeat(`"['sci fi', ""kid's""]",1`+"\n"+`"['b,c' 'sci fi']",2`+"\n[plain],3\n,4\n", 3)
+	for _, separator := range []string{"|", ","} {
+		fit := train(t, readText(t, content, datafile.Options{LabelSeparator: separator}), descent.Options{}).Fit()
+		if !slices.Equal(fit.Classes, []string{"b,c", "kid's", "plain", "sci fi"}) || fit.Rows != 12 {
+			t.Errorf("%d rows, with the labels %q", fit.Rows, fit.Classes)
+		}
 	}
 }
 

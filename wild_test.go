@@ -105,3 +105,16 @@ func TestWeightsThatAreSharesDoNotStrengthenTheDefaultPenalty(t *testing.T) {
 	expectNear(t, "λ under C", train(t, shares, descent.Options{Penalty: descent.C(1)}).Fit().L2, 1, 1e-9)
 	expectNear(t, "λ of copies", train(t, parse(t, weighted(2), datafile.Options{Weight: "w"}), descent.Options{}).Fit().L2, 1.0/2000, 1e-12)
 }
+
+func TestAWildCellSeparatesNothing(t *testing.T) {
+	rng, x := rand.New(rand.NewPCG(1, 2)), dataset.Dense[float64]{Rows: 120_000, Columns: 1}
+	var y []float64
+	for i := range x.Rows {
+		x.Values = append(x.Values, rng.NormFloat64())
+		y = append(y, math.Copysign(1, x.Values[i]+4*rng.NormFloat64()))
+	}
+	x.Values[7], y[7] = 1e7, 1
+	if train(t, succeed(dataset.FromMatrix(x, dataset.Options{Labels: y})), descent.Options{Penalty: descent.L2(0)}).Fit().Receding {
+		t.Error("the weight is said to have no finite optimum")
+	}
+}

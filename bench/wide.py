@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ import sklearnex.svm
 from glum import GeneralizedLinearRegressor
 from sklearn import linear_model as plain
 from sklearn import svm
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -31,15 +31,17 @@ import samples
 from descent_learn import Classifier, Regressor, TableClassifier, TableRegressor
 
 TARGET, SMALL_ROWS = 2, 2000
+Features: TypeAlias = np.ndarray | pd.DataFrame
+Targets = np.ndarray | list[list[str]]
 
 
 @dataclass
 class Job:
-    data: Callable[[int], tuple[Any, Any]]
+    data: Callable[[int], tuple[Features, Targets]]
     large_rows: int
-    ours: Any
+    ours: BaseEstimator
     flags: str  # of the command that does the same
-    peers: dict[str, Any]
+    peers: dict[str, BaseEstimator]
     method: str = "fit"
 
 
@@ -54,7 +56,7 @@ def seconds_of(call: Callable[[], object]) -> float:
     return min(times)
 
 
-def call_of(estimator: Any, method: str, x: Any, y: Any) -> Callable[[], object]:
+def call_of(estimator: BaseEstimator, method: str, x: Features, y: Targets) -> Callable[[], object]:
     if method == "predict":
         return partial(clone(estimator).fit(x, y).predict, x)
     if method == "partial_fit":
@@ -64,14 +66,14 @@ def call_of(estimator: Any, method: str, x: Any, y: Any) -> Callable[[], object]
     return lambda: clone(estimator).fit(x, y)
 
 
-def by_command(binary: str, job: Job, x: Any, y: Any) -> tuple[float, float | None, float]:
+def by_command(binary: str, job: Job, x: Features, y: Targets) -> tuple[float, float | None, float]:
     """Returns the seconds of the command on a Parquet file, of the Go library's call within it, and of pandas reading that file."""
     is_matrix = isinstance(x, np.ndarray)
     with tempfile.TemporaryDirectory() as folder:
         file, model = Path(folder, "rows.parquet"), Path(folder, "model")
         pd.DataFrame(x).rename(columns=str).assign(y=y).to_parquet(file)
         verb, *flags = job.flags.split()
-        training = [binary, verb, file, *flags, *["--no-scale"] * is_matrix, "-o", model, "--json"]
+        training: list[str | Path] = [binary, verb, file, *flags, *["--no-scale"] * is_matrix, "-o", model, "--json"]
         reports = [json.loads(peers.process(training)[0])["seconds"]]
         reading = seconds_of(lambda: pd.read_parquet(file))
         if job.method == "predict":
@@ -99,26 +101,26 @@ def contest(name: str) -> race.Contest:
     return run
 
 
-def both(kind: str, module: tuple[Any, Any] = (plain, onedal), **settings: Any) -> dict[str, Any]:
+def both(kind: str, module: tuple[Any, Any] = (plain, onedal), **settings: float) -> dict[str, BaseEstimator]:
     return {"scikit-learn": getattr(module[0], kind)(**settings), "oneDAL": getattr(module[1], kind)(**settings)}
 
 
-def encoded(estimator: Any) -> dict[str, Any]:
+def encoded(estimator: BaseEstimator) -> dict[str, BaseEstimator]:
     columns = make_column_transformer(
         (OneHotEncoder(), make_column_selector(dtype_include="category")), remainder=StandardScaler())
     return {"scikit-learn": make_pipeline(columns, estimator)}
 
 
-def of_text(estimator: Any) -> dict[str, Any]:
+def of_text(estimator: BaseEstimator) -> dict[str, BaseEstimator]:
     terms = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     return {"scikit-learn": make_pipeline(make_column_transformer((terms, "text")), estimator)}
 
 
-def of_vectors(estimator: Any) -> dict[str, Any]:
+def of_vectors(estimator: BaseEstimator) -> dict[str, BaseEstimator]:
     return {"scikit-learn": make_pipeline(FunctionTransformer(lambda frame: np.stack(frame["vector"])), estimator)}
 
 
-def numbers(target: str, columns: int = 70) -> Callable[[int], tuple[Any, Any]]:
+def numbers(target: str, columns: int = 70) -> Callable[[int], tuple[Features, Targets]]:
     return partial(samples.matrix, columns=columns, target=target)
 
 

@@ -32,8 +32,9 @@ type Description struct {
 
 	Inference model.Inference `json:"inference"`
 	// Parameters are those that would fit the model again. ColumnNames are a matrix's, if it had any.
-	Parameters  map[string]any `json:"parameters"`
-	ColumnNames []string       `json:"column_names"`
+	Parameters  map[string]any   `json:"parameters"`
+	ColumnNames []string         `json:"column_names"`
+	Indicator   *model.Indicator `json:"indicator"`
 	// HasShapes says that the Features leave out some of the model: a table's curves, calendar, codes or pairs.
 	HasShapes bool `json:"has_shapes"`
 	// Columns, Features and Effects are a table's.
@@ -57,7 +58,7 @@ func Describe(public *descent.Model) (reply Reply, err error) {
 	d := &Description{
 		Fit: m.Fit, Intercepts: m.Intercepts(), Scores: m.Scores(), Input: "matrix", Inference: m.Infer(),
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log,
-		Parameters: parametersOf(m), ColumnNames: m.ColumnNames,
+		Parameters: parametersOf(m), ColumnNames: m.ColumnNames, Indicator: m.Indicator,
 	}
 	switch coding, span := m.Schema.Coding(), m.Schema.Span(); {
 	case coding.Table != nil:

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/spec"
 )
 
@@ -34,8 +35,9 @@ type Request struct {
 	Shape *[2]int `json:"shape"`
 	// Classes, if not nil, are what the labels are positions in.
 	Classes []string `json:"classes"`
-	// ColumnNames are a matrix's, to be saved with its model.
-	ColumnNames []string `json:"column_names"`
+	// ColumnNames are a matrix's. They and any Indicator are to be saved with its model.
+	ColumnNames []string         `json:"column_names"`
+	Indicator   *model.Indicator `json:"indicator"`
 	// Declared are all the classes that a stream will have.
 	Declared []string `json:"declared"`
 

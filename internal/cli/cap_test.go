@@ -266,3 +266,21 @@ func TestAKinkedLossTakesNoMorePassesUnderATightCap(t *testing.T) {
 		t.Errorf("%v passes under the cap, and %v without", capped.Passes, free.Passes)
 	}
 }
+
+// The kernel's whole matrix would take 4 GB.
+func TestAKernelKeepsToTheCap(t *testing.T) {
+	messages, err := runUnderCap(t, 128, "train", testenv.Data(t, "libsvm/a9a"), "--kernel", "rbf", "--gamma", "0.05", "-o", filepath.Join(t.TempDir(), "m"))
+	if err != nil || messages != "" { // a fit that is not proven warns
+		t.Errorf("got %v: %s", err, messages)
+	}
+}
+
+func TestManyLabelsKeepToTheCap(t *testing.T) {
+	args := []string{"train", testenv.Data(t, "text/cooking.stackexchange.txt"), "-o", filepath.Join(t.TempDir(), "m")}
+	if messages, err := runUnderCap(t, smallCap, args...); err == nil || !strings.Contains(messages, "outgrown the memory") {
+		t.Errorf("got %v: %s", err, messages)
+	}
+	if messages, err := runUnderCap(t, 96, args...); err != nil {
+		t.Error(messages)
+	}
+}

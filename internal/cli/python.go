@@ -187,6 +187,7 @@ func (w *pythonWorker) named(m *descent.Model) *model.Model {
 	if w.request.ColumnNames != nil {
 		named.ColumnNames = w.request.ColumnNames
 	}
+	named.Indicator = w.request.Indicator
 	return &named
 }
 

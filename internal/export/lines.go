@@ -42,7 +42,15 @@ func (c *csvLines) text(s string)    { c.line = append(c.line, asText(s)) }
 func (c *csvLines) number(x float64) { c.line = append(c.line, strconv.FormatFloat(x, 'g', -1, 64)) }
 func (c *csvLines) none()            { c.line = append(c.line, "") }
 
-func (c *csvLines) list(items []string, separator string) { c.text(strings.Join(items, separator)) }
+// list writes JSON if an item has the separator in it.
+func (c *csvLines) list(items []string, separator string) {
+	joined := strings.Join(items, separator)
+	if strings.Count(joined, separator) >= max(1, len(items)) {
+		written, _ := json.Marshal(items) // strings cannot fail
+		joined = string(written)
+	}
+	c.text(joined)
+}
 
 func (c *csvLines) endLine() {
 	_ = c.out.Write(c.line) // a failure stays in out.Error

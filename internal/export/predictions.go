@@ -58,15 +58,16 @@ func (p *Predictions) header() []string {
 	if p.model.HasProbabilities() {
 		prefix = "p_"
 	}
-	if p.Top > 0 {
+	switch {
+	case p.Top > 0:
 		for place := range min(p.Top, len(p.model.Classes())) {
 			names = append(names, "label_"+strconv.Itoa(place+1), "score_"+strconv.Itoa(place+1))
 		}
-	} else if p.model.HasProbabilities() || p.model.Scores() > 1 {
+	case p.model.HasProbabilities() || p.model.Scores() > 1:
 		for _, class := range p.model.Classes() {
 			names = append(names, prefix+class)
 		}
-	} else if p.model.Classes() != nil {
+	case p.model.Classes() != nil:
 		names = append(names, "score")
 	}
 	if p.Interval != nil {

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/descent/descent/internal/base/option"
 	"github.com/descent/descent/internal/base/text"
 	"github.com/descent/descent/internal/feature/onnx"
 	"github.com/descent/descent/internal/read/records"
@@ -38,8 +37,7 @@ func (vectorTransform) encode(c *Column, _ *Encoder, out *Entries, b *records.Ba
 	case err != nil:
 		return b.Fault(row, place, "%s %w", text.Quote(b.Cell(row, place)), err)
 	case len(items) != len(c.Means):
-		return b.Fault(row, place, "the vector has %s, where others have %d.\nGive them all one length, or use %s",
-			text.Plural(len(items), "number"), len(c.Means), option.Set("Ignore", text.Argument(c.Name)))
+		return b.Fault(row, place, "the vector has %s, but the first in training has %d; give them all one length", text.Plural(len(items), "number"), len(c.Means))
 	}
 
 	n, factor, centred := len(out.Index), 1/c.Scale, 0.0

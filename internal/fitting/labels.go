@@ -32,15 +32,23 @@ type labelFitter struct {
 	results       []result
 	done, entries atomic.Int64
 	reporting     sync.Mutex
+	// rowBytes is the memory that the solvers take.
+	rowBytes int64
 }
 
 func (j *Job) fitByLabel(ctx context.Context) (*model.Model, error) {
 	count, threads := len(j.Problem.Classes), parallel.Threads(j.Options.Threads)
 	f := &labelFitter{Job: j, fits: make([]activeset.Result, count), results: make([]result, count)}
 	f.places, f.labels = problem.Members(j.Problem.Classes, j.weighted)
-	if p := j.Problem; p.Loss == (loss.SquaredHinge{}) && p.L2 > 0 && !j.weighted.Home().OnDisk() {
+	if p := j.Problem; p.Loss == (loss.SquaredHinge{}) && p.L2 > 0 {
 		x := matrix.New(ctx, j.subproblem(0).Source, 1, threads)
 		defer x.Close()
+		if !x.IsDense() { // with no room for active sets, the other methods would take hours
+			f.rowBytes = activeset.Bytes(x, threads)
+			if err := j.Rows.Home().Store.Afford("the rows of many labels", int64(max(1, j.claim.jobs))*f.rowBytes); err != nil {
+				return nil, err
+			}
+		}
 		for rows := activeset.NewRows(x); rows != nil && len(f.solvers) < threads; {
 			f.solvers = append(f.solvers, rows.NewSolver(activeset.Problem{L2: p.L2, L1: p.L1, Intercept: p.Intercept, Tolerance: j.Options.Tolerance, Seed: j.Options.Seed}))
 		}
@@ -108,14 +116,14 @@ func (f *labelFitter) fit(ctx context.Context, worker, k int) (err error) {
 
 // account reports a label's fit, and returns an error if the weights are outgrowing the memory.
 func (f *labelFitter) account(k int) error {
-	const bytesPerWeight = 2 * 12 // with its index, by label and then by feature
+	const bytesPerWeight = 3 * 12 // with its index: by label, by feature, and as it is saved
 	done, entries := f.done.Add(1), f.entries.Add(int64(len(f.fits[k].Weights)))
 	if f.Options.Progress != nil {
 		f.reporting.Lock()
 		defer f.reporting.Unlock()
 		f.Options.Progress(spec.Progress{Problems: 1, Solver: fmt.Sprintf("label %d of %d", done, len(f.fits)), Gap: math.NaN(), Done: float64(done) / float64(len(f.fits))})
 	}
-	if bytesPerWeight*entries*int64(max(1, f.claim.jobs)) > f.Rows.Home().Store.Room() || entries > math.MaxInt32 {
+	if (f.rowBytes+bytesPerWeight*entries)*int64(max(1, f.claim.jobs)) > f.Rows.Home().Store.Room() || entries > math.MaxInt32 {
 		return option.Errorf("the weights of %s have outgrown the memory.\nMake more of them 0 with %s, or give more %s",
 			text.Plural(int(done), "label"), option.Name("L1"), option.Name("Memory"))
 	}

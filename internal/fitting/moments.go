@@ -119,6 +119,14 @@ func (m Moments) spread() (mean []float64, factor kernel.Matrix) {
 	return mean, factor
 }
 
+// AreNearlyExact reports whether least squares leaves so little of the target that the rounding of stand-ins would show.
+func (m Moments) AreNearlyExact() bool {
+	const leastShare = 1e-7 // of the target's second moment
+	_, factor := m.spread()
+	y := factor.Rows - 1
+	return factor.Row(y)[y]*factor.Row(y)[y]*m.sums.Row(y)[y] < leastShare*m.sums.Row(y + 1)[y+1]
+}
+
 // StandIns returns rows with the moments: the mean, plus and minus each row of the covariance's Cholesky factor.
 func (j *Job) StandIns(m Moments) *block.Set {
 	mean, factor := m.spread()

@@ -13,7 +13,6 @@ import (
 )
 
 func TestStandInsHaveTheSquaredErrorOfTheirRows(t *testing.T) {
-
 	naive.ForSomeSeeds(t, 5, func(t *testing.T, rng *rand.Rand) {
 		p := naive.Random(rng, naive.Shape{Rows: 2 + rng.IntN(60), Features: 1 + rng.IntN(8), Density: naive.Pick(rng, 0.2, 1), Decades: 2, Weighted: true, Loss: loss.Squared{}})
 		for i, x := range p.X {

@@ -89,7 +89,7 @@ func (o Options) CheckFor(way Way) error {
 	case o.IsHardMargin() && (o.Checkpoint != "" || o.HasSigns() || o.PenaltyFactors != nil):
 		return option.Invalid("a hard margin cannot take a %s, signs or a %s; use a large %s", option.Name("Checkpoint"), option.Name("PenaltyFactors"), option.Name("C"))
 	case o.Calibrate && (o.Loss == nil && o.Kernel == "" || o.Loss != nil && !o.Loss.Traits().HasMargin()):
-		return option.Invalid("calibration is for the hinge and squared-hinge losses; the logistic loss gives probabilities already")
+		return option.Invalid("calibration is for an SVM, named by %s or %s. The logistic loss gives probabilities already, also for many labels", option.Name("Loss"), option.Name("Kernel"))
 	}
 	// Two classes are assumed until the rows are known. Those may also decide the loss.
 	hasProbabilities := o.Calibrate || o.Loss == nil && way&(Batch|Search) == 0 || o.Loss != nil && o.Loss.Traits().Link == loss.Logit

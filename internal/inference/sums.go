@@ -22,6 +22,9 @@ type sums struct {
 	slopes, curvatures matrix.PerRow
 }
 
+// A row with less than saturatedSlope is so far on its own side that it does not pull on any weight.
+const saturatedSlope = 1e-80
+
 func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 	s := sums{gradient: x.NewWeights(), weights: x.NewWeights(), largest: x.NewWeights()}
 	s.slopes, s.curvatures = x.NewPerRow(1), x.NewPerRow(1)
@@ -30,7 +33,9 @@ func measure(m *model.Model, weights []float64, x *matrix.Matrix) sums {
 	add := func(j int, value, weight, slope float64) {
 		s.gradient[j] += weight * slope * value
 		s.weights[j] += weight
-		s.largest[j] = max(s.largest[j], math.Abs(value))
+		if math.Abs(slope) > saturatedSlope {
+			s.largest[j] = max(s.largest[j], math.Abs(value))
+		}
 	}
 	for at, p := range x.All() {
 		for i, y := range p.Y {

@@ -95,7 +95,6 @@ func (t *tiling[T]) mulAddWithin(c, a, b MatrixOf[T]) {
 }
 
 func (t *tiling[T]) mulAdd(c, a, b MatrixOf[T]) {
-
 	size := SizeOf[T]()
 	slab := stripBytes / max(96, size*min(3*t.lanes, c.Columns)) // rows of b at a time
 	for k := 0; k < b.Rows; k += slab {

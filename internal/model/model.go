@@ -12,6 +12,13 @@ import (
 	"github.com/descent/descent/spec"
 )
 
+// An Indicator has a column for each label, even one that no row had.
+type Indicator struct {
+	Columns int `json:"columns"`
+	// Form is "dense" or "sparse".
+	Form string `json:"form"`
+}
+
 // MaxClasses is the most classes that a model can have, unless it is fitted by label. It can then have MaxLabels.
 const MaxClasses, MaxLabels = 1500, 100_000
 
@@ -40,6 +47,8 @@ type Model struct {
 	TrainingScores []float64
 	// ColumnNames are those of a matrix, if it had any.
 	ColumnNames []string
+	// Indicator is set if Python gave the labels as a matrix of 0 and 1.
+	Indicator *Indicator
 	// Stream is set if learning can go on from the model.
 	Stream *Stream
 }

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"math"
 	"strings"
 
 	"github.com/descent/descent/internal/base/option"
@@ -77,8 +78,10 @@ func (s Source) defaultGamma() float64 {
 		}
 		return mean
 	}
+	const rounding = 1e-10 // of the mean, at the most rows
 	mean := meanOf(func(x float64) float64 { return x })
-	if gamma := 1 / features / meanOf(func(x float64) float64 { return (x - mean) * (x - mean) }); gamma > 0 && IsSize(gamma) {
+	variance := meanOf(func(x float64) float64 { return (x - mean) * (x - mean) })
+	if gamma := 1 / features / variance; gamma > 0 && IsSize(gamma) && math.Sqrt(variance) > rounding*math.Abs(mean) {
 		return gamma
 	}
 	return 1

@@ -116,13 +116,14 @@ func (l *Labels) addDistinct(rows *block.Set, b *block.Block) {
 }
 
 func (l *Labels) addLabel(rows *block.Set, label float64, count Count) {
-	if l.AreSets {
+	switch {
+	case l.AreSets:
 		for word := range cell.Labels(rows.LabelName(label)) {
 			tally(&l.Words, word, count)
 		}
-	} else if rows.LabelNames() != nil {
+	case rows.LabelNames() != nil:
 		tally(&l.Words, rows.LabelName(label), count)
-	} else {
+	default:
 		tally(&l.Numbers, label, count)
 	}
 }

@@ -183,10 +183,15 @@ func (s *split) useMoments(ctx context.Context, folds []*fold) {
 	isPartition := (s.kind == spec.RandomSplit || s.kind == spec.GroupSplit) && !slices.ContainsFunc(folds, func(f *fold) bool { return f.job.Rows.Schema() != folds[0].job.Rows.Schema() })
 	_ = eachFold(s.whole, len(folds), func(k int) error {
 		f := folds[k]
-		if f.standIns = f.job.StandIns(heldOut[k]); isPartition {
-			f.job.FitTo(f.job.StandIns(fitting.SumMoments(slices.Concat(heldOut[:k], heldOut[k+1:]))))
+		var own fitting.Moments
+		if isPartition {
+			own = fitting.SumMoments(slices.Concat(heldOut[:k], heldOut[k+1:]))
 		} else {
-			f.job.FitTo(f.job.StandIns(f.job.MomentsOf(ctx, f.job.Rows, level)))
+			own = f.job.MomentsOf(ctx, f.job.Rows, level)
+		}
+		if !own.AreNearlyExact() {
+			f.standIns = f.job.StandIns(heldOut[k])
+			f.job.FitTo(f.job.StandIns(own))
 		}
 		return nil
 	})

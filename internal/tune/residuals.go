@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/descent/descent/internal/base/parallel"
 	"github.com/descent/descent/internal/feature"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/kernel/sample"
@@ -58,32 +59,30 @@ func (h *heldOutResiduals) each(visit func(r *residual, x kernel.Row)) {
 }
 
 func (s *split) residuals(models []*model.Model) (*heldOutResiduals, error) {
-	h, ofFolds := &heldOutResiduals{rows: make([]*block.Set, len(models))}, make([][]residual, len(models))
-	err := eachFold(s.whole, len(models), func(k int) error {
+	h := &heldOutResiduals{rows: make([]*block.Set, len(models))}
+	for k := range models { // one at a time, since each expands its rows
 		heldOut := s.folds[k].heldOut
 		rate := min(1, float64(mostResiduals/len(models))/heldOut.TotalFrequency())
 		h.rows[k] = heldOut.Recount(func(b *block.Block, i, row int) float64 {
 			uniform := float64(sample.Mix(uint64(row))>>11) / (1 << 53)
 			return math.Floor(rate*b.FrequencyOf(i) + uniform)
 		}).Filter(func(b *block.Block, i, _ int) bool { return b.WeightOf(i) > 0 })
-		drawn, err := h.rows[k].As(models[k].Schema, 1)
+		drawn, err := h.rows[k].As(models[k].Schema, parallel.Threads(s.whole.Options.Threads))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		scored, err := models[k].Score(drawn)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for b, scores := range scored {
 			for i, y := range b.Label {
 				prediction := min(models[k].Value(scores[i]), feature.MaxNumber)
-				ofFolds[k] = append(ofFolds[k], residual{target: y, prediction: prediction, count: b.FrequencyOf(i), fold: k})
+				h.all = append(h.all, residual{target: y, prediction: prediction, count: b.FrequencyOf(i), fold: k})
 			}
 		}
-		return nil
-	})
-	h.all = slices.Concat(ofFolds...)
-	return h, err
+	}
+	return h, nil
 }
 
 // intervals returns those of the folds' regressions. Their indices are of the rows as they were read.

@@ -24,7 +24,7 @@ from ._parameters import ClassParameters, FitParameters, NumberParameters, absol
 from ._paths import Path
 from ._request import Reply, Request, levels_to_caller
 from ._spellings import explain_unknown, spelled
-from ._types import Features, Floats
+from ._types import Column, Features, Floats, Matrix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -195,8 +195,8 @@ class Linear(FitParameters, BaseEstimator):
         self.guarantee_: float | None = self.report_.get("guarantee")
         self.l2_: float = np.inf if self.report_["l2"] is None else float(self.report_["l2"])
         self.l1_ = float(self.report_["l1"])
-        for name in ("coef_", "support_", "dual_coef_", "n_support_"):
-            vars(self).pop(name, None)
+        for name in {"coef_", "_weights", "support_", "dual_coef_", "n_support_"} & set(vars(self)):
+            delattr(self, name)
         if "kernel" in self.report_:
             self._adopt_support(reply)
             return
@@ -207,7 +207,7 @@ class Linear(FitParameters, BaseEstimator):
         if reply.model["has_shapes"]:
             del self.coef_, self.intercept_
 
-    def _weights_in(self, reply: Reply) -> Any:
+    def _weights_in(self, reply: Reply) -> Matrix:
         return self._arrange(np.array([np.frombuffer(array) for array in reply.arrays[1:]]).T).T
 
     def _adopt_support(self, reply: Reply) -> None:
@@ -215,8 +215,9 @@ class Linear(FitParameters, BaseEstimator):
         sign = self._arrange(np.ones(1))[0] if len(sizes) <= 2 else 1
         self.support_, self.n_support_ = np.frombuffer(reply.arrays[1], np.uint32).astype(np.intp), np.array(sizes)
         self.dual_coef_ = sign * np.frombuffer(reply.arrays[2]).reshape(-1, max(1, len(sizes) - 1)).T
+        if sign < 0:  # the model has the second class's vectors first
+            self.support_, self.dual_coef_, self.n_support_ = np.roll(self.support_, sizes[1]), np.roll(self.dual_coef_, sizes[1], 1), self.n_support_[::-1]
         self.intercept_ = sign * np.array(reply.model["intercepts"])
-        vars(self).pop("_weights", None)
 
     def _with_rows(self, action: str, X: Features) -> Request:
         """Starts a request about later rows."""
@@ -260,6 +261,8 @@ class Linear(FitParameters, BaseEstimator):
         request = Request(action, flags, self._model_file)
         if self._description["input"] == "matrix" and hasattr(self, "feature_names_in_"):
             request.fields["column_names"] = self.feature_names_in_.tolist()
+        if self._label_form != "lists" and "multi_label" in self.report_:
+            request.fields["indicator"] = {"columns": len(self.classes_), "form": self._label_form}
         return request
 
     def export(self, path: str | os.PathLike[str], to: str = "json") -> None:
@@ -359,6 +362,12 @@ class Linear(FitParameters, BaseEstimator):
         return bundle
 
 
+def is_linear(estimator: Linear) -> bool:
+    if estimator.kernel is not None:
+        raise AttributeError("partial_fit is not available with a kernel")
+    return True
+
+
 def has_probabilities(classifier: "LinearClassifier") -> bool:
     if classifier.__sklearn_is_fitted__():
         return bool(classifier._description["has_probabilities"])
@@ -410,7 +419,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
     def _is_multi_label(self) -> bool:
         return "multi_label" in self.report_
 
-    def _weights_in(self, reply: Reply) -> Any:
+    def _weights_in(self, reply: Reply) -> Matrix:
         if "by_label" not in self.report_:
             return super()._weights_in(reply)
         values, columns, starts = np.frombuffer(reply.arrays[1]), np.frombuffer(reply.arrays[2], np.int32), np.frombuffer(reply.arrays[3], np.int32)
@@ -437,7 +446,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
             scores = calibration["slope"] * scores + self._arrange(np.array(calibration["offsets"]))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: Features) -> Any:
+    def predict(self, X: Features) -> Column:
         """Return the class of each row of X. If a row may have several labels, return those above the threshold, in the form that y had."""
         if "support_" in vars(self) and self.threshold_ is None and "calibration" not in self.report_:
             return self.classes_[np.argsort(self._class_order)[np.frombuffer(self._ask("classify", X), np.int64)]]
@@ -447,7 +456,7 @@ class LinearClassifier(ClassifierMixin, Linear, ClassParameters):
         chosen = scores > 0 if self.threshold_ is None else (expit(scores) if has_probabilities(self) else scores) > self.threshold_
         return in_form(chosen, self.classes_, self._label_form) if self._is_multi_label() else self.classes_[chosen.astype(int)]
 
-    def score(self, X: Features, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Features, y: Column, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of the rows whose class, or whose every label, is right."""
         predicted = self.predict(X)
         if isinstance(predicted, list):

@@ -34,6 +34,8 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     if model["input"] == "vw":
         raise ValueError(f"{path} is a model of Vowpal Wabbit data, which only the command and Go can score")
     classes = labels_from(model["fit"]["classes"]) if model["fit"]["classes"] else None
+    if model["indicator"]:
+        classes = np.arange(model["indicator"]["columns"])
     parameters = parameters_of(model, classes)
 
     estimator: Estimator
@@ -42,6 +44,8 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     else:
         estimator = Regressor(**parameters) if classes is None else Classifier(**parameters)
     estimator._adopt(reply, classes)
+    if model["indicator"]:
+        estimator._label_form = model["indicator"]["form"]
     if model["input"] == "matrix":
         estimator.n_features_in_ = model["width"]
     if model["column_names"]:

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from ._request import Request
 from ._label_sets import LabelSets
+from ._request import Request
 from ._types import Column, Frame
 
 

@@ -8,6 +8,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from ._labels import names_of
+from ._types import Column, Matrix
 
 LABEL_END = "\x1f"  # as in Go
 ABSENT_SCORE = -30.0  # of a label that no training row had, as in Go
@@ -24,11 +25,11 @@ class LabelSets:
         return np.array([LABEL_END.join(sorted(row)) + LABEL_END for row in self.names], dtype=object)
 
 
-def is_collection(cell: object) -> bool:
+def is_collection(cell: Column) -> bool:
     return isinstance(cell, list | tuple | set | frozenset) or np.ndim(cell) == 1
 
 
-def label_sets_in(y: Any) -> LabelSets | None:
+def label_sets_in(y: Column) -> LabelSets | None:
     """Returns None unless y is a matrix of 0 and 1, or has a list or a set for each row."""
     if scipy.sparse.issparse(y):
         return from_indicators(y, "sparse")
@@ -52,13 +53,13 @@ def label_sets_in(y: Any) -> LabelSets | None:
         raise ValueError("the labels in y must be all numbers or all strings, and none can be missing") from None
 
 
-def from_indicators(y: Any, form: str) -> LabelSets:
+def from_indicators(y: Matrix, form: str) -> LabelSets:
     if y.dtype.kind not in "biuf" or not np.isin((indicators := scipy.sparse.csr_matrix(y.astype(float))).data, (0, 1)).all():
         raise ValueError("a y of several columns must have only 0 and 1, with a column for each label")
     return LabelSets(np.arange(y.shape[1]), [[str(label) for label in row] for row in (indicators != 0).tolil().rows], form)
 
 
-def in_form(chosen: NDArray[np.bool_], classes: NDArray[Any], form: str) -> Any:
+def in_form(chosen: NDArray[np.bool_], classes: NDArray[Any], form: str) -> Column:
     if form == "lists":
         return [classes[row].tolist() for row in chosen]
     return scipy.sparse.csr_matrix(chosen, dtype=int) if form == "sparse" else chosen.astype(int)

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.extmath import safe_sparse_dot
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights, is_linear
 from ._label_sets import LabelSets
 from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document
@@ -278,6 +279,7 @@ class Classifier(LinearClassifier, OfMatrices):
     (['high'], True)
     """
 
+    @available_if(is_linear)
     def partial_fit(self, X: Matrix, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.
 
@@ -355,6 +357,7 @@ class Regressor(LinearRegressor, OfMatrices):
         """Return the R² of `predict`."""
         return float(r2_score(y, self.predict(X, offset=offset, exposure=exposure), sample_weight=sample_weight))
 
+    @available_if(is_linear)
     def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, *,
                     offset: ArrayLike | None = None, exposure: ArrayLike | None = None) -> Self:
         """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.

@@ -9,9 +9,10 @@ import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights
+from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights, is_linear
 from ._label_sets import LabelSets
 from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
@@ -44,6 +45,7 @@ class OfTables(Linear, TableParameters):
         """
         return self._fit(self._training_action(groups), X, y, sample_weight, groups, None)
 
+    @available_if(is_linear)
     def partial_fit(self, X: Frame, y: ArrayLike | str, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from each row once, going on from earlier calls or from `fit`. There is no proof, and by default no penalty.
 

@@ -9,6 +9,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from descent_learn import Classifier, Regressor, TableClassifier, load
 
@@ -87,5 +88,17 @@ def test_a_frame_takes_a_kernel_and_has_no_weights():
     assert not any(hasattr(model, name) for name in ("coef_", "weights_"))
     with pytest.raises(ValueError, match="kernel"):
         model.explain(frame)
-    with pytest.raises(ValueError, match="kernel"):
-        Classifier(kernel="rbf").partial_fit(X, score > 0, classes=[False, True])
+    assert not hasattr(model, "partial_fit")
+
+
+def test_the_support_vectors_are_in_the_order_of_the_classes():
+    X, score, _ = curved(5, 100)
+    ours, theirs = Classifier(kernel="rbf", positive=False, tol=1e-10).fit(X, score > 0), SVC(tol=1e-9).fit(X, score > 0)
+    assert_array_equal(ours.support_, theirs.support_)
+    assert_array_equal(ours.n_support_, theirs.n_support_)
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=1e-3)
+
+
+@parametrize_with_checks([Classifier(kernel="rbf", tol=1e-12), Regressor(kernel="rbf", tol=1e-12)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)

@@ -38,10 +38,12 @@ def test_labels_come_back_in_the_form_that_they_were_given(tagged, tmp_path):
         assert estimator.predict(X) == [names[row == 1].tolist() for row in want]
 
 
-def test_a_label_that_no_row_has_keeps_its_column(tagged):
+def test_a_label_that_no_row_has_keeps_its_column(tagged, tmp_path):
     X, Y = tagged
-    predicted = Classifier().fit(X, np.insert(Y, 1, 0, axis=1)).predict(X)
-    assert_array_equal(predicted, np.insert(Classifier().fit(X, Y).predict(X), 1, 0, axis=1))
+    model = Classifier().fit(X, np.insert(Y, [1, 3], 0, axis=1))
+    model.save(tmp_path / "m")
+    for estimator in (model, load(tmp_path / "m")):
+        assert_array_equal(estimator.predict(X), np.insert(Classifier().fit(X, Y).predict(X), [1, 3], 0, axis=1))
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])

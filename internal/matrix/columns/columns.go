@@ -33,10 +33,11 @@ const (
 	mostEntries = math.MaxUint32
 )
 
-// CanTranspose reports whether there is room on the heap for Columns, and for a few numbers for each row.
-func CanTranspose(m *matrix.Matrix) bool {
-	return m.CanCopy() && !m.IsDouble() && m.Entries < mostEntries
-}
+// CanIndex reports whether Columns can hold a matrix's entries.
+func CanIndex(m *matrix.Matrix) bool { return !m.IsDouble() && m.Entries < mostEntries }
+
+// CanTranspose reports whether there is also room on the heap for them, and for a few numbers for each row.
+func CanTranspose(m *matrix.Matrix) bool { return CanIndex(m) && m.CanCopy() }
 
 // FirstRows returns the place of each part's first row in the whole matrix, and then the number of rows.
 func FirstRows(m *matrix.Matrix) []int {

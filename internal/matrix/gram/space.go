@@ -40,7 +40,7 @@ const leastDensity = 1.0 / 30
 
 // NewSpace returns the space for columns that are among some rows.
 func NewSpace(k Kernel, rows []kernel.Row) *Space {
-	s, entries := &Space{Kernel: k, scale: math.Sqrt(k.Gamma)}, 0
+	s, entries := &Space{Kernel: k, scale: math.Sqrt(k.Gamma), longest: 1}, 0
 	for _, x := range rows {
 		entries, s.longest = entries+x.Len(), max(s.longest, x.Len())
 		for at := 0; !x.IsDense() && at < x.Len(); at++ {

@@ -168,6 +168,11 @@ func exponentiate[T kernel.Float](values []T) {
 	case []float32:
 		kernel.ExpOfNegative(values)
 	case []float64:
+		for k, exponent := range values {
+			if exponent > 0 { // which only rounding gives
+				values[k] = 0
+			}
+		}
 		kernel.Exp(values)
 	}
 }

@@ -1,11 +1,9 @@
 package metrics
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -65,7 +63,11 @@ func (t *classTally) add(data *block.Set, b *block.Block, scores []float64) erro
 		guess := m.Class(row)
 		t.predicted[guess] += weight
 		if !known {
-			t.noteUnknown(cmp.Or(strings.Join(slices.Collect(cell.Labels(data.LabelName(label))), " "), "none"))
+			names := append(slices.Collect(cell.Labels(data.LabelName(label))), "none")
+			if len(names) > 2 {
+				return fmt.Errorf("%s: the row has several labels, and this model is for rows that have one", b.Where(i))
+			}
+			t.noteUnknown(names[0])
 			continue
 		}
 		t.rows[class]++

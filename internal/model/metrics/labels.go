@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"errors"
 	"iter"
 
 	"gonum.org/v1/gonum/floats"
@@ -102,6 +103,9 @@ func (t *labelTally) meanLoss() float64 { return t.loss / t.weight }
 func (t *labelTally) report(r *spec.Metrics) error {
 	if floats.Sum(t.actual) == 0 && t.unknownRows > 0 {
 		return t.noLabelIsKnown()
+	}
+	if t.labels == 0 {
+		return errors.New("no row has a label to measure the model by")
 	}
 	r.UnknownRows, r.UnknownLabels = t.unknownRows, t.unknownLabels
 	_, macroF1 := t.reportClasses(r)

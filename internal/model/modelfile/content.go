@@ -30,6 +30,7 @@ type header struct {
 	Residuals      *model.Residuals    `json:"residuals,omitempty"`
 	TrainingScores []float64           `json:"training_scores,omitempty"`
 	ColumnNames    []string            `json:"column_names,omitempty"`
+	Indicator      *model.Indicator    `json:"indicator,omitempty"`
 }
 
 type schemaHeader struct {
@@ -66,7 +67,7 @@ func describe(m *model.Model) (_ header, body iter.Seq[[]byte], length int) {
 	}
 	return header{
 		Fit: m.Fit, Schema: schemaHeader{coding, len(indices)}, Entries: entries, Machine: m.Machine, Stream: m.Stream, Histories: m.Histories, Parts: m.Parts,
-		Inference: m.Inference, Intervals: m.Intervals, Residuals: m.Residuals, TrainingScores: m.TrainingScores, ColumnNames: m.ColumnNames,
+		Inference: m.Inference, Intervals: m.Intervals, Residuals: m.Residuals, TrainingScores: m.TrainingScores, ColumnNames: m.ColumnNames, Indicator: m.Indicator,
 	}, body, length
 }
 
@@ -96,7 +97,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	}
 	m := &model.Model{
 		Fit: h.Fit, Machine: h.Machine, Stream: h.Stream, Histories: h.Histories, Parts: h.Parts, Inference: h.Inference,
-		Intervals: h.Intervals, Residuals: h.Residuals, TrainingScores: h.TrainingScores, ColumnNames: h.ColumnNames,
+		Intervals: h.Intervals, Residuals: h.Residuals, TrainingScores: h.TrainingScores, ColumnNames: h.ColumnNames, Indicator: h.Indicator,
 	}
 	var err error
 	if m.Loss, err = model.LossOf(m.Fit); err != nil {
@@ -117,7 +118,7 @@ func decode(headerJSON, body []byte) (*model.Model, error) {
 	if arrays.isValid {
 		arrays.readScorer(m, n, h.Entries)
 	}
-	if !arrays.isValid || len(arrays.rest) > 0 || m.Stream != nil && !(h.Schema.TakesNewNames() && m.Stream.IsValidFor(n, len(m.Classes()))) ||
+	if !arrays.isValid || len(arrays.rest) > 0 || m.Stream != nil && (!h.Schema.TakesNewNames() || !m.Stream.IsValidFor(n, len(m.Classes()))) ||
 		h.Schema.CountsUnseen && m.Machine == nil {
 		return nil, errors.New("its size does not match its features")
 	}
@@ -187,12 +188,12 @@ func checkKind(m *model.Model) error {
 	fit, k := &m.Fit, model.KernelOf(&m.Fit)
 	isValid := (fit.ByLabel || !fit.MultiLabel) && (fit.Kernel != "") == (m.Machine != nil)
 	if fit.ByLabel || m.Machine != nil {
-		isValid = isValid && m.Stream == nil && m.Parts == nil && !fit.HasOffset && !(fit.ByLabel && (m.Machine != nil || fit.Calibration != nil))
+		isValid = isValid && m.Stream == nil && m.Parts == nil && !fit.HasOffset && (!fit.ByLabel || m.Machine == nil && fit.Calibration == nil)
 	}
 	if m.Machine != nil {
 		isValid = isValid && len(m.Machine.Sizes) == max(1, len(m.Classes())) && k.Gamma > 0 && (k.IsRadial || 0 < k.Degree && k.Degree <= model.MaxDegree)
 	}
-	if !isValid {
+	if !isValid || m.Indicator != nil && (!fit.MultiLabel || m.Indicator.Columns > 1<<24) {
 		return errors.New("it is of no known kind")
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,23 +29,30 @@ func AreLabelSets(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, LabelEnd) })
 }
 
+// quoted matches a string as Python prints it.
+var quoted = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
+
 // SplitLabels returns those of a cell, which has a separator between them, or is a list as JSON or Python writes it.
 func SplitLabels(list []byte, separator string) (labels []string) {
 	var items []any
-	isList := len(list) > 1 && list[0] == '[' && list[len(list)-1] == ']'
-	if decoder := json.NewDecoder(bytes.NewReader(list)); isList && json.Valid(list) {
+	add := func(parts [][]byte) {
+		for _, part := range parts {
+			items = append(items, string(part))
+		}
+	}
+	switch isList := len(list) > 1 && list[0] == '[' && list[len(list)-1] == ']'; {
+	case !isList:
+		add(bytes.Split(list, []byte(separator)))
+	case json.Valid(list):
+		decoder := json.NewDecoder(bytes.NewReader(list))
 		decoder.UseNumber()
 		_ = decoder.Decode(&items) // it is valid
-	} else {
-		if isList {
-			list = list[1 : len(list)-1]
+	case list[1] == '\'' || list[1] == '"':
+		for _, item := range quoted.FindAll(list, -1) {
+			items = append(items, strings.NewReplacer(`\\`, `\`, `\'`, `'`).Replace(string(item[1:len(item)-1])))
 		}
-		for item := range bytes.SplitSeq(list, []byte(separator)) {
-			if item = Trim(item); isList {
-				item = bytes.Trim(item, `"',`)
-			}
-			items = append(items, string(item))
-		}
+	default:
+		add(bytes.Split(bytes.ReplaceAll(list[1:len(list)-1], []byte(separator), []byte(",")), []byte(",")))
 	}
 	for _, item := range items {
 		if name, _ := ClassName(Trim(fmt.Append(nil, item))); item != nil && len(name) > 0 {

@@ -45,7 +45,7 @@ func Open(name string, r io.ReaderAt, size int64, threads int, store *spill.Stor
 	header, _, isWhole := bytes.Cut(start, []byte("}"))
 	element, shape, offset := typeKey.FindSubmatch(header), shapeKey.FindSubmatch(header), len(header)+bytes.IndexByte(start[len(header):], '\n')+1
 	if !isWhole || element == nil || shape == nil || decoders[string(element[1])+string(element[2])] == nil {
-		return nil, fmt.Errorf("%s is not a NumPy matrix of floats, whole numbers or truth values; save one of two dimensions, with astype(float)", name)
+		return nil, fmt.Errorf("%s is not a NumPy matrix of little-endian floats, whole numbers or truth values; save one of two dimensions, with astype(float)", name)
 	}
 	rows, _ := strconv.Atoi(string(shape[1])) // they are all digits
 	columns, _ := strconv.Atoi(cmp.Or(string(shape[2]), "1"))

@@ -69,7 +69,8 @@ func (e *Evidence) observeCell(b *records.Batch, row, place int, missing *cell.M
 	v := b.Value(row, place)
 	if v.Type == records.List {
 		e.Lists++
-	} else if v.Type == records.Vector {
+	}
+	if v.Type == records.Vector {
 		items, _ := b.Vector(row, place)
 		e.Vectors.observe(items, true, 1)
 		e.Words++
@@ -111,7 +112,7 @@ func (e *Evidence) observe(value []byte, n int, missing *cell.MissingRule) {
 		return
 	}
 	hash := xxh3.Hash(value)
-	if e.Distinct.add(hash); value[0] == '[' && e.Vectors.observeText(value, n) {
+	if e.Distinct.add(hash); e.Vectors.observeText(value, n) {
 		e.Words += n
 		return
 	}

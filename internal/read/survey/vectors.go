@@ -56,7 +56,9 @@ func (e *Evidence) areLists() bool { return 2*e.Vectors.Cells > e.present()-e.Ve
 
 // areVectors also tells them from lists of tags that are whole numbers.
 func (e *Evidence) areVectors() bool {
-	return e.areLists() && (e.Vectors.Real > 0 || e.Vectors.Shortest == e.Vectors.Longest && 2*e.Vectors.Unlike > e.Vectors.Cells)
+	const manyTags = 8 // which every row would hardly have exactly
+	v := &e.Vectors
+	return e.areLists() && (v.Real > 0 || v.Shortest == v.Longest && (v.Longest >= manyTags || 2*v.Unlike > v.Cells))
 }
 
 // VectorMoments are the weighted means of a column's vectors, and the sum of their squared distances from those. They leave

@@ -30,9 +30,15 @@ type Rows struct {
 	rounding float64
 }
 
+// Bytes returns the memory of the rows, by row and by column, with some solvers.
+func Bytes(x *matrix.Matrix, solvers int) int64 {
+	const perEntry, perRow, perRowOfSolver = 32, 96, 24
+	return perEntry*int64(x.Entries) + int64(x.Rows)*int64(perRow+solvers*perRowOfSolver) + 4*int64(x.Features*(1+solvers))
+}
+
 // NewRows returns nil if the matrix does not suit the method.
 func NewRows(x *matrix.Matrix) *Rows {
-	if x.IsDense() || !columns.CanTranspose(x) {
+	if x.IsDense() || !columns.CanIndex(x) {
 		return nil
 	}
 	r := &Rows{x: x, columns: columns.Transpose(x)}

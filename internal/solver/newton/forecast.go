@@ -73,7 +73,7 @@ func (m *newton) forecastUnpenalised(remaining, goal float64) (method.Forecast, 
 	if f.Stationary {
 		// Along a direction of recession a Newton step raises some margins by about 1, and lowers none.
 		const raised, lowered = 0.5, 0.01
-		least, most := s.MarginRange(m.along)
+		least, most := s.MarginRange(m.scores, m.along)
 		f.Receding = most > raised && least > -lowered*most
 	}
 	return f, nil

@@ -194,15 +194,18 @@ func (o *Objective) SetAlpha(alpha, scores matrix.PerRow) {
 	})
 }
 
-// MarginRange returns the least and the greatest margin of the rows.
-func (o *Objective) MarginRange(scores matrix.PerRow) (least, most float64) {
+// MarginRange returns the least and the greatest change that a step makes to the rows' margins. It passes over any row that is
+// so far on its own side that it has no loss to lose.
+func (o *Objective) MarginRange(scores, step matrix.PerRow) (least, most float64) {
+	const saturated = 200
 	least, most = math.Inf(1), math.Inf(-1)
 	k := o.X.Scores
 	for at, p := range o.X.All() {
 		for i, y := range p.Y {
-			margin := o.Loss.Margin(y, scores[at][i*k:][:k])
-			least = min(least, margin)
-			most = max(most, margin)
+			if o.Loss.Margin(y, scores[at][i*k:][:k]) < saturated {
+				change := o.Loss.Margin(y, step[at][i*k:][:k])
+				least, most = min(least, change), max(most, change)
+			}
 		}
 	}
 	return least, most

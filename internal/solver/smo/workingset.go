@@ -95,7 +95,7 @@ func (w *workingSet) solve(s *solver) (moved []int, changes []float64) {
 		goal = wholeReduction * violation
 	}
 	for left := max(leastSteps, stepsPerMember*n); left > 0 && violation > max(goal, roundings*noise); left-- {
-		falling, length := w.partner(rising, block.Row(rising))
+		falling, length := w.partner(rising, block.Row(rising), violation/(s.High[w.rows[rising]]-s.Low[w.rows[rising]]))
 		length = min(length, w.room(s, rising, 1), w.room(s, falling, -1))
 		w.move(s, rising, length)
 		w.move(s, falling, -length)
@@ -124,9 +124,10 @@ func (w *workingSet) step(rising, falling int, length float64, block kernel.Matr
 }
 
 // partner returns the member whose fall, with a given one's rise, would gain most, and the best length of that step (Fan, Chen and Lin 2005).
-func (w *workingSet) partner(rising int, values []float64) (falling int, length float64) {
-	// Rounding can leave two rows with no distance between them, or less.
-	least := 0x1p-50*w.diagonal[rising] + 0x1p-1000
+// Below the curvature toLimit, the worst violation's step would end at a limit.
+func (w *workingSet) partner(rising int, values []float64, toLimit float64) (falling int, length float64) {
+	// Two rows can have no distance between them or, by rounding, less. They must not then seem to gain without end.
+	least := 0x1p-50*w.diagonal[rising] + 0x1p-10*toLimit
 	top, own := w.residual[rising]+w.up[rising], w.diagonal[rising]+least
 	falling = kernel.LargestGain(top, own, least, w.residual[:len(values)], w.down, w.diagonal, values)
 	return falling, max(0, top-w.residual[falling]-w.down[falling]) / max(own+w.diagonal[falling]-2*values[falling], least)
