@@ -235,7 +235,7 @@ func TestTheFirstAdviceIsEnoughForASearch(t *testing.T) {
 	for i := range 3000 {
 		fmt.Fprintf(&table, "w%d w%d w%d w%d of the w%d,c%d\n", i%40, 100+i%1499, 2000+i%1399, 4000+i%1297, 6000+i%1201, i%40)
 	}
-	for _, first := range []int{32, smallCap} {
+	for _, first := range []int{40, smallCap} {
 		args := []string{"tune", testenv.File(t, table.String()), "--target", "label", "--text", "text", "-o", filepath.Join(t.TempDir(), "model"), "--expand", "none", "--tol", "0.01"}
 		messages, _ := runUnderCap(t, first, args...)
 		advice := advisedCap.FindStringSubmatch(messages)
