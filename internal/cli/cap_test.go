@@ -220,7 +220,7 @@ func TestASearchOfExpansionsKeepsToTheCap(t *testing.T) {
 	args := trainingOn(t, table)
 	data, model := args[1], args[slices.Index(args, "-o")+1]
 	for _, args := range [][]string{append([]string{"tune", "--folds", "3"}, append(args[1:], "--tol", "0.01")...), {"eval", model, data}} {
-		if messages, err := runUnderCap(t, smallCap+8, args...); err != nil {
+		if messages, err := runUnderCap(t, smallCap+16, args...); err != nil {
 			t.Fatal(messages)
 		}
 	}

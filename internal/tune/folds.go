@@ -141,13 +141,14 @@ func (s *split) open(expansions []feature.Expansion) (folds []*fold, free func()
 			copied.Free()
 		}
 	}
-	var copiedBytes int64
+	// A copy must leave room for the split's own folds, and for as many more.
+	copiedBytes, foldBytes := int64(0), int64(count)*keptBytes(s.whole, s.whole.GivenRows())
 	for k, x := range expansions {
 		if same := slices.IndexFunc(expansions[:k], x.Equal); same >= 0 {
 			rows[k] = rows[same]
 			continue
 		}
-		if rows[k], err = fitting.Expand(s.rows, x, block.Copying{Rough: true, Reserved: 2 * copiedBytes, Threads: threads}); err != nil {
+		if rows[k], err = fitting.Expand(s.rows, x, block.Copying{Rough: true, Reserved: 2 * (copiedBytes + foldBytes), Threads: threads}); err != nil {
 			return nil, nil, err
 		}
 		if rows[k] != s.rows {
