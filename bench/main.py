@@ -34,6 +34,7 @@ CONTESTS: dict[str, race.Contest] = {
     "penalties": sweep.penalties,
     "batches": scaling.batches,
     "rows": scaling.rows,
+    "labels": scaling.labels,
     "clicks-256MiB": large.capped("clicks-logistic", 256, 2),
     "imdb-64MiB": large.capped("imdb-hinge", 64, 4),
     "clicks-tenfold": large.tenfold,
@@ -45,6 +46,7 @@ CONTESTS: dict[str, race.Contest] = {
     "imdb-text": tables.imdb,
     "json-lines": tables.json_lines,
     "parquet": reading.parquet,
+    "vectors": reading.vectors,
     **{f"wide-{name}": wide.contest(name) for name in wide.JOBS},
 }
 

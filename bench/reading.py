@@ -1,4 +1,4 @@
-"""Reading a million rows of 20 typed columns from Parquet, beside PyArrow."""
+"""Reading typed columns and vectors from Parquet, beside PyArrow."""
 
 import tempfile
 import timeit
@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 import race
+import samples
+from descent_learn import Classifier
 from race import Check
 
 # PyArrow only decodes the columns, once.
@@ -33,3 +35,16 @@ def parquet(binary: str, _: bool) -> Iterator[Check]:
         ours = race.timed(binary, "train", file.name, "--tol", "0.5").report["seconds"]["read"]
         theirs = min(timeit.repeat(lambda: pyarrow.parquet.read_table(file.name), number=1, repeat=3))
     yield ours <= MOST_TIMES * theirs, f"{ours:.2f} s to read twice and make the features: {ours / theirs:.1f} times PyArrow's read_table ({theirs:.3f} s)"
+
+
+def vectors(binary: str, _: bool) -> Iterator[Check]:
+    """The same embeddings from a Parquet column of lists, and from NumPy."""
+    frame, y = samples.vectors(100_000, 384)
+    x = np.stack(frame["vector"])
+    with tempfile.NamedTemporaryFile() as file:
+        frame.assign(y=y).to_parquet(file.name)
+        seconds = race.timed(binary, "train", file.name).report["seconds"]
+        reading = min(timeit.repeat(lambda: pyarrow.parquet.read_table(file.name), number=1, repeat=3))
+    fitting = min(timeit.repeat(lambda: Classifier().fit(x, y), number=1, repeat=3))
+    yield seconds["read"] <= 4 * reading, f"read {seconds['read']:.3f} s, PyArrow {reading:.3f} s (at most 4 times)"
+    yield seconds["fit"] <= 1.5 * fitting, f"fit {seconds['fit']:.3f} s, from NumPy {fitting:.3f} s (at most 1.5 times)"

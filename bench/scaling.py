@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 
 import race
+import samples
 import workloads
 from race import Check, Ours
 
@@ -27,3 +28,15 @@ def rows(binary: str, _with_peers: bool) -> Iterator[Check]:
         small, large = (race.timed(binary, "train", file, "--l2", "1e-5") for file in (tenth.name, whole.name))
     time, memory = seconds_a_pass(large) / seconds_a_pass(small), large.megabytes / small.megabytes
     yield max(time, memory) <= 13, f"ten times the rows: {time:.1f} times the time a pass, {memory:.1f} times the memory"
+
+
+def labels(binary: str, _: bool) -> Iterator[race.Check]:
+    """Ten times the labels, on as many rows, take at most ten times as long."""
+    runs = []
+    for count in (300, 3000):
+        frame, y = samples.texts(30_000, count, 3)
+        with tempfile.NamedTemporaryFile() as file:
+            frame.assign(y=y).to_parquet(file.name)
+            runs.append(race.timed(binary, "train", file.name))
+    few, many = runs
+    yield many.seconds <= 10 * few.seconds, f"300 labels take {few.seconds:.2f} s, and {len(many.report['classes'])} take {many.seconds:.2f} s"

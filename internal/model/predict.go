@@ -112,7 +112,12 @@ func (m *Model) Class(scores []float64) (class int) {
 	if len(scores) == 1 && m.isPositive(scores) {
 		return 1
 	}
+	const fewScores = 16 // for which a plain loop is quicker
 	c, best := m.Fit.Calibration, math.Inf(-1)
+	if c == nil && len(scores) > fewScores {
+		var best [1]rank.Item
+		return rank.Top(best[:0], scores, 1)[0].At
+	}
 	for other := range scores {
 		if logit := c.Logit(scores, other); logit > best {
 			class, best = other, logit
