@@ -72,7 +72,9 @@ def with_column(table: pa.Table, name: str, values: Column) -> tuple[pa.Table, s
 
 def add_table(request: Request, table: pa.Table) -> None:
     sink = pa.BufferOutputStream()
-    pyarrow.parquet.write_table(table, sink, compression="none", write_statistics=False)
+    # Looking for repeats among numbers would take most of the time.
+    of_words = [field.name for field in table.schema if not pa.types.is_primitive(field.type)]
+    pyarrow.parquet.write_table(table, sink, compression="none", write_statistics=False, use_dictionary=of_words)
     request.add_bytes("table", sink.getvalue())
 
 
