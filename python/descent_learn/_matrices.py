@@ -16,7 +16,8 @@ from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights, is_linear
+from ._base import Linear, LinearRegressor, check_alignment, check_weights, is_linear
+from ._classifier import LinearClassifier
 from ._label_sets import LabelSets
 from ._labels import are_numbers, classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, document

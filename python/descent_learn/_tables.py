@@ -12,7 +12,8 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, colu
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Linear, LinearClassifier, LinearRegressor, check_alignment, check_weights, is_linear
+from ._base import Linear, LinearRegressor, check_alignment, check_weights, is_linear
+from ._classifier import LinearClassifier
 from ._label_sets import LabelSets
 from ._labels import classes_in, names_of
 from ._parameters import ClassParameters, FitParameters, NumberParameters, TableParameters, absolute, as_list, document
