@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/model"
 	"github.com/descent/descent/internal/testkit/fittest"
 	"github.com/descent/descent/internal/testkit/naive"
+	"github.com/descent/descent/loss"
 	"github.com/descent/descent/spec"
 )
 
@@ -55,4 +56,10 @@ func TestACollinearColumnGivesItsWeightToTheEarlierOne(t *testing.T) {
 	if math.Abs(got.Weight-1.5) > 1e-6 || !slices.Equal(all.Collinear, []string{"twice"}) {
 		t.Errorf("the slope is %v, and the collinear features %v", got.Weight, all.Collinear)
 	}
+}
+
+// The groups' means are 2 and 4, and Pearson's statistic Σ(y − μ)²/μ^1.5 has 3 degrees of freedom.
+func TestATweedieDispersion(t *testing.T) {
+	_, all := slopeOf(t, []string{"g,y", "a,1", "a,3", "b,2", "b,6", "b,4"}, datafile.Options{}, descent.Options{Loss: loss.Tweedie{Power: 1.5}, Errors: descent.Classical})
+	naive.CheckNear(t, "the dispersion", []float64{all.Dispersion}, []float64{(2/math.Pow(2, 1.5) + 1) / 3}, 1e-6)
 }

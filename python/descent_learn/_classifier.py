@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
-from ._base import Linear
+from ._base import Linear, check_weights
 from ._label_sets import ABSENT_SCORE, in_form
 from ._labels import find_classes, may_sort_otherwise, names_of
 from ._parameters import ClassParameters

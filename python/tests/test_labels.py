@@ -36,6 +36,7 @@ def test_labels_come_back_in_the_form_that_they_were_given(tagged, tmp_path):
     model.save(tmp_path / "m")
     for estimator in (model, load(tmp_path / "m")):
         assert estimator.predict(X) == [names[row == 1].tolist() for row in want]
+        assert estimator.score(X, [names[row == 1].tolist() for row in Y]) == (want == Y).all(axis=1).mean()
 
 
 def test_a_label_that_no_row_has_keeps_its_column(tagged, tmp_path):

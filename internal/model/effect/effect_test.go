@@ -2,6 +2,7 @@ package effect_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -67,6 +68,23 @@ func TestAStraightCurveGoesOnBeyondItsKnots(t *testing.T) {
 		var p descent.Prediction
 		if err := model.Wrap[descent.Model](m).PredictRecord(&p, map[string]string{"x": x, "z": "1", "plan": "a"}); err != nil || math.Abs(p.Value-want) > 1e-3 {
 			t.Errorf("at %s it predicts %v, not %v (%v)", x, p.Value, want, err)
+		}
+	}
+}
+
+// x has the deviation √2, and a fifth of the rows at each of five values.
+func TestTheImportanceAndHistogramAmongSeveralClasses(t *testing.T) {
+	lines := grid(func(x, z float64) float64 { return math.Floor((x + z) / 3) })
+	m, _ := fittest.Train(t, lines, datafile.Options{Ignore: []string{"plan"}}, descent.Options{Task: descent.Classify})
+	squares := 0.0
+	for k := range m.Classes() {
+		slope := maps.Collect(model.Wrap[descent.Model](m).Weights(k))["x"]
+		squares += 2 * slope * slope / float64(len(m.Classes()))
+	}
+	naive.CheckNear(t, "the importance", []float64{named(t, m, "x").Importance}, []float64{math.Sqrt(squares)}, 1e-6)
+	for _, part := range m.Parts {
+		if shares := slices.DeleteFunc(part.Histogram.Shares, func(share float32) bool { return math.Abs(float64(share)-0.2) > 1e-5 }); len(shares) != 5 {
+			t.Errorf("%d bins have a fifth of the rows", len(shares))
 		}
 	}
 }
