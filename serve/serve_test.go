@@ -81,6 +81,8 @@ func TestRepliesAreThoseOfPredict(t *testing.T) {
 		{table, `{"instances":[{"code":"007","age":30},{"age":41.5,` + "\n" + `"code":"new","other":1},{"code":"z"},["7x",null]]}`, "code,age\n007,30\nnew,41.5\nz,\n7x,\n"},
 		{table, `{"dataframe_split":{"columns":["age","code"],"data":[[30,"007"]]}}`, "code,age\n007,30\n"},
 		{"1 1:1\n-1 2:1\n1 1:2 3:1\n", `{"instances":["1:1 3:2","","-1 2:4",[1,0,2],{"2":4}]}`, "1:1 3:2\n0\n2:4\n1:1 3:2\n2:4\n"},
+		{"__label__a __label__b good tea\n__label__c bad tea\n__label__a good\n", `{"instances":["good tea",{"text":"tea"}]}`, "good tea\ntea\n"},
+		{"v,y\n[0.5 1],a\n[1.5 0],b\n", `{"instances":[{"v":[0.25,2]}]}`, "v\n[0.25 2]\n"},
 		{"1 |u a |v b\n-1 |u c |v d:2\n", `{"inputs":["|u a |v d:2",{"u^c":"","v^d":3},"|u z"]}`, "|u a |v d:2\n|u c |v d:3\n|u z\n"},
 	} {
 		m := train(t, c.training, datafile.Options{})
@@ -89,6 +91,16 @@ func TestRepliesAreThoseOfPredict(t *testing.T) {
 				t.Errorf("%s gave %d %s, want %s", c.body, status, got, predicted(t, m, c.file))
 			}
 		}
+	}
+}
+
+func TestAKernelsModelIsServed(t *testing.T) {
+	data, err := datafile.ReadFrom(t.Context(), strings.NewReader(table), datafile.Options{})
+	check(t, err)
+	m, _, err := descent.Train(t.Context(), data, descent.Options{Kernel: descent.RBF})
+	check(t, err)
+	if _, got := post(t.Context(), start(t, serve.New(m)), "/invocations", `{"instances":[["z",33]]}`); got != predicted(t, m, "code,age\nz,33\n") {
+		t.Error(got)
 	}
 }
 
