@@ -260,7 +260,7 @@ func TestAKernelReportsItsProgressAndCanBeStopped(t *testing.T) {
 			stop()
 		}
 	}})
-	if !errors.Is(err, context.Canceled) || len(shares) > 4 || !slices.IsSorted(shares) || shares[2] <= 0 || shares[2] > 0.7 {
+	if !errors.Is(err, context.Canceled) || len(shares) > 4 || shares[2] <= 0 || shares[2] > 0.7 {
 		t.Errorf("error %v after %v", err, shares)
 	}
 }

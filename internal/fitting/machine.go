@@ -60,11 +60,11 @@ func (j *Job) fitMachine(ctx context.Context) (*model.Model, error) {
 	parallel.For(outer, len(f.pairs), func(_, at int) {
 		p := &f.pairs[at]
 		observe := func(share float64) error {
-			if j.Options.Progress != nil && share > p.done {
+			if j.Options.Progress != nil && share > 0 {
 				reporting.Lock()
 				defer reporting.Unlock()
 				done, p.done = done+(share-p.done)*p.work/total, share
-				j.Options.Progress(spec.Progress{Problems: 1, Solver: "smo", Gap: math.NaN(), Done: min(done, 1)})
+				j.Options.Progress(spec.Progress{Problems: 1, Solver: "smo", Gap: math.NaN(), Done: min(max(done, 0), 1)})
 			}
 			return ctx.Err()
 		}

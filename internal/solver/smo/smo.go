@@ -55,6 +55,7 @@ type solver struct {
 	hasMoved          []bool
 	moved, rows       int // the distinct rows that have moved, and all the moves
 	steps             int
+	trail             []milestone
 }
 
 const (
@@ -147,14 +148,6 @@ func (s *solver) apply(rows []int, changes []float64) {
 			s.moved++
 		}
 	}
-}
-
-// done estimates the share of the work that is behind. Most of that is the first use of each support vector, and the
-// rows that violate the margin show how many are to come. The rest closes the gap.
-func (s *solver) done(at standing, tolerance float64) float64 {
-	const firstUses = 0.6
-	closed := math.Log(at.gap/at.objective) / math.Log(tolerance)
-	return firstUses*float64(s.moved)/float64(1+s.moved+s.set.waiting) + (1-firstUses)*min(max(closed, 0), 1)
 }
 
 // shifts returns what to add to a row's residual to get the slope of D as its β rises, and minus the slope as it falls. They are
