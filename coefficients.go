@@ -78,9 +78,8 @@ func (m *Model) indexRange() (first uint32, count int64, err error) {
 	schema := m.model().Schema
 	if coding := schema.Coding(); coding.IsNamed() {
 		count = coding.Size()
-	} else if span := schema.Span(); span != nil {
-		first = min(1, span[0])
-		count = int64(span[1]) - int64(first) + 1
+	} else {
+		first, count = schema.MatrixColumns()
 	}
 	if count > mostCoefficients {
 		return 0, 0, fmt.Errorf("the model has %d indices, too many to list; Weights yields those that are not 0", count)

@@ -60,13 +60,14 @@ func Describe(public *descent.Model) (reply Reply, err error) {
 		HasProbabilities: m.HasProbabilities(), HasLogLink: m.Loss.Traits().Link == loss.Log,
 		Parameters: parametersOf(m), ColumnNames: m.ColumnNames, Indicator: m.Indicator,
 	}
-	switch coding, span := m.Schema.Coding(), m.Schema.Span(); {
+	switch coding := m.Schema.Coding(); {
 	case coding.Table != nil:
 		d.describeColumns(m)
 	case coding.IsNamed():
 		d.Input = "vw"
-	case span != nil:
-		d.Width = int(span[1]) + 1 - int(min(1, span[0]))
+	default:
+		_, columns := m.Schema.MatrixColumns()
+		d.Width = int(columns)
 	}
 
 	var file bytes.Buffer
@@ -103,7 +104,8 @@ func Describe(public *descent.Model) (reply Reply, err error) {
 
 // describeSparse returns a row of coefficients for each label. A table's has a column for each feature that any label uses.
 func (d *Description) describeSparse(m *model.Model) *model.Sparse {
-	s, columnOf, first := model.NewSparse(), map[uint32]uint32{}, slices.Min(append(m.Schema.Span(), 1))
+	s, columnOf := model.NewSparse(), map[uint32]uint32{}
+	first, _ := m.Schema.MatrixColumns()
 	for score := range m.Scores() {
 		terms, _ := m.InFileUnits(score)
 		for _, t := range terms {

@@ -82,10 +82,8 @@ func checkLIBLINEAR(m *model.Model) (features uint32, err error) {
 	}
 	j, hasZero := m.Schema.Feature(0)
 	switch coding := m.Schema.Coding(); {
-	case m.Machine != nil:
-		return 0, option.Errorf("a %s; use %s or %s", option.Name("Kernel"), option.Name("ExportLIBSVM"), toJSON)
-	case m.Fit.ByLabel:
-		return 0, errByLabel
+	case !m.IsDense():
+		return 0, notDense(m)
 	case coding.Table != nil:
 		return 0, option.Errorf("a table's named columns; use %s or %s", toONNX, toJSON)
 	case coding.VW != nil:

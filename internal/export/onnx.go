@@ -26,7 +26,13 @@ var (
 	toONNX = option.Name("ExportONNX")
 )
 
-var errByLabel = option.Errorf("sparse weights for many labels; use %s", toJSON)
+// notDense returns the refusal of a format that lists every weight, for a model that has no such list.
+func notDense(m *model.Model) error {
+	if m.Machine != nil {
+		return option.Errorf("a %s; use %s or %s", option.Name("Kernel"), option.Name("ExportLIBSVM"), toJSON)
+	}
+	return option.Errorf("sparse weights for many labels; use %s", toJSON)
+}
 
 // ONNX writes a model as a graph that computes in double precision, or says what
 // a graph cannot express.
@@ -52,10 +58,8 @@ func ONNX(w io.Writer, m *model.Model) error {
 func checkONNX(m *model.Model) error {
 	coding := m.Schema.Coding()
 	switch t := coding.Table; {
-	case m.Machine != nil:
-		return option.Errorf("a %s; use %s or %s", option.Name("Kernel"), option.Name("ExportLIBSVM"), toJSON)
-	case m.Fit.ByLabel:
-		return errByLabel
+	case !m.IsDense():
+		return notDense(m)
 	case coding.VW != nil:
 		return option.Errorf("named VW features; use %s", toJSON)
 	case coding.HashBits > 0:
@@ -78,14 +82,13 @@ type onnxModel struct {
 // matrix takes LIBSVM features, from index 1 unless training saw index 0.
 func (g *onnxModel) matrix() string {
 	indices := g.Schema.Indices()
-	span := g.Schema.Span()
-	first := int64(min(1, span[0]))
+	first, width := g.Schema.MatrixColumns()
 	columns := make([]int64, len(indices))
 	for j, index := range indices {
-		columns[j] = int64(index) - first
+		columns[j] = int64(index - first)
 	}
 	n, k := int64(len(columns)), int64(g.Scores())
-	used := g.OpOnAxis(1, "Gather", g.Input("features", onnx.Float, int64(span[1])+1-first), g.Constant(columns, n))
+	used := g.OpOnAxis(1, "Gather", g.Input("features", onnx.Float, width), g.Constant(columns, n))
 	return g.Op("MatMul", g.Cast(used, onnx.Double), g.Constant(g.Weights[:n*k], n, k))
 }
 

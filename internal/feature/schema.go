@@ -36,6 +36,16 @@ func NewSchema(indices []uint32, coding Coding) *Schema {
 	return &Schema{coding: coding, indices: indices}
 }
 
+// MatrixColumns returns the indices that a matrix of numbered features has a column for. They start at 1, unless training saw index 0.
+func (s *Schema) MatrixColumns() (first uint32, count int64) {
+	span := s.Span()
+	if span == nil {
+		return 0, 0
+	}
+	first = min(1, span[0])
+	return first, int64(span[1]) - int64(first) + 1
+}
+
 // WithEnds returns the schema with a feature for each end of its curves, though no row may have that yet.
 func (s *Schema) WithEnds() *Schema {
 	if s.coding.Table == nil {

@@ -32,10 +32,7 @@ func (j *Job) SuitsMoments() bool {
 	if j.Problem.Loss != (loss.Squared{}) || j.Problem.HasOffset || d == 0 || rows < leastRowsPerFeature*d || j.Rows.Home().OnDisk() {
 		return false
 	}
-	x := &matrix.Matrix{Shape: matrix.Shape{Features: d, Scores: 1}, Rows: rows}
-	for _, b := range j.Rows.Blocks() {
-		x.Entries += b.Entries()
-	}
+	x := &matrix.Matrix{Shape: matrix.Shape{Features: d, Scores: 1}, Rows: rows, Entries: j.Rows.Entries()}
 	const matrices = 64 // of d² numbers, for every fold and its fits
 	return float64(rows)*hessian.TermCost(x)+fitsPerSeries*8*matrix.CholeskyCost(d) < passesPerSeries*x.PassCost() &&
 		matrices*8*int64(d*d) < j.subproblem(0).Spare() && j.Rows.Shifts() == nil // whose digits are not in float32
@@ -83,14 +80,21 @@ func (m Moments) means(rows *block.Set) solver.Moments {
 	return means
 }
 
-// spread returns the mean of the features and y, and a triangle whose rows have their covariance. Rounding can leave that of dependent
+// A Spread has the mean of the features and y, and a triangle whose rows have their covariance.
+type Spread struct {
+	moments Moments
+	mean    []float64
+	factor  kernel.Matrix
+}
+
+// Spread factors the moments. Rounding can leave the covariance of dependent
 // columns indefinite, and its Cholesky factor then grows without bound. So the variances are raised, by the least share that prevents it.
-func (m Moments) spread() (mean []float64, factor kernel.Matrix) {
+func (m Moments) Spread() Spread {
 	const leastShare, growth, mostShare = 1e-13, 30, 1e-4
 	d := m.sums.Rows - 2
 	total := m.sums.Row(d)[d]
 	second := func(a, b int) float64 { return m.sums.Row(a + a/d)[b+b/d] / total } // which passes over the constant's place
-	mean, factor = make([]float64, d+1), kernel.NewMatrix(d+1, d+1)
+	mean, factor := make([]float64, d+1), kernel.NewMatrix(d+1, d+1)
 	for a := range mean {
 		mean[a] = m.sums.Row(a)[d+a/d] / total
 	}
@@ -116,20 +120,20 @@ func (m Moments) spread() (mean []float64, factor kernel.Matrix) {
 			isSound = isSound && math.Abs(unexplained[a]) <= share*second(a, a)
 		}
 	}
-	return mean, factor
+	return Spread{m, mean, factor}
 }
 
-// AreNearlyExact reports whether least squares leaves so little of the target that the rounding of stand-ins would show.
-func (m Moments) AreNearlyExact() bool {
+// IsNearlyExact reports whether least squares leaves so little of the target that the rounding of stand-ins would show.
+func (s Spread) IsNearlyExact() bool {
 	const leastShare = 1e-7 // of the target's second moment
-	_, factor := m.spread()
-	y := factor.Rows - 1
-	return factor.Row(y)[y]*factor.Row(y)[y]*m.sums.Row(y)[y] < leastShare*m.sums.Row(y + 1)[y+1]
+	y, sums := s.factor.Rows-1, s.moments.sums
+	residual := s.factor.Row(y)[y]
+	return residual*residual*sums.Row(y)[y] < leastShare*sums.Row(y + 1)[y+1]
 }
 
 // StandIns returns rows with the moments: the mean, plus and minus each row of the covariance's Cholesky factor.
-func (j *Job) StandIns(m Moments) *block.Set {
-	mean, factor := m.spread()
+func (j *Job) StandIns(s Spread) *block.Set {
+	m, mean, factor := s.moments, s.mean, s.factor
 	d := len(mean) - 1
 	total := m.sums.Row(d)[d]
 	var rows block.Builder

@@ -21,7 +21,7 @@ func TestStandInsHaveTheSquaredErrorOfTheirRows(t *testing.T) {
 		rows := p.Source().Data
 		j, isEven := &Job{Rows: rows}, func(_ *block.Block, _, row int) bool { return row%2 == 0 }
 		even, odd := rows.Filter(isEven), rows.Filter(func(b *block.Block, i, row int) bool { return !isEven(b, i, row) })
-		standIns := j.StandIns(SumMoments([]Moments{j.MomentsOf(t.Context(), even, 3), j.MomentsOf(t.Context(), odd, 3)}))
+		standIns := j.StandIns(SumMoments([]Moments{j.MomentsOf(t.Context(), even, 3), j.MomentsOf(t.Context(), odd, 3)}).Spread())
 		w := naive.Normals(rng, rows.Schema().Len()+1)
 		if got, want := squares(standIns, w), squares(rows, w); math.Abs(got/want-1) > 1e-5 {
 			t.Errorf("their squared error is %v, want %v", got, want)
@@ -52,7 +52,7 @@ func TestStandInsBearManyDependentColumns(t *testing.T) {
 	for k := range moments.sums.Data { // as the rounding of millions of rows would
 		moments.sums.Data[k] *= 1 + 1e-13*rng.NormFloat64()
 	}
-	if got, want := squares(j.StandIns(moments), w), squares(rows, w); !(math.Abs(got/want-1) < 1e-5) {
+	if got, want := squares(j.StandIns(moments.Spread()), w), squares(rows, w); !(math.Abs(got/want-1) < 1e-5) {
 		t.Errorf("their squared error is %v, want %v", got, want)
 	}
 }

@@ -94,7 +94,7 @@ func (j *Job) Trace(ctx context.Context, g Grid) (_ []*model.Model, err error) {
 	if j.SuitsMoments() && len(j.Problem.Factors) == 0 {
 		sums := j.MomentsOf(ctx, j.Rows, j.Problem.StartingIntercepts()[0])
 		t.few, t.moments = new(*j), sums.means(j.Rows)
-		t.few.FitTo(j.StandIns(sums))
+		t.few.FitTo(j.StandIns(sums.Spread()))
 		t.few.followProvenPaths()
 	}
 	if j.Subproblems() == 1 && j.tails == nil && j.Options.Initial != nil && solver.SuitsScreening(j.subproblem(0)) {

@@ -61,8 +61,9 @@ func (p *Problem) setKernel(opts Options, s Source) error {
 // defaultGamma returns 1/(features × the variance of all their values), as scikit-learn has it. Rows count by their weights.
 func (s Source) defaultGamma() float64 {
 	features := float64(s.Rows.Schema().Len())
-	if span := s.Rows.Schema().Span(); span != nil && !s.Coding.IsNamed() && s.Coding.HashBits == 0 {
-		features = float64(span[1]) + 1 - float64(min(1, span[0]))
+	if !s.Coding.IsNamed() && s.Coding.HashBits == 0 {
+		_, columns := s.Rows.Schema().MatrixColumns()
+		features = float64(columns)
 	}
 	meanOf := func(f func(x float64) float64) (mean float64) {
 		for _, b := range s.Rows.All() {

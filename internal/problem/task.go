@@ -39,9 +39,10 @@ func (s Source) task(opts Options) (spec.Task, error) {
 // So must they for more numbers, under a header such as "class".
 func (s Source) taskOfWholeNumbers() (spec.Task, error) {
 	distinct, rows := len(s.Labels.Numbers), s.Labels.Rows
-	numbers, repeat := slices.Sorted(maps.Keys(s.Labels.Numbers)), distinct < rows && distinct <= max(fewLabels, rows/2)
+	numbers, repeat := slices.Collect(maps.Keys(s.Labels.Numbers)), distinct < rows && distinct <= max(fewLabels, rows/2)
+	least, most := slices.Min(numbers), slices.Max(numbers)
 	// Very many classes are numbered one after another, as the values of a scale seldom are.
-	mayBeClasses := distinct <= model.MaxClasses || numbers[distinct-1]-numbers[0] < 2*float64(distinct) && distinct <= mostLabels
+	mayBeClasses := distinct <= model.MaxClasses || most-least < 2*float64(distinct) && distinct <= mostLabels
 	target := "the target"
 	switch t := s.Coding.Table; {
 	case t == nil && repeat && mayBeClasses:
@@ -53,7 +54,7 @@ func (s Source) taskOfWholeNumbers() (spec.Task, error) {
 		return spec.Regress, nil
 	}
 	return "", option.Invalid("%s has %d distinct whole numbers, from %v to %v, which may be classes or a scale.\nSay which with %s or %s",
-		target, distinct, numbers[0], numbers[distinct-1], option.Set("Task", string(spec.Classify)), option.Set("Task", string(spec.Regress)))
+		target, distinct, least, most, option.Set("Task", string(spec.Classify)), option.Set("Task", string(spec.Regress)))
 }
 
 func namesClasses(header string) bool {

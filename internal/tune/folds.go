@@ -190,9 +190,9 @@ func (s *split) useMoments(ctx context.Context, folds []*fold) {
 		} else {
 			own = f.job.MomentsOf(ctx, f.job.Rows, level)
 		}
-		if !own.AreNearlyExact() {
-			f.standIns = f.job.StandIns(heldOut[k])
-			f.job.FitTo(f.job.StandIns(own))
+		if spread := own.Spread(); !spread.IsNearlyExact() {
+			f.standIns = f.job.StandIns(heldOut[k].Spread())
+			f.job.FitTo(f.job.StandIns(spread))
 		}
 		return nil
 	})

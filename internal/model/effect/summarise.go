@@ -44,10 +44,7 @@ func isOfExpansion(p model.Part, isShaped []bool) bool {
 }
 
 func sampleOf(rows *block.Set, scores int) *block.Set {
-	entries := 1.0
-	for _, b := range rows.Blocks() {
-		entries += float64(b.Entries())
-	}
+	entries := float64(1 + rows.Entries())
 	affordable := min(mostRows, mostProducts*float64(rows.Rows())/entries/float64(scores))
 	return rows.Sample(int(max(fewestRows, affordable)))
 }

@@ -29,8 +29,11 @@ func AreLabelSets(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, LabelEnd) })
 }
 
-// quoted matches a string as Python prints it.
-var quoted = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
+// quoted matches a string as Python prints it, and unescaping undoes its backslashes.
+var (
+	quoted     = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
+	unescaping = strings.NewReplacer(`\\`, `\`, `\'`, `'`)
+)
 
 // SplitLabels returns those of a cell, which has a separator between them, or is a list as JSON or Python writes it.
 func SplitLabels(list []byte, separator string) (labels []string) {
@@ -49,7 +52,7 @@ func SplitLabels(list []byte, separator string) (labels []string) {
 		_ = decoder.Decode(&items) // it is valid
 	case list[1] == '\'' || list[1] == '"':
 		for _, item := range quoted.FindAll(list, -1) {
-			items = append(items, strings.NewReplacer(`\\`, `\`, `\'`, `'`).Replace(string(item[1:len(item)-1])))
+			items = append(items, unescaping.Replace(string(item[1:len(item)-1])))
 		}
 	default:
 		add(bytes.Split(bytes.ReplaceAll(list[1:len(list)-1], []byte(separator), []byte(",")), []byte(",")))
